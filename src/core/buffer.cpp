@@ -1,0 +1,74 @@
+#include "core/buffer.hpp"
+
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "core/portable.hpp"
+
+namespace sparsefit {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kSmallestMapping = SIZE_MAX;  // the sanitizer guards only the heap
+#else
+constexpr std::size_t kSmallestMapping = kHugePage / 2;
+#endif
+
+/// Aligned, so that moving it with mremap keeps its huge pages whole.
+void* map_aligned(std::size_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(mapped) % kHugePage;
+  char* start = static_cast<char*>(mapped) + lead;
+  if (lead > 0) munmap(mapped, lead);
+  munmap(start + bytes, kHugePage - lead);
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return start;
+}
+
+}  // namespace
+
+void retain_freed_memory() {
+#ifdef M_TRIM_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 2 * kHugePage);
+  mallopt(M_TRIM_THRESHOLD, 8 * kHugePage);
+#endif
+}
+
+bool RawMemory::is_mapped() const { return capacity_ >= kSmallestMapping; }
+
+RawMemory::~RawMemory() {
+  if (is_mapped()) {
+    munmap(start_, capacity_);
+  } else {
+    std::free(start_);
+  }
+}
+
+void RawMemory::grow(std::size_t bytes) {
+  void* grown = nullptr;
+  if (bytes < kSmallestMapping) {
+    grown = std::realloc(start_, bytes);
+    if (grown == nullptr) throw std::bad_alloc();
+  } else {
+    bytes = divide_up(bytes, kHugePage) * kHugePage;
+    grown = map_aligned(bytes);
+    if (!is_mapped()) {
+      if (capacity_ > 0) std::memcpy(grown, start_, capacity_);
+      std::free(start_);
+    } else if (mremap(start_, capacity_, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, grown) == MAP_FAILED) {
+      munmap(grown, bytes);
+      throw std::bad_alloc();
+    }
+  }
+  start_ = grown;
+  capacity_ = bytes;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace sparsefit {
+
+struct HistoryEntry {
+  std::int64_t iteration = 0;
+  double seconds = 0;
+  double objective = 0;
+  std::optional<double> gap;  ///< as a share of the objective
+};
+
+/// Where the library sends what a user may want to see. The base class stays silent.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void warn(std::string_view /*message*/) {}
+  virtual void note(std::string_view /*message*/) {}
+  virtual void detail(std::string_view /*message*/) {}
+  virtual void reading(std::uint64_t /*bytes*/, std::uint64_t /*rows*/) {}
+  virtual void fitting(std::string_view /*solver*/, const HistoryEntry& /*entry*/) {}
+};
+
+}  // namespace sparsefit

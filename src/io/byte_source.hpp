@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+namespace sparsefit {
+
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  /// Fills a prefix of `out` and returns its length, which is 0 only at the end. Throws BrokenStream.
+  virtual std::size_t read(std::span<char> out) = 0;
+};
+
+/// A stream that cannot go on. The reader adds the place.
+struct BrokenStream {
+  std::string reason;
+};
+
+/// How messages name `path`.
+std::string display_name(const std::string& path);
+
+/// Opens a file, or standard input for "-", as UTF-8. Compression and UTF-16 are recognised by content.
+std::unique_ptr<ByteSource> open_text(const std::string& path);
+
+/// Reads until `out` is full or the source ends.
+std::size_t read_fully(ByteSource& source, std::span<char> out);
+
+/// The whole of open_text(path) without a byte-order mark, refused if longer than `most_bytes`.
+std::string read_text(const std::string& path, std::size_t most_bytes);
+
+}  // namespace sparsefit

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_set>
+
+#include "core/dataset.hpp"
+#include "io/row_stream.hpp"
+
+namespace sparsefit {
+
+/// Gathers the labels of windows in file order, and refuses words mixed with numbers.
+class LabelCollector {
+ public:
+  explicit LabelCollector(bool regression) : regression_(regression) {}
+
+  void add(const Window& window);
+  /// Moves the labels and their distinct values into `data`.
+  void finish(Dataset& data);
+
+ private:
+  double code_of_word(const Window& window, std::size_t row);
+  [[noreturn]] void refuse_mixture(const Window& window, std::size_t row) const;
+
+  bool regression_;
+  Buffer<double> labels_;
+  LabelSet set_;
+  Label first_;
+  std::unordered_set<double> numbers_;
+  std::map<std::string, std::size_t, std::less<>> words_;
+};
+
+}  // namespace sparsefit

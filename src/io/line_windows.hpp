@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/buffer.hpp"
+#include "io/byte_source.hpp"
+
+namespace sparsefit {
+
+/// Cuts a stream into windows of whole lines.
+class LineWindows {
+ public:
+  /// Readable bytes after a window's text, for parsers that load eight bytes at a time.
+  static constexpr std::size_t kPadding = 16;
+  static constexpr std::size_t kLongestLine = std::size_t{1} << 30;
+
+  LineWindows(std::unique_ptr<ByteSource> source, std::size_t window_bytes)
+      : source_(std::move(source)), window_bytes_(window_bytes) {}
+
+  /// Fills `text` with lines, the last one ended too. Returns false at the end. Before throwing
+  /// BrokenStream it hands out every complete line, so that the caller knows the place.
+  bool next(Buffer<char>& text);
+  [[nodiscard]] bool exhausted() const { return ended_ && failure_.empty(); }
+
+ private:
+  void read_more(Buffer<char>& text);
+
+  std::unique_ptr<ByteSource> source_;
+  std::size_t window_bytes_;
+  std::string unfinished_line_;
+  std::string failure_;
+  bool ended_ = false;
+};
+
+}  // namespace sparsefit

@@ -1,0 +1,128 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool same_file(const struct stat& a, const struct stat& b) { return a.st_dev == b.st_dev && a.st_ino == b.st_ino; }
+
+/// The file that `path` leads to, even if it does not exist yet, so that renaming keeps symbolic links.
+fs::path follow_links(fs::path path) {
+  std::error_code error;
+  for (int hops = 0; hops < 40 && fs::is_symlink(path, error); ++hops) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+std::string fresh_name_beside(const fs::path& target) {
+  static std::atomic<unsigned> serial{0};
+  const std::string name = fmt::format(".sparsefit-{}-{}-{}.tmp", getpid(), time(nullptr), serial++);
+  return target.parent_path() / name;
+}
+
+const char* remedy(int error) {
+  switch (error) {
+    case ENOENT:
+    case ENOTDIR: return "Create the folder, or choose another path";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG: return "Free some space, or choose another disk";
+    case EISDIR: return "Name a file, not a folder";
+    case EPIPE: return "The program reading the output ended early";
+    default: return "Check the permissions, or choose another path";
+  }
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& inputs)
+    : name_(path == "-" ? "standard output" : printable(path)) {
+  struct stat existing{};
+  const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
+  if (!exists && path != "-" && errno != ENOENT) fail();
+  replaces_ = exists && S_ISREG(existing.st_mode);
+  for (const std::string& input : inputs) {
+    struct stat other{};
+    const int found = input == "-" ? fstat(STDIN_FILENO, &other) : stat(input.c_str(), &other);
+    if (replaces_ && found == 0 && same_file(existing, other)) {
+      throw UsageError(fmt::format("{}: the output is also an input. Choose another output path.", name_));
+    }
+  }
+  struct stat standard_output{};
+  if (path == "-" || (exists && fstat(STDOUT_FILENO, &standard_output) == 0 && same_file(existing, standard_output))) {
+    descriptor_ = dup(STDOUT_FILENO);
+    is_standard_output_ = path != "/dev/null";
+  } else if (exists && !replaces_) {
+    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    if (replaces_ && access(path.c_str(), W_OK) != 0) fail();
+    target_ = follow_links(path);
+    open_temporary();
+    if (replaces_ && descriptor_ >= 0) fchmod(descriptor_, existing.st_mode & 0777);
+  }
+  if (descriptor_ < 0) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::open_temporary() {
+  // A file without a name leaves nothing behind, even after SIGKILL. Naming it later needs /proc.
+  const fs::path folder = fs::path(target_).parent_path() / ".";
+  if (access("/proc/self/fd", X_OK) == 0) descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor_ >= 0) return;
+  const std::string name = fresh_name_beside(target_);
+  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor_ >= 0) temporary_ = name;
+}
+
+void OutputFile::name_temporary() {
+  const std::string name = fresh_name_beside(target_);
+  const std::string open_file = fmt::format("/proc/self/fd/{}", descriptor_);
+  if (linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail();
+  temporary_ = name;
+}
+
+void OutputFile::fail() const {
+  const int error = errno;
+  throw InputError(fmt::format("{}: cannot write: {}. {}.", name_, std::strerror(error), remedy(error)));
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail();
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void OutputFile::commit() {
+  if (!target_.empty()) {
+    // Waiting for the disk matters only when a power cut could otherwise cost an older file.
+    if (replaces_ && fdatasync(descriptor_) != 0) fail();
+    if (temporary_.empty()) name_temporary();
+  }
+  if (close(std::exchange(descriptor_, -1)) != 0) fail();
+  if (!target_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/buffer.hpp"
+#include "core/dataset.hpp"
+
+namespace sparsefit {
+
+/// What comes before a row's features.
+enum class RowStart : std::uint8_t { label, weighted_label, nothing };
+
+/// A fault in the text. Lines count from 0 within the window, columns from 1.
+struct TextFault {
+  std::uint64_t line = 0;
+  std::uint64_t column = 1;
+  std::string message;
+};
+
+struct LabelToken {
+  std::string_view text;  ///< points into the window
+  std::uint32_t line = 0;
+  bool is_word = false;
+};
+
+/// The rows of one window. Within a row, ids ascend and no value is zero.
+struct ParsedRows {
+  Buffer<std::uint64_t> offsets;
+  Buffer<std::uint64_t> ids;
+  Buffer<double> values;
+  Buffer<double> labels;  ///< the numbers; unset for words
+  Buffer<LabelToken> label_tokens;
+  Buffer<double> weights;  ///< only for RowStart::weighted_label
+  ValueType value_type = ValueType::ones;
+  ValueRange range;
+  std::uint64_t lines = 0;
+  std::uint64_t repeated_ids = 0;
+  std::optional<std::uint64_t> promised_rows;  ///< from a first line of counts
+  std::uint64_t counts_line = 0;
+  std::optional<TextFault> fault;  ///< the rows before it are complete
+
+  [[nodiscard]] std::size_t size() const { return offsets.size() - 1; }
+};
+
+/// Parses a window from LineWindows. Only the first row of a file may be a line of counts.
+void parse_rows(std::string_view text, RowStart start, bool may_start_with_counts, ParsedRows& rows);
+
+/// Whether the window holds anything but blank lines and comments.
+bool has_content(std::string_view text);
+
+}  // namespace sparsefit

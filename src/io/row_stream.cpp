@@ -1,0 +1,156 @@
+#include "io/row_stream.hpp"
+
+#include <fmt/format.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include "core/error.hpp"
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+#include "io/byte_source.hpp"
+#include "io/line_windows.hpp"
+
+namespace sparsefit {
+namespace {
+
+struct Slot {
+  Window window;
+  Buffer<char> text;
+  bool may_start_with_counts = false;
+  std::string stream_failure;
+};
+
+/// Reads one file through the stages fill, parse and consume, keeping the counts that messages need.
+class FileReader {
+ public:
+  FileReader(const std::string& path, const ReadOptions& options, std::vector<Slot>& slots)
+      : name_(display_name(path)),
+        windows_(open_text(path), options.window_bytes),
+        start_(options.start),
+        slots_(slots) {}
+
+  Slot* fill() {
+    if (failed_) return nullptr;
+    const std::size_t index = filled_++ % slots_.size();
+    Slot& slot = slots_[index];
+    slot.window.slot = index;
+    slot.window.file = name_;
+    try {
+      if (!windows_.next(slot.text)) return nullptr;
+    } catch (const BrokenStream& broken) {
+      slot.stream_failure = broken.reason;
+      slot.text.clear();
+      failed_ = true;
+    }
+    slot.may_start_with_counts = !seen_content_;
+    seen_content_ = seen_content_ || has_content({slot.text.data(), slot.text.size()});
+    return &slot;
+  }
+
+  [[nodiscard]] bool exhausted() const { return windows_.exhausted(); }
+
+  void parse(Slot& slot) const {
+    parse_rows({slot.text.data(), slot.text.size()}, start_, slot.may_start_with_counts, slot.window.rows);
+  }
+
+  void check(Slot& slot) {
+    const ParsedRows& rows = slot.window.rows;
+    if (!slot.stream_failure.empty()) fail({0, 1, slot.stream_failure});
+    if (rows.fault) fail(*rows.fault);
+    if (rows.promised_rows) {
+      promised_rows_ = rows.promised_rows;
+      counts_line_ = line_ + rows.counts_line;
+    }
+    slot.window.first_line = line_;
+    line_ += rows.lines;
+    rows_ += rows.size();
+  }
+
+  void finish() const {
+    if (!promised_rows_ || *promised_rows_ == rows_) return;
+    throw InputError(fmt::format(
+        "{}:{}:1: '{}': a header line of counts promises {}, but the file has {}. Check that the file is complete, "
+        "or remove the line.",
+        name_, counts_line_, *promised_rows_, counted(*promised_rows_, "row"), counted(rows_, "row")));
+  }
+
+ private:
+  [[noreturn]] void fail(const TextFault& fault) const {
+    throw InputError(fmt::format("{}:{}:{}: {}", name_, line_ + fault.line, fault.column, fault.message));
+  }
+
+  std::string name_;
+  LineWindows windows_;
+  RowStart start_;
+  std::vector<Slot>& slots_;
+  std::size_t filled_ = 0;
+  bool seen_content_ = false;
+  bool failed_ = false;
+  std::uint64_t line_ = 1;
+  std::uint64_t rows_ = 0;
+  std::optional<std::uint64_t> promised_rows_;
+  std::uint64_t counts_line_ = 0;
+};
+
+template <class Parse, class Consume>
+void run_pipeline(FileReader& reader, const Parse& parse, const Consume& consume) {
+  const auto fill = [&](tbb::flow_control& control) {
+    Slot* slot = reader.fill();
+    if (slot == nullptr) control.stop();
+    return slot;
+  };
+  const auto parse_on_worker = [&](Slot* slot) {
+    parse(slot, static_cast<std::size_t>(tbb::this_task_arena::current_thread_index()));
+    return slot;
+  };
+  run_in_pool([&] {
+    tbb::parallel_pipeline(window_slots(),
+                           tbb::make_filter<void, Slot*>(tbb::filter_mode::serial_in_order, fill) &
+                               tbb::make_filter<Slot*, Slot*>(tbb::filter_mode::parallel, parse_on_worker) &
+                               tbb::make_filter<Slot*, void>(tbb::filter_mode::serial_in_order, consume));
+  });
+}
+
+}  // namespace
+
+std::string Window::place(std::size_t row) const {
+  return fmt::format("{}:{}", file, first_line + rows.label_tokens[row].line);
+}
+
+std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16); }
+
+void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
+                 const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume) {
+  std::vector<Slot> slots(window_slots());
+  std::uint64_t bytes = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t repeated_ids = 0;
+  for (const std::string& path : paths) {
+    FileReader reader(path, options, slots);
+    const auto parse_slot = [&](Slot* slot, std::size_t worker) {
+      reader.parse(*slot);
+      slot->window.worker = worker;
+      if (!slot->window.rows.fault) prepare(slot->window);
+    };
+    const auto consume_slot = [&](Slot* slot) {
+      reader.check(*slot);
+      consume(slot->window);
+      repeated_ids += slot->window.rows.repeated_ids;
+      observer.reading(bytes += slot->text.size(), rows += slot->window.rows.size());
+    };
+    // The first windows are read on this thread, so a small file never starts the pool.
+    for (int count = 0; count < 2 || thread_count() == 1; ++count) {
+      Slot* slot = reader.fill();
+      if (slot == nullptr) break;
+      parse_slot(slot, 0);
+      consume_slot(slot);
+    }
+    if (!reader.exhausted()) run_pipeline(reader, parse_slot, consume_slot);
+    reader.finish();
+  }
+  if (repeated_ids > 0) {
+    observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));
+  }
+}
+
+}  // namespace sparsefit

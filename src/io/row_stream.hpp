@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/observer.hpp"
+#include "io/row_parser.hpp"
+
+namespace sparsefit {
+
+struct ReadOptions {
+  RowStart start = RowStart::label;
+  bool regression = false;                          ///< numeric labels are not classes, so their spellings are not kept
+  std::size_t window_bytes = std::size_t{1} << 18;  ///< text and parsed rows together stay near the L2 cache
+};
+
+/// Some whole lines of one file, parsed.
+struct Window {
+  ParsedRows rows;
+  std::size_t slot = 0;    ///< below window_slots(), and not shared with another window in flight
+  std::size_t worker = 0;  ///< below thread_count(): the thread that prepared it
+  std::string file;
+  std::uint64_t first_line = 0;  ///< known only once the window is consumed
+
+  /// "file:line" of a row's label.
+  [[nodiscard]] std::string place(std::size_t row) const;
+};
+
+std::size_t window_slots();
+
+/// Parses libsvm files in parallel with bounded memory. `prepare` sees each window on any thread;
+/// `consume` then sees them one at a time, in file order. The first fault in that order is thrown.
+void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
+                 const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume);
+
+}  // namespace sparsefit
