@@ -1,0 +1,58 @@
+#include "backend/cpu/cpu_backend.hpp"
+
+#include "backend/cpu/cpu_adam.hpp"
+#include "backend/cpu/loss_kernels.hpp"
+#include "backend/cpu/matrix_products.hpp"
+#include "backend/cpu/operation_kernels.hpp"
+#include "backend/cpu/vector_kernels.hpp"
+
+namespace sparsefit {
+namespace {
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(const TrainingRows& rows)
+      : Backend(rows), scatter_(rows.matrix, rows.outputs, rows.compensated_products) {}
+
+  [[nodiscard]] std::string_view name() const override { return "cpu"; }
+  [[nodiscard]] RowFacts row_facts() const override {
+    return {rows().matrix.rows, rows().outputs, rows().loss, rows().targets.data(), rows().weights.data()};
+  }
+
+  Vector allocate(std::size_t size) override { return adopt(Buffer<double>(size)); }
+  Vector adopt(Buffer<double> values) override { return Vector(std::move(values)); }
+  void upload(std::span<const double> values, Span target) override { copy(values, target); }
+  std::span<const double> on_host(ConstSpan values, Buffer<double>& /*staging*/) override { return values; }
+
+  void forward(ConstSpan weights, Product product, Span out) override {
+    const bool residual = product == Product::margins && rows().loss == Loss::squared;
+    cpu::multiply({.matrix = rows().matrix,
+                   .table = weights.data(),
+                   .width = rows().outputs,
+                   .out = out.data(),
+                   .bias = weights.last(rows().outputs).data(),
+                   .subtract = residual ? rows().targets.data() : nullptr,
+                   .compensated = rows().compensated_products});
+  }
+  void backward(ConstSpan row_values, Span gradient) override {
+    scatter_.run(row_values.data(), gradient.data());
+    cpu::column_sums({}, row_values, gradient.last(rows().outputs));
+  }
+  LossSums loss(const LossRequest& request) override { return cpu::loss(row_facts(), request); }
+  void column_sums(ConstSpan factors, ConstSpan table, Span sums) override { cpu::column_sums(factors, table, sums); }
+  OperationSums run(const Operation& operation) override { return cpu::run(operation); }
+  void dots(std::span<const DotPair> pairs, std::span<double> results) override { cpu::dots(pairs, results); }
+  void combine(std::span<const Term> terms, Span out) override { cpu::combine(terms, out); }
+  std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) override {
+    return std::make_unique<cpu::CpuAdam>(rows(), settings);
+  }
+
+ private:
+  cpu::ScatterProduct scatter_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const TrainingRows& rows) { return std::make_unique<CpuBackend>(rows); }
+
+}  // namespace sparsefit
