@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "objective/objective.hpp"
+
+namespace sparsefit {
+
+/// When an iterative solve may stop. A direct one ignores it.
+struct SolveGoal {
+  double relative_residual = 0;
+  double doubt = 0;             ///< enough once the doubt is this small
+  double decrement = INFINITY;  ///< pointless once the decrement is this large
+  std::size_t most_products = 1000;
+};
+
+struct NewtonStep {
+  double decrement = 0;  ///< gᵀH⁻¹g, twice the gain that the quadratic model predicts
+  double doubt = 0;      ///< how much more the unsolved part of the system may hide
+};
+
+/// Solves Hessian · step = −gradient in the solvers' coordinates.
+class NewtonSystem {
+ public:
+  virtual ~NewtonSystem() = default;
+  /// Fixes the Hessian at the point with this derivative, on the parameters where `free` is not zero (on all, if
+  /// it is empty). Both must stay valid while solving.
+  virtual void prepare(ConstSpan derivative, ConstSpan free) = 0;
+  virtual NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) = 0;
+  [[nodiscard]] virtual bool is_direct() const = 0;
+};
+
+/// The cost of one dense factorisation, in passes over the data; infinite if there are too many parameters.
+double dense_newton_passes(const Problem& problem);
+
+std::unique_ptr<NewtonSystem> make_dense_system(Objective& objective);
+std::unique_ptr<NewtonSystem> make_iterative_system(Objective& objective);
+
+/// The dense system where it is affordable, conjugate gradients otherwise.
+std::unique_ptr<NewtonSystem> make_newton_system(Objective& objective);
+bool prefers_dense_newton(const Problem& problem);
+
+}  // namespace sparsefit

@@ -1,0 +1,114 @@
+#include "objective/objective.hpp"
+
+#include "objective/coordinates.hpp"
+
+namespace sparsefit {
+
+Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& backend)
+    : problem_(problem), penalty_(penalty), backend_(backend) {
+  Coordinates host = make_coordinates(problem, penalty);
+  column_norm_ = host.column_norm;
+  scale_ = backend.adopt(std::move(host.scale));
+  centre_ = backend.adopt(std::move(host.centre));
+  l1_ = backend.adopt(std::move(host.l1));
+  l2_ = backend.adopt(std::move(host.l2));
+  coordinates_ = {problem.features(), problem.outputs(), scale_.data(), centre_.data(), l1_.data(), l2_.data()};
+  product_ = parameter_vector();
+  offsets_ = backend.adopt(Buffer<double>::zeros(problem.outputs()));
+}
+
+Point Objective::make_point() {
+  return {parameter_vector(), parameter_vector(), margin_vector(), margin_vector(), parameter_vector()};
+}
+
+void Objective::compute_offsets(ConstSpan weights) {
+  if (problem_.has_intercept()) backend_.column_sums(centre_, weights, offsets_);
+}
+
+void Objective::to_weights(ConstSpan parameters, Span weights) {
+  backend_.run(Rescale{{coordinates_}, parameters.data(), weights.data()});
+  if (!problem_.has_intercept()) return;
+  compute_offsets(weights);
+  const Span intercepts = weights.last(problem_.outputs());
+  backend_.assign(intercepts, {{1, intercepts}, {-1, offsets_}});
+}
+
+ConstSpan Objective::weights(Point& point) {
+  if (!point.has_weights) to_weights(point.parameters, point.weights);
+  point.has_weights = true;
+  return point.weights;
+}
+
+void Objective::adopt_weights(Point& point) {
+  compute_offsets(point.weights);
+  backend_.run(Unscale{{coordinates_}, point.weights.data(), offsets_.data(), point.parameters.data()});
+  point.has_weights = true;
+}
+
+void Objective::start_at(Point& point, std::span<const double> weights) {
+  backend_.upload(weights, point.weights);
+  adopt_weights(point);
+  evaluate(point);  // from the parameters, which drops any weight that the coordinates pin at zero
+}
+
+void Objective::start_at_intercepts(Point& point, std::span<const double> intercepts) {
+  backend_.assign(point.weights, {});
+  backend_.upload(intercepts, Span(point.weights).last(intercepts.size()));
+  adopt_weights(point);
+  backend_.run(NullMargins{rows(), Span(point.weights).last(intercepts.size()).data(), point.margins.data()});
+  evaluate_margins(point);
+}
+
+void Objective::evaluate(Point& point) {
+  point.has_weights = false;
+  backend_.forward(weights(point), Product::margins, point.margins);
+  passes_ += 0.5;
+  evaluate_margins(point);
+  point.is_exact = true;
+}
+
+void Objective::evaluate_weights(Point& point) {
+  adopt_weights(point);
+  backend_.forward(point.weights, Product::margins, point.margins);
+  passes_ += 0.5;
+  evaluate_margins(point);
+  point.is_exact = true;
+}
+
+void Objective::evaluate_margins(Point& point) {
+  point.is_exact = false;
+  point.loss = loss({point.margins, point.derivative}).value;
+  const OperationSums penalties = backend_.run(PenaltyValue{{coordinates_}, point.parameters.data()});
+  point.l1 = penalties[0];
+  point.l2 = penalties[1];
+}
+
+void Objective::differentiate(Point& point) { pull_back(point.derivative, point.parameters, 1, point.gradient); }
+
+void Objective::margin_change(ConstSpan direction, Span change) {
+  to_weights(direction, product_);
+  backend_.forward(product_, Product::change, change);
+  passes_ += 0.5;
+}
+
+void Objective::pull_back(ConstSpan row_values, ConstSpan parameters, double l2_share, Span out) {
+  backend_.backward(row_values, product_);
+  passes_ += 0.5;
+  backend_.run(ScaleGradient{{coordinates_}, product_.data(), parameters.data(), l2_share, out.data()});
+}
+
+void Objective::hessian_product(ConstSpan derivative, ConstSpan direction, Span change, Span out) {
+  margin_change(direction, change);
+  backend_.run(ApplyCurvature{{rows()}, derivative.data(), change.data(), problem_.outputs(), change.data()});
+  pull_back(change, direction, 1, out);
+}
+
+std::vector<double> Objective::column_totals(ConstSpan row_values) {
+  const Span totals = Span(product_).first(problem_.outputs());
+  backend_.column_sums({}, row_values, totals);
+  Buffer<double> staging;
+  const auto values = backend_.on_host(totals, staging);
+  return {values.begin(), values.end()};
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "objective/problem.hpp"
+
+namespace sparsefit {
+
+/// One place in weight space with everything computed there, on the device.
+struct Point {
+  Vector parameters;  ///< u, the solvers' coordinates (see CoordinateFacts)
+  Vector weights;     ///< the same place as the problem's weights, if `has_weights`
+  Vector margins;
+  Vector derivative;  ///< per row, weight · ∂loss/∂margin
+  Vector gradient;    ///< of the loss and the L2 penalty, with respect to u; set by differentiate()
+  bool has_weights = false;
+  bool is_exact = false;  ///< the margins come straight from the weights, not from updates that drift
+  double loss = 0;
+  double l1 = 0;
+  double l2 = 0;
+
+  [[nodiscard]] double value() const { return loss + l1 + l2; }
+};
+
+/// Loss, penalty, intercept and scaling over a back end. Solvers see nothing else of the data or the device.
+class Objective {
+ public:
+  Objective(const Problem& problem, const Penalty& penalty, Backend& backend);
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] const Penalty& penalty() const { return penalty_; }
+  [[nodiscard]] Backend& backend() const { return backend_; }
+  /// What the element-wise operations start with.
+  [[nodiscard]] const CoordinateFacts& coordinates() const { return coordinates_; }
+  [[nodiscard]] double column_norm() const { return column_norm_; }
+  [[nodiscard]] RowFacts rows() const { return backend_.row_facts(); }
+
+  Vector parameter_vector() { return backend_.allocate(problem_.rows().parameter_count()); }
+  Vector margin_vector() { return backend_.allocate(problem_.rows().margin_count()); }
+  Point make_point();
+
+  /// Evaluates the point at weights in host memory, or at these intercepts with no weights.
+  void start_at(Point& point, std::span<const double> weights);
+  void start_at_intercepts(Point& point, std::span<const double> intercepts);
+  /// Fills everything but the gradient, from the parameters or from the weights.
+  void evaluate(Point& point);
+  void evaluate_weights(Point& point);
+  /// The same, from the parameters and the margins.
+  void evaluate_margins(Point& point);
+  /// Sets the parameters from the weights.
+  void adopt_weights(Point& point);
+  void differentiate(Point& point);
+  /// Brings `point.weights` up to date.
+  ConstSpan weights(Point& point);
+
+  /// The change of weights that a change of parameters means. It is linear, so it also maps points.
+  void to_weights(ConstSpan parameters, Span weights);
+  void margin_change(ConstSpan direction, Span change);
+  /// out = ∂/∂u of row_values · margins, plus `l2_share` of the L2 gradient at `parameters`.
+  void pull_back(ConstSpan row_values, ConstSpan parameters, double l2_share, Span out);
+  /// out = Hessian · direction, at the point with this derivative. `change` is scratch for margins.
+  void hessian_product(ConstSpan derivative, ConstSpan direction, Span change, Span out);
+
+  // Sums over the rows.
+  LossSums loss(const LossRequest& request) { return backend_.loss(request); }
+  OperationSums sum_rows(const Operation& operation) { return backend_.run(operation); }
+  std::vector<double> column_totals(ConstSpan row_values);
+
+  /// The work done so far. A forward and a backward product make one pass.
+  [[nodiscard]] double passes() const { return passes_; }
+  void count_passes(double passes) { passes_ += passes; }
+
+ private:
+  /// offsets_ = centre · weights.
+  void compute_offsets(ConstSpan weights);
+
+  const Problem& problem_;
+  Penalty penalty_;
+  Backend& backend_;
+  Vector scale_, centre_, l1_, l2_;
+  CoordinateFacts coordinates_{};
+  double column_norm_ = 0;
+  Vector product_;
+  Vector offsets_;
+  double passes_ = 0;
+};
+
+}  // namespace sparsefit

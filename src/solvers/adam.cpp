@@ -1,0 +1,101 @@
+#include "solvers/adam.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/random.hpp"
+#include "objective/limits.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Each feature's L2 term spread over the rows that hold it, so that a batch's gradient is unbiased for F
+/// although it touches only the batch's features.
+Buffer<double> decay_per_row(const Problem& problem, double l2) {
+  Buffer<double> decay(l2 > 0 ? problem.features() : 0);
+  for (std::size_t column = 0; column < decay.size(); ++column) {
+    const double unit = problem.penalty_unit(column);
+    decay[column] = l2 * unit * unit / larger(static_cast<double>(problem.occurrences(column)), 1);
+  }
+  return decay;
+}
+
+/// Adam moves every weight by about the learning rate, which suits only features of ordinary size. Others move in
+/// units of 1 / their size. Empty if there are none.
+Buffer<double> step_units(const Problem& problem, double l2) {
+  Buffer<double> units;
+  if (problem.rows().matrix.type == ValueType::ones) return units;
+  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  for (std::size_t column = 0; column < problem.features(); ++column) {
+    const double per_row = rows / larger(static_cast<double>(problem.occurrences(column)), 1);
+    const double size = std::sqrt(problem.moments(column).mean_square() * per_row);
+    // A penalty keeps the weight of a tiny feature small whatever its size.
+    const double held = std::hypot(size, std::sqrt(l2 * per_row) * problem.penalty_unit(column));
+    if (size <= kOrdinaryScale && (held == 0 || held * kOrdinaryScale * kOrdinaryScale >= 1)) continue;
+    if (units.empty()) units = Buffer<double>(problem.features(), 1);
+    units[column] = 1 / held;
+  }
+  return units;
+}
+
+BackwardStrategy strategy_named(std::string_view name) {
+  if (name == "auto") return BackwardStrategy::automatic;
+  return name == "scan" ? BackwardStrategy::scan : BackwardStrategy::sort;
+}
+
+}  // namespace
+
+Adam::Adam(const SolverContext& context)
+    : Solver(context),
+      options_(context.options),
+      should_stop_(context.should_stop),
+      rows_(objective_.problem().rows().matrix.rows),
+      batch_size_(std::min(rows_, static_cast<std::size_t>(options_.batch_size))),
+      batches_(divide_up(rows_, batch_size_)),
+      decay_(backend_.adopt(decay_per_row(objective_.problem(), objective_.penalty().l2))),
+      scale_(backend_.adopt(step_units(objective_.problem(), objective_.penalty().l2))),
+      moments_(backend_.adopt(Buffer<double>::zeros(2 * point_.weights.size()))),
+      engine_(backend_.adam({options_.beta1, options_.beta2, options_.epsilon, options_.intercept, batch_size_,
+                             strategy_named(options_.backward), decay_, scale_, point_.weights, moments_})),
+      order_(rows_) {}
+
+void Adam::order_rows() {
+  std::iota(order_.begin(), order_.end(), 0);
+  if (!options_.shuffle) return;
+  auto random = random_stream(options_.seed, static_cast<std::uint64_t>(epoch_));
+  shuffle(std::span(order_), random);
+}
+
+double Adam::step_size(std::int64_t step) const {
+  const auto t = static_cast<double>(step);
+  const double steps = static_cast<double>(options_.epochs) * static_cast<double>(batches_);
+  const double share = options_.schedule == "linear" ? 1 - (t - 1) / steps : 1;
+  return share * options_.learning_rate * std::sqrt(1 - std::pow(options_.beta2, t)) /
+         (1 - std::pow(options_.beta1, t));
+}
+
+Progress Adam::step(double /*target*/) {
+  order_rows();
+  engine_->begin_epoch(order_);
+  std::int64_t step = epoch_ * static_cast<std::int64_t>(batches_);
+  std::size_t first = 0;
+  // The engine gets some tens of milliseconds of work at a time, so that a signal is noticed soon.
+  const std::uint64_t work =
+      (objective_.problem().rows().matrix.nonzeros() + 8 * rows_) * objective_.problem().outputs();
+  const std::size_t steps_at_once =
+      std::min(divide_up<std::size_t>(batches_, 1 + work / 10'000'000), std::size_t{4096});
+  std::vector<AdamStep> steps;
+  do {
+    for (steps.clear(); steps.size() < steps_at_once && first < rows_; first += steps.back().count) {
+      const std::size_t count = std::min(batch_size_, rows_ - first);
+      steps.push_back({first, count, static_cast<double>(rows_) / static_cast<double>(count), step_size(++step)});
+    }
+    engine_->run(steps);
+  } while (first < rows_ && !should_stop_());
+  if (first == rows_) ++epoch_;
+  objective_.count_passes(1);
+  objective_.evaluate_weights(point_);
+  return {point_.value(), std::nullopt};
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/observer.hpp"
+#include "core/stopwatch.hpp"
+#include "solvers/plan.hpp"
+
+namespace sparsefit {
+
+enum class Status : std::uint8_t { converged, finished, limit, stalled, unbounded, interrupted };
+
+std::string_view name_of(Status status);
+
+struct FitResult {
+  Status status = Status::limit;
+  std::string advice;  ///< for a status other than converged or finished: what happened and what to try
+  std::string solver;
+  std::string device;
+  double objective = 0;
+  double gap = 0;  ///< F − F* as a share of F
+  bool certified = false;
+  std::int64_t iterations = 0;
+  double passes = 0;
+  std::vector<HistoryEntry> history;
+  Vector weights;  ///< see Problem; in host memory
+
+  [[nodiscard]] bool succeeded() const { return status == Status::converged || status == Status::finished; }
+};
+
+struct FitRequest {
+  const Problem& problem;
+  const Options& options;
+  Observer& observer;
+  Stopwatch clock = {};                ///< started when the preparation of this fit began
+  std::span<const double> start = {};  ///< weights to begin from
+  /// Scores weights on validation data, lower being better, for Adam's early stopping.
+  std::function<double(std::span<const double>)> score = {};
+};
+
+/// Minimises the objective. Numerical outcomes are statuses, not exceptions.
+FitResult fit(const FitRequest& request, const Plan& plan);
+
+}  // namespace sparsefit

@@ -1,0 +1,95 @@
+#include <algorithm>
+
+#include "solvers/lbfgs_history.hpp"
+#include "solvers/line_search.hpp"
+#include "solvers/solver.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// As long as it can be without costing more than the two products of an iteration.
+std::size_t history_length(const Problem& problem) {
+  const std::size_t per_feature = problem.rows().matrix.nonzeros() / (problem.features() + 1);
+  return std::clamp<std::size_t>(problem.rows().parameter_count() < 10'000 ? 20 : per_feature / 8, 4, 20);
+}
+
+class Lbfgs final : public Solver {
+ public:
+  explicit Lbfgs(const SolverContext& context)
+      : Solver(context),
+        history_(objective_, history_length(objective_.problem())),
+        search_(objective_),
+        direction_(objective_.parameter_vector()),
+        old_gradient_(objective_.parameter_vector()) {
+    objective_.differentiate(point_);
+  }
+
+  Progress step(double /*target*/) override {
+    history_.direction(point_.gradient, has_pair_, direction_);
+    const double taken = search_.move(point_, direction_, {.slope_share = history_.empty() ? 1e-3 : 0.1});
+    has_pair_ = taken > 0;
+    if (!has_pair_) {
+      const bool can_retry = !history_.empty();
+      history_.clear();
+      return report(can_retry);
+    }
+    std::swap(point_.gradient, old_gradient_);
+    objective_.differentiate(point_);
+    backend_.assign(history_.new_step(), {{taken, direction_}});
+    backend_.assign(history_.new_change(), {{1, point_.gradient}, {-1, old_gradient_}});
+    return report(true);
+  }
+
+ private:
+  LbfgsHistory history_;
+  LineSearch search_;
+  Vector direction_, old_gradient_;
+  bool has_pair_ = false;
+};
+
+/// OWL-QN (Andrew and Gao 2007): L-BFGS on the pseudo-gradient, within the current orthant.
+class OrthantwiseLbfgs final : public Solver {
+ public:
+  explicit OrthantwiseLbfgs(const SolverContext& context)
+      : Solver(context),
+        history_(objective_, history_length(objective_.problem())),
+        search_(objective_),
+        direction_(objective_.parameter_vector()),
+        pseudo_(objective_.parameter_vector()) {
+    objective_.differentiate(point_);
+  }
+
+  Progress step(double /*target*/) override {
+    const CoordinateFacts& coordinates = objective_.coordinates();
+    backend_.run(PseudoGradient{{coordinates}, point_.parameters.data(), point_.gradient.data(), pseudo_.data()});
+    history_.direction(pseudo_, has_pair_, direction_);
+    has_pair_ = search_.move(point_, pseudo_, direction_, 1) > 0;
+    if (!has_pair_) {
+      const bool can_retry = !history_.empty();
+      history_.clear();
+      return report(can_retry);
+    }
+    objective_.differentiate(point_);
+    const Point& old = search_.previous();
+    backend_.assign(history_.new_step(), {{1, point_.parameters}, {-1, old.parameters}});
+    backend_.assign(history_.new_change(), {{1, point_.gradient}, {-1, old.gradient}});
+    // Weights that stayed at zero are not part of the problem whose curvature is being learnt.
+    backend_.run(RestrictTo{{coordinates}, history_.new_step().data(), history_.new_change().data()});
+    return report(true);
+  }
+
+ private:
+  LbfgsHistory history_;
+  OrthantSearch search_;
+  Vector direction_, pseudo_;
+  bool has_pair_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_lbfgs(const SolverContext& context) {
+  if (context.objective.penalty().l1 > 0) return std::make_unique<OrthantwiseLbfgs>(context);
+  return std::make_unique<Lbfgs>(context);
+}
+
+}  // namespace sparsefit

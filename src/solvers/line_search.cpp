@@ -1,0 +1,88 @@
+#include "solvers/line_search.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+namespace sparsefit {
+
+LineSearch::LineSearch(Objective& objective)
+    : objective_(objective),
+      change_(objective.margin_vector()),
+      margins_(objective.margin_vector()),
+      derivative_(objective.margin_vector()) {}
+
+double LineSearch::move(Point& point, ConstSpan direction, const Goal& goal) {
+  Backend& backend = objective_.backend();
+  const OperationSums along = backend.run(
+      PenaltyAlong{{objective_.coordinates()}, point.parameters.data(), point.gradient.data(), direction.data()});
+  const double first_slope = along[0];
+  if (!(first_slope < 0)) return 0;
+  objective_.margin_change(direction, change_);
+
+  double loss = 0;
+  double l2 = 0;
+  const auto try_step = [&](double step) {
+    const LossSums sums = objective_.loss({point.margins, derivative_, change_, step, margins_});
+    loss = sums.value;
+    l2 = point.l2 + step * (along[1] + 0.5 * step * along[2]);
+    return LossSums{loss + l2, sums.slope + along[1] + step * along[2], sums.curvature + along[2]};
+  };
+  // Newton's method on the slope, kept inside a bracket. Slopes stay informative after values drown in rounding.
+  const double ceiling = point.value() * (1 + 8 * DBL_EPSILON);
+  double low = 0;
+  double high = INFINITY;
+  double step = goal.first_step;
+  bool found = false;
+  for (int trial = 0; trial < 40 && !found; ++trial) {
+    const LossSums at = try_step(step);
+    found = at.value <= ceiling && std::fabs(at.slope) <= -goal.slope_share * first_slope;
+    if (found) break;
+    (at.slope < 0 && at.value <= ceiling ? low : high) = step;
+    if (low > 0.999 * high) break;
+    const double newton = step - at.slope / at.curvature;
+    if (std::isinf(high)) {
+      step = newton < 1e3 * step ? newton : 1e3 * step;
+    } else if (newton > low && newton < high && trial % 4 != 3) {
+      step = newton;
+    } else {
+      step = low > 0 ? std::sqrt(low * high) : high / 8;
+    }
+  }
+  if (!found && low == 0) return 0;
+  if (!found || goal.relaxation != 1) try_step(step = (found ? step : low) * goal.relaxation);
+
+  backend.assign(point.parameters, {{1, point.parameters}, {step, direction}});
+  std::swap(point.margins, margins_);
+  std::swap(point.derivative, derivative_);
+  point.has_weights = point.is_exact = false;
+  point.loss = loss;
+  point.l2 = l2;
+  return step;
+}
+
+double OrthantSearch::move(Point& point, ConstSpan pseudo_gradient, ConstSpan direction, double first_step) {
+  double step = first_step;
+  for (int trial = 0; trial < 40; ++trial) {
+    const double slope = objective_.backend().run(OrthantStep{{objective_.coordinates()},
+                                                              point.parameters.data(),
+                                                              pseudo_gradient.data(),
+                                                              direction.data(),
+                                                              step,
+                                                              trial_.parameters.data()})[0];
+    if (slope == 0) return 0;
+    double shrink = 0.5;
+    if (slope < 0) {
+      objective_.evaluate(trial_);
+      const double rise = trial_.value() - point.value();
+      if (rise <= 1e-4 * slope + 2 * DBL_EPSILON * point.value()) {
+        std::swap(point, trial_);
+        return step;
+      }
+      shrink = larger(0.5 * slope / (slope - rise), 0.1);  // the minimum of a parabola
+    }
+    step *= smaller(shrink, 0.5);
+  }
+  return 0;
+}
+
+}  // namespace sparsefit
