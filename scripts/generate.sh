@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Rewrites the checked-in files that derive from the options table. Usage: generate.sh [BUILD_DIR]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+for file in docs/options.md configs/config.schema.json; do
+  "${1:-build}/sparsefit-generate" "$(basename "$file")" >"$file"
+done

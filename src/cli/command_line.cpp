@@ -1,0 +1,137 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/help.hpp"
+#include "cli/output.hpp"
+#include "config/command_table.hpp"
+#include "config/layers.hpp"
+#include "config/option_values.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+const CommandSpec& find_command(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const CommandSpec& command : command_table()) {
+    if (command.name == name) return command;
+    names.push_back(command.name);
+  }
+  if (name.starts_with('-'))
+    throw UsageError("the command comes first, as in `sparsefit train DATA`. See sparsefit --help.");
+  throw UsageError(
+      fmt::format("unknown command {}. Did you mean '{}'? See sparsefit --help.", quote(name), nearest(name, names)));
+}
+
+void add_option(CLI::App& app, const OptionSpec& option, Json& flags) {
+  const std::string key(option.key);
+  const std::string flag = option.flag();
+  const std::string names = option.short_flag().empty() ? flag : fmt::format("{},{}", option.short_flag(), flag);
+  if (option.is_switch()) {
+    const bool turns_on = !flag.starts_with("--no-");
+    app.add_flag_callback(names, [&flags, key, turns_on] { flags[key] = turns_on; });
+    if (option.kept == Kept::nowhere) return;
+    const std::string opposite = turns_on ? "--no-" + flag.substr(2) : "--" + flag.substr(5);
+    app.add_flag_callback(opposite, [&flags, key, turns_on] { flags[key] = !turns_on; });
+    return;
+  }
+  const auto store = [&flags, &option, key](const std::vector<std::string>& texts) {
+    flags[key] = value_from_text(option, texts);
+    return true;
+  };
+  app.add_option(names, CLI::callback_t(store))
+      ->type_name(std::string(option.value_name))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+[[noreturn]] void refuse_flag(const CommandSpec& command, const std::string& argument) {
+  const std::string flag = argument.substr(0, argument.find('='));
+  std::vector<std::string> known;
+  for (const OptionSpec& option : option_table()) {
+    if (option.belongs_to(command.name)) {
+      known.push_back(option.flag());
+    } else if (option.flag() == flag) {
+      throw UsageError(
+          fmt::format("{} is not an option of {}. See sparsefit {} --help.", flag, command.name, command.name));
+    }
+  }
+  const std::vector<std::string_view> candidates(known.begin(), known.end());
+  throw UsageError(fmt::format("unknown option {}. Did you mean {}? See sparsefit {} --help.", quote(flag),
+                               nearest(flag, candidates), command.name));
+}
+
+/// False if the arguments ask for help.
+bool parse_arguments(const CommandSpec& command, int argc, const char* const* argv, Invocation& invocation) {
+  CLI::App app;
+  app.allow_extras();
+  for (const OptionSpec& option : option_table()) {
+    if (option.belongs_to(command.name) && !option.flag().empty()) add_option(app, option, invocation.flags);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{}. See sparsefit {} --help.", printable(error.what()), command.name));
+  }
+  bool only_operands = false;
+  for (const std::string& argument : app.remaining()) {
+    if (!only_operands && argument == "--") {
+      only_operands = true;
+    } else if (!only_operands && argument.size() > 1 && argument[0] == '-') {
+      refuse_flag(command, argument);
+    } else {
+      invocation.operands.push_back(argument);
+    }
+  }
+  return true;
+}
+
+void resolve_settings(const CommandSpec& command, Invocation& invocation) {
+  const std::size_t count = invocation.operands.size();
+  if (count < command.fewest_operands || count > command.most_operands) {
+    throw UsageError(fmt::format("{} takes {}. For example: {}", command.name, command.operands, command.example));
+  }
+  Settings& settings = invocation.settings;
+  if (invocation.flags.contains("config")) {
+    const auto path = invocation.flags["config"].get<std::string>();
+    apply_config(read_json_object(path), path, printable(path), settings);
+  }
+  const bool takes_data = find_option("data")->belongs_to(command.name);
+  if (takes_data && count > 0) invocation.flags["data"] = invocation.operands;
+  apply_flags(invocation.flags, settings);
+  check_settings(settings);
+  if (takes_data && settings.data.empty()) {
+    throw UsageError(fmt::format("no data was given. Name a file, or - for standard input: {}", command.example));
+  }
+}
+
+}  // namespace
+
+std::optional<Invocation> parse_command_line(int argc, const char* const* argv) {
+  if (argc < 2) throw UsageError("no command was given.\n\n" + program_help());
+  const std::string_view first = argv[1];
+  if (first == "--version") {
+    print(version_text());
+    return std::nullopt;
+  }
+  if (first == "--help" || first == "-h" || first == "help") {
+    print(argc > 2 ? command_help(find_command(argv[2])) : program_help());
+    return std::nullopt;
+  }
+  const CommandSpec& command = find_command(first);
+  Invocation invocation;
+  invocation.command = command.name;
+  if (!parse_arguments(command, argc - 1, argv + 1, invocation)) {
+    print(command_help(command));
+    return std::nullopt;
+  }
+  resolve_settings(command, invocation);
+  return invocation;
+}
+
+}  // namespace sparsefit

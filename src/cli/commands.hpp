@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/command_line.hpp"
+#include "cli/console.hpp"
+
+namespace sparsefit {
+
+enum ExitCode : std::uint8_t { kDone = 0, kBadInput = 1, kBadUsage = 2, kStoppedShort = 3 };
+
+// Each returns the exit code.
+int train_command(const Invocation& invocation, Console& console);
+int predict_command(const Invocation& invocation, Console& console);
+int evaluate_command(const Invocation& invocation, Console& console);
+int inspect_command(const Invocation& invocation, Console& console);
+
+}  // namespace sparsefit

@@ -1,0 +1,52 @@
+#include "cli/program.hpp"
+
+#include <csignal>
+#include <map>
+#include <new>
+
+#include "cli/commands.hpp"
+#include "core/buffer.hpp"
+#include "core/error.hpp"
+#include "core/interrupt.hpp"
+#include "core/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+int dispatch(const Invocation& invocation, Console& console) {
+  const std::map<std::string_view, int (*)(const Invocation&, Console&)> commands{
+      {"train", train_command},
+      {"predict", predict_command},
+      {"evaluate", evaluate_command},
+      {"inspect", inspect_command},
+  };
+  console.set_verbosity(invocation.settings.quiet, invocation.settings.verbose);
+  set_thread_count(static_cast<std::size_t>(invocation.settings.threads));
+  const int code = commands.at(invocation.command)(invocation, console);
+  return pending_interrupt() != 0 ? 128 + pending_interrupt() : code;
+}
+
+}  // namespace
+
+int run_program(int argc, const char* const* argv) {
+  retain_freed_memory();
+  exit_on_interrupt();
+  // A closed pipe or a file size limit then fails the write, which can be reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  Console console;
+  try {
+    const auto invocation = parse_command_line(argc, argv);
+    return invocation ? dispatch(*invocation, console) : kDone;
+  } catch (const UsageError& error) {
+    console.error(error.what());
+    return kBadUsage;
+  } catch (const std::bad_alloc&) {
+    console.error("out of memory. Free some or raise the limit, or use fewer --threads.");
+  } catch (const std::exception& error) {
+    console.error(error.what());
+  }
+  return kBadInput;
+}
+
+}  // namespace sparsefit

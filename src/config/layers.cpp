@@ -1,0 +1,118 @@
+#include "config/layers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "config/option_values.hpp"
+#include "core/class_weights.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A penalty in a layer replaces the whole penalty of the layers below.
+void reset_penalty(const Json& layer, std::string_view origin, Settings& settings) {
+  const bool by_strength = layer.contains("C") || layer.contains("l1_ratio");
+  const bool direct = layer.contains("l1") || layer.contains("l2");
+  if (by_strength && direct) {
+    throw UsageError(
+        fmt::format("{}: the penalty is given in two ways. Use either -C with --l1-ratio, or --l1 with --l2.", origin));
+  }
+  if (!by_strength && !direct) return;
+  const Options defaults;
+  settings.c = defaults.c;
+  settings.l1_ratio = defaults.l1_ratio;
+  settings.l1 = settings.l2 = std::nullopt;
+  for (const char* key : {"C", "l1_ratio", "l1", "l2"}) settings.given.erase(key);
+}
+
+[[noreturn]] void refuse_key(const std::string& key, const std::string& origin) {
+  if (const OptionSpec* option = find_option(key)) {
+    throw UsageError(
+        fmt::format("{}: {} is not a config key. Pass {} on the command line.", origin, quote(key), option->flag()));
+  }
+  if (key == "grid" || key == "runs") {
+    throw UsageError(fmt::format("{}: {} makes this an experiment. Pass it to `sparsefit run`.", origin, quote(key)));
+  }
+  std::vector<std::string_view> keys;
+  for (const OptionSpec& option : option_table()) {
+    if (option.kept != Kept::nowhere) keys.push_back(option.key);
+  }
+  throw UsageError(fmt::format("{}: unknown key {}. Did you mean '{}'?", origin, quote(key), nearest(key, keys)));
+}
+
+/// Applies `change` to a path, or to each path of a list, other than "-".
+template <class Change>
+Json map_paths(Json value, const Change& change) {
+  for (Json& item : value) {
+    if (item.is_string() && item != "-" && !item.get_ref<const std::string&>().empty()) {
+      item = change(fs::path(item.get<std::string>())).string();
+    }
+  }
+  return value;
+}
+
+}  // namespace
+
+void apply_flags(const Json& flags, Settings& settings) {
+  reset_penalty(flags, "the command line", settings);
+  for (const auto& [key, value] : flags.items()) {
+    const OptionSpec& option = *find_option(key);
+    set_value(option, value, key == "data" ? "DATA" : option.flag(), settings);
+  }
+}
+
+void apply_config(const Json& config, const std::string& file, const std::string& origin, Settings& settings) {
+  reset_penalty(config, origin, settings);
+  const fs::path folder = file.starts_with("/dev/") ? fs::path() : fs::path(file).parent_path();
+  for (const auto& [key, value] : config.items()) {
+    if (key == "$schema") continue;
+    const OptionSpec* option = find_option(key);
+    if (option == nullptr || option->kept == Kept::nowhere) refuse_key(key, origin);
+    const Json placed =
+        option->is_path() ? map_paths(value, [&](const fs::path& path) { return folder / path; }) : value;
+    set_value(*option, placed, fmt::format("{}: \"{}\"", origin, key), settings);
+  }
+}
+
+void check_settings(const Settings& settings) {
+  if (settings.class_weight != "balanced") parse_class_weights(settings.class_weight);
+  for (const char* key : {"class_weight", "positive_class"}) {
+    if (settings.is_regression() && settings.given.contains(key)) {
+      throw UsageError(
+          fmt::format("{} needs classes, but the loss is squared. Leave it out.", find_option(key)->flag()));
+    }
+  }
+  const std::string& metric = settings.metric;
+  if (metric != "auto" && settings.is_regression() != (metric == "rmse" || metric == "mae" || metric == "r2")) {
+    throw UsageError(fmt::format("--metric {} does not suit the {} loss. Use {}.", metric, settings.loss,
+                                 settings.is_regression() ? "rmse, mae or r2" : "log_loss, accuracy or auc"));
+  }
+  if (settings.weighted && settings.unlabeled) {
+    throw UsageError("--weighted and --unlabeled contradict each other. Keep the one that describes the rows.");
+  }
+  if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
+  const auto pipes = std::ranges::count(settings.data, "-") + std::ranges::count(settings.validation, "-") +
+                     (settings.row_weights == "-" ? 1 : 0) + (settings.config == "-" ? 1 : 0);
+  if (pipes > 1) throw UsageError("standard input (-) can be read only once. Put the other data in a file.");
+}
+
+Json settings_to_json(const Settings& settings, Kept level) {
+  Json config = Json::object();
+  for (const OptionSpec& option : option_table()) {
+    const bool other_spelling = settings.has_direct_penalty() && (option.key == "C" || option.key == "l1_ratio");
+    if (option.kept < level || other_spelling || !option.is_used_by(settings.solver)) continue;
+    const Json value = value_of(option, settings);
+    if (value.is_null()) continue;
+    config[std::string(option.key)] =
+        option.is_path() ? map_paths(value, [](const fs::path& path) { return fs::absolute(path); }) : value;
+  }
+  return config;
+}
+
+}  // namespace sparsefit

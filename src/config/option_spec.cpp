@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "config/option_table.hpp"
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+bool lists(std::string_view words, std::string_view word) {
+  const auto all = split(words, ' ');
+  return std::ranges::find(all, word) != all.end();
+}
+
+}  // namespace
+
+bool Range::contains(double value) const {
+  return std::isfinite(value) && (excludes_lowest ? value > lowest : value >= lowest) &&
+         (excludes_highest ? value < highest : value <= highest);
+}
+
+std::string Range::describe() const {
+  if (std::isinf(highest)) return excludes_lowest ? fmt::format("above {}", lowest) : fmt::format("from {} up", lowest);
+  return fmt::format("{} {} {} {}", excludes_lowest ? "above" : "from", lowest,
+                     excludes_highest ? (excludes_lowest ? "and below" : "to below") : "to", highest);
+}
+
+bool OptionSpec::belongs_to(std::string_view command) const { return commands.empty() || lists(commands, command); }
+
+bool OptionSpec::is_used_by(std::string_view solver) const { return solvers.empty() || lists(solvers, solver); }
+
+std::string OptionSpec::flag() const {
+  if (key == "data") return {};
+  if (key.size() == 1) return fmt::format("-{}", key);
+  std::string name(key);
+  std::ranges::replace(name, '_', '-');
+  static const Settings defaults;
+  return (is_switch() && defaults.*std::get<bool Settings::*>(field) ? "--no-" : "--") + name;
+}
+
+std::string_view OptionSpec::short_flag() const {
+  if (key == "output") return "-o";
+  if (key == "quiet") return "-q";
+  return key == "verbose" ? "-v" : "";
+}
+
+const OptionSpec* find_option(std::string_view key) {
+  const auto table = option_table();
+  const auto found = std::ranges::find(table, key, &OptionSpec::key);
+  return found == table.end() ? nullptr : &*found;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,121 @@
+#include "config/option_table.hpp"
+
+namespace sparsefit {
+namespace {
+
+using S = Settings;
+using enum Kept;
+
+constexpr Range kPositive{.lowest = 0, .excludes_lowest = true};
+constexpr Range kNotNegative{.lowest = 0};
+constexpr Range kAtLeastOne{.lowest = 1};
+constexpr Range kShare{0, 1};
+constexpr Range kBelowOne{.lowest = 0, .highest = 1, .excludes_highest = true};
+
+constexpr std::string_view kEvery;
+constexpr std::string_view kFits = "train";
+constexpr std::string_view kConverging = "auto gd prox lbfgs";
+
+// clang-format off
+std::vector<OptionSpec> make_table() {
+  return {
+    {"data", &S::data, "DATA", "Data", kFits, in_report,
+     "The training files; - is standard input."},
+    {"validation", &S::validation, "DATA", "Data", "train", in_report,
+     "Data to score the model on, and for Adam to stop early on. May be repeated."},
+    {"weighted", &S::weighted, "", "Data", kEvery, in_report,
+     "Rows start with label:weight. A row without a weight has weight 1."},
+    {"unlabeled", &S::unlabeled, "", "Data", "predict inspect", nowhere,
+     "Rows have no label."},
+    {"row_weights", &S::row_weights, "FILE", "Data", kFits, in_report,
+     "A file with one weight per row."},
+    {"class_weight", &S::class_weight, "SPEC", "Data", kFits, in_model,
+     "balanced, or LABEL=WEIGHT,... Multiplies the row weights."},
+    {"positive_class", &S::positive_class, "LABEL", "Data", kFits, in_model,
+     "Which of two classes is the positive one. By default, the larger label."},
+
+    {"loss", &S::loss, "NAME", "Objective", kFits, in_model,
+     "logistic for two or more classes, squared for regression.", {}, {"logistic", "squared"}},
+    {"C", &S::c, "X", "Objective", kFits, in_model,
+     "The inverse strength of the penalty, as in scikit-learn and LIBLINEAR.", kPositive},
+    {"l1_ratio", &S::l1_ratio, "X", "Objective", kFits, in_model,
+     "The share of that penalty that is L1.", kShare},
+    {"l1", &S::l1, "X", "Objective", kFits, in_model,
+     "The factor of the L1 penalty, instead of -C. Makes --l2 0 unless given.", kNotNegative},
+    {"l2", &S::l2, "X", "Objective", kFits, in_model,
+     "The factor of the L2 penalty, instead of -C. Makes --l1 0 unless given.", kNotNegative},
+    {"intercept", &S::intercept, "", "Objective", kFits, in_model,
+     "Fit no intercept. The intercept is never penalised."},
+    {"standardize", &S::standardize, "", "Objective", kFits, in_model,
+     "Penalise each weight times its feature's standard deviation. Weights stay on the original scale."},
+
+    {"solver", &S::solver, "NAME", "Solver", "train", in_report,
+     "auto chooses from the data and the penalty.", {}, {"auto", "gd", "prox", "lbfgs", "adam"}},
+    {"tol", &S::tol, "X", "Solver", kFits, in_model,
+     "Stop once F - F* <= tol * min(F, F0 - F), where F0 is the objective with no weights.", kBelowOne, {}, kConverging},
+    {"max_iterations", &S::max_iterations, "N", "Solver", kFits, in_report,
+     "Stop after this many iterations.", kAtLeastOne},
+    {"max_seconds", &S::max_seconds, "X", "Solver", kFits, in_report,
+     "Stop after fitting for this long.", kPositive},
+    {"device", &S::device, "NAME", "Solver", kFits, in_report,
+     "auto uses a GPU only for large problems; cuda fails without one.", {}, {"auto", "cpu", "cuda"}},
+    {"threads", &S::threads, "N", "Solver", kEvery, in_report,
+     "0 uses every usable core. Results do not depend on it.", {0, 1024}},
+    {"seed", &S::seed, "N", "Solver", kFits, in_model,
+     "Seeds every shuffle.", kNotNegative},
+
+    {"epochs", &S::epochs, "N", "Adam", kFits, in_model,
+     "Passes over the data.", {1, 1e9}, {}, "adam"},
+    {"batch_size", &S::batch_size, "N", "Adam", kFits, in_model,
+     "Rows per step.", {1, 1e9}, {}, "adam"},
+    {"learning_rate", &S::learning_rate, "X", "Adam", kFits, in_model,
+     "About how far a step moves a weight.", kPositive, {}, "adam"},
+    {"schedule", &S::schedule, "NAME", "Adam", kFits, in_model,
+     "linear decays the learning rate to zero over the epochs.", {}, {"constant", "linear"}, "adam"},
+    {"shuffle", &S::shuffle, "", "Adam", kFits, in_model,
+     "Take the rows in file order.", {}, {}, "adam"},
+    {"beta1", &S::beta1, "X", "Adam", kFits, in_model,
+     "The decay of the gradient's mean.", kBelowOne, {}, "adam"},
+    {"beta2", &S::beta2, "X", "Adam", kFits, in_model,
+     "The decay of the gradient's mean square.", kBelowOne, {}, "adam"},
+    {"epsilon", &S::epsilon, "X", "Adam", kFits, in_model,
+     "Added to the root of that mean square.", kPositive, {}, "adam"},
+    {"patience", &S::patience, "N", "Adam", kFits, in_model,
+     "With --validation, stop after this many epochs without a better --metric and keep the best. 0 turns that off.",
+     kNotNegative, {}, "adam"},
+    {"metric", &S::metric, "NAME", "Adam", kFits, in_model,
+     "What to judge held-out data by. auto is log_loss or rmse.", {},
+     {"auto", "log_loss", "accuracy", "auc", "rmse", "mae", "r2"}, "adam"},
+    {"backward", &S::backward, "NAME", "Adam", kFits, in_report,
+     "How a batch's gradient is grouped by feature. Changes only the speed.", {}, {"auto", "scan", "sort"}, "adam"},
+
+    {"type", &S::type, "NAME", "Output", "predict", nowhere,
+     "value is the label or the regression value; margin is x.w + b.", {}, {"value", "probability", "margin"}},
+    {"threshold", &S::threshold, "P", "Output", "predict", nowhere,
+     "Predict the positive one of two classes above this probability, not above 0.5.", kShare},
+    {"header", &S::header, "", "Output", "predict", nowhere,
+     "Start with a line that names the columns."},
+    {"top", &S::top, "N", "Output", "inspect", nowhere,
+     "How many weights or labels to list.", kNotNegative},
+    {"output", &S::output, "FILE", "Output", "train predict", in_config,
+     "Where to write the result."},
+    {"config", &S::config, "FILE", "Output", kFits, nowhere,
+     "A JSON file of options. Flags override it."},
+    {"json", &S::json, "", "Output", "train evaluate inspect", nowhere,
+     "Print the result as JSON."},
+    {"quiet", &S::quiet, "", "Output", kEvery, nowhere,
+     "Log only warnings and errors."},
+    {"verbose", &S::verbose, "", "Output", kEvery, nowhere,
+     "Log every iteration."},
+  };
+}
+// clang-format on
+
+}  // namespace
+
+std::span<const OptionSpec> option_table() {
+  static const std::vector<OptionSpec> table = make_table();
+  return table;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "config/settings.hpp"
+
+namespace sparsefit {
+
+struct Range {
+  double lowest = -INFINITY;
+  double highest = INFINITY;
+  bool excludes_lowest = false;
+  bool excludes_highest = false;
+
+  [[nodiscard]] bool contains(double value) const;
+  /// "above 0", "from 0 to 1".
+  [[nodiscard]] std::string describe() const;
+};
+
+/// Where an option is recorded.
+enum class Kept : std::uint8_t {
+  nowhere,    ///< a flag only
+  in_config,  ///< also a config key
+  in_report,  ///< also in the report's `config`
+  in_model,   ///< also in the model's `training`
+};
+
+/// The one declaration of an option. Flags, config keys, the schema and the reference all come from it.
+struct OptionSpec {
+  using Field = std::variant<bool Settings::*, double Settings::*, std::optional<double> Settings::*,
+                             std::int64_t Settings::*, std::string Settings::*, std::vector<std::string> Settings::*>;
+
+  std::string_view key;
+  Field field;
+  std::string_view value_name;  ///< FILE and DATA are paths
+  std::string_view group;
+  std::string_view commands;  ///< separated by spaces
+  Kept kept;
+  std::string_view help;
+  Range range = {};
+  std::vector<std::string_view> choices = {};
+  std::string_view solvers = {};  ///< those that use it, separated by spaces; empty for all
+
+  [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
+  [[nodiscard]] bool is_list() const { return std::holds_alternative<std::vector<std::string> Settings::*>(field); }
+  [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }
+  [[nodiscard]] bool belongs_to(std::string_view command) const;
+  [[nodiscard]] bool is_used_by(std::string_view solver) const;
+  /// "--batch-size", "-C", or "--no-shuffle" for a switch that is on by default. Empty for positional data.
+  [[nodiscard]] std::string flag() const;
+  /// "-o" for "--output"; mostly empty.
+  [[nodiscard]] std::string_view short_flag() const;
+};
+
+std::span<const OptionSpec> option_table();
+/// Null if there is none.
+const OptionSpec* find_option(std::string_view key);
+
+}  // namespace sparsefit

@@ -1,0 +1,122 @@
+#include "config/option_values.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+bool is_integer(const OptionSpec& option) { return std::holds_alternative<std::int64_t Settings::*>(option.field); }
+bool is_text(const OptionSpec& option) { return std::holds_alternative<std::string Settings::*>(option.field); }
+
+bool is_plain_text(const Json& value) {
+  return value.is_string() && !value.get_ref<const std::string&>().empty() &&
+         value.get_ref<const std::string&>().find('\0') == std::string::npos;
+}
+
+// Each returns false for a value that the option does not take.
+bool take(const OptionSpec& /*option*/, const Json& value, bool& target) {
+  if (value.is_boolean()) target = value.get<bool>();
+  return value.is_boolean();
+}
+
+bool take(const OptionSpec& option, const Json& value, double& target) {
+  if (!value.is_number() || !option.range.contains(value.get<double>())) return false;
+  target = value.get<double>();
+  return true;
+}
+
+bool take(const OptionSpec& option, const Json& value, std::optional<double>& target) {
+  return take(option, value, target.emplace());
+}
+
+bool take(const OptionSpec& option, const Json& value, std::int64_t& target) {
+  double number = 0;
+  if (!take(option, value, number) || number != std::floor(number)) return false;
+  if (value.is_number_float() ? number > 0x1p53 : value.get<std::uint64_t>() > INT64_MAX) return false;
+  target = value.get<std::int64_t>();
+  return true;
+}
+
+bool take(const OptionSpec& option, const Json& value, std::string& target) {
+  if (option.value_name == "LABEL" && value.is_number()) return take(option, value.dump(), target);
+  if (option.value_name == "SPEC" && value.is_object()) {
+    std::vector<std::string> pairs;
+    for (const auto& [label, weight] : value.items()) pairs.push_back(fmt::format("{}={}", label, weight.dump()));
+    return take(option, fmt::format("{}", fmt::join(pairs, ",")), target);
+  }
+  if (!is_plain_text(value)) return false;
+  target = value.get<std::string>();
+  return option.choices.empty() || std::ranges::find(option.choices, target) != option.choices.end();
+}
+
+bool take(const OptionSpec& option, const Json& value, std::vector<std::string>& target) {
+  if (value.is_object() || value.empty()) return false;
+  target.clear();
+  for (const Json& item : value) {  // a lone string iterates as itself
+    if (!take(option, item, target.emplace_back())) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string describe_values(const OptionSpec& option) {
+  if (option.is_switch()) return "true or false";
+  if (!option.choices.empty()) return fmt::format("one of {}", fmt::join(option.choices, ", "));
+  if (option.is_list()) return "a path or a list of paths";
+  if (is_text(option)) return option.is_path() ? "a path" : "text";
+  return fmt::format("{} {}", is_integer(option) ? "a whole number" : "a number", option.range.describe());
+}
+
+Json value_of(const OptionSpec& option, const Settings& settings) {
+  return std::visit(
+      [&]<class Value>(Value Settings::* field) -> Json {
+        const Value& value = settings.*field;
+        if constexpr (std::is_same_v<Value, std::optional<double>>) {
+          return value ? Json(*value) : Json();
+        } else if constexpr (std::is_class_v<Value>) {
+          return value.empty() ? Json() : Json(value);
+        } else {
+          return value;
+        }
+      },
+      option.field);
+}
+
+void set_value(const OptionSpec& option, const Json& value, const std::string& place, Settings& settings) {
+  if (std::visit([&](auto field) { return take(option, value, settings.*field); }, option.field)) {
+    settings.given.emplace(option.key);
+    return;
+  }
+  const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+  std::string hint;
+  if (value.is_string() && !option.choices.empty() && !option.is_list()) {
+    hint = fmt::format(" Did you mean {}?", nearest(text, option.choices));
+  } else if (value.is_string() && !is_text(option) && !place.starts_with('-') && !option.is_list()) {
+    hint = " Write it without quotes.";
+  } else if (value.is_null()) {
+    hint = " Leave the key out for the default.";
+  }
+  throw UsageError(fmt::format("{}: {} is not valid. Give {}.{}", place, quote(text), describe_values(option), hint));
+}
+
+Json value_from_text(const OptionSpec& option, const std::vector<std::string>& texts) {
+  if (option.is_list()) return texts;
+  const std::string& text = texts.back();
+  if (option.is_switch()) return text == "true";
+  if (is_text(option)) return text;
+  std::int64_t whole = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
+  if (error == std::errc() && end == text.data() + text.size()) return whole;
+  const auto number = parse_number(text);
+  return number && std::isfinite(*number) ? Json(*number) : Json(text);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,51 @@
+#include "config/schema.hpp"
+
+#include "config/option_values.hpp"
+
+namespace sparsefit {
+namespace {
+
+Json number_schema(const char* type, const Range& range) {
+  Json schema{{"type", type}};
+  if (std::isfinite(range.lowest)) schema[range.excludes_lowest ? "exclusiveMinimum" : "minimum"] = range.lowest;
+  if (std::isfinite(range.highest)) schema[range.excludes_highest ? "exclusiveMaximum" : "maximum"] = range.highest;
+  return schema;
+}
+
+Json value_schema(const OptionSpec& option) {
+  if (option.is_switch()) return {{"type", "boolean"}};
+  Json text = option.choices.empty() ? Json{{"type", "string"}, {"minLength", 1}} : Json{{"enum", option.choices}};
+  if (option.is_list()) return {{"anyOf", {text, {{"type", "array"}, {"items", text}, {"minItems", 1}}}}};
+  if (option.value_name == "LABEL") return {{"type", {"string", "number"}}};
+  if (option.value_name == "SPEC")
+    return {{"type", {"string", "object"}}, {"additionalProperties", {{"type", "number"}}}};
+  if (std::holds_alternative<std::string Settings::*>(option.field)) return text;
+  return number_schema(std::holds_alternative<std::int64_t Settings::*>(option.field) ? "integer" : "number",
+                       option.range);
+}
+
+Json any_of_keys(const char* first, const char* second) {
+  return {{"anyOf", {{{"required", {first}}}, {{"required", {second}}}}}};
+}
+
+}  // namespace
+
+Json config_schema() {
+  Json properties{{"$schema", {{"type", "string"}}}};
+  for (const OptionSpec& option : option_table()) {
+    if (option.kept == Kept::nowhere) continue;
+    Json schema = value_schema(option);
+    const Json fallback = value_of(option, Settings());
+    schema["description"] = (fallback == true ? "If false: " : "") + std::string(option.help);
+    if (!fallback.is_null()) schema["default"] = fallback;
+    properties[std::string(option.key)] = schema;
+  }
+  return {{"$schema", "https://json-schema.org/draft/2020-12/schema"},
+          {"title", "sparsefit training config"},
+          {"type", "object"},
+          {"properties", properties},
+          {"additionalProperties", false},
+          {"not", {{"allOf", {any_of_keys("C", "l1_ratio"), any_of_keys("l1", "l2")}}}}};
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,92 @@
+#include "experiment/metrics.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.hpp"
+
+namespace sparsefit {
+
+const Metric& Metrics::operator[](std::string_view name) const {
+  const auto found = std::ranges::find(values, name, &Metric::name);
+  return found == values.end() ? values.front() : *found;
+}
+
+bool higher_is_better(std::string_view metric) { return metric == "accuracy" || metric == "auc" || metric == "r2"; }
+
+void Scorer::add_regression(double prediction, double target, double weight) {
+  const double error = prediction - target;
+  loss_sum_.add(weight * error * error);
+  absolute_error_.add(weight * std::fabs(error));
+  // West's weighted update of the mean and the sum of squared deviations.
+  if (!origin_) origin_ = target;
+  const double deviation = (target - *origin_) - mean_;
+  const double share = weight / weight_.value();
+  mean_ += share * deviation;
+  spread_.add(weight * (1 - share) * deviation * deviation);
+}
+
+void Scorer::add(const double* margins, double target, double weight) {
+  ++rows_;
+  if (weight == 0) return;
+  weight_.add(weight);
+  if (loss_ == Loss::squared) {
+    add_regression(margins[0], target, weight);
+  } else if (loss_ == Loss::logistic) {
+    loss_sum_.add(weight * softplus(-target * margins[0]));
+    if ((margins[0] > 0) == (target > 0)) correct_.add(weight);
+    scores_.push_back({margins[0], target * weight});
+  } else {
+    const std::size_t classes = probabilities_.size();
+    const auto label = static_cast<std::size_t>(target);
+    loss_sum_.add(weight * softmax(margins, classes, label, probabilities_.data()));
+    if (std::max_element(margins, margins + classes) == margins + label) correct_.add(weight);
+  }
+}
+
+std::optional<double> Scorer::area_under_curve() {
+  std::ranges::sort(scores_, {}, &Score::margin);
+  // The weight of (positive, negative) pairs in the right order, with ties counting half.
+  CompensatedSum pairs;
+  CompensatedSum negatives;
+  CompensatedSum positives;
+  const double total = weight_.value();
+  for (std::size_t at = 0; at < scores_.size();) {
+    CompensatedSum tied_positive;
+    CompensatedSum tied_negative;
+    const double margin = scores_[at].margin;
+    for (; at < scores_.size() && scores_[at].margin == margin; ++at) {
+      const double weight = scores_[at].signed_weight / total;
+      (weight > 0 ? tied_positive : tied_negative).add(std::fabs(weight));
+    }
+    pairs.add(tied_positive.value() * (negatives.value() + tied_negative.value() / 2));
+    negatives.add(tied_negative);
+    positives.add(tied_positive);
+  }
+  if (positives.value() == 0 || negatives.value() == 0) return std::nullopt;
+  return smaller(pairs.value() / positives.value() / negatives.value(), 1);
+}
+
+Metrics Scorer::finish(std::string_view data_name) {
+  const double weight = weight_.value();
+  if (!(weight > 0)) {
+    throw InputError(fmt::format("{}: there are no rows{} to score. Check that the file is complete.", data_name,
+                                 rows_ > 0 ? " with a weight" : ""));
+  }
+  const double mean_loss = loss_sum_.value() / weight;
+  if (!std::isfinite(mean_loss)) {
+    throw InputError(
+        fmt::format("{}: the loss overflows. Check that the data is scaled like the training data.", data_name));
+  }
+  if (loss_ != Loss::squared) {
+    return {rows_, {{"log_loss", mean_loss}, {"accuracy", correct_.value() / weight}, {"auc", area_under_curve()}}};
+  }
+  // A constant target has no variance to explain; scikit-learn's convention is 1 for a perfect fit, else 0.
+  const double perfect = mean_loss == 0 ? 1 : 0;
+  const double r2 = spread_.value() > 0 ? 1 - loss_sum_.value() / spread_.value() : perfect;
+  return {rows_, {{"rmse", std::sqrt(mean_loss)}, {"mae", absolute_error_.value() / weight}, {"r2", r2}}};
+}
+
+}  // namespace sparsefit

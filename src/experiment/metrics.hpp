@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/buffer.hpp"
+#include "core/compensated.hpp"
+#include "core/loss.hpp"
+
+namespace sparsefit {
+
+struct Metric {
+  std::string_view name;
+  std::optional<double> value;  ///< empty where it is undefined, as AUC is for other than two classes
+};
+
+/// Weighted by row. log_loss, accuracy and auc for a classifier; rmse, mae and r2 for regression.
+struct Metrics {
+  std::uint64_t rows = 0;
+  std::vector<Metric> values;
+
+  /// "auto" means the first.
+  [[nodiscard]] const Metric& operator[](std::string_view name) const;
+};
+
+bool higher_is_better(std::string_view metric);
+
+/// Takes rows one at a time. Only AUC needs memory: 16 bytes a row.
+class Scorer {
+ public:
+  Scorer(Loss loss, std::size_t outputs) : loss_(loss), probabilities_(outputs) {}
+
+  /// `margins` is x·w + b for every loss; `target` is as in Loss.
+  void add(const double* margins, double target, double weight);
+  /// Throws InputError, naming `data_name`, if no row had any weight.
+  Metrics finish(std::string_view data_name);
+
+ private:
+  struct Score {
+    double margin;
+    double signed_weight;  ///< negative for the negative class
+  };
+  void add_regression(double prediction, double target, double weight);
+  std::optional<double> area_under_curve();
+
+  Loss loss_;
+  std::uint64_t rows_ = 0;
+  CompensatedSum weight_, loss_sum_, correct_, absolute_error_, spread_;
+  std::optional<double> origin_;  ///< the first target, from which the mean is measured
+  double mean_ = 0;
+  std::vector<double> probabilities_;
+  Buffer<Score> scores_;
+};
+
+}  // namespace sparsefit
