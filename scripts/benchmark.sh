@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs the peers, writes the workloads (2 GB), runs the benchmarks and updates docs/benchmarks.md.
+# Usage: benchmark.sh [SECTION...] [--print-only]. WORK names the workloads' folder.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/dependencies.sh
+work=${WORK:-build/workloads}
+
+install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools time wordnet-base
+install_python_packages scripts/requirements/benchmark.txt
+build build -DSPARSEFIT_BENCHMARKS=ON
+.venv/bin/python scripts/make_workloads.py "$work"
+PYTHONPATH=scripts .venv/bin/python -m benchmark --work "$work" "$@"

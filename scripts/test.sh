@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs all tests. Arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/dependencies.sh
+
+install_packages "${BUILD_PACKAGES[@]}" catch2 libbenchmark-dev zstd
+install_python_packages scripts/requirements/test.txt
+build build -DSPARSEFIT_TESTS=ON -DSPARSEFIT_BENCHMARKS=ON -DPython3_EXECUTABLE="$PWD/.venv/bin/python" "$@"
+ctest --test-dir build --parallel "$(nproc)" --output-on-failure

@@ -1,0 +1,28 @@
+find_package(Catch2 REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+function(sparsefit_test_objects name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  add_library(${name} OBJECT ${sources} ${ARGN})
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC sparsefit_solvers sparsefit_io Catch2::Catch2)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# The kernel tests are compiled once and linked for every device.
+sparsefit_test_objects(kernel_tests kernels support/catch_main.cpp support/fixtures.cpp)
+sparsefit_test_objects(unit_tests unit support/cpu_device.cpp)
+add_executable(cpu-tests)
+target_link_libraries(cpu-tests PRIVATE kernel_tests unit_tests)
+add_test(NAME cpu COMMAND cpu-tests)
+add_test(NAME cpu-baseline COMMAND cpu-tests)
+set_tests_properties(cpu-baseline PROPERTIES ENVIRONMENT SPARSEFIT_SIMD=off)
+
+# These run the real programs.
+file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file ${command_tests})
+  get_filename_component(name ${file} NAME_WE)
+  string(REPLACE test_ cli- name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS cli ENVIRONMENT SPARSEFIT_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

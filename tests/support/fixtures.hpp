@@ -1,0 +1,50 @@
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "objective/problem.hpp"
+#include "support/device.hpp"
+
+namespace sparsefit::test {
+
+using Numbers = std::vector<double>;
+using Exact = std::vector<long double>;
+
+Numbers random_numbers(std::size_t count, unsigned seed);
+
+struct Shape {
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t row_length;  ///< on average; some rows are empty
+  ValueType type = ValueType::doubles;
+  std::size_t classes = 2;  ///< 0 for regression
+};
+
+/// Skewed columns, of which the first is in nearly every row; labels that depend on the features; uneven weights.
+Dataset random_dataset(const Shape& shape, unsigned seed = 1);
+
+/// A problem on the device under test.
+struct Fixture {
+  explicit Fixture(const Shape& shape, Options chosen = {}, bool compensated = false);
+
+  [[nodiscard]] Vector upload(const Numbers& values) const;
+  [[nodiscard]] Numbers download(ConstSpan values) const;
+
+  Options options;
+  Dataset data;
+  Problem problem;
+  TrainingRows rows;
+  std::shared_ptr<Backend> backend;
+};
+
+/// The largest |actual − expected| / (1 + |expected|); infinite for a NaN or a difference in size.
+double worst_error(const Numbers& actual, const Exact& expected);
+
+// Naive references in long double.
+Exact exact_forward(const TrainingRows& rows, const Numbers& weights, Product product);
+Exact exact_backward(const TrainingRows& rows, const Numbers& row_values);
+/// Returns the weighted loss and fills its derivative.
+long double exact_loss(const TrainingRows& rows, const Exact& margins, Exact& derivative);
+
+}  // namespace sparsefit::test
