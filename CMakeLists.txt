@@ -7,6 +7,7 @@ project(
 
 option(SPARSEFIT_TESTS "Build the tests" OFF)
 option(SPARSEFIT_BENCHMARKS "Build the kernel benchmarks" OFF)
+set(SPARSEFIT_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for when nvcc is found")
 option(SPARSEFIT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -17,6 +18,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(src/backend/cuda/toolchain.cmake)
 
 find_package(BZip2 REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -14,6 +14,24 @@ sparsefit_library(io PUBLIC sparsefit_core
   PRIVATE TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json
           ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA zstd::libzstd_shared)
 sparsefit_library(backend FOLDERS backend/cpu PUBLIC sparsefit_core PRIVATE hwy::hwy)
+
+# The device code is a library apart, which each program links with a runtime, so that the same objects serve the
+# real runtime and the interpreter, and the rest serves a build without CUDA.
+add_library(sparsefit_no_cuda OBJECT backend/cuda/no_cuda.cpp)
+target_link_libraries(sparsefit_no_cuda PRIVATE sparsefit_core)
+add_library(sparsefit_device INTERFACE)
+if(SPARSEFIT_HAS_CUDA)
+  file(GLOB kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
+  add_library(sparsefit_cuda OBJECT ${kernels})
+  target_link_libraries(sparsefit_cuda PRIVATE sparsefit_core)
+  target_compile_options(sparsefit_cuda PRIVATE --fmad=false --no-compress -Xcompiler=-ffp-contract=off
+                                                $<$<BOOL:${SPARSEFIT_WERROR}>:--Werror=all-warnings>)
+  target_sources(sparsefit_device INTERFACE $<TARGET_OBJECTS:sparsefit_cuda>)
+  target_link_libraries(sparsefit_device INTERFACE CUDA::cudart_static)
+else()
+  target_sources(sparsefit_device INTERFACE $<TARGET_OBJECTS:sparsefit_no_cuda>)
+endif()
+
 sparsefit_library(objective PUBLIC sparsefit_backend PRIVATE Eigen3::Eigen)
 sparsefit_library(solvers PUBLIC sparsefit_objective PRIVATE Eigen3::Eigen)
 sparsefit_library(config PUBLIC sparsefit_io nlohmann_json::nlohmann_json)

@@ -13,10 +13,14 @@ endfunction()
 sparsefit_test_objects(kernel_tests kernels support/catch_main.cpp support/fixtures.cpp)
 sparsefit_test_objects(unit_tests unit support/cpu_device.cpp)
 add_executable(cpu-tests)
-target_link_libraries(cpu-tests PRIVATE kernel_tests unit_tests)
+target_link_libraries(cpu-tests PRIVATE kernel_tests unit_tests sparsefit_no_cuda)
 add_test(NAME cpu COMMAND cpu-tests)
 add_test(NAME cpu-baseline COMMAND cpu-tests)
 set_tests_properties(cpu-baseline PROPERTIES ENVIRONMENT SPARSEFIT_SIMD=off)
+
+if(SPARSEFIT_HAS_CUDA)
+  include(gpu/tests.cmake)
+endif()
 
 # These run the real programs.
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)

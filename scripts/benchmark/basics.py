@@ -9,6 +9,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from benchmark.harness import Bench, duration, table, timed
+from gpu_peers import sparse_adam_epoch
 from reference_objective import Objective
 from sparsefit_model import dense_weights, read_model
 
@@ -29,24 +30,12 @@ def reading(bench: Bench) -> Iterator[Row]:
 
 def torch_epoch(bench: Bench) -> tuple[float, float]:
     """Return the seconds of one SparseAdam epoch on clicks-1m, and the test log loss."""
-    import torch
-
     x, y = bench.load("clicks-1m")
     test_x, test_y = bench.load("clicks-1m", "test")
-    columns = torch.from_numpy(x.indices.astype(np.int64).reshape(len(y), -1))
-    labels = torch.from_numpy(y.astype(np.float32))
-    layer = torch.nn.EmbeddingBag(max(x.shape[1], test_x.shape[1]), 1, mode="sum", sparse=True)
-    torch.nn.init.zeros_(layer.weight)
-    optimiser = torch.optim.SparseAdam(layer.parameters(), lr=0.01)
-
-    def epoch() -> None:
-        for batch, target in zip(columns.split(1024), labels.split(1024)):
-            optimiser.zero_grad()
-            torch.autograd.backward(torch.nn.functional.binary_cross_entropy_with_logits(layer(batch)[:, 0], target))
-            optimiser.step()
-
+    epoch, moved = sparse_adam_epoch(y, x.indices.reshape(len(y), -1), x.data.reshape(len(y), -1), "cpu")
     _, seconds = timed(epoch)
-    return seconds, Objective(test_x, test_y, "logistic", 0, 0)(layer.weight.detach().numpy()[: test_x.shape[1], 0])
+    weights = np.append(moved.detach().numpy(), np.zeros(test_x.shape[1]))[: test_x.shape[1]]
+    return seconds, Objective(test_x, test_y, "logistic", 0, 0)(weights)
 
 
 def adam(bench: Bench) -> Iterator[Row]:

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/cpu/dispatch.hpp"
+#include "backend/cuda/cuda_backend.hpp"
 #include "config/reference.hpp"
 #include "core/text.hpp"
 
@@ -52,8 +53,9 @@ std::string command_help(const CommandSpec& command) {
 }
 
 std::string version_text() {
-  return fmt::format("sparsefit {}\nvector instructions: {}\ncompression: gzip, bzip2, xz, zstd\n", SPARSEFIT_VERSION,
-                     cpu::uses_avx2() ? "AVX2" : "baseline");
+  return fmt::format("sparsefit {}\nvector instructions: {}\nCUDA: {}\ncompression: gzip, bzip2, xz, zstd\n",
+                     SPARSEFIT_VERSION, cpu::uses_avx2() ? "AVX2" : "baseline",
+                     cuda_is_built_in() ? "built in" : "not built in");
 }
 
 }  // namespace sparsefit

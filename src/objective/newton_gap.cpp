@@ -54,7 +54,9 @@ Gap NewtonGap::measure(const Point& point, double target, std::size_t most_produ
   backend.copy(point.margins, margins_);
   backend.copy(point.derivative, derivative_);
   backend.copy(point.gradient, gradient_);
-  const SolveGoal goal{.doubt = target / 100, .decrement = target, .most_products = most_products};
+  // A certificate needs the more accurate solve.
+  const double doubt = target * (objective_.penalty().is_none() ? 0.25 : 0.01);
+  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products};
   double dropped_loss = 0;
   for (int round = 0; round < 8; ++round) {
     const NewtonStep step = solve_on_free_set(point, goal);

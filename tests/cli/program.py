@@ -18,9 +18,9 @@ def held_out(sample):
     return sample.with_name(sample.name.replace("train", "test"))
 
 
-def run(*arguments, code=0, stdin=b"", **keywords):
+def run(*arguments, code=0, stdin=b"", program=SPARSEFIT, **keywords):
     """Check the exit code, which may be a tuple of choices, and return the process with its output decoded."""
-    done = subprocess.run([SPARSEFIT, *map(str, arguments)], input=stdin, capture_output=True, timeout=300, **keywords)
+    done = subprocess.run([program, *map(str, arguments)], input=stdin, capture_output=True, timeout=300, **keywords)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert done.returncode in (code if isinstance(code, tuple) else (code,)), done.stderr
     return done

@@ -88,7 +88,9 @@ TEST_CASE("Adam follows the reference step for step, and scan and sort give the 
   check_strategies({7, 1, 1}, 1);  // includes a batch with no entries
 }
 
-TEST_CASE("Adam handles a feature that every row of a large batch holds") { check_strategies({700, 4097, 2}, 699); }
+TEST_CASE("Adam handles a feature that every row of a large batch holds") {
+  check_strategies({700, 4097, 14}, 699);  // also more entries than CUB sorts in one block
+}
 
 TEST_CASE("Adam follows the reference across the sizes at which the kernels change") {
   if (!device_is_fast()) return;

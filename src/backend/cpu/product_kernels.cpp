@@ -53,7 +53,13 @@ void multiply_any(const RowProduct& product, std::size_t begin, std::size_t end)
 void scatter_plain(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
                    std::size_t end, double* sums) {
   matrix.with_values([=](auto values) {
-    if (width == 1) {
+    if (width == 1 && matrix.columns == 1) {
+      double sum = sums[0];  // in a register, since every addition waits for the last
+      for (std::size_t i = begin; i < end; ++i) {
+        if (matrix.offsets[i] != matrix.offsets[i + 1]) sum += row_values[i] * values[matrix.offsets[i]];
+      }
+      sums[0] = sum;
+    } else if (width == 1) {
       const std::uint64_t streams_to = streaming_end(matrix);
       for (std::size_t i = begin; i < end; ++i) {
         const Row row(matrix, values, i);

@@ -39,6 +39,7 @@ struct Row {
   /// follow, and needs kLookAhead more entries after this row.
   template <bool Streaming = false>
   [[nodiscard]] HWY_INLINE double dot(const double* x) const {
+    if (end - begin == 1) return values[begin] * x[indices[begin]];
     std::array<double, 4> sums{};
     auto entry = begin;
     for (; entry + 4 <= end; entry += 4) {

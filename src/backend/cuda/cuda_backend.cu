@@ -1,0 +1,113 @@
+#include "backend/cuda/cuda_backend.hpp"
+
+#include <optional>
+
+#include "backend/cuda/cuda_adam.cuh"
+#include "backend/cuda/products.cuh"
+#include "backend/cuda/reductions.cuh"
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+using gpu::DeviceArray;
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const TrainingRows& rows, const CudaTuning& tuning)
+      : Backend(rows),
+        tuning_(tuning),
+        matrix_(rows.matrix),
+        targets_(rows.targets),
+        weights_(rows.weights),
+        reductions_(rows.outputs) {}
+
+  [[nodiscard]] std::string_view name() const override { return "cuda"; }
+  [[nodiscard]] RowFacts row_facts() const override {
+    return {rows().matrix.rows, rows().outputs, rows().loss, targets_.data(), weights_.data()};
+  }
+
+  Vector allocate(std::size_t size) override {
+    const auto owner = std::make_shared<DeviceArray<double>>(size);
+    return {{owner->data(), size}, owner};
+  }
+  Vector adopt(Buffer<double> values) override {
+    Vector vector = allocate(values.size());
+    upload(values, vector);
+    return vector;
+  }
+  void upload(std::span<const double> values, Span target) override { gpu::to_device(values, target.data()); }
+  std::span<const double> on_host(ConstSpan values, Buffer<double>& staging) override {
+    staging.resize(values.size());
+    gpu::to_host<double>(values.data(), staging);
+    return staging;
+  }
+
+  void forward(ConstSpan weights, Product kind, Span out) override {
+    gpu::RowProduct product = row_product(kind);
+    product.table = weights.data();
+    product.bias = weights.last(rows().outputs).data();
+    product.out = out.data();
+    gpu::multiply(product);
+  }
+  void backward(ConstSpan row_values, Span gradient) override {
+    // Solvers ask for a gradient before their first iteration; Adam's epochs never do.
+    if (!transposed_) transposed_.emplace(rows(), tuning_);
+    transposed_->run(row_values.data(), gradient.data());
+    reductions_.column_sums({}, row_values, gradient.last(rows().outputs));
+  }
+  LossSums loss(const LossRequest& request) override { return reductions_.loss(row_facts(), request); }
+  void column_sums(ConstSpan factors, ConstSpan table, Span sums) override {
+    reductions_.column_sums(factors, table, sums);
+  }
+  OperationSums run(const Operation& operation) override { return reductions_.run(operation); }
+  void dots(std::span<const DotPair> pairs, std::span<double> results) override { reductions_.dots(pairs, results); }
+  void combine(std::span<const Term> terms, Span out) override { gpu::combine(terms, out); }
+  std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) override {
+    return gpu::make_adam(rows().matrix, row_product(Product::margins), row_facts(), settings);
+  }
+
+ private:
+  [[nodiscard]] gpu::RowProduct row_product(Product kind) const {
+    const SparseView& host = rows().matrix;
+    return {.matrix = matrix_.view,
+            .width = rows().outputs,
+            .lanes = gpu::lanes_for(host.nonzeros() / host.rows, rows().outputs, tuning_),
+            .compensated = rows().compensated_products,
+            .subtract = kind == Product::margins && rows().loss == Loss::squared ? targets_.data() : nullptr};
+  }
+
+  CudaTuning tuning_;
+  gpu::DeviceMatrix matrix_;
+  DeviceArray<double> targets_, weights_;
+  gpu::Reductions reductions_;
+  std::optional<gpu::TransposedProduct> transposed_;
+};
+
+__global__ void probe() {}
+
+}  // namespace
+
+bool cuda_is_built_in() { return true; }
+
+std::string why_no_cuda(std::uint64_t bytes_needed) {
+  int devices = 0;
+  cudaError_t result = cudaGetDeviceCount(&devices);
+  if (result == cudaErrorInsufficientDriver) return "there is no NVIDIA driver, or it is too old for this build";
+  if (result == cudaErrorNoDevice || (result == cudaSuccess && devices == 0)) return "there is no CUDA device";
+  cudaFuncAttributes attributes{};
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (result == cudaSuccess)
+    result = cudaFuncGetAttributes(&attributes, probe);  // fails on a card too old for the code
+  if (result == cudaSuccess) result = cudaMemGetInfo(&free, &total);
+  if (result != cudaSuccess) return std::string("the CUDA device is not usable: ") + cudaGetErrorString(result);
+  if (free >= bytes_needed) return {};
+  return "the GPU has too little memory: " + format_bytes(bytes_needed) + " needed, " + format_bytes(free) + " free";
+}
+
+std::unique_ptr<Backend> make_cuda_backend(const TrainingRows& rows, const CudaTuning& tuning) {
+  return std::make_unique<CudaBackend>(rows, tuning);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,203 @@
+#include "backend/cuda/reductions.cuh"
+
+#include <algorithm>
+
+#include "backend/cuda/block_sum.cuh"
+
+namespace sparsefit::gpu {
+namespace {
+
+constexpr std::size_t kMostBlocks = 2048;
+
+/// Enough blocks for eight elements a thread, and no more than fill a large card.
+unsigned blocks_for(std::size_t count, std::size_t most = kMostBlocks) {
+  return static_cast<unsigned>(std::clamp<std::size_t>(divide_up<std::size_t>(count, 8 * kBlock), 1, most));
+}
+
+__device__ std::size_t grid_threads() { return std::size_t{gridDim.x} * kBlock; }
+
+/// Block t joins the partial sums of result t. Results from `sums` on are maxima.
+__global__ void join_partials(const CompensatedSum* partials, unsigned count, unsigned sums, double* results) {
+  const Join join{blockIdx.x >= sums};
+  CompensatedSum own;
+  for (unsigned at = threadIdx.x; at < count; at += kBlock)
+    own = join(own, partials[std::size_t{blockIdx.x} * count + at]);
+  own = block_sum(own, join);
+  if (threadIdx.x == 0) results[blockIdx.x] = own.value();
+}
+
+template <class Op>
+__global__ void run_operation(Op operation, Extent extent, CompensatedSum* partials) {
+  using Result = decltype(operation(0, 0));
+  constexpr int kCount = Result::kCount;
+  constexpr int kSums = Result::kSums;
+  CompensatedSum own[kCount + 1];
+  for (std::size_t i = thread_index(); i < extent.rows * extent.width; i += grid_threads()) {
+    const Result terms = operation(extent.width == 1 ? i : i / extent.width, i);
+    for (int t = 0; t < kSums; ++t) own[t].add(terms.value[t]);
+    for (int t = kSums; t < kCount; ++t) own[t].high = larger(own[t].high, terms.value[t]);
+  }
+#pragma unroll
+  for (int t = 0; t < kCount; ++t) {
+    const CompensatedSum total = block_sum(own[t], {t >= kSums});
+    if (threadIdx.x == 0) partials[t * gridDim.x + blockIdx.x] = total;
+  }
+}
+
+/// The loss, its derivative and its slope and curvature along a direction, in one pass.
+struct FusedLoss : RowOperation {
+  const double* margins;
+  const double* direction;
+  double step;
+  double* moved;
+  double* derivative;
+
+  __device__ Terms<3> operator()(std::size_t row, std::size_t /*same*/) const {
+    const std::size_t first = row * at.outputs;
+    const double* z = margins + first;
+    if (direction != nullptr) {
+      for (std::size_t k = 0; k < at.outputs; ++k) moved[first + k] = z[k] + step * direction[first + k];
+      z = moved + first;
+    }
+    return at.loss == Loss::softmax ? many_outputs(row, z) : one_output(row, z[0]);
+  }
+
+  __device__ Terms<3> one_output(std::size_t row, double z) const {
+    const double weight = at.weights[row];
+    const double change = direction == nullptr ? 0 : direction[row];
+    double value = 0.5 * z * z;
+    double first = z;
+    double second = 1;
+    if (at.loss == Loss::logistic) {
+      const double exponent = -at.targets[row] * z;
+      const double tail = exp(-fabs(exponent));
+      const double likelier = 1 / (1 + tail);
+      value = larger(exponent, 0) + log1p(tail);
+      first = -at.targets[row] * (exponent < 0 ? tail * likelier : likelier);
+      second = tail * likelier * likelier;
+    }
+    derivative[row] = weight * first;
+    return {{weight * value, weight * first * change, weight * second * change * change}};
+  }
+
+  __device__ Terms<3> many_outputs(std::size_t row, const double* z) const {
+    const double weight = at.weights[row];
+    const std::size_t label = at.label(row);
+    double* mass = derivative + row * at.outputs;
+    const double value = weight * softmax(z, at.outputs, label, mass);
+    softmax_derivative(mass, at.outputs, label, weight);
+    if (direction == nullptr || weight == 0) return {{value, 0, 0}};
+    const double* change = direction + row * at.outputs;
+    double slope = 0;
+    double square = 0;
+    for (std::size_t k = 0; k < at.outputs; ++k) {
+      const double relative = change[k] - change[label];
+      slope += mass[k] * relative;
+      square += mass[k] * relative * relative;
+    }
+    return {{value, slope, square - slope * (slope / weight)}};
+  }
+};
+
+struct Pairs {
+  const double* left[kMostOperands];
+  const double* right[kMostOperands];
+};
+
+/// blockIdx.y is the pair.
+__global__ void dot_partials(Pairs pairs, std::size_t size, CompensatedSum* partials) {
+  const double* left = pairs.left[blockIdx.y];
+  const double* right = pairs.right[blockIdx.y];
+  CompensatedSum own;
+  for (std::size_t i = thread_index(); i < size; i += grid_threads()) own.add(left[i] * right[i]);
+  own = block_sum(own);
+  if (threadIdx.x == 0) partials[blockIdx.y * gridDim.x + blockIdx.x] = own;
+}
+
+/// blockIdx.x is the column, so that neighbouring blocks share cache lines; blockIdx.y is the part.
+__global__ void column_partials(const double* factors, const double* table, std::size_t rows,
+                                CompensatedSum* partials) {
+  CompensatedSum own;
+  for (std::size_t row = blockIdx.y * kBlock + threadIdx.x; row < rows; row += gridDim.y * kBlock) {
+    own.add((factors == nullptr ? 1 : factors[row]) * table[row * gridDim.x + blockIdx.x]);
+  }
+  own = block_sum(own);
+  if (threadIdx.x == 0) partials[blockIdx.x * gridDim.y + blockIdx.y] = own;
+}
+
+struct Combination {
+  double factor[kMostOperands];
+  const double* vector[kMostOperands];
+  unsigned count;
+};
+
+__global__ void combine_vectors(Combination terms, double* out, std::size_t size) {
+  const std::size_t i = thread_index();
+  if (i >= size) return;
+  double sum = 0;
+  for (unsigned t = 0; t < terms.count; ++t) sum = fma(terms.factor[t], terms.vector[t][i], sum);
+  out[i] = sum;
+}
+
+}  // namespace
+
+Reductions::Reductions(std::size_t outputs)
+    : partials_(kMostOperands * kMostBlocks + outputs), results_(kMostOperands) {}
+
+template <class Op>
+OperationSums Reductions::run_typed(const Op& operation) {
+  using Result = decltype(operation(0, 0));
+  const Extent extent = operation.extent();
+  const unsigned blocks = blocks_for(extent.rows * extent.width);
+  launch_blocks(run_operation<Op>, blocks, operation, extent, partials_.data());
+  launch_blocks(join_partials, unsigned{Result::kCount}, partials_.data(), blocks, unsigned{Result::kSums},
+                results_.data());
+  OperationSums sums{};
+  to_host(results_.data(), std::span(sums.data(), std::size_t{Result::kCount}));
+  return sums;
+}
+
+OperationSums Reductions::run(const Operation& operation) {
+  return std::visit([&](const auto& typed) { return run_typed(typed); }, operation);
+}
+
+LossSums Reductions::loss(const RowFacts& rows, const LossRequest& request) {
+  const double* direction = request.direction.empty() ? nullptr : request.direction.data();
+  const OperationSums sums = run_typed(FusedLoss{
+      {rows}, request.margins.data(), direction, request.step, request.moved.data(), request.derivative.data()});
+  return {sums[0], sums[1], sums[2]};
+}
+
+void Reductions::dots(std::span<const DotPair> pairs, std::span<double> results) {
+  Pairs operands{};
+  const auto count = static_cast<unsigned>(pairs.size());
+  for (unsigned at = 0; at < count; ++at) {
+    operands.left[at] = pairs[at].left.data();
+    operands.right[at] = pairs[at].right.data();
+  }
+  const std::size_t size = pairs.front().left.size();
+  const unsigned blocks = blocks_for(size);
+  launch_blocks(dot_partials, {blocks, count}, operands, size, partials_.data());
+  launch_blocks(join_partials, count, partials_.data(), blocks, count, results_.data());
+  to_host(results_.data(), results);
+}
+
+void Reductions::column_sums(ConstSpan factors, ConstSpan table, Span sums) {
+  const auto width = static_cast<unsigned>(sums.size());
+  const std::size_t rows = table.size() / width;
+  const unsigned parts = blocks_for(rows, std::min(kMostBlocks, partials_.size() / width));
+  launch_blocks(column_partials, {width, parts}, factors.empty() ? nullptr : factors.data(), table.data(), rows,
+                partials_.data());
+  launch_blocks(join_partials, width, partials_.data(), parts, width, sums.data());
+}
+
+void combine(std::span<const Term> terms, Span out) {
+  Combination operands{};
+  for (const Term& term : terms) {
+    operands.factor[operands.count] = term.factor;
+    operands.vector[operands.count++] = term.vector.data();
+  }
+  launch(combine_vectors, out.size(), operands, out.data(), out.size());
+}
+
+}  // namespace sparsefit::gpu

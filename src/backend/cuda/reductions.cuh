@@ -1,0 +1,30 @@
+#pragma once
+
+#include "backend/backend.hpp"
+#include "backend/cuda/device_array.cuh"
+#include "core/compensated.hpp"
+
+namespace sparsefit::gpu {
+
+/// The Backend calls that reduce arrays. Each takes two launches: blocks make partial sums, and one block per
+/// result joins them. The number of blocks depends only on the size, so results repeat bit for bit.
+class Reductions {
+ public:
+  explicit Reductions(std::size_t outputs);
+
+  OperationSums run(const Operation& operation);
+  LossSums loss(const RowFacts& rows, const LossRequest& request);
+  void dots(std::span<const DotPair> pairs, std::span<double> results);
+  void column_sums(ConstSpan factors, ConstSpan table, Span sums);
+
+ private:
+  template <class Op>
+  OperationSums run_typed(const Op& operation);
+
+  DeviceArray<CompensatedSum> partials_;
+  DeviceArray<double> results_;
+};
+
+void combine(std::span<const Term> terms, Span out);
+
+}  // namespace sparsefit::gpu

@@ -1,0 +1,69 @@
+"""The whole program on the interpreted GPU, and without one."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from program import BINARY, BUILD, ROOT, model_bytes, report, run, write
+
+SIM = BUILD / "sparsefit-sim"
+LARGE = ["--solver", "adam", "--epochs", 10**9, "--batch-size", 800, "--max-iterations", 1]
+
+
+def with_card(**settings):
+    return {
+        "program": SIM,
+        "env": os.environ | {f"PTXSIM_{name.upper()}": str(value) for name, value in settings.items()},
+    }
+
+
+def test_cuda_reaches_the_cpus_optimum_in_both_lane_orders():
+    flags = [write("".join(BINARY.read_text().splitlines(keepends=True)[:60])), "--device", "cuda"]
+    result = report("train", *flags, **with_card())
+    assert (result["device"], result["status"], result["certified"]) == ("cuda", "converged", True)
+    assert result["objective"] == pytest.approx(report("train", flags[0])["objective"], rel=1e-6)
+    adam = [*flags, "--solver", "adam", "--epochs", 1, "--batch-size", 32, "--backward", "scan"]
+    assert model_bytes(*adam, **with_card()) == model_bytes(*adam, **with_card(reverse=1))
+
+
+def test_auto_decides_from_the_size_before_touching_cuda():
+    assert (
+        "device: cpu, because the problem is too small"
+        in run("train", BINARY, "--solver", "gd", **with_card(missing="driver")).stderr
+    )
+    assert "batches are too small" in run("train", BINARY, *LARGE, code=3, **with_card()).stderr
+
+
+@pytest.mark.parametrize(
+    ("card", "cause"),
+    [
+        (with_card(missing="driver"), "no NVIDIA driver"),
+        (with_card(missing="device"), "no CUDA device"),
+        (with_card(memory=2000), "MB needed, 2.0 kB free"),
+        ({"program": BUILD / "sparsefit-no-cuda"}, "not built in"),
+    ],
+)
+def test_without_a_usable_gpu_cuda_fails_and_auto_falls_back(card, cause):
+    assert cause in run("train", BINARY, "--device", "cuda", code=1, **card).stderr
+    done = run("train", BINARY, BINARY, BINARY, BINARY, *LARGE, "--batch-size", 3200, "--json", code=3, **card)
+    assert cause in done.stderr
+    assert json.loads(done.stdout)["device"] == "cpu"
+
+
+def test_auto_takes_the_gpu_for_a_large_job():
+    assert (
+        report("train", BINARY, BINARY, BINARY, BINARY, *LARGE, "--batch-size", 3200, code=3, **with_card())["device"]
+        == "cuda"
+    )
+
+
+def test_the_bundle_runs_against_the_interpreter():
+    subprocess.run([ROOT / "scripts" / "bundle_gpu_check.sh", BUILD, "bundle", "--interpreter"], check=True)
+    subprocess.run([sys.executable, "bundle/gpu_check.py", "--rehearse", "-o", "result.json"], check=True)
+    result = json.loads(Path("result.json").read_text())
+    assert {entry["kernel"] for entry in result["sweep"]["text"]} == {"copy", "forward", "backward", "adam"}
+    assert all(entry["cuda"] > 0 for entry in result["crossover"])
