@@ -10,4 +10,6 @@ install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools time wo
 install_python_packages scripts/requirements/benchmark.txt
 build build -DSPARSEFIT_BENCHMARKS=ON
 .venv/bin/python scripts/make_workloads.py "$work"
+# It has the same module name as the ordinary LIBLINEAR, so it gets a folder of its own.
+[[ -d $work/multicore ]] || .venv/bin/pip install --quiet --no-deps --target "$work/multicore" liblinear-multicore==2.50.0
 PYTHONPATH=scripts .venv/bin/python -m benchmark --work "$work" "$@"

@@ -18,6 +18,8 @@ class Bench:
     build: Path
     work: Path
     repeats: int
+    pictures: Path = Path()
+    more_data: Sequence[Path] = ()
 
     def file(self, workload: str, part: str = "train") -> Path:
         return self.work / f"{workload}.{part}"

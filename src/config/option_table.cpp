@@ -14,7 +14,7 @@ constexpr Range kBelowOne{.lowest = 0, .highest = 1, .excludes_highest = true};
 
 constexpr std::string_view kEvery;
 constexpr std::string_view kFits = "train";
-constexpr std::string_view kConverging = "auto gd prox lbfgs";
+constexpr std::string_view kConverging = "auto gd prox lbfgs newton cd dual-cd";
 
 // clang-format off
 std::vector<OptionSpec> make_table() {
@@ -50,7 +50,7 @@ std::vector<OptionSpec> make_table() {
      "Penalise each weight times its feature's standard deviation. Weights stay on the original scale."},
 
     {"solver", &S::solver, "NAME", "Solver", "train", in_report,
-     "auto chooses from the data and the penalty.", {}, {"auto", "gd", "prox", "lbfgs", "adam"}},
+     "auto chooses from the data and the penalty.", {}, {"auto", "gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd"}},
     {"tol", &S::tol, "X", "Solver", kFits, in_model,
      "Stop once F - F* <= tol * min(F, F0 - F), where F0 is the objective with no weights.", kBelowOne, {}, kConverging},
     {"max_iterations", &S::max_iterations, "N", "Solver", kFits, in_report,

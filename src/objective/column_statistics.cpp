@@ -20,10 +20,12 @@ Buffer<ColumnMoments> raw_moments(const SparseView& matrix, std::span<const doub
     parallel_tasks(parts, matrix.nonzeros(), [&, values](std::size_t part) {
       ColumnMoments* __restrict own = part == 0 ? sums.data() : &other_parts[(part - 1) * stride];
       const std::uint32_t* indices = matrix.indices;
+      const std::uint64_t last = matrix.offsets[matrix.rows] - 1;
       for (std::size_t row = cuts[part]; row < cuts[part + 1]; ++row) {
         const double weight = weights[row];
         const auto end = matrix.offsets[row + 1];
         for (auto entry = matrix.offsets[row]; entry < end; ++entry) {
+          __builtin_prefetch(own + indices[std::min(entry + 48, last)]);
           const double weighted = weight * values[entry];
           own[indices[entry]].mean += weighted;
           own[indices[entry]].variance += weighted * values[entry];

@@ -2,6 +2,8 @@
 
 #include <cfloat>
 
+#include "core/interrupt.hpp"
+
 namespace sparsefit {
 
 NewtonGap::NewtonGap(Objective& objective, DualityGap& duality)
@@ -56,7 +58,9 @@ Gap NewtonGap::measure(const Point& point, double target, std::size_t most_produ
   backend.copy(point.gradient, gradient_);
   // A certificate needs the more accurate solve.
   const double doubt = target * (objective_.penalty().is_none() ? 0.25 : 0.01);
-  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products};
+  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products, .should_stop = [] {
+                         return pending_interrupt() != 0;
+                       }};
   double dropped_loss = 0;
   for (int round = 0; round < 8; ++round) {
     const NewtonStep step = solve_on_free_set(point, goal);

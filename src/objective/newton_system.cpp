@@ -37,6 +37,7 @@ class IterativeSystem final : public NewtonSystem {
     double decrement = 0;
     for (std::size_t products = 0; products < goal.most_products && size > enough; ++products) {
       if (decrement > goal.decrement || (size < goal.doubt && doubt() < goal.doubt)) break;
+      if (products > 0 && goal.should_stop()) break;
       objective_.hessian_product(derivative_, direction_, change_, product_);
       if (!free_.empty()) backend.run(RestrictTo{{objective_.coordinates()}, free_.data(), product_.data()});
       std::array<double, 2> dots{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "objective/objective.hpp"
@@ -12,6 +13,7 @@ struct SolveGoal {
   double doubt = 0;             ///< enough once the doubt is this small
   double decrement = INFINITY;  ///< pointless once the decrement is this large
   std::size_t most_products = 1000;
+  std::function<bool()> should_stop = [] { return false; };
 };
 
 struct NewtonStep {

@@ -71,6 +71,15 @@ std::uint64_t Problem::occurrences(std::size_t column) const {
   return is_shifted ? rows_.matrix.rows : data_.features.counts[column];
 }
 
+double Problem::mean_row_square() const {
+  double sum = 0;
+  for (std::size_t column = 0; column < features(); ++column) {
+    const double unit = penalty_unit(column);
+    sum += moments_[column].mean_square() / (unit * unit);
+  }
+  return sum;
+}
+
 Penalty Problem::penalty(const Options& options) const {
   Penalty penalty{options.l1.value_or(0), options.l2.value_or(0)};
   if (!options.has_direct_penalty()) {

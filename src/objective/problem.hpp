@@ -39,6 +39,12 @@ class Problem {
   [[nodiscard]] double penalty_unit(std::size_t column) const {
     return standardize_ && moments_[column].variance > 0 ? std::sqrt(moments_[column].variance) : 1;
   }
+  /// The weighted mean of a row's squared norm, in the penalty's units.
+  [[nodiscard]] double mean_row_square() const;
+  /// A typical row's curvature over the L2 penalty's. Solvers slow down as it grows past 1.
+  [[nodiscard]] double stiffness(double l2) const {
+    return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(rows_.matrix.rows));
+  }
   /// The penalty that the options ask for, in the problem's units.
   [[nodiscard]] Penalty penalty(const Options& options) const;
   /// The user's objective is the problem's times this.

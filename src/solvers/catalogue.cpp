@@ -18,6 +18,9 @@ constexpr std::array kKinds{
     SolverKind{"prox", true, false, false, make_proximal_gradient},
     SolverKind{"lbfgs", true, false, false, make_lbfgs},
     SolverKind{"adam", false, false, false, make_adam},
+    SolverKind{"newton", false, false, false, make_newton},
+    SolverKind{"cd", true, false, true, make_coordinate_descent},
+    SolverKind{"dual-cd", false, true, true, make_dual_coordinate_descent},
 };
 
 }  // namespace
@@ -32,10 +35,11 @@ const SolverKind& solver_kind(std::string_view name) {
 
 std::string why_unsuitable(const SolverKind& kind, const Options& options) {
   if (options.has_l1() && !kind.takes_l1) {
-    return fmt::format("{} cannot handle an L1 penalty. Use --solver lbfgs or prox, or leave it to auto.", kind.name);
+    return fmt::format("{} cannot handle an L1 penalty. Use --solver cd, lbfgs or prox, or leave it to auto.",
+                       kind.name);
   }
   if (kind.needs_l2 && !options.has_l2()) {
-    return fmt::format("{} needs an L2 penalty. Use --solver lbfgs, or leave it to auto.", kind.name);
+    return fmt::format("{} needs an L2 penalty. Use --solver newton, or leave it to auto.", kind.name);
   }
   if (kind.cpu_only && options.device == "cuda") {
     return fmt::format("{} runs only on the CPU. Use --solver lbfgs, or --device cpu.", kind.name);

@@ -1,16 +1,58 @@
 #include "solvers/plan.hpp"
 
+#include <fmt/format.h>
+
+#include "objective/newton_system.hpp"
 #include "solvers/catalogue.hpp"
 #include "solvers/device_choice.hpp"
 
 namespace sparsefit {
+namespace {
+
+struct Choice {
+  std::vector<std::string_view> solvers;
+  std::string reason;
+};
+
+Choice choose_for_cpu(const Problem& problem, const Penalty& penalty) {
+  if (penalty.l1 > 0) return {{"cd", "lbfgs"}, "an L1 penalty keeps the working set small"};
+  if (prefers_dense_newton(problem)) return {{"newton"}, "the features are few enough for exact steps"};
+  if (penalty.l2 == 0) return {{"newton"}, "there is no penalty"};
+  const double stiffness = problem.stiffness(penalty.l2);
+  if (stiffness < 0.002) return {{"lbfgs", "newton"}, "the penalty is so strong that a few parallel passes suffice"};
+  // With many features for the rows, the rows are nearly independent and the dual stays well conditioned.
+  if (4 * problem.features() > problem.rows().matrix.rows)
+    return {{"dual-cd", "newton"}, "the data is wide and the penalty is L2"};
+  if (stiffness > 10) return {{"newton"}, "the penalty is weak for rows of this size"};
+  return {{"dual-cd", "newton"}, "the L2 penalty is firm for rows of this size"};
+}
+
+Choice choose_for_gpu(const Penalty& penalty) {
+  if (penalty.l1 > 0) return {{"lbfgs", "prox"}, "it takes an L1 penalty on a GPU"};
+  return {{"newton"}, "it needs the fewest passes on a GPU"};
+}
+
+/// About how many passes' worth of CPU time a GPU would save. The coordinate solvers need few, so with them a GPU
+/// pays only on much larger data.
+double passes_at_stake(const Options& options, std::string_view cpu_solver) {
+  if (cpu_solver == "adam") return static_cast<double>(options.epochs);
+  if (!solver_kind(cpu_solver).cpu_only) return 100;
+  return options.solver == "auto" ? 10 : 0;
+}
+
+}  // namespace
 
 Plan make_plan(const Problem& problem, const Options& options, Observer& observer) {
-  const double passes = options.solver == "adam" ? static_cast<double>(options.epochs) : 100;
-  if (options.solver != "auto")
-    return {{solver_kind(options.solver).name}, choose_backend(problem, options, passes, observer)};
-  observer.note("solver: lbfgs, because it suits every loss and penalty");
-  return {{"lbfgs"}, choose_backend(problem, options, passes, observer)};
+  const Penalty penalty = problem.penalty(options);
+  const bool is_named = options.solver != "auto";
+  Choice choice = is_named ? Choice{{solver_kind(options.solver).name}, ""} : choose_for_cpu(problem, penalty);
+  std::shared_ptr<Backend> backend =
+      choose_backend(problem, options, passes_at_stake(options, choice.solvers[0]), observer);
+  if (!is_named) {
+    if (backend->name() != "cpu" && solver_kind(choice.solvers[0]).cpu_only) choice = choose_for_gpu(penalty);
+    observer.note(fmt::format("solver: {}, because {}", choice.solvers[0], choice.reason));
+  }
+  return {std::move(choice.solvers), std::move(backend)};
 }
 
 }  // namespace sparsefit

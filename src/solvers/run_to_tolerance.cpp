@@ -9,7 +9,7 @@
 namespace sparsefit {
 namespace {
 
-/// Notices when neither the objective nor its gradient has improved beyond rounding for a long while.
+/// Notices when neither the objective nor its gradient nor its gap has improved beyond rounding for a long while.
 class Stagnation {
  public:
   bool after(const Progress& progress) {
@@ -22,6 +22,10 @@ class Stagnation {
       best_stationarity_ = progress.guess->stationarity;
       improved = true;
     }
+    if (progress.guess && progress.guess->gap < 0.98 * best_gap_) {
+      best_gap_ = progress.guess->gap;
+      improved = true;
+    }
     idle_ = improved ? 0 : idle_ + 1;
     return idle_ > 50;
   }
@@ -29,6 +33,7 @@ class Stagnation {
  private:
   double best_value_ = INFINITY;
   double best_stationarity_ = INFINITY;
+  double best_gap_ = INFINITY;
   int idle_ = 0;
 };
 

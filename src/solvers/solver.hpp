@@ -20,10 +20,10 @@ struct SolverContext {
 
 /// The outcome of one iteration.
 struct Progress {
-  std::optional<double> value;    ///< the objective, where the iteration computed it
-  std::optional<GapGuess> guess;  ///< where the iteration computed a gradient
-  bool stuck = false;             ///< another iteration would change nothing
-  bool slow = false;              ///< another kind of solver would probably be faster from here
+  std::optional<double> value = {};    ///< the objective, where the iteration computed it
+  std::optional<GapGuess> guess = {};  ///< where the iteration computed a gradient
+  bool stuck = false;                  ///< another iteration would change nothing
+  bool slow = false;                   ///< another kind of solver would probably be faster from here
 };
 
 /// A solver only takes steps. The driver owns stopping, clocks, signals and progress.
@@ -54,5 +54,8 @@ class Solver {
 std::unique_ptr<Solver> make_gradient_descent(const SolverContext& context);
 std::unique_ptr<Solver> make_proximal_gradient(const SolverContext& context);
 std::unique_ptr<Solver> make_lbfgs(const SolverContext& context);
+std::unique_ptr<Solver> make_newton(const SolverContext& context);
+std::unique_ptr<Solver> make_coordinate_descent(const SolverContext& context);
+std::unique_ptr<Solver> make_dual_coordinate_descent(const SolverContext& context);
 
 }  // namespace sparsefit

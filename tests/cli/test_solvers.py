@@ -6,11 +6,12 @@ import pytest
 from program import BINARY, MULTICLASS, REGRESSION, ROOT, held_out, model_bytes, report, run, train, write, write_clicks
 
 OPTIMA = json.loads(Path(__file__).with_name("optima.json").read_text())
-SOLVERS = ["auto", "gd", "prox", "lbfgs"]
+SOLVERS = ["auto", "gd", "prox", "lbfgs", "newton", "cd", "dual-cd"]
+WITHOUT_PENALTY = SOLVERS[:-1]
 
 
 def applies(solver, case):
-    return not (case["l1"] and solver == "gd")
+    return solver not in ("gd", "newton", "dual-cd") if case["l1"] else case["l2"] or solver != "dual-cd"
 
 
 def sample_of(case):
@@ -80,7 +81,7 @@ def test_softmax_intercepts_sum_to_zero():
         assert sum(train(MULTICLASS, *flags)[1]["intercept"]) == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("solver", [*SOLVERS, "adam"])
+@pytest.mark.parametrize("solver", [*WITHOUT_PENALTY, "adam"])
 def test_unscaled_data_is_solved(solver):
     rows = [f"{2e6 + 4e3 * (i % 17) - 5e3 * (i % 5)} 1:{1e7 * (i % 17)} 2:{1e-6 * (i % 5)}\n" for i in range(2000)]
     flags = ["--batch-size", 20, "--epochs", 40, "--schedule", "linear"] if solver == "adam" else []
@@ -109,7 +110,7 @@ def test_a_limit_writes_the_best_model_and_exits_3(limit):
     )
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITHOUT_PENALTY)
 def test_separated_classes_without_a_penalty_are_unbounded(solver):
     for rows in ("0 1:-2\n0 1:-1\n1 1:1\n1 1:2\n", "a 1:1\nb 2:1\nc 1:1 2:1\n"):
         done = run("train", write(rows), "--l2", 0, "--solver", solver, "--json", code=3)
@@ -117,7 +118,7 @@ def test_separated_classes_without_a_penalty_are_unbounded(solver):
         assert "Add a penalty" in done.stderr
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", WITHOUT_PENALTY)
 def test_a_one_class_feature_only_earns_a_warning(solver):
     data = write("1 1:1\n0 1:1\n1 1:2\n0 1:3\n1 1:1 7:1\n1 1:3 7:2\n")
     done = run("train", data, "--l2", 0, "--solver", solver, "--tol", 1e-4)

@@ -14,7 +14,7 @@ namespace sparsefit::cpu::HWY_NAMESPACE {
 /// The entry up to which rows may stream. 0 when the dense vector fits the cache anyway.
 std::uint64_t streaming_end(const SparseView& matrix) {
   const std::uint64_t last = matrix.offsets[matrix.rows];
-  return matrix.columns > 16'384 && last > kLookAhead ? last - kLookAhead : 0;
+  return matrix.columns > 16'384 && last > LookAhead().near ? last - LookAhead().near : 0;
 }
 
 template <class Values>

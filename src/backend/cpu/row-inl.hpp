@@ -14,7 +14,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace sparsefit::cpu::HWY_NAMESPACE {
 
-constexpr std::size_t kLookAhead = 64;
+/// A streaming call prefetches for the entries this far on, modulo 2⁶⁴. Those at `near` must exist.
+struct LookAhead {
+  std::uint64_t near = 64;  ///< their places in the dense vector
+  std::uint64_t far = 512;  ///< the entries themselves
+  bool is_serial = false;   ///< each row waits for the last, so the processor cannot look ahead by itself
+};
 
 template <class Values>
 struct Row {
@@ -26,24 +31,33 @@ struct Row {
   HWY_INLINE Row(const SparseView& matrix, Values typed, std::size_t row)
       : indices(matrix.indices), values(typed), begin(matrix.offsets[row]), end(matrix.offsets[row + 1]) {}
 
-  /// Asks for the row's own entries, ahead of a visit out of order.
-  HWY_INLINE void prefetch() const {
-    for (auto entry = begin; entry < end + 15; entry += 16) __builtin_prefetch(indices + entry);
-    if constexpr (std::is_pointer_v<Values>) {
-      constexpr std::size_t kPerLine = 64 / sizeof(values[0]);
-      for (auto entry = begin; entry < end + kPerLine - 1; entry += kPerLine) __builtin_prefetch(values + entry);
+  /// Asks for the rows of a dense table that this row will meet.
+  HWY_INLINE void prefetch_from(const double* table, std::size_t width) const {
+    for (auto entry = begin; entry < end; ++entry) {
+      const double* first = table + indices[entry] * width;
+      for (std::size_t k = 0; k < width; k += 8) __builtin_prefetch(first + k);
     }
   }
 
-  /// Σ value · x[index], with scalar loads and four accumulators. A streaming call prefetches for the rows that
-  /// follow, and needs kLookAhead more entries after this row.
+  [[nodiscard]] HWY_INLINE double squared_norm() const {
+    if constexpr (!std::is_pointer_v<Values>) return static_cast<double>(end - begin);
+    std::array<double, 4> sums{};
+    auto entry = begin;
+    for (; entry + 4 <= end; entry += 4) {
+      for (std::size_t lane = 0; lane < 4; ++lane) sums[lane] += double{values[entry + lane]} * values[entry + lane];
+    }
+    for (; entry < end; ++entry) sums[0] += double{values[entry]} * values[entry];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+
+  /// Σ value · x[index], with scalar loads and four accumulators.
   template <bool Streaming = false>
-  [[nodiscard]] HWY_INLINE double dot(const double* x) const {
+  [[nodiscard]] HWY_INLINE double dot(const double* x, LookAhead ahead = {}) const {
     if (end - begin == 1) return values[begin] * x[indices[begin]];
     std::array<double, 4> sums{};
     auto entry = begin;
     for (; entry + 4 <= end; entry += 4) {
-      if constexpr (Streaming) look_ahead(x, entry);
+      if constexpr (Streaming) look_ahead(x, entry, ahead);
       for (std::size_t lane = 0; lane < 4; ++lane) sums[lane] += values[entry + lane] * x[indices[entry + lane]];
     }
     for (; entry < end; ++entry) sums[0] += values[entry] * x[indices[entry]];
@@ -55,7 +69,7 @@ struct Row {
   HWY_INLINE void add_to(double* x, double factor) const {
     auto entry = begin;
     for (; entry + 4 <= end; entry += 4) {
-      if constexpr (Streaming) look_ahead(x, entry);
+      if constexpr (Streaming) look_ahead(x, entry, {});
       for (std::size_t lane = 0; lane < 4; ++lane) x[indices[entry + lane]] += factor * values[entry + lane];
     }
     for (; entry < end; ++entry) x[indices[entry]] += factor * values[entry];
@@ -90,14 +104,12 @@ struct Row {
   }
 
  private:
-  /// The matrix is read once, so it is fetched without displacing x. Without values the loop is bound by its
-  /// loads, and prefetching x costs more than it saves.
-  HWY_INLINE void look_ahead(const double* x, std::uint64_t entry) const {
-    __builtin_prefetch(indices + entry + 8 * kLookAhead, 0, 0);
-    if constexpr (std::is_pointer_v<Values>) {
-      __builtin_prefetch(values + entry + 8 * kLookAhead, 0, 0);
-      for (std::size_t lane = 0; lane < 4; ++lane) __builtin_prefetch(x + indices[entry + kLookAhead + lane]);
-    }
+  /// The matrix is read once, so it is fetched without displacing x.
+  HWY_INLINE void look_ahead(const double* x, std::uint64_t entry, LookAhead ahead) const {
+    __builtin_prefetch(indices + (entry + ahead.far), 0, 0);
+    if constexpr (std::is_pointer_v<Values>) __builtin_prefetch(values + (entry + ahead.far), 0, 0);
+    if (!std::is_pointer_v<Values> && !ahead.is_serial) return;  // bound by its loads: more would only slow it
+    for (std::size_t lane = 0; lane < 4; ++lane) __builtin_prefetch(x + indices[entry + ahead.near + lane]);
   }
 
   template <std::size_t Vectors>

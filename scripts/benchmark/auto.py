@@ -1,0 +1,58 @@
+"""How `--solver auto` compares with the best named solver, from a strong penalty to almost none."""
+
+import json
+import sys
+from pathlib import Path
+
+from benchmark.harness import Bench, duration, table
+
+STRENGTHS = [1e-3, 1e-1, 1e0, 1e2, 1e4]
+PATIENCE = 90
+
+
+def cell(bench: Bench, data: Path, flags: list[object]) -> tuple[str, float]:
+    """The text, and auto's time over the best solver's; infinite if it did not converge."""
+    small = data.stat().st_size < 5e6
+
+    def fit(*more: object) -> tuple[dict, float]:
+        report = bench.sparsefit("train", data, *flags, *more, repeats=3 if small else 1)
+        return report, report["seconds"]["fit"]
+
+    auto, seconds = fit("--max-seconds", PATIENCE)
+    if auto["status"] != "converged":
+        return f"{auto['status']}, gap {auto['gap']:.0e} after {duration(seconds)}", float("inf")
+    is_l1 = "--l1-ratio" in flags
+    rivals = (
+        ["cd", "lbfgs", "prox"] if is_l1 else ["dual-cd", "newton", "lbfgs", *(["cd", "gd", "prox"] if small else [])]
+    )
+    best, winner = seconds, ""
+    for solver in rivals:
+        if solver == auto["solver"] != "newton":  # auto did just this; newton may have taken over from another
+            continue
+        report, taken = fit("--solver", solver, "--max-seconds", best / 1.1)
+        if report["status"] == "converged" and taken < best:
+            best, winner = taken, solver
+    ratio = seconds / best
+    return f"{auto['solver']} {duration(seconds)}" + (f", {ratio:.1f}× {winner}" if ratio > 1.1 else ""), ratio
+
+
+def run(bench: Bench) -> str:
+    workloads = [(bench.file(name), "") for name in ("gloss", "gloss-reg", "gloss-multi", "clicks-1m")]
+    rows, ratios = [], []
+    for data, penalty in [(data, penalty) for data in bench.more_data for penalty in ("", "L1")] + workloads:
+        facts = json.loads(bench.measure([bench.build / "sparsefit", "inspect", data, "--json"])[0])
+        is_regression = (facts["distinct_labels"] or 99) > 50
+        flags: list[object] = [
+            "--loss",
+            "squared" if is_regression else "logistic",
+            *(["--l1-ratio", 1] if penalty else []),
+        ]
+        cells = [cell(bench, data, [*flags, "-C", c]) for c in STRENGTHS]
+        rows.append([f"{data.name.removesuffix('.train')} {penalty}".strip(), *(text for text, _ in cells)])
+        ratios += [ratio for _, ratio in cells]
+        print(rows[-1], file=sys.stderr, flush=True)
+    close, converged = sum(ratio <= 1.5 for ratio in ratios), sum(ratio < float("inf") for ratio in ratios)
+    summary = (
+        f"Of {len(ratios)} cases, `auto` converges in {converged} and is within 1.5× of the best solver in {close}.\n"
+    )
+    return table(["data", *(f"C = {c:g}" for c in STRENGTHS)], rows) + "\n" + summary

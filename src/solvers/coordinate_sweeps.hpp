@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "solvers/curvature_model.hpp"
+
+namespace sparsefit {
+
+/// Minimises a curvature model plus the penalty over a working set. The slow directions belong to a few nearly
+/// collinear columns, so full sweeps alternate with many sweeps over just the weights that still gain. After every
+/// few of those, Anderson extrapolation (Bertrand and Massias 2021) jumps ahead if that lowers the model.
+class CoordinateSweeps {
+ public:
+  struct Goal {
+    double share;  ///< stop once a sweep gains this share of what the first did
+    double floor;  ///< or this little
+    std::function<bool()> should_stop;
+  };
+  /// Updates the coordinates' values, and returns how many matrix entries it read.
+  std::uint64_t minimise(CurvatureModel& model, std::span<Coordinate> coordinates, const Goal& goal);
+
+ private:
+  static constexpr std::size_t kDepth = 5;
+
+  double sweep(CurvatureModel& model, std::span<Coordinate* const> chosen);
+  /// The weights that gained most per entry in the last sweep, up to `budget` entries.
+  void choose_active(std::uint64_t budget);
+  void focus(CurvatureModel& model, double enough);
+  void remember(CurvatureModel& model, std::size_t age);
+  void extrapolate(CurvatureModel& model);
+  [[nodiscard]] double penalised_value(const CurvatureModel& model) const;
+
+  std::vector<Coordinate*> all_, active_;
+  std::array<std::vector<double>, kDepth + 1> values_;  ///< of the active coordinates, oldest first
+  std::array<Buffer<double>, kDepth + 1> states_;
+  std::uint64_t entries_read_ = 0;
+};
+
+}  // namespace sparsefit

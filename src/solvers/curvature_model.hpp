@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "solvers/column_store.hpp"
+
+namespace sparsefit {
+
+/// One weight of the working set.
+struct Coordinate {
+  std::size_t index;  ///< among the parameters
+  ColumnStore::Column column;
+  std::size_t output;
+  double start;  ///< its value at the Newton step's start
+  double value;
+  double gradient;  ///< of the smooth part at the start, with the column not centred
+  double l1, l2;
+  double curvature = 0;  ///< the loss's, set by the model
+  double gain = 0;       ///< of its last update
+  double mean = 0;       ///< of the column under the rows' curvatures, set by the model
+};
+
+/// The loss's second-order term ½ dᵀHd over a working set, kept through a state that is linear in the move d.
+class CurvatureModel {
+ public:
+  virtual ~CurvatureModel() = default;
+  /// Sets d = 0 at the point with this derivative. `totals` is the loss's gradient for each intercept.
+  virtual void reset(ConstSpan derivative, std::span<const double> totals, std::span<Coordinate> coordinates) = 0;
+  /// (H d) for this coordinate.
+  [[nodiscard]] virtual double slope(const Coordinate& coordinate) const = 0;
+  virtual void move(const Coordinate& coordinate, double change) = 0;
+  /// Minimises over the intercepts, and returns the gain.
+  virtual double fit_intercepts() = 0;
+  [[nodiscard]] virtual std::vector<double> intercept_moves() const = 0;
+  /// ½ dᵀHd plus the intercepts' linear term.
+  [[nodiscard]] virtual double value() const = 0;
+  virtual std::span<double> state() = 0;
+};
+
+std::unique_ptr<CurvatureModel> make_curvature_model(const TrainingRows& rows, bool intercept);
+
+}  // namespace sparsefit
