@@ -1,6 +1,11 @@
 add_executable(sparsefit sparsefit.cpp)
 target_link_libraries(sparsefit PRIVATE sparsefit_cli sparsefit_device)
 
+if(MPI_CXX_FOUND)
+  add_executable(sparsefit-mpi sparsefit_mpi.cpp)
+  target_link_libraries(sparsefit-mpi PRIVATE sparsefit_cli sparsefit_mpi sparsefit_device)
+endif()
+
 add_executable(sparsefit-generate generate.cpp)
 target_link_libraries(sparsefit-generate PRIVATE sparsefit_config)
 
@@ -18,3 +23,5 @@ if(SPARSEFIT_HAS_CUDA AND SPARSEFIT_TESTS)
   add_executable(sparsefit-gpu-sweep)
   target_link_libraries(sparsefit-gpu-sweep PRIVATE gpu_sweep sparsefit_device)
 endif()
+
+include(install.cmake)

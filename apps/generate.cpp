@@ -4,11 +4,17 @@
 
 #include "config/reference.hpp"
 #include "config/schema.hpp"
+#include "config/shell_help.hpp"
 
 int main(int argc, char** argv) {
   using namespace sparsefit;
   const std::map<std::string, std::string (*)()> generators{
+      {"sparsefit.1", man_page},
+      {"sparsefit.bash", bash_completion},
+      {"_sparsefit", zsh_completion},
+      {"sparsefit.fish", fish_completion},
       {"options.md", reference_page},
+      {"experiment.schema.json", [] { return dump_json(experiment_schema(), 2) + '\n'; }},
       {"config.schema.json", [] { return dump_json(config_schema(), 2) + '\n'; }},
   };
   const auto found = argc == 2 ? generators.find(argv[1]) : generators.end();

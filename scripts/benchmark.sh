@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 source scripts/dependencies.sh
 work=${WORK:-build/workloads}
 
-install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools time wordnet-base
+install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools libopenmpi-dev openmpi-bin time wordnet-base
 install_python_packages scripts/requirements/benchmark.txt
 build build -DSPARSEFIT_BENCHMARKS=ON
 .venv/bin/python scripts/make_workloads.py "$work"

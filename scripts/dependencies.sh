@@ -2,7 +2,7 @@
 # Sourced by the other scripts, from the project's root: installs what is missing, and builds.
 
 BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libspdlog-dev libfmt-dev libtbb-dev nlohmann-json3-dev
-  libfast-float-dev libhwy-dev libeigen3-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev)
+  libfast-float-dev libhwy-dev libeigen3-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libxxhash-dev)
 
 # Installs the Debian packages that are missing, with sudo only if we are not root.
 install_packages() {

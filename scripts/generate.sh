@@ -2,6 +2,6 @@
 # Rewrites the checked-in files that derive from the options table. Usage: generate.sh [BUILD_DIR]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-for file in docs/options.md configs/config.schema.json; do
+for file in docs/options.md configs/{config,experiment}.schema.json; do
   "${1:-build}/sparsefit-generate" "$(basename "$file")" >"$file"
 done

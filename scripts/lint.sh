@@ -12,4 +12,5 @@ shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff check --quiet
 .venv/bin/ruff format --check --quiet
 .venv/bin/mypy scripts
+.venv/bin/python scripts/check_layers.py
 run-clang-tidy-19 -p build -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -extra-arg=-Wno-unknown-pragmas "\\.cpp$"

@@ -10,9 +10,13 @@ function(sparsefit_library name)
 endfunction()
 
 sparsefit_library(core PRIVATE TBB::tbb FastFloat::fast_float)
+if(MPI_CXX_FOUND)
+  sparsefit_library(mpi PUBLIC sparsefit_core PRIVATE MPI::MPI_CXX)
+endif()
 sparsefit_library(io PUBLIC sparsefit_core
   PRIVATE TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json
           ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA zstd::libzstd_shared)
+target_include_directories(sparsefit_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 sparsefit_library(backend FOLDERS backend/cpu PUBLIC sparsefit_core PRIVATE hwy::hwy)
 
 # The device code is a library apart, which each program links with a runtime, so that the same objects serve the

@@ -32,7 +32,7 @@ inline std::vector<std::size_t> cut_rows(const SparseView& matrix, std::size_t p
 /// not depend on the thread count, because it fixes the order of additions.
 inline std::size_t scatter_parts(const SparseView& matrix) {
   const std::uint64_t affordable = matrix.nonzeros() / std::max<std::size_t>(6 * matrix.columns, 1 << 16);
-  return std::bit_floor(std::clamp<std::uint64_t>(affordable, 1, 64));
+  return std::bit_floor(std::clamp<std::uint64_t>(affordable, 1, matrix.paged == 0 ? 64 : 4));
 }
 
 }  // namespace sparsefit

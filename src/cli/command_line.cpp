@@ -101,6 +101,10 @@ void resolve_settings(const CommandSpec& command, Invocation& invocation) {
     const auto path = invocation.flags["config"].get<std::string>();
     apply_config(read_json_object(path), path, printable(path), settings);
   }
+  if (command.name != "train") {  // a shared config's checkpoint belongs to one fit
+    settings.checkpoint.clear();
+    settings.resume = false;
+  }
   const bool takes_data = find_option("data")->belongs_to(command.name);
   if (takes_data && count > 0) invocation.flags["data"] = invocation.operands;
   apply_flags(invocation.flags, settings);

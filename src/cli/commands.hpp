@@ -12,5 +12,10 @@ int train_command(const Invocation& invocation, Console& console);
 int predict_command(const Invocation& invocation, Console& console);
 int evaluate_command(const Invocation& invocation, Console& console);
 int inspect_command(const Invocation& invocation, Console& console);
+int compare_command(const Invocation& invocation, Console& console);
+int cv_command(const Invocation& invocation, Console& console);
+int run_command(const Invocation& invocation, Console& console);
+int export_command(const Invocation& invocation, Console& console);
+int convert_command(const Invocation& invocation, Console& console);
 
 }  // namespace sparsefit

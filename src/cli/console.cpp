@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/cluster.hpp"
 #include "core/text.hpp"
 
 namespace sparsefit {
@@ -46,6 +47,7 @@ Console::Console()
 void Console::set_verbosity(bool quiet, bool verbose) {
   if (quiet) logger_->set_level(spdlog::level::warn);
   if (verbose) logger_->set_level(spdlog::level::debug);
+  if (!cluster().leads()) logger_->set_level(spdlog::level::err);
 }
 
 void Console::log(int level, std::string_view prefix, std::string_view colour, std::string_view message) {
@@ -81,6 +83,10 @@ void Console::clear_progress() {
   if (!std::exchange(progress_shown_, false)) return;
   overwrite_line("");
   next_progress_ = 0;
+}
+
+void Console::working(std::string_view message) {
+  if (progress_is_due()) show_progress(fmt::format("{}, {:.1f} s", message, clock_.seconds()));
 }
 
 void Console::reading(std::uint64_t bytes, std::uint64_t rows) {

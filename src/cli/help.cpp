@@ -1,7 +1,6 @@
 #include "cli/help.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -43,11 +42,7 @@ std::string command_help(const CommandSpec& command) {
   for (const OptionSpec& option : option_table()) {
     if (!option.belongs_to(command.name) || option.flag().empty()) continue;
     if (std::exchange(group, option.group) != option.group) text += fmt::format("\n{}:\n", group);
-    std::string explanation(option.help);
-    if (!option.choices.empty()) explanation += fmt::format(" [{}]", fmt::join(option.choices, "|"));
-    if (const std::string fallback = default_text(option); !fallback.empty())
-      explanation += " Default: " + fallback + '.';
-    text += entry(flag_synopsis(option), explanation);
+    text += entry(flag_synopsis(option), option_help(option));
   }
   return text + fmt::format("\nExample: {}\n", command.example);
 }

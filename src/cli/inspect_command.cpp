@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "experiment/training.hpp"
 #include "io/dataset_reader.hpp"
+#include "io/feature_names.hpp"
 #include "io/model_file.hpp"
 #include "objective/targets.hpp"
 
@@ -66,7 +67,7 @@ Json describe_data(const Dataset& data, std::size_t top) {
   return facts;
 }
 
-Json describe_model(const Model& model, std::size_t top) {
+Json describe_model(const Model& model, const FeatureNames& names, std::size_t top) {
   Json facts{{"kind", "model"}, {"loss", model.is_classifier() ? "logistic" : "squared"}};
   if (model.is_classifier()) facts["classes"] = model.classes;
   if (model.classes.size() == 2) facts["positive_class"] = model.classes[model.positive_class];
@@ -78,6 +79,7 @@ Json describe_model(const Model& model, std::size_t top) {
   const auto size_of = [&](std::size_t at) { return std::fabs(model.weights[at]); };
   for (const std::size_t at : best_positions(model.weights.size(), std::min(top, model.nonzero_weights()), size_of)) {
     Json entry{{"feature", id_to_json(model.features[at / model.outputs()])}};
+    if (names.given()) entry["name"] = names[model.features[at / model.outputs()]];
     if (model.outputs() > 1) entry["class"] = model.classes[at % model.outputs()];
     entry["weight"] = model.weights[at];
     facts["largest_weights"].push_back(entry);
@@ -119,7 +121,7 @@ int inspect_command(const Invocation& invocation, Console& console) {
   const auto top = static_cast<std::size_t>(settings.top);
   const bool is_model = looks_like_model(paths[0]);
   if (is_model && paths.size() > 1) throw UsageError("inspect takes one model, or data files. Name the model alone.");
-  const Json facts = is_model ? describe_model(read_model(paths[0]), top)
+  const Json facts = is_model ? describe_model(read_model(paths[0]), FeatureNames(settings.feature_names), top)
                               : describe_data(read_dataset(paths, read_options(settings), console), top);
   console.clear_progress();
   settings.json ? print_json(facts) : print(format_facts(facts));

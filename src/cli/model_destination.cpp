@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "core/cluster.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/model_file.hpp"
@@ -11,7 +12,7 @@
 namespace sparsefit {
 
 ModelDestination::ModelDestination(const Settings& settings) : path_(settings.output) {
-  if (!path_.empty()) file_.emplace(path_, input_paths(settings));
+  if (!path_.empty() && cluster().leads()) file_.emplace(path_, input_paths(settings));
   if (settings.json && is_standard_output()) {
     throw UsageError("the model and --json would both go to standard output. Write the model to a file.");
   }

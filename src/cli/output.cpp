@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/cluster.hpp"
 #include "core/text.hpp"
 #include "io/output_file.hpp"
 
@@ -16,7 +17,9 @@ std::size_t characters(std::string_view text) {
 
 }  // namespace
 
-void print(std::string_view text) { OutputFile("-").write(text); }
+void print(std::string_view text) {
+  if (cluster().leads()) OutputFile("-").write(text);
+}
 
 void print_json(const Json& value) { print(dump_json(value, 2) + '\n'); }
 

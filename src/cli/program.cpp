@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "core/buffer.hpp"
+#include "core/cluster.hpp"
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
 #include "core/parallel.hpp"
@@ -15,11 +16,13 @@ namespace {
 
 int dispatch(const Invocation& invocation, Console& console) {
   const std::map<std::string_view, int (*)(const Invocation&, Console&)> commands{
-      {"train", train_command},
-      {"predict", predict_command},
-      {"evaluate", evaluate_command},
-      {"inspect", inspect_command},
+      {"train", train_command},     {"predict", predict_command}, {"evaluate", evaluate_command},
+      {"inspect", inspect_command}, {"compare", compare_command}, {"cv", cv_command},
+      {"run", run_command},         {"export", export_command},   {"convert", convert_command},
   };
+  if (cluster().size() > 1 && invocation.command != "train") {
+    throw UsageError("only train runs across MPI ranks. Use sparsefit for " + invocation.command + ".");
+  }
   console.set_verbosity(invocation.settings.quiet, invocation.settings.verbose);
   set_thread_count(static_cast<std::size_t>(invocation.settings.threads));
   const int code = commands.at(invocation.command)(invocation, console);
@@ -35,18 +38,22 @@ int run_program(int argc, const char* const* argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   Console console;
+  int code = kBadInput;
   try {
     const auto invocation = parse_command_line(argc, argv);
     return invocation ? dispatch(*invocation, console) : kDone;
   } catch (const UsageError& error) {
     console.error(error.what());
-    return kBadUsage;
+    code = kBadUsage;
   } catch (const std::bad_alloc&) {
-    console.error("out of memory. Free some or raise the limit, or use fewer --threads.");
+    console.error(
+        "out of memory. Free some or raise the limit; or run `sparsefit convert`, and train on its file with "
+        "--memory.");
   } catch (const std::exception& error) {
     console.error(error.what());
   }
-  return kBadInput;
+  cluster().abort(code);
+  return code;
 }
 
 }  // namespace sparsefit

@@ -1,17 +1,21 @@
 #include "cli/commands.hpp"
 #include "cli/model_destination.hpp"
 #include "cli/output.hpp"
+#include "core/cluster.hpp"
 #include "core/interrupt.hpp"
+#include "experiment/checkpointing.hpp"
 
 namespace sparsefit {
 
 int train_command(const Invocation& invocation, Console& console) {
   const Settings& settings = invocation.settings;
   check_solver(settings, console);
+  if (cluster().leads()) check_checkpoint_path(settings);
   ModelDestination destination(settings);
   const TrainingData data = read_training_data(settings, console);
   defer_interrupts();
   Training training = train_model(data, settings, console);
+  if (!cluster().leads()) return kDone;  // the first rank reports, and its exit code is the job's
   const int code = destination.deliver(training, console);
   if (settings.json) {
     print_json(training_report(data, settings, training));

@@ -8,6 +8,7 @@
 #include "config/option_values.hpp"
 #include "core/class_weights.hpp"
 #include "core/error.hpp"
+#include "core/memory_limit.hpp"
 #include "core/text.hpp"
 
 namespace sparsefit {
@@ -96,6 +97,11 @@ void check_settings(const Settings& settings) {
   if (settings.weighted && settings.unlabeled) {
     throw UsageError("--weighted and --unlabeled contradict each other. Keep the one that describes the rows.");
   }
+  if (settings.resume && settings.checkpoint.empty())
+    throw UsageError("--resume needs a checkpoint. Pass --checkpoint FILE.");
+  if (!settings.report.empty() && settings.report == settings.output)
+    throw UsageError("--report and --output name the same file. Give each its own.");
+  memory_limit(settings.memory);
   if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
   const auto pipes = std::ranges::count(settings.data, "-") + std::ranges::count(settings.validation, "-") +
                      (settings.row_weights == "-" ? 1 : 0) + (settings.config == "-" ? 1 : 0);

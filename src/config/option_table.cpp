@@ -13,17 +13,19 @@ constexpr Range kShare{0, 1};
 constexpr Range kBelowOne{.lowest = 0, .highest = 1, .excludes_highest = true};
 
 constexpr std::string_view kEvery;
-constexpr std::string_view kFits = "train";
+constexpr std::string_view kFits = "train compare cv";
+constexpr std::string_view kReads = "train predict evaluate inspect compare cv run convert";
 constexpr std::string_view kConverging = "auto gd prox lbfgs newton cd dual-cd";
 
 // clang-format off
 std::vector<OptionSpec> make_table() {
+  const std::vector<std::string_view> solvers{"auto", "gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd"};
   return {
     {"data", &S::data, "DATA", "Data", kFits, in_report,
      "The training files; - is standard input."},
-    {"validation", &S::validation, "DATA", "Data", "train", in_report,
+    {"validation", &S::validation, "DATA", "Data", kFits, in_report,
      "Data to score the model on, and for Adam to stop early on. May be repeated."},
-    {"weighted", &S::weighted, "", "Data", kEvery, in_report,
+    {"weighted", &S::weighted, "", "Data", kReads, in_report,
      "Rows start with label:weight. A row without a weight has weight 1."},
     {"unlabeled", &S::unlabeled, "", "Data", "predict inspect", nowhere,
      "Rows have no label."},
@@ -49,8 +51,10 @@ std::vector<OptionSpec> make_table() {
     {"standardize", &S::standardize, "", "Objective", kFits, in_model,
      "Penalise each weight times its feature's standard deviation. Weights stay on the original scale."},
 
-    {"solver", &S::solver, "NAME", "Solver", "train", in_report,
-     "auto chooses from the data and the penalty.", {}, {"auto", "gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd"}},
+    {"solver", &S::solver, "NAME", "Solver", "train cv", in_report,
+     "auto chooses from the data and the penalty.", {}, solvers},
+    {"solvers", &S::solvers, "LIST", "Solver", "compare", nowhere,
+     "The solvers to compare. By default, all that suit the penalty.", {}, solvers},
     {"tol", &S::tol, "X", "Solver", kFits, in_model,
      "Stop once F - F* <= tol * min(F, F0 - F), where F0 is the objective with no weights.", kBelowOne, {}, kConverging},
     {"max_iterations", &S::max_iterations, "N", "Solver", kFits, in_report,
@@ -63,6 +67,27 @@ std::vector<OptionSpec> make_table() {
      "0 uses every usable core. Results do not depend on it.", {0, 1024}},
     {"seed", &S::seed, "N", "Solver", kFits, in_model,
      "Seeds every shuffle.", kNotNegative},
+    {"memory", &S::memory, "SIZE", "Solver", kReads, in_report,
+     "The memory to plan for, such as 500M or 16G. By default, the machine's or the container's."},
+    {"init", &S::init, "FILE", "Solver", "train compare", in_report,
+     "A model to start from. Its features may differ from the data's."},
+    {"checkpoint", &S::checkpoint, "FILE", "Solver", "train", in_config,
+     "Keep the state of the fit in this file."},
+    {"resume", &S::resume, "", "Solver", "train", in_config,
+     "Continue from --checkpoint if that file exists."},
+
+    {"folds", &S::folds, "K", "Cross-validation", "cv", nowhere,
+     "The number of folds.", {2, 1000}},
+    {"search", &S::search, "NAME", "Cross-validation", "cv", nowhere,
+     "The option to search. auto is l1 or l2 if one was given, and C otherwise.", {}, {"auto", "C", "l1", "l2"}},
+    {"points", &S::points, "N", "Cross-validation", "cv", nowhere,
+     "How many values to try, over a range that comes from the data.", {2, 1000}},
+    {"values", &S::values, "LIST", "Cross-validation", "cv", nowhere,
+     "The values to try instead, such as 0.1,1,10.", kPositive},
+    {"rule", &S::rule, "NAME", "Cross-validation", "cv", nowhere,
+     "1se takes the strongest penalty within one standard error of the best.", {}, {"best", "1se"}},
+    {"write_folds", &S::write_folds, "FILE", "Cross-validation", "cv", nowhere,
+     "Write each row's fold, from 0, so that another tool can use the same."},
 
     {"epochs", &S::epochs, "N", "Adam", kFits, in_model,
      "Passes over the data.", {1, 1e9}, {}, "adam"},
@@ -84,7 +109,7 @@ std::vector<OptionSpec> make_table() {
      "With --validation, stop after this many epochs without a better --metric and keep the best. 0 turns that off.",
      kNotNegative, {}, "adam"},
     {"metric", &S::metric, "NAME", "Adam", kFits, in_model,
-     "What to judge held-out data by. auto is log_loss or rmse.", {},
+     "What early stopping, cv and compare judge held-out data by. auto is log_loss or rmse.", {},
      {"auto", "log_loss", "accuracy", "auc", "rmse", "mae", "r2"}, "adam"},
     {"backward", &S::backward, "NAME", "Adam", kFits, in_report,
      "How a batch's gradient is grouped by feature. Changes only the speed.", {}, {"auto", "scan", "sort"}, "adam"},
@@ -97,11 +122,17 @@ std::vector<OptionSpec> make_table() {
      "Start with a line that names the columns."},
     {"top", &S::top, "N", "Output", "inspect", nowhere,
      "How many weights or labels to list.", kNotNegative},
-    {"output", &S::output, "FILE", "Output", "train predict", in_config,
-     "Where to write the result."},
+    {"output", &S::output, "FILE", "Output", "train predict cv run export convert", in_config,
+     "Where to write the result; for run, a folder."},
+    {"report", &S::report, "FILE", "Output", "compare cv", nowhere,
+     "Also write an HTML report with charts."},
+    {"format", &S::format, "NAME", "Output", "export", nowhere,
+     "A model for liblinear-predict, or a table of coefficients.", {}, {"liblinear", "csv"}},
+    {"feature_names", &S::feature_names, "FILE", "Output", "export inspect", nowhere,
+     "Lines of ID NAME, or one name per line for the ids 1, 2, ..."},
     {"config", &S::config, "FILE", "Output", kFits, nowhere,
      "A JSON file of options. Flags override it."},
-    {"json", &S::json, "", "Output", "train evaluate inspect", nowhere,
+    {"json", &S::json, "", "Output", "train evaluate inspect compare cv run", nowhere,
      "Print the result as JSON."},
     {"quiet", &S::quiet, "", "Output", kEvery, nowhere,
      "Log only warnings and errors."},

@@ -32,12 +32,13 @@ enum class Kept : std::uint8_t {
 
 /// The one declaration of an option. Flags, config keys, the schema and the reference all come from it.
 struct OptionSpec {
-  using Field = std::variant<bool Settings::*, double Settings::*, std::optional<double> Settings::*,
-                             std::int64_t Settings::*, std::string Settings::*, std::vector<std::string> Settings::*>;
+  using Field =
+      std::variant<bool Settings::*, double Settings::*, std::optional<double> Settings::*, std::int64_t Settings::*,
+                   std::string Settings::*, std::vector<std::string> Settings::*, std::vector<double> Settings::*>;
 
   std::string_view key;
   Field field;
-  std::string_view value_name;  ///< FILE and DATA are paths
+  std::string_view value_name;  ///< FILE and DATA are paths; DATA repeats, and a LIST has commas
   std::string_view group;
   std::string_view commands;  ///< separated by spaces
   Kept kept;
@@ -47,7 +48,7 @@ struct OptionSpec {
   std::string_view solvers = {};  ///< those that use it, separated by spaces; empty for all
 
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
-  [[nodiscard]] bool is_list() const { return std::holds_alternative<std::vector<std::string> Settings::*>(field); }
+  [[nodiscard]] bool is_list() const { return value_name == "DATA" || value_name == "LIST"; }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }
   [[nodiscard]] bool belongs_to(std::string_view command) const;
   [[nodiscard]] bool is_used_by(std::string_view solver) const;

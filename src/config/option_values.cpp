@@ -45,7 +45,8 @@ bool take(const OptionSpec& option, const Json& value, std::int64_t& target) {
 }
 
 bool take(const OptionSpec& option, const Json& value, std::string& target) {
-  if (option.value_name == "LABEL" && value.is_number()) return take(option, value.dump(), target);
+  if ((option.value_name == "LABEL" || option.value_name == "SIZE") && value.is_number())
+    return take(option, value.dump(), target);
   if (option.value_name == "SPEC" && value.is_object()) {
     std::vector<std::string> pairs;
     for (const auto& [label, weight] : value.items()) pairs.push_back(fmt::format("{}={}", label, weight.dump()));
@@ -56,7 +57,8 @@ bool take(const OptionSpec& option, const Json& value, std::string& target) {
   return option.choices.empty() || std::ranges::find(option.choices, target) != option.choices.end();
 }
 
-bool take(const OptionSpec& option, const Json& value, std::vector<std::string>& target) {
+template <class Item>
+bool take(const OptionSpec& option, const Json& value, std::vector<Item>& target) {
   if (value.is_object() || value.empty()) return false;
   target.clear();
   for (const Json& item : value) {  // a lone string iterates as itself
@@ -69,6 +71,11 @@ bool take(const OptionSpec& option, const Json& value, std::vector<std::string>&
 
 std::string describe_values(const OptionSpec& option) {
   if (option.is_switch()) return "true or false";
+  if (option.value_name == "LIST") {
+    return fmt::format("a list, with commas, of {}", option.choices.empty()
+                                                         ? "numbers " + option.range.describe()
+                                                         : fmt::format("{}", fmt::join(option.choices, ", ")));
+  }
   if (!option.choices.empty()) return fmt::format("one of {}", fmt::join(option.choices, ", "));
   if (option.is_list()) return "a path or a list of paths";
   if (is_text(option)) return option.is_path() ? "a path" : "text";
@@ -108,6 +115,14 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
 }
 
 Json value_from_text(const OptionSpec& option, const std::vector<std::string>& texts) {
+  if (option.value_name == "LIST") {
+    Json items = Json::array();
+    for (const std::string& item : split(fmt::format("{}", fmt::join(texts, ",")), ',')) {
+      const double number = option.choices.empty() ? parse_number(item).value_or(NAN) : NAN;
+      items.push_back(std::isfinite(number) ? Json(number) : Json(item));
+    }
+    return items;
+  }
   if (option.is_list()) return texts;
   const std::string& text = texts.back();
   if (option.is_switch()) return text == "true";

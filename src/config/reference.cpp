@@ -44,6 +44,13 @@ std::string default_text(const OptionSpec& option) {
   return value.is_string() ? value.get<std::string>() : fmt::format("{:g}", value.get<double>());
 }
 
+std::string option_help(const OptionSpec& option) {
+  std::string text(option.help);
+  if (!option.choices.empty()) text += fmt::format(" [{}]", fmt::join(option.choices, "|"));
+  if (const std::string fallback = default_text(option); !fallback.empty()) text += " Default: " + fallback + '.';
+  return text;
+}
+
 std::string reference_page() {
   std::string page =
       "# Commands and options\n\n"

@@ -16,7 +16,7 @@ Json value_schema(const OptionSpec& option) {
   if (option.is_switch()) return {{"type", "boolean"}};
   Json text = option.choices.empty() ? Json{{"type", "string"}, {"minLength", 1}} : Json{{"enum", option.choices}};
   if (option.is_list()) return {{"anyOf", {text, {{"type", "array"}, {"items", text}, {"minItems", 1}}}}};
-  if (option.value_name == "LABEL") return {{"type", {"string", "number"}}};
+  if (option.value_name == "LABEL" || option.value_name == "SIZE") return {{"type", {"string", "number"}}};
   if (option.value_name == "SPEC")
     return {{"type", {"string", "object"}}, {"additionalProperties", {{"type", "number"}}}};
   if (std::holds_alternative<std::string Settings::*>(option.field)) return text;
@@ -46,6 +46,27 @@ Json config_schema() {
           {"properties", properties},
           {"additionalProperties", false},
           {"not", {{"allOf", {any_of_keys("C", "l1_ratio"), any_of_keys("l1", "l2")}}}}};
+}
+
+Json experiment_schema() {
+  Json schema = config_schema();
+  schema["title"] = "sparsefit experiment";
+  Json& properties = schema["properties"];
+  for (const char* key : {"checkpoint", "resume"}) properties.erase(key);
+  Json grid{{"type", "object"},
+            {"additionalProperties", false},
+            {"description", "Every combination of these values is run."}};
+  Json run{{"type", "object"}, {"additionalProperties", false}, {"required", {"name"}}};
+  run["properties"]["name"] = {{"type", "string"}, {"minLength", 1}};
+  for (const auto& property : properties.items()) {
+    const std::string& key = property.key();
+    if (key == "$schema" || key == "output") continue;
+    run["properties"][key] = {{"$ref", "#/properties/" + key}};
+    grid["properties"][key] = {{"type", "array"}, {"minItems", 1}, {"items", run["properties"][key]}};
+  }
+  properties["grid"] = grid;
+  properties["runs"] = {{"type", "array"}, {"minItems", 1}, {"items", run}};
+  return schema;
 }
 
 }  // namespace sparsefit

@@ -6,5 +6,7 @@ namespace sparsefit {
 
 /// The JSON Schema of a training config.
 Json config_schema();
+/// The same with "grid" and "runs".
+Json experiment_schema();
 
 }  // namespace sparsefit

@@ -20,6 +20,22 @@ struct Settings : Options {
   bool header = false;
   bool unlabeled = false;
   std::int64_t top = 20;
+  std::string format;
+  std::string feature_names;
+
+  std::string init;
+  std::string checkpoint;
+  bool resume = false;
+  std::string memory;
+
+  std::vector<std::string> solvers;
+  std::string report;
+  std::int64_t folds = 5;
+  std::string search = "auto";
+  std::int64_t points = 12;
+  std::vector<double> values;
+  std::string rule = "best";
+  std::string write_folds;
 };
 
 }  // namespace sparsefit

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -10,6 +11,9 @@ namespace sparsefit {
 
 /// Makes the heap keep what is freed. Touching a fresh page can cost microseconds, which is most of a small fit.
 void retain_freed_memory();
+
+/// From now on, arrays of this size or more live in scratch files in `folder`, which the kernel can page out.
+void spill_large_buffers(const std::string& folder, std::size_t least_bytes);
 
 /// Untyped memory that grows without copying once it is large, and then asks for huge pages.
 class RawMemory {

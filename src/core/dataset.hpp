@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ namespace sparsefit {
 
 constexpr std::size_t kMostClasses = 65536;
 constexpr std::size_t kMostFeatures = 4'000'000'000;
+/// About what a one-output fit keeps per row besides the matrix.
+constexpr std::size_t kWorkingBytesPerRow = 96;
 
 /// One distinct label. Words get the codes 0, 1, ... as their `value`.
 struct Label {
@@ -29,9 +32,9 @@ struct LabelSet {
 
 /// Columns are numbered by falling frequency, then by id, so that hot weights share cache lines.
 struct FeatureSet {
-  Buffer<std::uint64_t> ids;            ///< per column, as the data wrote it
-  Buffer<std::uint64_t> counts;         ///< per column, the rows that hold it
-  Buffer<std::uint32_t> columns_by_id;  ///< the columns in ascending order of id
+  std::span<const std::uint64_t> ids;            ///< per column, as the data wrote it
+  std::span<const std::uint64_t> counts;         ///< per column, the rows that hold it
+  std::span<const std::uint32_t> columns_by_id;  ///< the columns in ascending order of id
 };
 
 struct ValueRange {
@@ -49,13 +52,19 @@ struct ValueRange {
 struct Dataset {
   std::string name;  ///< for messages
   SparseView matrix;
-  std::shared_ptr<const void> storage;  ///< keeps the matrix alive
+  std::shared_ptr<const void> storage;  ///< keeps alive what the views point to
   FeatureSet features;
   ValueRange range;  ///< of the non-zeros
-  Buffer<double> labels;
+  std::span<const double> labels;
   LabelSet label_set;
-  Buffer<double> weights;  ///< empty when all are 1
+  std::span<const double> weights;  ///< empty when all are 1
 
+  // Over all ranks, when the rows above are one rank's share. Features, labels and range always cover all.
+  std::uint64_t first_row = 0;
+  std::uint64_t total_rows = 0;
+  std::uint64_t total_nonzeros = 0;
+
+  [[nodiscard]] bool has_only_ones() const { return range.lowest == 1 && range.highest == 1; }
   [[nodiscard]] double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
 };
 

@@ -20,6 +20,8 @@ class Observer {
   virtual void warn(std::string_view /*message*/) {}
   virtual void note(std::string_view /*message*/) {}
   virtual void detail(std::string_view /*message*/) {}
+  /// Progress of any other kind; may come from any thread.
+  virtual void working(std::string_view /*message*/) {}
   virtual void reading(std::uint64_t /*bytes*/, std::uint64_t /*rows*/) {}
   virtual void fitting(std::string_view /*solver*/, const HistoryEntry& /*entry*/) {}
 };

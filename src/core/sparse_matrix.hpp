@@ -29,8 +29,10 @@ struct SparseView {
   const std::uint32_t* indices = nullptr;
   const void* values = nullptr;
   ValueType type = ValueType::ones;
+  std::uint64_t paged = 0;  ///< for a mapped file larger than memory, the bytes of it to hold at once (see paging.hpp)
 
   [[nodiscard]] std::uint64_t nonzeros() const { return offsets[rows] - offsets[0]; }
+  [[nodiscard]] std::uint64_t bytes() const { return 8 * (rows + 1) + nonzeros() * (4 + bytes_per_value(type)); }
 
   /// Calls `body` with something indexable by entry: Ones, const float* or const double*.
   template <class Body>

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include "config/layers.hpp"
+#include "core/cluster.hpp"
 #include "core/error.hpp"
+#include "core/memory_limit.hpp"
 #include "core/text.hpp"
+#include "experiment/checkpointing.hpp"
 #include "experiment/validation_set.hpp"
 #include "io/dataset_reader.hpp"
+#include "io/model_file.hpp"
 #include "solvers/catalogue.hpp"
 
 namespace sparsefit {
@@ -22,6 +26,18 @@ double badness(const Metrics& metrics, const std::string& name, const std::strin
   return higher_is_better(metric.name) ? -*metric.value : *metric.value;
 }
 
+Buffer<double> initial_weights(const Model& model, const Problem& problem, const std::string& path) {
+  const auto& classes = problem.targets().classes;
+  if (!std::ranges::equal(model.classes, classes, same_label)) {
+    const auto describe = [](const auto& labels) {
+      return labels.empty() ? "regression" : "the classes " + listed(labels);
+    };
+    throw InputError(fmt::format("{}: the model is for {}, but this fit is for {}. Leave out --init.", printable(path),
+                                 describe(model.classes), describe(classes)));
+  }
+  return problem.weights_of(model);
+}
+
 std::string describe_training(const Settings& settings, const FitResult& fit) {
   Json training{{"solver", fit.solver},
                 {"status", name_of(fit.status)},
@@ -35,24 +51,28 @@ std::string describe_training(const Settings& settings, const FitResult& fit) {
 }  // namespace
 
 ReadOptions read_options(const Settings& settings) {
-  if (settings.unlabeled) return {.start = RowStart::nothing};
-  return {.start = settings.weighted ? RowStart::weighted_label : RowStart::label,
-          .regression = settings.is_regression()};
+  const RowStart labelled = settings.weighted ? RowStart::weighted_label : RowStart::label;
+  return {.start = settings.unlabeled ? RowStart::nothing : labelled,
+          .regression = settings.is_regression(),
+          .memory = memory_limit(settings.memory)};
 }
 
 TrainingData read_training_data(const Settings& settings, Observer& observer) {
   const Stopwatch clock;
   TrainingData data;
-  data.train = read_dataset(settings.data, read_options(settings), observer);
+  ReadOptions shared = read_options(settings);
+  shared.is_shared = cluster().size() > 1;
+  data.train = read_dataset(settings.data, shared, observer);
   if (!settings.row_weights.empty()) apply_row_weights(settings.row_weights, data.train);
-  if (!settings.validation.empty())
+  if (!settings.validation.empty() && cluster().leads())
     data.validation = read_dataset(settings.validation, read_options(settings), observer);
   data.read_seconds = clock.seconds();
   const SparseView& matrix = data.train.matrix;
-  observer.note(fmt::format("read {}, {} and {} in {:.3g} s", counted(matrix.rows, "row"),
-                            counted(matrix.columns, "feature"), counted(matrix.nonzeros(), "non-zero"),
+  observer.note(fmt::format("read {}, {} and {} in {:.3g} s", counted(data.train.total_rows, "row"),
+                            counted(matrix.columns, "feature"), counted(data.train.total_nonzeros, "non-zero"),
                             data.read_seconds));
-  if (matrix.rows > 0 && matrix.columns == 0) observer.warn("no row has a feature; only an intercept can be fitted");
+  if (data.train.total_rows > 0 && matrix.columns == 0)
+    observer.warn("no row has a feature; only an intercept can be fitted");
   return data;
 }
 
@@ -82,17 +102,28 @@ Training train_model(const TrainingData& data, const Settings& settings, Observe
   const Problem problem(data.train, settings);
   FitRequest request{problem, settings, observer, clock};
   std::optional<ValidationSet> validation;
-  if (data.validation) {
-    validation.emplace(*data.validation, problem.empty_model());
+  if (data.validation) validation.emplace(*data.validation, problem.empty_model());
+  if (!settings.validation.empty()) {
+    // Only the first rank holds the validation data.
     request.score = [&](std::span<const double> weights) {
-      return badness(validation->score(problem.model_of(weights)), settings.metric, data.validation->name);
+      return cluster().total(
+          validation ? badness(validation->score(problem.model_of(weights)), settings.metric, data.validation->name)
+                     : 0);
     };
   }
+  const Buffer<double> start =
+      settings.init.empty() ? Buffer<double>() : initial_weights(read_model(settings.init), problem, settings.init);
+  request.start = start;
+  std::optional<FileCheckpoints> checkpoints;
+  if (!settings.checkpoint.empty()) request.checkpoints = &checkpoints.emplace(data, problem, settings, observer);
   Training training;
+  const std::uint64_t bytes_before = cluster().bytes_exchanged();
   training.fit = fit(request, make_plan(problem, settings, observer));
+  training.bytes_exchanged = cluster().bytes_exchanged() - bytes_before;
   training.model = problem.model_of(training.fit.weights);
   training.model.training = describe_training(settings, training.fit);
   training.fit.weights = {};
+  training.fit.margins = {};
   training.fit_seconds = clock.seconds();
   if (validation) training.validation = validation->score(training.model);
   return training;
@@ -120,9 +151,11 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
           {"certified", fit.certified},
           {"iterations", fit.iterations},
           {"passes", fit.passes},
-          {"rows", matrix.rows},
+          {"ranks", cluster().size()},
+          {"bytes_exchanged", training.bytes_exchanged},
+          {"rows", data.train.total_rows},
           {"features", matrix.columns},
-          {"nonzeros", matrix.nonzeros()},
+          {"nonzeros", data.train.total_nonzeros},
           {"nonzero_weights", training.model.nonzero_weights()},
           {"seconds",
            {{"read", data.read_seconds},

@@ -33,6 +33,7 @@ struct Training {
   std::optional<Metrics> validation;
   double fit_seconds = 0;
   double write_seconds = 0;
+  std::uint64_t bytes_exchanged = 0;
 };
 
 Training train_model(const TrainingData& data, const Settings& settings, Observer& observer);

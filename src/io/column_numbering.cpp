@@ -54,7 +54,7 @@ Distinct merge(const std::vector<Entries>& tables, std::vector<Buffer<std::uint3
   return distinct;
 }
 
-FeatureSet order_by_frequency(const Distinct& distinct) {
+void order_by_frequency(const Distinct& distinct, ColumnNumbering& features) {
   const std::size_t size = distinct.ids.size();
   const std::uint64_t top = size == 0 ? 0 : std::ranges::max(distinct.counts);
   Buffer<std::uint64_t> order(size);
@@ -62,14 +62,15 @@ FeatureSet order_by_frequency(const Distinct& distinct) {
   for (std::size_t rank = 0; rank < size; ++rank) order[rank] = (top - distinct.counts[rank]) << 32 | rank;
   radix_sort(order, scratch, top, [](std::uint64_t item) { return item >> 32; });
 
-  FeatureSet features{Buffer<std::uint64_t>(size), Buffer<std::uint64_t>(size), Buffer<std::uint32_t>(size)};
+  features.ids.resize(size);
+  features.counts.resize(size);
+  features.columns_by_id.resize(size);
   parallel_elements(size, [&](std::size_t column) {
     const auto rank = static_cast<std::uint32_t>(order[column]);
     features.ids[column] = distinct.ids[rank];
     features.counts[column] = top - (order[column] >> 32);
     features.columns_by_id[rank] = static_cast<std::uint32_t>(column);
   });
-  return features;
 }
 
 }  // namespace
@@ -82,14 +83,17 @@ ColumnNumbering number_columns(std::span<IdTable> tables) {
     sorted[table] = tables[table].take_entries();
     sort_by_id(sorted[table]);
   });
+  return number_sorted_columns(std::move(sorted));
+}
 
+ColumnNumbering number_sorted_columns(std::vector<Entries> sorted) {
   ColumnNumbering numbering;
-  numbering.columns.resize(tables.size());
+  numbering.columns.resize(sorted.size());
   const Distinct distinct = merge(sorted, numbering.columns);
   sorted.clear();
-  numbering.features = order_by_frequency(distinct);
-  parallel_tasks(tables.size(), total, [&](std::size_t table) {
-    for (std::uint32_t& entry : numbering.columns[table]) entry = numbering.features.columns_by_id[entry];
+  order_by_frequency(distinct, numbering);
+  parallel_tasks(numbering.columns.size(), numbering.ids.size(), [&](std::size_t table) {
+    for (std::uint32_t& entry : numbering.columns[table]) entry = numbering.columns_by_id[entry];
   });
   return numbering;
 }

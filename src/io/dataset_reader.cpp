@@ -2,12 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
+#include "core/cluster.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "io/binary_reader.hpp"
 #include "io/byte_source.hpp"
-#include "io/column_numbering.hpp"
 #include "io/label_collector.hpp"
+#include "io/shard_agreement.hpp"
 
 namespace sparsefit {
 namespace {
@@ -17,6 +21,13 @@ struct Stretch {
   std::uint64_t begin;
   std::uint64_t end;
   std::size_t worker;
+};
+
+/// What a Dataset's views point to.
+struct Storage {
+  SparseMatrix matrix;
+  ColumnNumbering numbering;
+  Buffer<double> labels, weights;
 };
 
 /// Widens the values read so far, the first `count`, to `type`.
@@ -32,7 +43,8 @@ void widen_values(SparseMatrix& matrix, std::size_t count, ValueType type) {
   matrix.type = type;
 }
 
-void append_rows(SparseMatrix& matrix, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
+void append_rows(Storage& storage, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
+  SparseMatrix& matrix = storage.matrix;
   const std::uint64_t base = matrix.indices.size();
   if (rows.value_type > matrix.type) widen_values(matrix, base, rows.value_type);
   std::transform(rows.offsets.begin() + 1, rows.offsets.end(), matrix.offsets.extend(rows.size()),
@@ -43,6 +55,10 @@ void append_rows(SparseMatrix& matrix, const ParsedRows& rows, std::span<const s
     std::ranges::transform(rows.values, matrix.floats.extend(numbers.size()),
                            [](double value) { return static_cast<float>(value); });
   }
+  // Among several files, only some may have weights.
+  if (rows.weights.empty() && storage.weights.empty()) return;
+  while (storage.weights.size() + rows.weights.size() + 1 < matrix.offsets.size()) storage.weights.push_back(1);
+  storage.weights.append(rows.weights);
 }
 
 std::string joint_name(const std::vector<std::string>& paths) {
@@ -50,12 +66,24 @@ std::string joint_name(const std::vector<std::string>& paths) {
   return paths.size() == 1 ? first : fmt::format("{} and {}", first, counted(paths.size() - 1, "more file"));
 }
 
+void check_room(const SparseView& matrix, const ReadOptions& options, const std::string& name) {
+  if (matrix.bytes() + kWorkingBytesPerRow / 2 * matrix.rows <= options.memory / 8 * 7) return;
+  throw InputError(
+      fmt::format("{}: the data does not fit in {} of memory. {}", name, format_bytes(options.memory),
+                  options.is_shared
+                      ? "Use more ranks, or run `sparsefit convert DATA -o FILE` and train on that file in one process."
+                      : "Run `sparsefit convert DATA -o FILE`, and use that one file instead."));
+}
+
 }  // namespace
 
 Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer) {
+  if (paths.size() == 1 && !options.is_shared && is_binary_data(paths[0]))
+    return open_binary_data(paths[0], options.memory);
   Dataset data;
   data.name = joint_name(paths);
-  const auto matrix = std::make_shared<SparseMatrix>();
+  const auto storage = std::make_shared<Storage>();
+  SparseMatrix& matrix = storage->matrix;
   std::vector<IdTable> tables(thread_count());
   std::vector<Buffer<std::uint32_t>> numbers(window_slots());
   std::vector<Stretch> stretches;
@@ -67,32 +95,51 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   };
   const auto append = [&](const Window& window) {
     labels.add(window);
-    data.weights.append(window.rows.weights);
     data.range.include(window.rows.range);
-    const std::uint64_t begin = matrix->indices.size();
-    append_rows(*matrix, window.rows, numbers[window.slot]);
-    stretches.push_back({begin, matrix->indices.size(), window.worker});
+    const std::uint64_t begin = matrix.indices.size();
+    append_rows(*storage, window.rows, numbers[window.slot]);
+    stretches.push_back({begin, matrix.indices.size(), window.worker});
+    check_room(matrix.view(), options, data.name);
   };
   stream_rows(paths, options, observer, number_ids, append);
-  labels.finish(data);
+  data.label_set = labels.finish();
+  labels.decode(storage->labels = labels.take_codes());
+  ColumnNumbering& numbering = storage->numbering = number_columns(tables);
+  data.total_rows = matrix.view().rows;
+  data.total_nonzeros = matrix.indices.size();
+  if (options.is_shared) {
+    agree_on_labels(data.label_set, storage->labels);
+    agree_on_columns(numbering);
+    agree_on_range(data.range);
+    const std::vector<std::uint64_t> rows = cluster().counts(data.total_rows);
+    data.first_row =
+        std::accumulate(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(cluster().rank()), std::uint64_t{0});
+    data.total_rows = std::accumulate(rows.begin(), rows.end(), std::uint64_t{0});
+    data.total_nonzeros = static_cast<std::uint64_t>(cluster().total(static_cast<double>(data.total_nonzeros)));
+  }
 
-  ColumnNumbering numbering = number_columns(tables);
-  parallel_tasks(stretches.size(), matrix->indices.size(), [&](std::size_t index) {
+  parallel_tasks(stretches.size(), matrix.indices.size(), [&](std::size_t index) {
     const auto [begin, end, worker] = stretches[index];
     const std::uint32_t* columns = numbering.columns[worker].data();
-    std::uint32_t* indices = matrix->indices.data();
+    std::uint32_t* indices = matrix.indices.data();
     for (auto entry = begin; entry < end; ++entry) indices[entry] = columns[indices[entry]];
   });
-  data.features = std::move(numbering.features);
-  matrix->columns = data.features.ids.size();
-  data.matrix = matrix->view();
-  data.storage = matrix;
+  numbering.columns.clear();
+  matrix.columns = numbering.ids.size();
+  data.matrix = matrix.view();
+  data.features = {numbering.ids, numbering.counts, numbering.columns_by_id};
+  data.labels = storage->labels;
+  data.weights = storage->weights;
+  data.storage = storage;
   return data;
 }
 
 void apply_row_weights(const std::string& path, Dataset& data) {
   // A file of weights is libsvm text whose rows have only a label.
-  Buffer<double> weights;
+  const auto kept =
+      std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(Buffer<double>(), data.storage);
+  Buffer<double>& weights = kept->first;
+  std::uint64_t count = 0;
   Observer silent;
   const auto append = [&](const Window& window) {
     const ParsedRows& rows = window.rows;
@@ -101,16 +148,17 @@ void apply_row_weights(const std::string& path, Dataset& data) {
         throw InputError(fmt::format("{}:1: {}: not a row weight. Write one number per line, none negative.",
                                      window.place(row), quote(rows.label_tokens[row].text)));
       }
+      if (count++ >= data.first_row && weights.size() < data.matrix.rows)
+        weights.push_back(rows.labels[row] * data.weight(weights.size()));
     }
-    weights.append(rows.labels);
   };
   stream_rows({path}, {}, silent, [](const Window&) {}, append);
-  if (weights.size() != data.matrix.rows) {
+  if (count != data.total_rows) {
     throw InputError(fmt::format("{}: {} for the {} of {}. Write one weight per row.", display_name(path),
-                                 counted(weights.size(), "weight"), counted(data.matrix.rows, "row"), data.name));
+                                 counted(count, "weight"), counted(data.total_rows, "row"), data.name));
   }
-  for (std::size_t row = 0; row < weights.size(); ++row) weights[row] *= data.weight(row);
-  data.weights = std::move(weights);
+  data.weights = weights;
+  data.storage = kept;
 }
 
 }  // namespace sparsefit

@@ -15,8 +15,11 @@ class LabelCollector {
   explicit LabelCollector(bool regression) : regression_(regression) {}
 
   void add(const Window& window);
-  /// Moves the labels and their distinct values into `data`.
-  void finish(Dataset& data);
+  /// The labels added since the last call. Words are numbered in order of arrival until decode().
+  Buffer<double> take_codes() { return std::exchange(labels_, {}); }
+  LabelSet finish();
+  /// After finish(), turns codes into the values of the label set.
+  void decode(std::span<double> codes) const;
 
  private:
   double code_of_word(const Window& window, std::size_t row);
@@ -24,6 +27,8 @@ class LabelCollector {
 
   bool regression_;
   Buffer<double> labels_;
+  std::uint64_t count_ = 0;
+  std::vector<double> value_of_word_;
   LabelSet set_;
   Label first_;
   std::unordered_set<double> numbers_;

@@ -242,18 +242,25 @@ void classify_values(ParsedRows& rows) {
 
 }  // namespace
 
+void ParsedRows::clear() {
+  offsets.clear();
+  offsets.push_back(0);
+  ids.clear();
+  values.clear();
+  labels.clear();
+  label_tokens.clear();
+  weights.clear();
+  lines = repeated_ids = 0;
+  promised_rows.reset();
+  fault.reset();
+  labels_are_unspelled = false;
+}
+
 void parse_rows(std::string_view text, RowStart start, bool may_start_with_counts, ParsedRows& rows) {
+  rows.clear();
   const std::size_t most_pairs = text.size() / 4 + 1;  // the shortest is "1:1 "
   rows.ids.resize(most_pairs);
   rows.values.resize(most_pairs);
-  rows.offsets.clear();
-  rows.offsets.push_back(0);
-  rows.labels.clear();
-  rows.label_tokens.clear();
-  rows.weights.clear();
-  rows.lines = rows.repeated_ids = 0;
-  rows.promised_rows.reset();
-  rows.fault.reset();
 
   RowParser parser(text, start, rows);
   try {

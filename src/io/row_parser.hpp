@@ -41,8 +41,11 @@ struct ParsedRows {
   std::uint64_t repeated_ids = 0;
   std::optional<std::uint64_t> promised_rows;  ///< from a first line of counts
   std::uint64_t counts_line = 0;
-  std::optional<TextFault> fault;  ///< the rows before it are complete
+  std::optional<TextFault> fault;     ///< the rows before it are complete
+  bool labels_are_unspelled = false;  ///< from a binary file with too many to keep
 
+  /// Leaves no rows, and keeps the memory.
+  void clear();
   [[nodiscard]] std::size_t size() const { return offsets.size() - 1; }
 };
 

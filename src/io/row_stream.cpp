@@ -5,8 +5,11 @@
 #include <tbb/task_arena.h>
 
 #include "core/error.hpp"
+#include "core/paging.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "io/binary_reader.hpp"
+#include "io/binary_windows.hpp"
 #include "io/byte_source.hpp"
 #include "io/line_windows.hpp"
 
@@ -23,11 +26,13 @@ struct Slot {
 /// Reads one file through the stages fill, parse and consume, keeping the counts that messages need.
 class FileReader {
  public:
-  FileReader(const std::string& path, const ReadOptions& options, std::vector<Slot>& slots)
-      : name_(display_name(path)),
-        windows_(open_text(path), options.window_bytes),
+  FileReader(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots)
+      : part_(part),
+        name_(display_name(part.path)),
+        windows_(open_part(part), options.window_bytes),
         start_(options.start),
-        slots_(slots) {}
+        slots_(slots),
+        seen_content_(!part.is_whole()) {}
 
   Slot* fill() {
     if (failed_) return nullptr;
@@ -35,6 +40,7 @@ class FileReader {
     Slot& slot = slots_[index];
     slot.window.slot = index;
     slot.window.file = name_;
+    slot.window.part = part_.from > 0 ? &part_ : nullptr;
     try {
       if (!windows_.next(slot.text)) return nullptr;
     } catch (const BrokenStream& broken) {
@@ -76,15 +82,17 @@ class FileReader {
 
  private:
   [[noreturn]] void fail(const TextFault& fault) const {
-    throw InputError(fmt::format("{}:{}:{}: {}", name_, line_ + fault.line, fault.column, fault.message));
+    throw InputError(
+        fmt::format("{}:{}:{}: {}", name_, lines_before(part_) + line_ + fault.line, fault.column, fault.message));
   }
 
+  const FilePart& part_;
   std::string name_;
   LineWindows windows_;
   RowStart start_;
   std::vector<Slot>& slots_;
   std::size_t filled_ = 0;
-  bool seen_content_ = false;
+  bool seen_content_;
   bool failed_ = false;
   std::uint64_t line_ = 1;
   std::uint64_t rows_ = 0;
@@ -111,10 +119,42 @@ void run_pipeline(FileReader& reader, const Parse& parse, const Consume& consume
   });
 }
 
+using Handler = std::function<void(const Window&)>;
+
+/// A binary file's rows count as its lines.
+void stream_binary(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots, const Handler& prepare,
+                   const Handler& consume) {
+  const Dataset data = open_binary_data(part.path, 0);
+  const auto row_at = [&](double share) {
+    return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));
+  };
+  const std::size_t end = row_at(part.to);
+  const std::size_t step = rows_in(data.matrix, options.window_bytes / 2);
+  Window& window = slots[0].window;
+  window.file = data.name;
+  window.part = nullptr;
+  window.slot = window.worker = 0;
+  for (std::size_t begin = row_at(part.from); begin < end; begin += step) {
+    const std::size_t stop = std::min(begin + step, end);
+    copy_as_parsed(data, begin, stop, window.rows);
+    release_rows(data.matrix, begin - std::min(begin, step), stop);
+    window.first_line = begin + 1;
+    prepare(window);
+    consume(window);
+  }
+}
+
 }  // namespace
 
 std::string Window::place(std::size_t row) const {
-  return fmt::format("{}:{}", file, first_line + rows.label_tokens[row].line);
+  return fmt::format("{}:{}", file,
+                     (part == nullptr ? 0 : lines_before(*part)) + first_line + rows.label_tokens[row].line);
+}
+
+std::string Window::cheap_place(std::size_t row) const {
+  return part == nullptr
+             ? place(row)
+             : fmt::format("{} (from {:.0f}% on):{}", file, 100 * part->from, first_line + rows.label_tokens[row].line);
 }
 
 std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16); }
@@ -125,8 +165,14 @@ void stream_rows(const std::vector<std::string>& paths, const ReadOptions& optio
   std::uint64_t bytes = 0;
   std::uint64_t rows = 0;
   std::uint64_t repeated_ids = 0;
-  for (const std::string& path : paths) {
-    FileReader reader(path, options, slots);
+  std::vector<FilePart> parts;
+  std::ranges::transform(paths, std::back_inserter(parts), [](const std::string& path) { return FilePart{path}; });
+  for (const FilePart& part : options.is_shared ? share_of(paths) : parts) {
+    if (is_binary_data(part.path)) {
+      stream_binary(part, options, slots, prepare, consume);
+      continue;
+    }
+    FileReader reader(part, options, slots);
     const auto parse_slot = [&](Slot* slot, std::size_t worker) {
       reader.parse(*slot);
       slot->window.worker = worker;

@@ -6,12 +6,15 @@
 
 #include "core/observer.hpp"
 #include "io/row_parser.hpp"
+#include "io/shards.hpp"
 
 namespace sparsefit {
 
 struct ReadOptions {
   RowStart start = RowStart::label;
-  bool regression = false;                          ///< numeric labels are not classes, so their spellings are not kept
+  bool regression = false;  ///< numeric labels are not classes, so their spellings are not kept
+  bool is_shared = false;   ///< each rank of the cluster takes its share of the files
+  std::uint64_t memory = UINT64_MAX;
   std::size_t window_bytes = std::size_t{1} << 18;  ///< text and parsed rows together stay near the L2 cache
 };
 
@@ -21,10 +24,13 @@ struct Window {
   std::size_t slot = 0;    ///< below window_slots(), and not shared with another window in flight
   std::size_t worker = 0;  ///< below thread_count(): the thread that prepared it
   std::string file;
-  std::uint64_t first_line = 0;  ///< known only once the window is consumed
+  std::uint64_t first_line = 0;    ///< known only once the window is consumed
+  const FilePart* part = nullptr;  ///< set if lines count from the start of this part, not of the file
 
   /// "file:line" of a row's label.
   [[nodiscard]] std::string place(std::size_t row) const;
+  /// The same without reading the lines before a part, for places that are kept just in case.
+  [[nodiscard]] std::string cheap_place(std::size_t row) const;
 };
 
 std::size_t window_slots();

@@ -24,6 +24,9 @@ bool only(std::string_view text, std::string_view letters) {
 }
 
 std::optional<std::string> binary_fault(std::string_view token) {
+  if (token.starts_with("\x89SFDATA")) {
+    return explain(token, "a binary data file cannot be piped or compressed", "Unpack it, and give its path");
+  }
   if (std::ranges::any_of(token, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; })) {
     return explain(token, "binary content, not libsvm text",
                    "Unpack archives (zip, tar) first, and save text as UTF-8, or as UTF-16 with a byte-order mark");

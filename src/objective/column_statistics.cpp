@@ -3,11 +3,28 @@
 #include <cmath>
 
 #include "backend/row_parts.hpp"
+#include "core/cluster.hpp"
 #include "core/compensated.hpp"
+#include "core/paging.hpp"
 #include "core/parallel.hpp"
 
 namespace sparsefit {
 namespace {
+
+template <class Values>
+void add_rows(const SparseView matrix, Values values, const double* weights, std::size_t begin, std::size_t end,
+              ColumnMoments* __restrict sums) {
+  const std::uint64_t last = matrix.offsets[matrix.rows] - 1;
+  for (std::size_t row = begin; row < end; ++row) {
+    const auto stop = matrix.offsets[row + 1];
+    for (auto entry = matrix.offsets[row]; entry < stop; ++entry) {
+      __builtin_prefetch(sums + matrix.indices[std::min(entry + 48, last)]);
+      const double weighted = weights[row] * values[entry];
+      sums[matrix.indices[entry]].mean += weighted;
+      sums[matrix.indices[entry]].variance += weighted * values[entry];
+    }
+  }
+}
 
 /// Leaves the mean square in `variance`.
 Buffer<ColumnMoments> raw_moments(const SparseView& matrix, std::span<const double> weights) {
@@ -16,21 +33,10 @@ Buffer<ColumnMoments> raw_moments(const SparseView& matrix, std::span<const doub
   const std::size_t stride = matrix.columns + 8;
   auto sums = Buffer<ColumnMoments>::zeros(stride);
   auto other_parts = Buffer<ColumnMoments>::zeros((parts - 1) * stride);
-  matrix.with_values([&](auto values) {
-    parallel_tasks(parts, matrix.nonzeros(), [&, values](std::size_t part) {
-      ColumnMoments* __restrict own = part == 0 ? sums.data() : &other_parts[(part - 1) * stride];
-      const std::uint32_t* indices = matrix.indices;
-      const std::uint64_t last = matrix.offsets[matrix.rows] - 1;
-      for (std::size_t row = cuts[part]; row < cuts[part + 1]; ++row) {
-        const double weight = weights[row];
-        const auto end = matrix.offsets[row + 1];
-        for (auto entry = matrix.offsets[row]; entry < end; ++entry) {
-          __builtin_prefetch(own + indices[std::min(entry + 48, last)]);
-          const double weighted = weight * values[entry];
-          own[indices[entry]].mean += weighted;
-          own[indices[entry]].variance += weighted * values[entry];
-        }
-      }
+  parallel_tasks(parts, matrix.nonzeros(), [&](std::size_t part) {
+    ColumnMoments* own = part == 0 ? sums.data() : &other_parts[(part - 1) * stride];
+    for_row_blocks(matrix, cuts[part], cuts[part + 1], [&](std::size_t begin, std::size_t end) {
+      matrix.with_values([&](auto values) { add_rows(matrix, values, weights.data(), begin, end, own); });
     });
   });
   sums.resize(matrix.columns);
@@ -40,6 +46,7 @@ Buffer<ColumnMoments> raw_moments(const SparseView& matrix, std::span<const doub
       sums[column].variance += other_parts[at].variance;
     }
   });
+  cluster().sum({reinterpret_cast<double*>(sums.data()), 2 * sums.size()});
   return sums;
 }
 
@@ -75,8 +82,10 @@ void refine(const SparseView& matrix, std::span<const double> weights, std::span
     }
   }
   for (std::size_t at = 0; at < chosen.size(); ++at) {
-    const double error = sums[at].first.value();
-    const double second = sums[at].second.value();
+    const double error = cluster().total(sums[at].first.value());
+    const double second = cluster().total(sums[at].second.value());
+    sums[at].lowest = -cluster().largest(-sums[at].lowest);
+    sums[at].highest = cluster().largest(sums[at].highest);
     ColumnMoments& column = moments[chosen[at]];
     column = sums[at].lowest == sums[at].highest
                  ? ColumnMoments{sums[at].lowest, 0}

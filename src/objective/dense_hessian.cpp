@@ -3,6 +3,8 @@
 #include <Eigen/QR>
 
 #include "backend/row_parts.hpp"
+#include "core/cluster.hpp"
+#include "core/message.hpp"
 #include "core/parallel.hpp"
 
 namespace sparsefit {
@@ -114,7 +116,7 @@ void write_root_rows(const LossCurvature& source, std::size_t row, const VectorX
 MatrixXd LossCurvature::gram() const {
   const auto size = static_cast<Index>(rows.parameter_count());
   const std::size_t entries = (rows.matrix.nonzeros() + rows.matrix.rows) * rows.outputs;
-  const std::size_t work = entries / rows.matrix.rows * entries;
+  const std::size_t work = entries / (rows.matrix.rows + 1) * entries;
   const std::size_t parts = std::clamp<std::size_t>(work / (50 * size * size + 200'000), 1, 8);
   const auto cuts = cut_rows(rows.matrix, parts);
   std::vector<MatrixXd> halves(parts);
@@ -123,6 +125,7 @@ MatrixXd LossCurvature::gram() const {
     add_half_gram(*this, cuts[part], cuts[part + 1], halves[part]);
   });
   for (std::size_t part = 1; part < parts; ++part) halves[0] += halves[part];
+  cluster().sum({halves[0].data(), static_cast<std::size_t>(halves[0].size())});
   MatrixXd whole = halves[0] + halves[0].transpose();
   centre_columns(*this, whole);
   whole.transposeInPlace();
@@ -135,7 +138,7 @@ MatrixXd LossCurvature::triangular_factor(const MatrixXd& start) const {
   const auto outputs = static_cast<Index>(rows.outputs);
   const std::size_t features = rows.matrix.columns;
   MatrixXd stack = MatrixXd::Zero(std::max(start.rows(), size) + std::max<Index>(3 * size, 256), size);
-  stack.topRows(start.rows()) = start;
+  if (cluster().leads()) stack.topRows(start.rows()) = start;
   Index filled = std::max(start.rows(), size);
   VectorXd centred(features + 1);
   for (std::size_t row = 0; row < rows.matrix.rows; ++row) {
@@ -149,6 +152,15 @@ MatrixXd LossCurvature::triangular_factor(const MatrixXd& start) const {
     filled += outputs;
   }
   compress(stack, filled);
+  MatrixXd own = stack.topRows(size);
+  if (cluster().size() == 1) return own;
+  // The factor of all rows is the factor of the ranks' factors, stacked.
+  stack.setZero();
+  for (const std::string& part : cluster().gather(bytes_of(own))) {
+    part.copy(reinterpret_cast<char*>(own.data()), part.size());
+    stack.middleRows(size, size) = own;
+    compress(stack, 2 * size);
+  }
   return stack.topRows(size);
 }
 

@@ -93,7 +93,8 @@ class DenseSystem final : public NewtonSystem {
   }
   [[nodiscard]] double curvature() const { return objective_.problem().targets().null_curvature; }
   [[nodiscard]] double qr_work() const {
-    return static_cast<double>(rows_.margin_count()) * std::pow(static_cast<double>(rows_.parameter_count()), 2);
+    return static_cast<double>(objective_.problem().data().total_rows * rows_.outputs) *
+           std::pow(static_cast<double>(rows_.parameter_count()), 2);
   }
   /// A curvature of ordinary size for the direction that adds one number to all of a feature's weights.
   [[nodiscard]] double pin(Index first) const {

@@ -2,6 +2,7 @@
 
 #include <cfloat>
 
+#include "core/cluster.hpp"
 #include "core/interrupt.hpp"
 
 namespace sparsefit {
@@ -59,7 +60,7 @@ Gap NewtonGap::measure(const Point& point, double target, std::size_t most_produ
   // A certificate needs the more accurate solve.
   const double doubt = target * (objective_.penalty().is_none() ? 0.25 : 0.01);
   const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products, .should_stop = [] {
-                         return pending_interrupt() != 0;
+                         return cluster().any(pending_interrupt() != 0);
                        }};
   double dropped_loss = 0;
   for (int round = 0; round < 8; ++round) {

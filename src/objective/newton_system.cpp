@@ -68,19 +68,17 @@ class IterativeSystem final : public NewtonSystem {
 
 /// The cost of one pass, in multiplications; a row's loss counts as ten.
 double pass_work(const Problem& problem) {
-  const SparseView& matrix = problem.rows().matrix;
-  return static_cast<double>((2 * matrix.nonzeros() + 10 * matrix.rows) * problem.outputs());
+  return static_cast<double>((2 * problem.data().total_nonzeros + 10 * problem.data().total_rows) * problem.outputs());
 }
 
 }  // namespace
 
 double dense_newton_passes(const Problem& problem) {
-  const SparseView& matrix = problem.rows().matrix;
   if (problem.rows().parameter_count() > kMostDenseParameters) return INFINITY;
   const auto parameters = static_cast<double>(problem.rows().parameter_count());
-  const auto rows = static_cast<double>(matrix.rows);
+  const auto rows = static_cast<double>(problem.data().total_rows);
   const double row_length =
-      (static_cast<double>(matrix.nonzeros()) / rows + 1) * static_cast<double>(problem.outputs());
+      (static_cast<double>(problem.data().total_nonzeros) / rows + 1) * static_cast<double>(problem.outputs());
   return (rows * row_length * row_length / 2 + std::pow(parameters, 3) / 20) / pass_work(problem);
 }
 

@@ -1,5 +1,6 @@
 #include "objective/objective.hpp"
 
+#include "core/cluster.hpp"
 #include "objective/coordinates.hpp"
 
 namespace sparsefit {
@@ -93,6 +94,7 @@ void Objective::margin_change(ConstSpan direction, Span change) {
 
 void Objective::pull_back(ConstSpan row_values, ConstSpan parameters, double l2_share, Span out) {
   backend_.backward(row_values, product_);
+  sum_over_ranks(product_);
   passes_ += 0.5;
   backend_.run(ScaleGradient{{coordinates_}, product_.data(), parameters.data(), l2_share, out.data()});
 }
@@ -103,9 +105,30 @@ void Objective::hessian_product(ConstSpan derivative, ConstSpan direction, Span 
   pull_back(change, direction, 1, out);
 }
 
+void Objective::sum_over_ranks(Span values) {
+  if (cluster().size() == 1) return;
+  if (backend_.on_host(values, staging_).data() == values.data()) return cluster().sum(values);
+  cluster().sum(staging_);
+  backend_.upload(staging_, values);
+}
+
+LossSums Objective::loss(const LossRequest& request) {
+  const LossSums own = backend_.loss(request);
+  std::array sums{own.value, own.slope, own.curvature};
+  cluster().sum(sums);
+  return {sums[0], sums[1], sums[2]};
+}
+
+OperationSums Objective::sum_rows(const Operation& operation) {
+  OperationSums sums = backend_.run(operation);
+  cluster().sum(sums);
+  return sums;
+}
+
 std::vector<double> Objective::column_totals(ConstSpan row_values) {
   const Span totals = Span(product_).first(problem_.outputs());
   backend_.column_sums({}, row_values, totals);
+  sum_over_ranks(totals);
   Buffer<double> staging;
   const auto values = backend_.on_host(totals, staging);
   return {values.begin(), values.end()};

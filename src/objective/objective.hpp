@@ -62,9 +62,9 @@ class Objective {
   /// out = Hessian · direction, at the point with this derivative. `change` is scratch for margins.
   void hessian_product(ConstSpan derivative, ConstSpan direction, Span change, Span out);
 
-  // Sums over the rows.
-  LossSums loss(const LossRequest& request) { return backend_.loss(request); }
-  OperationSums sum_rows(const Operation& operation) { return backend_.run(operation); }
+  // Sums over the rows of all ranks. Nothing else in a solver or a gap needs to know of the cluster.
+  LossSums loss(const LossRequest& request);
+  OperationSums sum_rows(const Operation& operation);
   std::vector<double> column_totals(ConstSpan row_values);
 
   /// The work done so far. A forward and a backward product make one pass.
@@ -72,6 +72,7 @@ class Objective {
   void count_passes(double passes) { passes_ += passes; }
 
  private:
+  void sum_over_ranks(Span values);
   /// offsets_ = centre · weights.
   void compute_offsets(ConstSpan weights);
 
@@ -83,6 +84,7 @@ class Objective {
   double column_norm_ = 0;
   Vector product_;
   Vector offsets_;
+  Buffer<double> staging_;
   double passes_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/cluster.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "objective/limits.hpp"
@@ -24,10 +25,10 @@ Problem::Problem(const Dataset& data, const Options& options, std::span<const st
       rows_{data.matrix, targets_.loss, targets_.outputs, targets_.values, targets_.weights} {
   check_magnitudes(options);
   // A lone centred feature has nothing to cancel against.
-  rows_.compensated_products = features() > 1 && data.matrix.nonzeros() * outputs() <= kMostCompensatedWork;
+  rows_.compensated_products = features() > 1 && data.total_nonzeros * outputs() <= kMostCompensatedWork;
   const bool weigh_the_same = data.weights.empty() && options.class_weight.empty() && held_out.empty();
-  const bool counts_suffice = data.matrix.type == ValueType::ones && weigh_the_same && data.matrix.rows < UINT32_MAX;
-  moments_ = counts_suffice ? indicator_moments(data.features.counts, data.matrix.rows)
+  const bool counts_suffice = !cluster().any(!weigh_the_same) && data.has_only_ones() && data.total_rows < UINT32_MAX;
+  moments_ = counts_suffice ? indicator_moments(data.features.counts, data.total_rows)
                             : column_moments(data.matrix, targets_.weights);
   if (intercept_) shift_offset_columns();
 }
@@ -40,6 +41,7 @@ void Problem::check_magnitudes(const Options& options) const {
     data_.matrix.for_each_in_row(
         row, [&](std::uint32_t column, double value) { largest[column] = larger(largest[column], std::fabs(value)); });
   }
+  cluster().maximise(largest);
   // Under a penalty on its own scale, a tiny feature simply has no effect.
   const bool tiny_matters = standardize_ || (!options.has_l1() && !options.has_l2());
   for (const std::uint32_t column : data_.features.columns_by_id) {
@@ -53,10 +55,10 @@ void Problem::check_magnitudes(const Options& options) const {
 }
 
 void Problem::shift_offset_columns() {
-  if (data_.matrix.type == ValueType::ones) return;
+  if (data_.has_only_ones()) return;
   for (std::uint32_t column = 0; column < features(); ++column) {
     const ColumnMoments& found = moments_[column];
-    const bool nearly_full = 2 * data_.features.counts[column] >= data_.matrix.rows;
+    const bool nearly_full = 2 * data_.features.counts[column] >= data_.total_rows;
     const bool plain_bias = found.variance == 0 && std::fabs(found.mean) <= 1;
     if (found.is_offset() && nearly_full && !plain_bias) shifts_.push_back({column, found.mean});
   }
@@ -68,7 +70,7 @@ void Problem::shift_offset_columns() {
 
 std::uint64_t Problem::occurrences(std::size_t column) const {
   const bool is_shifted = std::ranges::binary_search(shifts_, column, {}, &ColumnShift::column);
-  return is_shifted ? rows_.matrix.rows : data_.features.counts[column];
+  return is_shifted ? data_.total_rows : data_.features.counts[column];
 }
 
 double Problem::mean_row_square() const {

@@ -43,7 +43,7 @@ class Problem {
   [[nodiscard]] double mean_row_square() const;
   /// A typical row's curvature over the L2 penalty's. Solvers slow down as it grows past 1.
   [[nodiscard]] double stiffness(double l2) const {
-    return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(rows_.matrix.rows));
+    return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(data_.total_rows));
   }
   /// The penalty that the options ask for, in the problem's units.
   [[nodiscard]] Penalty penalty(const Options& options) const;

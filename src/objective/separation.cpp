@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/cluster.hpp"
 #include "core/text.hpp"
 
 namespace sparsefit {
@@ -25,10 +26,13 @@ void warn_of_one_class_features(const Objective& objective, Observer& observer) 
       highest[column] = larger(highest[column], code);
     });
   }
+  for (double& code : lowest) code = -code;
+  cluster().maximise(lowest);
+  cluster().maximise(highest);
   std::uint64_t count = 0;
   std::uint64_t example = 0;
   for (const std::uint32_t column : data.features.columns_by_id) {
-    if (lowest[column] == highest[column] && count++ == 0) example = data.features.ids[column];
+    if (-lowest[column] == highest[column] && count++ == 0) example = data.features.ids[column];
   }
   if (count == 0) return;
   observer.warn(

@@ -8,6 +8,7 @@
 
 #include "backend/cpu/vector_kernels.hpp"
 #include "core/class_weights.hpp"
+#include "core/cluster.hpp"
 #include "core/compensated.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
@@ -31,7 +32,7 @@ void check_classes(const Dataset& data, const Options& options) {
     throw InputError(fmt::format("{}: more than {}: they look like a regression target. Pass --loss squared.",
                                  data.name, counted(kMostClasses, "distinct label")));
   }
-  if (!options.given.contains("loss") && looks_like_regression(labels, data.matrix.rows)) {
+  if (!options.given.contains("loss") && looks_like_regression(labels, data.total_rows)) {
     throw InputError(fmt::format(
         "{}: the {}, from {} to {}, look like a regression target. Pass --loss squared, or --loss logistic if they "
         "are classes.",
@@ -63,6 +64,7 @@ std::vector<double> weigh_classes(const Dataset& data, const Options& options, T
   }
   std::vector<double> totals(count);
   std::ranges::transform(sums, totals.begin(), &CompensatedSum::value);
+  cluster().sum(totals);
 
   std::vector<double> factors(count, 1);
   if (options.class_weight == "balanced") {
@@ -89,7 +91,7 @@ std::vector<double> weigh_classes(const Dataset& data, const Options& options, T
 }
 
 void normalise_weights(const Dataset& data, Targets& targets) {
-  const double total = targets.total_weight = cpu::sum(targets.weights);
+  const double total = targets.total_weight = cluster().total(cpu::sum(targets.weights));
   if (total == 0) throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
   if (!(total >= kTinyValue && total <= kHugeValue)) {
     throw InputError(data.name + ": the row weights sum to more than 1e150 or less than 1e-150. Rescale them.");
@@ -147,11 +149,16 @@ void prepare_classes(const Dataset& data, const Options& options, Targets& targe
 }
 
 void describe_null_regression(bool intercept, Targets& targets) {
+  const auto weighted_total = [&](std::span<const double> values) {
+    double own = 0;
+    if (!values.empty()) cpu::column_sums(targets.weights, values, {&own, 1});
+    return cluster().total(own);
+  };
   double mean = 0;
-  if (intercept) cpu::column_sums(targets.weights, targets.values, {&mean, 1});
+  if (intercept) mean = weighted_total(targets.values);
   Buffer<double> squares(targets.values.size());
   std::ranges::transform(targets.values, squares.begin(), [&](double y) { return 0.5 * (y - mean) * (y - mean); });
-  cpu::column_sums(targets.weights, squares, {&targets.null_value, 1});
+  targets.null_value = weighted_total(squares);
   targets.null_intercepts = {mean};
 }
 
@@ -170,6 +177,8 @@ void prepare_regression(const Dataset& data, const Options& options, Targets& ta
     lowest = targets.weights[row] > 0 ? smaller(lowest, data.labels[row]) : lowest;
     highest = targets.weights[row] > 0 ? larger(highest, data.labels[row]) : highest;
   }
+  lowest = -cluster().largest(-lowest);
+  highest = cluster().largest(highest);
   if (larger(highest, -lowest) > kHugeValue) {
     throw InputError(data.name + ": a label is beyond ±1e150, so its square could overflow. Rescale the labels.");
   }
@@ -199,7 +208,7 @@ std::size_t class_index(const LabelSet& labels, double value) {
 
 Targets make_targets(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out) {
   const std::size_t rows = data.matrix.rows;
-  if (rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
+  if (data.total_rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
   Targets targets;
   targets.values.resize(rows);
   targets.weights = data.weights.empty() ? Buffer<double>(rows, 1) : Buffer<double>(std::span(data.weights));

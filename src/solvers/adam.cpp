@@ -1,8 +1,8 @@
 #include "solvers/adam.hpp"
 
 #include <cmath>
-#include <numeric>
 
+#include "core/cluster.hpp"
 #include "core/random.hpp"
 #include "objective/limits.hpp"
 
@@ -24,8 +24,8 @@ Buffer<double> decay_per_row(const Problem& problem, double l2) {
 /// units of 1 / their size. Empty if there are none.
 Buffer<double> step_units(const Problem& problem, double l2) {
   Buffer<double> units;
-  if (problem.rows().matrix.type == ValueType::ones) return units;
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  if (problem.data().has_only_ones()) return units;
+  const auto rows = static_cast<double>(problem.data().total_rows);
   for (std::size_t column = 0; column < problem.features(); ++column) {
     const double per_row = rows / larger(static_cast<double>(problem.occurrences(column)), 1);
     const double size = std::sqrt(problem.moments(column).mean_square() * per_row);
@@ -49,7 +49,8 @@ Adam::Adam(const SolverContext& context)
     : Solver(context),
       options_(context.options),
       should_stop_(context.should_stop),
-      rows_(objective_.problem().rows().matrix.rows),
+      rows_by_rank_(cluster().counts(backend_.rows().matrix.rows)),
+      rows_(objective_.problem().data().total_rows),
       batch_size_(std::min(rows_, static_cast<std::size_t>(options_.batch_size))),
       batches_(divide_up(rows_, batch_size_)),
       decay_(backend_.adopt(decay_per_row(objective_.problem(), objective_.penalty().l2))),
@@ -57,13 +58,33 @@ Adam::Adam(const SolverContext& context)
       moments_(backend_.adopt(Buffer<double>::zeros(2 * point_.weights.size()))),
       engine_(backend_.adam({options_.beta1, options_.beta2, options_.epsilon, options_.intercept, batch_size_,
                              strategy_named(options_.backward), decay_, scale_, point_.weights, moments_})),
-      order_(rows_) {}
+      order_(backend_.rows().matrix.rows) {}
 
-void Adam::order_rows() {
-  std::iota(order_.begin(), order_.end(), 0);
-  if (!options_.shuffle) return;
-  auto random = random_stream(options_.seed, static_cast<std::uint64_t>(epoch_));
-  shuffle(std::span(order_), random);
+std::vector<std::size_t> Adam::order_rows(const RowGroups& groups, std::mt19937_64& random) {
+  std::vector<std::size_t> starts;
+  order_.clear();
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    starts.push_back(order_.size());
+    for (const auto& [begin, end] : groups[group]) {
+      for (std::size_t row = begin; row < end; ++row) order_.push_back(row);
+    }
+    if (options_.shuffle) shuffle(std::span(order_).subspan(starts.back()), random);
+  }
+  return starts;
+}
+
+std::size_t Adam::batch_start(std::size_t batch, std::size_t rows) const {
+  if (rows_by_rank_.size() == 1) return std::min(batch * batch_size_, rows);
+  return static_cast<std::size_t>(static_cast<__uint128_t>(batch) * rows / batches_);
+}
+
+AdamStep Adam::plan_step(std::size_t batch) const {
+  std::size_t total = 0;
+  for (const std::uint64_t rows : rows_by_rank_) total += batch_start(batch + 1, rows) - batch_start(batch, rows);
+  const std::size_t first = batch_start(batch, order_.size());
+  return {first, batch_start(batch + 1, order_.size()) - first,
+          static_cast<double>(rows_) / static_cast<double>(std::max<std::size_t>(total, 1)),
+          step_size(epoch_ * static_cast<std::int64_t>(batches_) + static_cast<std::int64_t>(batch) + 1)};
 }
 
 double Adam::step_size(std::int64_t step) const {
@@ -75,24 +96,24 @@ double Adam::step_size(std::int64_t step) const {
 }
 
 Progress Adam::step(double /*target*/) {
-  order_rows();
+  auto random = random_stream(options_.seed, static_cast<std::uint64_t>(epoch_) + (cluster().rank() << 40));
+  const RowGroups groups(backend_.rows().matrix, 1, options_.shuffle ? &random : nullptr);
+  const std::vector<std::size_t> group_starts = order_rows(groups, random);
   engine_->begin_epoch(order_);
-  std::int64_t step = epoch_ * static_cast<std::int64_t>(batches_);
-  std::size_t first = 0;
   // The engine gets some tens of milliseconds of work at a time, so that a signal is noticed soon.
-  const std::uint64_t work =
-      (objective_.problem().rows().matrix.nonzeros() + 8 * rows_) * objective_.problem().outputs();
-  const std::size_t steps_at_once =
-      std::min(divide_up<std::size_t>(batches_, 1 + work / 10'000'000), std::size_t{4096});
+  const std::uint64_t work = (objective_.problem().data().total_nonzeros + 8 * rows_) * objective_.problem().outputs();
+  const std::size_t calls =
+      std::max<std::size_t>(1 + work / 10'000'000, backend_.rows().matrix.paged == 0 ? 1 : 8 * groups.size());
+  const std::size_t steps_at_once = std::min(divide_up(batches_, calls), std::size_t{4096});
   std::vector<AdamStep> steps;
+  std::size_t batch = 0;
+  std::size_t group = 0;
   do {
-    for (steps.clear(); steps.size() < steps_at_once && first < rows_; first += steps.back().count) {
-      const std::size_t count = std::min(batch_size_, rows_ - first);
-      steps.push_back({first, count, static_cast<double>(rows_) / static_cast<double>(count), step_size(++step)});
-    }
+    while (group < groups.size() && group_starts[group] <= batch_start(batch, order_.size())) groups.enter(group++);
+    for (steps.clear(); steps.size() < steps_at_once && batch < batches_; ++batch) steps.push_back(plan_step(batch));
     engine_->run(steps);
-  } while (first < rows_ && !should_stop_());
-  if (first == rows_) ++epoch_;
+  } while (batch < batches_ && !should_stop_());
+  if (batch == batches_) ++epoch_;
   objective_.count_passes(1);
   objective_.evaluate_weights(point_);
   return {point_.value(), std::nullopt};

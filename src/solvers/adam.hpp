@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/paging.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {
@@ -11,14 +12,24 @@ class Adam final : public Solver {
   Progress step(double target) override;
 
   [[nodiscard]] std::int64_t finished_epochs() const { return epoch_; }
+  [[nodiscard]] ConstSpan moments() const { return moments_; }
+  void restore(std::int64_t epoch, std::span<const double> moments) {
+    epoch_ = epoch;
+    backend_.upload(moments, moments_);
+  }
 
  private:
-  void order_rows();
+  /// Returns where each group starts in the order.
+  std::vector<std::size_t> order_rows(const RowGroups& groups, std::mt19937_64& random);
+  /// Where a batch starts among a rank's rows. Several ranks each give every batch an even share of theirs.
+  [[nodiscard]] std::size_t batch_start(std::size_t batch, std::size_t rows) const;
+  [[nodiscard]] AdamStep plan_step(std::size_t batch) const;
   [[nodiscard]] double step_size(std::int64_t step) const;
 
   const Options& options_;
   std::function<bool()> should_stop_;
-  std::size_t rows_;
+  std::vector<std::uint64_t> rows_by_rank_;
+  std::size_t rows_;  ///< over all ranks
   std::size_t batch_size_;
   std::size_t batches_;
   Vector decay_, scale_, moments_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/cluster.hpp"
 #include "core/error.hpp"
 #include "solvers/adam.hpp"
 
@@ -40,6 +41,12 @@ std::string why_unsuitable(const SolverKind& kind, const Options& options) {
   }
   if (kind.needs_l2 && !options.has_l2()) {
     return fmt::format("{} needs an L2 penalty. Use --solver newton, or leave it to auto.", kind.name);
+  }
+  if (kind.cpu_only && cluster().size() > 1) {
+    return fmt::format("{} cannot run across MPI ranks. Use --solver lbfgs, or leave it to auto.", kind.name);
+  }
+  if (kind.name == "adam" && options.device == "cuda" && cluster().size() > 1) {
+    return "across MPI ranks, adam runs only on CPUs. Use --solver lbfgs, or --device cpu.";
   }
   if (kind.cpu_only && options.device == "cuda") {
     return fmt::format("{} runs only on the CPU. Use --solver lbfgs, or --device cpu.", kind.name);

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/cuda_backend.hpp"
+#include "core/cluster.hpp"
 #include "core/error.hpp"
 
 namespace sparsefit {
@@ -16,11 +17,12 @@ constexpr double kLeastGpuBatch = 2e4;
 
 /// Why the work is too small for a GPU; empty if it is not.
 std::string why_too_small(const Problem& problem, const Options& options, double passes) {
-  const SparseView& matrix = problem.rows().matrix;
-  const auto per_pass = static_cast<double>(matrix.nonzeros() * problem.outputs());
+  const auto per_pass =
+      static_cast<double>(problem.data().total_nonzeros * problem.outputs()) / static_cast<double>(cluster().size());
   if (passes == 0) return "the solver runs on the CPU";
   if (per_pass * passes < kLeastGpuWork) return "the problem is too small to repay starting a GPU";
-  const double batch_share = smaller(static_cast<double>(options.batch_size) / static_cast<double>(matrix.rows), 1);
+  const double batch_share =
+      smaller(static_cast<double>(options.batch_size) / static_cast<double>(problem.data().total_rows), 1);
   if (options.solver == "adam" && per_pass * batch_share < kLeastGpuBatch) return "the batches are too small for a GPU";
   return {};
 }
@@ -35,7 +37,7 @@ std::uint64_t device_bytes_needed(const Problem& problem, const Options& options
   const bool keeps_history = options.solver == "lbfgs" || options.solver == "auto";
   const std::uint64_t vectors = (keeps_history ? 70 : 30) * rows.parameter_count() + 24 * rows.margin_count();
   const std::uint64_t batches =
-      divide_up<std::uint64_t>(rows.matrix.rows, static_cast<std::uint64_t>(options.batch_size));
+      divide_up<std::uint64_t>(problem.data().total_rows, static_cast<std::uint64_t>(options.batch_size));
   const std::uint64_t batch =
       options.solver == "adam" ? std::min(nonzeros, 4 * nonzeros / batches) * (64 + 8 * rows.outputs) : 0;
   constexpr std::uint64_t kWorkspace = 4'000'000;
@@ -48,7 +50,10 @@ std::unique_ptr<Backend> choose_backend(const Problem& problem, const Options& o
   const bool insists = options.device == "cuda";
   std::string obstacle = insists ? "" : why_too_small(problem, options, gpu_passes);
   if (obstacle.empty() && problem.rows().matrix.rows > UINT32_MAX) obstacle = "a GPU takes at most 4 billion rows";
+  if (obstacle.empty() && problem.rows().matrix.paged != 0) obstacle = "the data is larger than memory";
   if (obstacle.empty()) obstacle = why_no_cuda(device_bytes_needed(problem, options));
+  // The ranks repeat the same vector arithmetic, so they must round alike.
+  if (cluster().any(!obstacle.empty()) && obstacle.empty()) obstacle = "another rank has no usable GPU";
   if (obstacle.empty()) {
     if (!insists) observer.note("device: cuda, because the problem is large");
     return make_cuda_backend(problem.rows());

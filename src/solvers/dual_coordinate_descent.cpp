@@ -1,7 +1,7 @@
 #include <cmath>
-#include <numeric>
 
 #include "backend/cpu/dual_sweep.hpp"
+#include "core/paging.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "solvers/solver.hpp"
@@ -31,8 +31,6 @@ class DualCoordinateDescent final : public Solver {
         most_epochs_left_(100 + 40 * std::sqrt(smaller(problem_.stiffness(state_.l2), 1e4))),
         look_below_(0.03 * point_.value()) {
     if (problem_.is_standardized()) standardize_values();
-    buckets_.resize(divide_up(norms_.size(), state_.bucket_rows));
-    std::iota(buckets_.begin(), buckets_.end(), 0);
     const auto start = objective_.weights(point_).last(outputs());
     centre_.assign(start.begin(), start.end());
     std::ranges::copy(centre_, intercepts().begin());
@@ -40,7 +38,7 @@ class DualCoordinateDescent final : public Solver {
   }
 
   Progress step(double target) override {
-    if (gaps_.size() > 2 && gaps_.back() > 0.5 * gaps_.end()[-2]) focus();
+    if (gaps_.size() > 2 && gaps_.back() > 0.5 * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
     const double running = sweep();
     for (std::size_t k = 0; k < outputs(); ++k)
       intercepts()[k] += intercepts()[k] - std::exchange(centre_[k], intercepts()[k]);
@@ -113,6 +111,7 @@ class DualCoordinateDescent final : public Solver {
     });
     matrix.values = values_.data();
     matrix.type = ValueType::doubles;
+    matrix.paged = 0;  // the copy is not part of the file
   }
 
   void start_cold() {
@@ -170,16 +169,25 @@ class DualCoordinateDescent final : public Solver {
 
   double sweep() {
     auto random = random_stream(seed_, gaps_.size());
-    shuffle(std::span(buckets_), random);
     // Skipping rows far below the mean gap that this epoch should find costs no epochs.
     if (gaps_.size() > 1) state_.negligible_gap = 0.1 * gaps_.back() * smaller(gaps_.back() / gaps_.end()[-2], 1);
+    const SparseView& matrix = problem_.rows().matrix;
+    const std::size_t size = state_.bucket_rows;
     // Some tens of milliseconds at a time, so that a signal is noticed soon.
-    const std::size_t chunk =
-        divide_up<std::size_t>(buckets_.size(), 1 + state_.rows.matrix.nonzeros() * outputs() / 20'000'000);
+    const std::size_t chunk = divide_up(rows_in(matrix, 100'000'000 / outputs()), size);
+    const RowGroups groups(matrix, size, &random);
     double gap = 0;
-    for (std::size_t first = 0; first < buckets_.size(); first += chunk) {
-      if (first > 0 && should_stop_()) return larger(gap, point_.value());
-      gap += cpu::dual_sweep(state_, std::span(buckets_).subspan(first, std::min(chunk, buckets_.size() - first)));
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      groups.enter(group);
+      buckets_.clear();
+      for (const auto& [begin, end] : groups[group]) {
+        for (std::size_t row = begin; row < end; row += size) buckets_.push_back(row / size);
+      }
+      shuffle(std::span(buckets_), random);
+      for (std::size_t first = 0; first < buckets_.size(); first += chunk) {
+        if (group + first > 0 && should_stop_()) return larger(gap, point_.value());
+        gap += cpu::dual_sweep(state_, std::span(buckets_).subspan(first, std::min(chunk, buckets_.size() - first)));
+      }
     }
     finished_an_epoch_ = true;
     return gap;

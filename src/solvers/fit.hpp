@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/observer.hpp"
+#include "core/snapshot.hpp"
 #include "core/stopwatch.hpp"
 #include "solvers/plan.hpp"
 
@@ -26,8 +27,18 @@ struct FitResult {
   double passes = 0;
   std::vector<HistoryEntry> history;
   Vector weights;  ///< see Problem; in host memory
+  Vector margins;  ///< see Loss; of every row, weighted or not; in host memory
 
   [[nodiscard]] bool succeeded() const { return status == Status::converged || status == Status::finished; }
+};
+
+/// Where a fit keeps its state, so that another process can carry on.
+class Checkpoints {
+ public:
+  virtual ~Checkpoints() = default;
+  [[nodiscard]] virtual const Snapshot* resumed() const = 0;
+  virtual bool is_due() = 0;
+  virtual void save(Snapshot state) = 0;
 };
 
 struct FitRequest {
@@ -38,6 +49,7 @@ struct FitRequest {
   std::span<const double> start = {};  ///< weights to begin from
   /// Scores weights on validation data, lower being better, for Adam's early stopping.
   std::function<double(std::span<const double>)> score = {};
+  Checkpoints* checkpoints = nullptr;
 };
 
 /// Minimises the objective. Numerical outcomes are statuses, not exceptions.

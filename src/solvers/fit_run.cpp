@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/cluster.hpp"
 #include "core/interrupt.hpp"
 
 namespace sparsefit {
@@ -17,11 +18,24 @@ FitRun::FitRun(const FitRequest& fit_request, Backend& backend, std::span<const 
       point(objective.make_point()),
       stopping(objective, request.options.tol) {
   result.device = backend.name();
-  request.start.empty() ? objective.start_at_intercepts(point, intercepts) : objective.start_at(point, request.start);
+  if (const Snapshot* resumed = request.checkpoints != nullptr ? request.checkpoints->resumed() : nullptr) {
+    backend.upload(resumed->weights, point.weights);
+    objective.evaluate_weights(point);
+  } else if (request.start.empty()) {
+    objective.start_at_intercepts(point, intercepts);
+  } else {
+    objective.start_at(point, request.start);
+  }
+}
+
+Buffer<double> FitRun::host_copy(ConstSpan values) const {
+  Buffer<double> staging;
+  return Buffer<double>(objective.backend().on_host(values, staging));
 }
 
 SolverContext FitRun::context() {
-  return {objective, point, request.options, [this] { return pending_interrupt() != 0 || out_of_time(); }};
+  return {objective, point, request.options,
+          [this] { return cluster().any(pending_interrupt() != 0 || out_of_time()); }};
 }
 
 bool FitRun::out_of_time() const {
@@ -34,9 +48,9 @@ void FitRun::end_with(Status status, std::string advice) {
 }
 
 bool FitRun::must_end() {
-  if (pending_interrupt() != 0) {
+  if (cluster().any(pending_interrupt() != 0)) {
     end_with(Status::interrupted, "interrupted; the model is the best so far.");
-  } else if (out_of_time()) {
+  } else if (cluster().any(out_of_time())) {
     end_with(Status::limit, fmt::format("stopped at --max-seconds {}. Raise it, or loosen --tol.",
                                         request.options.max_seconds.value_or(0)));
   } else if (result.iterations >= request.options.max_iterations) {
@@ -66,6 +80,7 @@ FitResult FitRun::finish(const Gap& gap) {
   result.passes = objective.passes();
   objective.weights(point);
   result.weights = objective.backend().take_to_host(std::move(point.weights));
+  result.margins = objective.backend().take_to_host(std::move(point.margins));
   return std::move(result);
 }
 

@@ -12,6 +12,8 @@ class FitRun {
   FitRun(const FitRequest& fit_request, Backend& backend, std::span<const double> intercepts);
 
   SolverContext context();
+  [[nodiscard]] Buffer<double> host_copy(ConstSpan values) const;
+  bool checkpoint_is_due() { return request.checkpoints != nullptr && request.checkpoints->is_due(); }
   /// Sets the status if a signal or a limit ends the run here.
   bool must_end();
   void record(double value, std::optional<double> gap);

@@ -7,9 +7,12 @@
 namespace sparsefit {
 namespace {
 
-/// As long as it can be without costing more than the two products of an iteration.
+/// As long as it can be without costing more than the two products of an iteration, or, beside a paged matrix, more
+/// memory.
 std::size_t history_length(const Problem& problem) {
-  const std::size_t per_feature = problem.rows().matrix.nonzeros() / (problem.features() + 1);
+  if (problem.rows().matrix.paged != 0)
+    return std::clamp<std::size_t>(problem.rows().matrix.paged / (16 * problem.rows().parameter_count()), 3, 20);
+  const std::size_t per_feature = problem.data().total_nonzeros / (problem.features() + 1);
   return std::clamp<std::size_t>(problem.rows().parameter_count() < 10'000 ? 20 : per_feature / 8, 4, 20);
 }
 

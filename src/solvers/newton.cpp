@@ -59,7 +59,7 @@ class Newton final : public Solver {
     for (int round = 0; round < 6; ++round) {
       const double decrement = system_->solve(point_.gradient, {}, direction_).decrement;
       if (!(decrement > 0) || decrement > 0.25 * last) break;
-      if (decrement < 1e-20 * point_.value() && backend_.rows().matrix.nonzeros() > 100'000) break;
+      if (decrement < 1e-20 * point_.value() && objective_.problem().data().total_nonzeros > 100'000) break;
       move_weights(1);
       last = decrement;
     }

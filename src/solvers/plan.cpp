@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/cluster.hpp"
+#include "core/error.hpp"
 #include "objective/newton_system.hpp"
 #include "solvers/catalogue.hpp"
 #include "solvers/device_choice.hpp"
@@ -15,9 +17,13 @@ struct Choice {
 };
 
 Choice choose_for_cpu(const Problem& problem, const Penalty& penalty) {
+  const bool is_paged = problem.rows().matrix.paged != 0;
+  if (penalty.l1 > 0 && (is_paged || cluster().size() > 1))
+    return {{"lbfgs", "prox"}, "it takes an L1 penalty with no copy of the columns"};
   if (penalty.l1 > 0) return {{"cd", "lbfgs"}, "an L1 penalty keeps the working set small"};
   if (prefers_dense_newton(problem)) return {{"newton"}, "the features are few enough for exact steps"};
   if (penalty.l2 == 0) return {{"newton"}, "there is no penalty"};
+  if (cluster().size() > 1) return {{"lbfgs", "newton"}, "the rows are spread over several ranks"};
   const double stiffness = problem.stiffness(penalty.l2);
   if (stiffness < 0.002) return {{"lbfgs", "newton"}, "the penalty is so strong that a few parallel passes suffice"};
   // With many features for the rows, the rows are nearly independent and the dual stays well conditioned.
@@ -35,7 +41,7 @@ Choice choose_for_gpu(const Penalty& penalty) {
 /// About how many passes' worth of CPU time a GPU would save. The coordinate solvers need few, so with them a GPU
 /// pays only on much larger data.
 double passes_at_stake(const Options& options, std::string_view cpu_solver) {
-  if (cpu_solver == "adam") return static_cast<double>(options.epochs);
+  if (cpu_solver == "adam") return cluster().size() > 1 ? 0 : static_cast<double>(options.epochs);
   if (!solver_kind(cpu_solver).cpu_only) return 100;
   return options.solver == "auto" ? 10 : 0;
 }
@@ -44,6 +50,12 @@ double passes_at_stake(const Options& options, std::string_view cpu_solver) {
 
 Plan make_plan(const Problem& problem, const Options& options, Observer& observer) {
   const Penalty penalty = problem.penalty(options);
+  if (problem.rows().matrix.paged != 0) {
+    if (options.solver == "cd")
+      throw InputError(problem.data().name +
+                       ": cd needs the data in memory, and it does not fit. Use --solver lbfgs, or raise --memory.");
+    observer.note("the data does not fit in memory, so each pass reads it from the file");
+  }
   const bool is_named = options.solver != "auto";
   Choice choice = is_named ? Choice{{solver_kind(options.solver).name}, ""} : choose_for_cpu(problem, penalty);
   std::shared_ptr<Backend> backend =

@@ -9,36 +9,64 @@
 namespace sparsefit {
 namespace {
 
-/// Keeps the weights that scored best on validation data.
-class EarlyStopping {
+/// Adam's epochs, with early stopping and checkpoints.
+class EpochLoop {
  public:
-  explicit EarlyStopping(FitRun& run) : run_(run) {}
-
-  /// True once the score has not improved for `patience` epochs.
-  bool after_epoch() {
-    const FitRequest& request = run_.request;
-    if (!request.score || request.options.patience == 0) return false;
-    Buffer<double> staging;
-    const auto weights = run_.objective.backend().on_host(run_.point.weights, staging);
-    const double score = request.score(weights);
-    if (score < best_score_) {
-      best_score_ = score;
-      best_epoch_ = run_.result.iterations;
-      best_weights_ = Buffer<double>(weights);
-    }
-    return run_.result.iterations - best_epoch_ >= request.options.patience;
+  EpochLoop(FitRun& run, Adam& adam) : run_(run), request_(run.request), adam_(adam) {
+    const Snapshot* resumed = request_.checkpoints != nullptr ? request_.checkpoints->resumed() : nullptr;
+    if (resumed == nullptr) return;
+    adam.restore(resumed->epoch, resumed->moments);
+    run.result.iterations = resumed->epoch;
+    best_epoch_ = resumed->best_epoch;
+    best_score_ = resumed->best_score;
+    best_weights_.append(resumed->best_weights);
   }
 
-  void restore_best() {
+  void run() {
+    run_.record(run_.point.value(), std::nullopt);
+    for (bool ended = false; !is_finished() && !ended;) {
+      adam_.step(0);
+      ++run_.result.iterations;
+      if (!std::isfinite(run_.point.value())) throw InputError("adam diverged. Lower --learning-rate.");
+      run_.record(run_.point.value(), std::nullopt);
+      validate();
+      ended = run_.must_end();
+      const bool is_whole = adam_.finished_epochs() == run_.result.iterations;
+      if (is_whole && request_.checkpoints != nullptr && (ended || is_finished() || run_.checkpoint_is_due())) save();
+    }
+    if (is_finished()) run_.end_with(Status::finished);
     if (best_weights_.empty() || best_epoch_ == run_.result.iterations) return;
-    run_.request.observer.note(
+    request_.observer.note(
         fmt::format("keeping epoch {} of {}, the best on the validation data", best_epoch_, run_.result.iterations));
     run_.objective.backend().upload(best_weights_, run_.point.weights);
     run_.objective.evaluate_weights(run_.point);
   }
 
  private:
+  [[nodiscard]] bool stops_early() const { return request_.score && request_.options.patience > 0; }
+  [[nodiscard]] bool is_finished() const {
+    const std::int64_t epochs = adam_.finished_epochs();
+    return epochs == request_.options.epochs || (stops_early() && epochs - best_epoch_ >= request_.options.patience);
+  }
+
+  void validate() {
+    if (!stops_early()) return;
+    Buffer<double> weights = run_.host_copy(run_.point.weights);
+    const double score = request_.score(weights);
+    if (score >= best_score_) return;
+    best_score_ = score;
+    best_epoch_ = run_.result.iterations;
+    best_weights_ = std::move(weights);
+  }
+
+  void save() {
+    request_.checkpoints->save({adam_.finished_epochs(), best_epoch_, best_score_, run_.host_copy(run_.point.weights),
+                                run_.host_copy(adam_.moments()), Buffer<double>(std::span(best_weights_))});
+  }
+
   FitRun& run_;
+  const FitRequest& request_;
+  Adam& adam_;
   double best_score_ = INFINITY;
   std::int64_t best_epoch_ = 0;
   Buffer<double> best_weights_;
@@ -50,22 +78,8 @@ FitResult run_epochs(const FitRequest& request, const Plan& plan) {
   // Adam starts from zero, as its other implementations do, not from the best intercept.
   FitRun run(request, *plan.backend, std::vector<double>(request.problem.outputs()));
   run.result.solver = "adam";
-  run.record(run.point.value(), std::nullopt);
   Adam adam(run.context());
-  EarlyStopping early(run);
-  for (;;) {
-    adam.step(0);
-    ++run.result.iterations;
-    if (!std::isfinite(run.point.value())) throw InputError("adam diverged. Lower --learning-rate.");
-    run.record(run.point.value(), std::nullopt);
-    const bool whole_epoch = adam.finished_epochs() == run.result.iterations;
-    if ((early.after_epoch() && whole_epoch) || adam.finished_epochs() == request.options.epochs) {
-      run.end_with(Status::finished);
-      break;
-    }
-    if (run.must_end()) break;
-  }
-  early.restore_best();
+  EpochLoop(run, adam).run();
   const Gap gap = run.stopping.at_end(adam, run.point);
   if (run.point.value() > request.problem.targets().null_value * (1 + 1e-9)) {
     request.observer.warn(

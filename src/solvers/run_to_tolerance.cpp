@@ -44,6 +44,12 @@ std::string stall_advice(const Options& options) {
       options.tol, options.solver == "auto" ? "" : "try --solver auto, ");
 }
 
+void save_weights(FitRun& run) {
+  Snapshot state;
+  state.weights = run.host_copy(run.objective.weights(run.point));
+  run.request.checkpoints->save(std::move(state));
+}
+
 /// Steps until the run ends, giving its gap, or until the next solver should take over, giving nothing.
 std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
   const bool may_separate = run.objective.penalty().is_none() && run.objective.rows().loss != Loss::squared;
@@ -71,6 +77,7 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
       const bool has_gap = progress.guess && !run.objective.penalty().is_none();
       run.record(value, has_gap ? std::optional(progress.guess->gap) : std::nullopt);
     }
+    if (progress.value && run.checkpoint_is_due()) save_weights(run);
     if (progress.stuck && !has_successor) {
       run.end_with(Status::stalled, stall_advice(run.request.options));
       return gap;
@@ -90,6 +97,7 @@ FitResult run_to_tolerance(const FitRequest& request, const Plan& plan) {
     const auto solver = solver_kind(plan.solvers[stage]).make(run.context());
     if (const auto gap = drive(run, *solver, stage + 1 < plan.solvers.size())) {
       if (run.result.status != Status::unbounded) warn_of_one_class_features(run.objective, request.observer);
+      if (request.checkpoints != nullptr) save_weights(run);
       return run.finish(*gap);
     }
     solver->settle();

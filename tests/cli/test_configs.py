@@ -25,7 +25,7 @@ def test_every_solver_has_an_example():
     )
 
 
-@pytest.mark.parametrize("path", ["docs/options.md", "configs/config.schema.json"])
+@pytest.mark.parametrize("path", ["docs/options.md", "configs/config.schema.json", "configs/experiment.schema.json"])
 def test_generated_file_is_current(path):
     generated = subprocess.run([BUILD / "sparsefit-generate", Path(path).name], capture_output=True, check=True).stdout
     assert (ROOT / path).read_bytes() == generated, "run scripts/generate.sh"

@@ -1,8 +1,9 @@
 #include "support/fixtures.hpp"
 
 #include <cmath>
-#include <numeric>
 #include <set>
+
+#include "io/column_numbering.hpp"
 
 namespace sparsefit::test {
 namespace {
@@ -13,7 +14,12 @@ Options with_loss(Options options, const Shape& shape) {
   return options;
 }
 
-void label_rows(const Shape& shape, unsigned seed, Dataset& data) {
+struct Storage : ColumnNumbering {
+  SparseMatrix matrix;
+  Buffer<double> labels, weights;
+};
+
+void label_rows(const Shape& shape, unsigned seed, Storage& storage, Dataset& data) {
   const Numbers truth = random_numbers(shape.columns, seed + 1);
   const Numbers noise = random_numbers(shape.rows, seed + 2);
   for (std::size_t row = 0; row < shape.rows; ++row) {
@@ -21,9 +27,11 @@ void label_rows(const Shape& shape, unsigned seed, Dataset& data) {
     data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) { score += truth[column] * value; });
     const double bin = std::floor(sigmoid(score) * 0.999 * static_cast<double>(shape.classes));
     const double label = row < shape.classes ? static_cast<double>(row) : bin;  // so that every class occurs
-    data.labels.push_back(shape.classes == 0 ? score : label);
-    data.weights.push_back(row % 7 == 6 && row >= shape.classes ? 0 : 1 + static_cast<double>(row % 3));
+    storage.labels.push_back(shape.classes == 0 ? score : label);
+    storage.weights.push_back(row % 7 == 6 && row >= shape.classes ? 0 : 1 + static_cast<double>(row % 3));
   }
+  data.labels = storage.labels;
+  data.weights = storage.weights;
   for (std::size_t k = 0; k < shape.classes; ++k) {
     data.label_set.distinct.push_back({static_cast<double>(k), std::to_string(k), "test:1"});
   }
@@ -41,14 +49,17 @@ Numbers random_numbers(std::size_t count, unsigned seed) {
 Dataset random_dataset(const Shape& shape, unsigned seed) {
   std::mt19937_64 random(seed);
   std::uniform_real_distribution<double> unit;
-  const auto matrix = std::make_shared<SparseMatrix>();
+  const auto storage = std::make_shared<Storage>();
+  SparseMatrix* matrix = &storage->matrix;
   matrix->columns = shape.columns;
   matrix->type = shape.type;
   Dataset data;
-  data.features = {Buffer<std::uint64_t>(shape.columns), Buffer<std::uint64_t>::zeros(shape.columns),
-                   Buffer<std::uint32_t>(shape.columns)};
-  std::iota(data.features.ids.begin(), data.features.ids.end(), 0);
-  std::iota(data.features.columns_by_id.begin(), data.features.columns_by_id.end(), 0);
+  for (std::uint32_t column = 0; column < shape.columns; ++column) {
+    storage->ids.push_back(column);
+    storage->counts.push_back(0);
+    storage->columns_by_id.push_back(column);
+  }
+  data.features = {storage->ids, storage->counts, storage->columns_by_id};
   for (std::size_t row = 0; row < shape.rows; ++row) {
     std::set<std::uint32_t> columns;
     for (std::size_t draws = row % 11 == 5 ? 0 : 1 + random() % (2 * shape.row_length); draws > 0; --draws) {
@@ -56,7 +67,7 @@ Dataset random_dataset(const Shape& shape, unsigned seed) {
       columns.insert(columns.empty() ? 0 : static_cast<std::uint32_t>(skewed));
     }
     for (const std::uint32_t column : columns) {
-      ++data.features.counts[column];
+      ++storage->counts[column];
       matrix->indices.push_back(column);
       matrix->doubles.push_back(3 * unit(random) - 1);
       matrix->floats.push_back(static_cast<float>(3 * unit(random) - 1));
@@ -64,8 +75,10 @@ Dataset random_dataset(const Shape& shape, unsigned seed) {
     matrix->offsets.push_back(matrix->indices.size());
   }
   data.matrix = matrix->view();
-  data.storage = matrix;
-  label_rows(shape, seed, data);
+  data.total_rows = shape.rows;
+  data.total_nonzeros = data.matrix.nonzeros();
+  data.storage = storage;
+  label_rows(shape, seed, *storage, data);
   return data;
 }
 

@@ -3,6 +3,7 @@
 #include "backend/cpu/loss_kernels.hpp"
 #include "backend/cpu/matrix_products.hpp"
 #include "backend/cpu/vector_kernels.hpp"
+#include "core/cluster.hpp"
 #include "core/parallel.hpp"
 
 namespace sparsefit::cpu {
@@ -10,7 +11,7 @@ namespace sparsefit::cpu {
 CpuAdam::CpuAdam(const TrainingRows& rows, const AdamSettings& settings)
     : rows_(rows),
       settings_(settings),
-      batch_work_((rows.matrix.nonzeros() / rows.matrix.rows + 4) * settings.batch_size),
+      batch_work_((rows.matrix.nonzeros() / (rows.matrix.rows + 1) + 4) * settings.batch_size),
       group_size_(thread_count() == 1 ? 1
                                       : std::min<std::size_t>(divide_up(2 * kSmallestParallelWork, batch_work_), 512)),
       batches_(2 * group_size_),
@@ -54,14 +55,14 @@ void CpuAdam::differentiate(const Batch& batch) {
 }
 
 template <std::size_t Outputs>
-void CpuAdam::update_features(const AdamStep& step, const BatchPattern& pattern, std::size_t begin,
+void CpuAdam::update_features(const AdamStep& step, const GradientView& gradient, std::size_t begin,
                               std::size_t end) const {
   constexpr std::size_t kLookAhead = 24;
   const std::size_t outputs = Outputs > 0 ? Outputs : rows_.outputs;
   const AdamSettings::Rule move = settings_.rule();
   const double gain = step.gain;
   const double size = step.size;
-  const std::uint32_t* columns = pattern.columns.data();
+  const std::uint32_t* columns = gradient.columns.data();
   const double* decays = settings_.decay.empty() ? nullptr : settings_.decay.data();
   const double* scales = settings_.scale.empty() ? nullptr : settings_.scale.data();
   double* __restrict weights = settings_.weights.data();
@@ -72,10 +73,10 @@ void CpuAdam::update_features(const AdamStep& step, const BatchPattern& pattern,
     __builtin_prefetch(weights + outputs * upcoming);
     if (decays != nullptr) __builtin_prefetch(decays + upcoming);
     const std::size_t column = columns[index];
-    const double decay = decays == nullptr ? 0 : decays[column] * pattern.occurrences[index];
+    const double decay = decays == nullptr ? 0 : decays[column] * gradient.occurrences[index];
     const double scale = scales == nullptr ? 1 : scales[column];
     for (std::size_t k = 0, at = column * outputs; k < outputs; ++k, ++at) {
-      move(scale * gain * (sums_[index * outputs + k] + decay * weights[at]), scale * size, weights[at],
+      move(scale * gain * (gradient.sums[index * outputs + k] + decay * weights[at]), scale * size, weights[at],
            moments + 2 * at);
     }
   }
@@ -84,13 +85,19 @@ void CpuAdam::update_features(const AdamStep& step, const BatchPattern& pattern,
 void CpuAdam::take_step(const AdamStep& step, const Batch& batch) {
   differentiate(batch);
   last_ = &batch;
-  const std::size_t touched = batch.pattern.columns.size();
+  column_sums({}, derivative_, totals_);
+  GradientView gradient{batch.pattern.columns, batch.pattern.occurrences, sums_};
+  RowSparseGradient joint;
+  if (cluster().size() > 1) {
+    joint = exchange_gradients(gradient, totals_);
+    gradient = {joint.columns, joint.occurrences, joint.sums};
+  }
+  const std::size_t touched = gradient.columns.size();
   parallel_pieces(touched, 8192, 2 * touched * rows_.outputs, [&](std::size_t begin, std::size_t end) {
-    rows_.outputs == 1 ? update_features<1>(step, batch.pattern, begin, end)
-                       : update_features<0>(step, batch.pattern, begin, end);
+    rows_.outputs == 1 ? update_features<1>(step, gradient, begin, end)
+                       : update_features<0>(step, gradient, begin, end);
   });
   if (!settings_.intercept) return;
-  column_sums({}, derivative_, totals_);
   for (std::size_t k = 0, at = rows_.matrix.columns * rows_.outputs; k < rows_.outputs; ++k, ++at) {
     settings_.rule()(step.gain * totals_[k], step.size, settings_.weights[at], &settings_.moments[2 * at]);
   }

@@ -4,6 +4,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/batch_pattern.hpp"
+#include "backend/cpu/gradient_exchange.hpp"
 
 namespace sparsefit::cpu {
 
@@ -26,7 +27,7 @@ class CpuAdam final : public AdamEngine {
   void differentiate(const Batch& batch);
   /// `Outputs` is 1, or 0 for a number known only at run time.
   template <std::size_t Outputs>
-  void update_features(const AdamStep& step, const BatchPattern& pattern, std::size_t begin, std::size_t end) const;
+  void update_features(const AdamStep& step, const GradientView& gradient, std::size_t begin, std::size_t end) const;
 
   TrainingRows rows_;
   AdamSettings settings_;

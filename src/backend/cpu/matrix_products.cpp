@@ -2,14 +2,19 @@
 
 #include "backend/cpu/vector_kernels.hpp"
 #include "backend/row_parts.hpp"
+#include "core/paging.hpp"
 #include "core/parallel.hpp"
 
 namespace sparsefit::cpu {
 
 void multiply(const RowProduct& product) {
   const std::size_t work = (product.matrix.nonzeros() + product.matrix.rows) * product.width;
-  const auto cuts = cut_rows(product.matrix, std::min<std::size_t>(work / (1 << 15) + 1, 32 * thread_count()));
-  parallel_tasks(cuts.size() - 1, work, [&](std::size_t part) { multiply_rows(product, cuts[part], cuts[part + 1]); });
+  const auto cuts = cut_rows(
+      product.matrix, std::min<std::size_t>(work / (1 << 15) + 1, product.matrix.paged == 0 ? 32 * thread_count() : 4));
+  parallel_tasks(cuts.size() - 1, work, [&](std::size_t part) {
+    for_row_blocks(product.matrix, cuts[part], cuts[part + 1],
+                   [&](std::size_t begin, std::size_t end) { multiply_rows(product, begin, end); });
+  });
 }
 
 ScatterProduct::ScatterProduct(const SparseView& matrix, std::size_t width, bool compensated)
@@ -22,7 +27,9 @@ void ScatterProduct::run(const double* row_values, double* out) {
   const std::size_t work = matrix_.nonzeros() * width_;
   const auto scatter = [&]<class Sum>(std::size_t part, Sum* sums) {
     std::fill_n(sums, size, Sum{});
-    scatter_rows(matrix_, row_values, width_, cuts_[part], cuts_[part + 1], sums);
+    for_row_blocks(matrix_, cuts_[part], cuts_[part + 1], [&](std::size_t begin, std::size_t end) {
+      scatter_rows(matrix_, row_values, width_, begin, end, sums);
+    });
   };
   if (compensated_) {
     compensated_sums_.resize(parts * stride);

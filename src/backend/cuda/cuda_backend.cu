@@ -72,7 +72,7 @@ class CudaBackend final : public Backend {
     const SparseView& host = rows().matrix;
     return {.matrix = matrix_.view,
             .width = rows().outputs,
-            .lanes = gpu::lanes_for(host.nonzeros() / host.rows, rows().outputs, tuning_),
+            .lanes = gpu::lanes_for(host.nonzeros() / std::max<std::size_t>(host.rows, 1), rows().outputs, tuning_),
             .compensated = rows().compensated_products,
             .subtract = kind == Product::margins && rows().loss == Loss::squared ? targets_.data() : nullptr};
   }

@@ -1,0 +1,8 @@
+#include "cli/program.hpp"
+#include "mpi/mpi_cluster.hpp"
+
+int main(int argc, char** argv) {
+  sparsefit::MpiCluster ranks;
+  sparsefit::set_cluster(ranks);
+  return sparsefit::run_program(argc, argv);
+}

@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Solve one problem with sparsefit and with each scikit-learn solver that can, and compare them.
+
+Other options, such as -C 10 or --loss squared, go to `sparsefit train`. Exits 1 if the optima disagree.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sklearn_problem import Baseline, Problem
+from sparsefit_model import read_model
+
+ACCURACY = 1e-6
+
+
+@dataclass
+class Fit:
+    seconds: float
+    objective: float
+
+
+@dataclass
+class Entry:
+    """One solver: its fit at default settings, then at ever tighter tolerances."""
+
+    name: str
+    call: str
+    caveat: str
+    fits: list[Fit]
+
+    def accurate(self, best: float) -> Fit | None:
+        good = (fit for fit in self.fits if fit.objective <= best * (1 + ACCURACY) + 1e-15)
+        return min(good, key=lambda fit: fit.seconds, default=None)
+
+
+def train(program: str, flags: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [program, "train", *flags, "--json", "--quiet", "-o", f"{folder}/model.json"]
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+        if done.returncode not in (0, 3):
+            sys.exit(done.returncode)
+        return json.loads(done.stdout), read_model(f"{folder}/model.json")
+
+
+def race(baseline: Baseline, problem: Problem, goal: float, patience: float) -> Entry:
+    entry = Entry(baseline.name, baseline.call(), baseline.caveat, [])
+    for tol in (None, *(10.0**-power for power in range(2, 13))):
+        estimator = baseline.make(tol)
+        start = time.perf_counter()
+        estimator.fit(
+            problem.x.toarray() if baseline.needs_dense else problem.x, problem.y, sample_weight=problem.row_weights
+        )
+        entry.fits.append(Fit(time.perf_counter() - start, problem.objective(estimator.coef_, estimator.intercept_)))
+        is_exact = "tol" not in estimator.get_params() or baseline.needs_dense
+        if is_exact or (tol and entry.accurate(goal)) or sum(fit.seconds for fit in entry.fits) > patience:
+            break
+    return entry
+
+
+def table(entries: list[Entry], best: float) -> str:
+    rows = [["solver", "default: seconds", "objective", "above best", f"seconds to {ACCURACY:g}", "note"]]
+    for entry in entries:
+        default, accurate = entry.fits[0], entry.accurate(best)
+        figures = [
+            f"{default.seconds:.3g}",
+            f"{default.objective:.10g}",
+            f"{(default.objective - best) / (best or 1):.1e}",
+        ]
+        rows.append([entry.name, *figures, f"{accurate.seconds:.3g}" if accurate else "not reached", entry.caveat])
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def plot(entries: list[Entry], best: float, path: Path) -> None:
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for entry in entries:
+        points = [(fit.seconds, max((fit.objective - best) / (best or 1), 1e-13)) for fit in entry.fits]
+        (line,) = axes.loglog(*zip(*sorted(points, key=lambda point: -point[1])), ".-", label=entry.name)
+        axes.loglog(*points[0], "*", markersize=13, color=line.get_color())
+    axes.axhline(ACCURACY, color="grey", linestyle=":")
+    axes.set(xlabel="seconds to fit", ylabel="objective above the best, relatively", title="Stars are default settings")
+    axes.legend()
+    figure.savefig(path)
+
+
+def disagreement(entries: list[Entry], best: float) -> str:
+    if not entries[0].accurate(best):
+        return "sparsefit stays above scikit-learn's optimum"
+    fair = [entry for entry in entries[1:] if not entry.caveat]
+    if fair and not any(entry.accurate(best) for entry in fair):
+        return "no scikit-learn solver reached sparsefit's optimum; try a larger --patience"
+    return ""
+
+
+def main() -> None:
+    built = Path(__file__).resolve().parents[1] / "build" / "sparsefit"
+    parser = argparse.ArgumentParser(
+        usage="%(prog)s DATA... [--config FILE] [options]", description=__doc__, allow_abbrev=False
+    )
+    parser.add_argument("--sparsefit", default=str(built) if built.exists() else "sparsefit", help="the program")
+    parser.add_argument("--plot", type=Path, default=Path("sklearn-comparison.png"))
+    parser.add_argument("--patience", type=float, default=60, help="seconds after which a solver gets no tighter run")
+    parser.add_argument("--json", action="store_true")
+    arguments, flags = parser.parse_known_args()
+    if not shutil.which(arguments.sparsefit):
+        parser.error(f"cannot run {arguments.sparsefit}. Build it with scripts/quickstart.sh, or pass --sparsefit.")
+    warnings.simplefilter("ignore")  # the table shows what did not converge
+
+    runs = [train(arguments.sparsefit, flags)]
+    exact = ["--solver", "auto"] if runs[0][0]["solver"] == "adam" else []
+    runs += [train(arguments.sparsefit, [*flags, *exact, "--tol", tol]) for tol in ("1e-2", "1e-4", "1e-6", "1e-9")]
+    start = time.perf_counter()
+    try:
+        problem = Problem(runs[0][0]["config"], runs[0][1])
+    except (ValueError, OverflowError, OSError) as error:
+        sys.exit(f"error: scikit-learn cannot take this data: {error}. Give it plain libsvm text in a file.")
+    reading = {"sparsefit": runs[0][0]["seconds"]["read"], "scikit-learn": time.perf_counter() - start}
+    ours = [Fit(report["seconds"]["fit"], problem.objective(*problem.weights_of(model))) for report, model in runs]
+    entries = [Entry(f"sparsefit {runs[0][0]['solver']}", "", "", ours)]
+    entries += [
+        race(baseline, problem, min(fit.objective for fit in ours), arguments.patience)
+        for baseline in problem.baselines()
+    ]
+    best = float(np.nanmin([fit.objective for entry in entries for fit in entry.fits]))
+
+    plot(entries, best, arguments.plot)
+    if arguments.json:
+        print(
+            json.dumps(
+                {"best": best, "read_seconds": reading, "solvers": [asdict(entry) for entry in entries]}, indent=2
+            )
+        )
+    else:
+        print(table(entries, best))
+        print("\nReading: " + ", ".join(f"{tool} {seconds:.3g} s" for tool, seconds in reading.items()))
+        print(f"In scikit-learn: {entries[1].call}.fit({problem.fit_arguments()})\nPlot: {arguments.plot}")
+    if problem_found := disagreement(entries, best):
+        sys.exit(f"error: the optima disagree: {problem_found}.")
+
+
+if __name__ == "__main__":
+    main()

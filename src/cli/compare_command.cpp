@@ -1,0 +1,30 @@
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/html_report.hpp"
+#include "cli/report_file.hpp"
+#include "cli/run_views.hpp"
+#include "core/interrupt.hpp"
+#include "core/text.hpp"
+#include "experiment/comparison.hpp"
+
+namespace sparsefit {
+
+int compare_command(const Invocation& invocation, Console& console) {
+  const Settings& settings = invocation.settings;
+  const std::vector<std::string> solvers = solvers_to_compare(settings);
+  ReportFile report(settings.report, settings);
+  const TrainingData data = read_training_data(settings, console);
+  defer_interrupts();
+  const Json runs = compare_solvers(data, settings, solvers, console);
+  const Table table = runs_table(runs, settings.metric);
+  const std::string summary =
+      fmt::format("{} and {}; the same objective for every solver, fastest first.",
+                  counted(data.train.matrix.rows, "row"), counted(data.train.matrix.columns, "feature"));
+  report.deliver(html_report("Solvers on " + data.train.name, summary, convergence_charts(runs), table));
+  console.clear_progress();
+  settings.json ? print_json({{"runs", runs}}) : print(format_table(table));
+  return kDone;
+}
+
+}  // namespace sparsefit

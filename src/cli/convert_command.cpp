@@ -1,0 +1,27 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "experiment/training.hpp"
+#include "io/binary_writer.hpp"
+
+namespace sparsefit {
+
+int convert_command(const Invocation& invocation, Console& console) {
+  const Settings& settings = invocation.settings;
+  if (settings.output.empty()) throw UsageError("convert needs a file to write. Pass -o FILE.");
+  OutputFile file(settings.output, invocation.operands);
+  const std::string folder =
+      settings.output.starts_with("/dev/") ? "" : std::filesystem::path(settings.output).parent_path();
+  const Converted done = convert_to_binary(invocation.operands, read_options(settings), folder, file, console);
+  file.commit();
+  console.note(fmt::format("wrote {}: {}, {} and {} in {}", printable(settings.output), counted(done.rows, "row"),
+                           counted(done.features, "feature"), counted(done.nonzeros, "non-zero"),
+                           format_bytes(done.bytes)));
+  return kDone;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/commands.hpp"
+#include "cli/html_report.hpp"
+#include "cli/model_destination.hpp"
+#include "cli/report_file.hpp"
+#include "core/interrupt.hpp"
+#include "experiment/cross_validation.hpp"
+
+namespace sparsefit {
+namespace {
+
+Table path_table(const CrossValidation& search) {
+  Table table{{search.path.key, search.metric, "standard error", "non-zero weights", "status", ""}};
+  for (const PathPoint& point : search.points) {
+    table.push_back({format_value(point.value), format_value(point.mean), fmt::format("{:.2g}", point.standard_error),
+                     fmt::format("{:.0f}", point.nonzero_weights), std::string(name_of(point.status)),
+                     &point == &search.points[search.chosen] ? "chosen" : ""});
+  }
+  return table;
+}
+
+std::vector<Chart> path_charts(const CrossValidation& search) {
+  const Axis penalty{search.path.key, true};
+  const double chosen = search.points[search.chosen].value;
+  Chart curve{"Validation curve", penalty, {search.metric}, {{"mean over the folds ± one standard error", {}}}, chosen};
+  Chart weights{"Coefficient path", penalty, {"weight, mean over the folds"}, {}, chosen};
+  for (const std::string& name : search.watched_names) weights.series.push_back({name, {}});
+  for (const PathPoint& point : search.points) {
+    curve.series[0].points.push_back({point.value, point.mean, point.standard_error});
+    for (std::size_t i = 0; i < point.watched.size(); ++i)
+      weights.series[i].points.push_back({point.value, point.watched[i]});
+  }
+  return {curve, weights};
+}
+
+}  // namespace
+
+int cv_command(const Invocation& invocation, Console& console) {
+  const Settings& settings = invocation.settings;
+  Settings searched = with_penalty(settings, searched_key(settings), 1);
+  searched.given.erase("metric");  // here every solver uses it
+  check_solver(searched, console);
+  ModelDestination destination(settings);
+  ReportFile report(settings.report, settings);
+  ReportFile folds(settings.write_folds, settings);
+  const TrainingData data = read_training_data(settings, console);
+  defer_interrupts();
+  const CrossValidation search = cross_validate(data.train, settings, console);
+  if (search.points.empty()) {
+    console.warn("interrupted before any penalty was scored in every fold; nothing was written");
+    return kStoppedShort;
+  }
+  const PathPoint& point = search.points[search.chosen];
+  const Settings chosen = with_penalty(settings, search.path.key, point.value);
+  Training training = train_model(data, chosen, console);
+  const int code = destination.deliver(training, console);
+
+  const std::string summary = fmt::format("{} = {:g} was chosen, with {} {:.6g} over {} folds.", search.path.key,
+                                          point.value, search.metric, point.mean, settings.folds);
+  const Table table = path_table(search);
+  report.deliver(html_report("Cross-validation on " + data.train.name, summary, path_charts(search), table));
+  if (folds.is_wanted()) folds.deliver(fmt::format("{}\n", fmt::join(search.fold_of, "\n")));
+  if (settings.json) {
+    Json fields = cross_validation_report(search, settings);
+    fields["refit"] = training_report(data, chosen, training);
+    print_json(fields);
+  } else if (!destination.is_standard_output()) {
+    print(fmt::format("{}\n{} Refitted on all rows:\n{}", format_table(table), summary, training_summary(training)));
+  }
+  return code;
+}
+
+}  // namespace sparsefit

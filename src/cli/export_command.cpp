@@ -1,0 +1,23 @@
+#include "cli/commands.hpp"
+#include "core/error.hpp"
+#include "io/model_export.hpp"
+#include "io/model_file.hpp"
+
+namespace sparsefit {
+
+int export_command(const Invocation& invocation, Console& console) {
+  const Settings& settings = invocation.settings;
+  if (settings.format.empty()) throw UsageError("export needs a format. Pass --format liblinear or --format csv.");
+  OutputFile output(settings.output.empty() ? "-" : settings.output, {invocation.operands[0], settings.feature_names});
+  const Model model = read_model(invocation.operands[0]);
+  if (settings.format == "csv") {
+    export_csv(model, FeatureNames(settings.feature_names), output);
+  } else {
+    if (!settings.feature_names.empty()) console.warn("--feature-names is ignored: LIBLINEAR's format has no names");
+    export_liblinear(model, output);
+  }
+  output.commit();
+  return kDone;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "experiment/training.hpp"
+#include "io/output_file.hpp"
+
+namespace sparsefit {
+
+/// An output that an option may ask for. Making it checks the path, so do that before the long work.
+class ReportFile {
+ public:
+  ReportFile(const std::string& path, const Settings& settings) {
+    if (!path.empty()) file_.emplace(path, input_paths(settings));
+  }
+
+  [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
+  void deliver(const std::string& text) {
+    if (!file_) return;
+    file_->write(text);
+    file_->commit();
+  }
+
+ private:
+  std::optional<OutputFile> file_;
+};
+
+}  // namespace sparsefit

@@ -1,0 +1,62 @@
+#include "cli/run_views.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace sparsefit {
+namespace {
+
+std::string name_of_run(const Json& report) {
+  if (report.contains("name")) return report["name"];
+  const auto solver = report["solver"].get<std::string>();
+  return report["config"]["solver"] == "auto" ? fmt::format("auto ({})", solver) : solver;
+}
+
+}  // namespace
+
+Table runs_table(const Json& reports, const std::string& metric) {
+  std::set<std::string> metrics;
+  for (const Json& report : reports) {
+    const Json scores = report.value("validation", Json());
+    if (scores.is_object()) metrics.insert(metric != "auto" ? metric : (scores.contains("rmse") ? "rmse" : "log_loss"));
+  }
+  Table table{{"run", "status", "seconds", "passes", "objective", "gap", "non-zero weights"}};
+  for (const std::string& name : metrics) table[0].push_back("validation " + name);
+  for (const Json& report : reports) {
+    auto& row = table.emplace_back(std::vector{name_of_run(report), report["status"].get<std::string>()});
+    if (!report.contains("objective")) continue;
+    const auto number = [&](const char* key) { return report[key].get<double>(); };
+    row.insert(row.end(), {fmt::format("{:.3g}", report["seconds"]["fit"].get<double>()),
+                           fmt::format("{:.0f}", number("passes")), fmt::format("{:.9g}", number("objective")),
+                           fmt::format("{:.1e}{}", number("gap"), report["certified"] == true ? "" : " (estimate)"),
+                           format_value(report["nonzero_weights"])});
+    for (const std::string& name : metrics)
+      row.push_back(format_value(report["validation"].contains(name) ? report["validation"][name] : Json()));
+  }
+  return table;
+}
+
+std::vector<Chart> convergence_charts(const Json& reports) {
+  Chart gaps{"Gap against time", {"seconds", true}, {"(F − F*) / F", true}};
+  Chart objectives{"Objective against time", {"seconds", true}, {"F", false}};
+  for (const Json& report : reports) {
+    if (!report.contains("history")) continue;
+    gaps.series.push_back({name_of_run(report), {}});
+    objectives.series.push_back(gaps.series.back());
+    const Json& history = report["history"];
+    // Early entries all, later ones 2% apart, which is even on a log axis.
+    for (std::size_t index = 0, next = 0; index < history.size(); ++index) {
+      if (index < next && index + 1 < history.size()) continue;
+      next = index + 1 + index / 50;
+      const Json& entry = history[index];
+      objectives.series.back().points.push_back({entry["seconds"].get<double>(), entry["objective"].get<double>()});
+      if (entry.contains("gap"))
+        gaps.series.back().points.push_back(
+            {entry["seconds"].get<double>(), std::max(entry["gap"].get<double>(), 1e-16)});
+    }
+  }
+  return {gaps, objectives};
+}
+
+}  // namespace sparsefit

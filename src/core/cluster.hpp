@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sparsefit {
+
+/// The processes that share one fit, each with some of the rows. Every call but rank() and size() is collective:
+/// all must make it, in the same order. The base class is one process alone.
+class Cluster {
+ public:
+  virtual ~Cluster() = default;
+  [[nodiscard]] virtual std::size_t rank() const { return 0; }
+  [[nodiscard]] virtual std::size_t size() const { return 1; }
+  /// Element by element, in place.
+  virtual void sum(std::span<double> /*values*/) {}
+  virtual void maximise(std::span<double> /*values*/) {}
+  /// Every rank's bytes, in rank order.
+  virtual std::vector<std::string> gather(std::string_view bytes) { return {std::string(bytes)}; }
+  /// The sizes of this rank's reductions and gathered results so far.
+  [[nodiscard]] virtual std::uint64_t bytes_exchanged() const { return 0; }
+  /// Ends every rank at once, after an error that the others may not have seen.
+  virtual void abort(int /*exit_code*/) {}
+
+  [[nodiscard]] bool leads() const { return rank() == 0; }
+  double total(double own) {
+    sum({&own, 1});
+    return own;
+  }
+  double largest(double own) {
+    maximise({&own, 1});
+    return own;
+  }
+  bool any(bool own) { return largest(own ? 1 : 0) > 0; }
+  /// Each rank's count.
+  std::vector<std::uint64_t> counts(std::uint64_t own);
+};
+
+Cluster& cluster();
+/// `chosen` must outlive every use.
+void set_cluster(Cluster& chosen);
+
+}  // namespace sparsefit

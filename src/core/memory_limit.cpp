@@ -1,0 +1,63 @@
+#include "core/memory_limit.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// The tightest limit of this process's control group and its ancestors, in either version of the hierarchy.
+std::uint64_t container_limit() {
+  std::uint64_t least = UINT64_MAX;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const std::vector<std::string> fields = split(line, ':');
+    if (fields.size() < 3 || (!fields[1].empty() && fields[1] != "memory")) continue;
+    for (std::filesystem::path group = fields[2];; group = group.parent_path()) {
+      const std::string file = fields[1].empty()
+                                   ? fmt::format("/sys/fs/cgroup{}/memory.max", group.string())
+                                   : fmt::format("/sys/fs/cgroup/memory{}/memory.limit_in_bytes", group.string());
+      if (std::uint64_t limit = 0; std::ifstream(file) >> limit) least = std::min(least, limit);
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return least;
+}
+
+std::uint64_t detect_limit() {
+  const auto physical =
+      static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  return std::min({physical, container_limit(), std::uint64_t{addresses.rlim_cur}});
+}
+
+}  // namespace
+
+std::uint64_t memory_limit(std::string_view setting) {
+  if (setting.empty()) {
+    static const std::uint64_t detected = detect_limit();
+    return detected;
+  }
+  std::string text(setting);
+  std::erase(text, ' ');
+  for (char& letter : text) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  if (text.ends_with('B')) text.resize(text.size() - (text.ends_with("IB") ? 2 : 1));
+  const std::size_t unit = text.empty() ? std::string_view::npos : std::string_view("KMGT").find(text.back());
+  if (unit != std::string_view::npos) text.pop_back();
+  const double bytes = std::ldexp(parse_number(text).value_or(0), 10 * static_cast<int>(unit + 1));
+  if (!(bytes >= 1024 && bytes < 1e18))
+    throw UsageError(fmt::format("--memory: {} is not a size of 1K or more. Write it as 500M or 16G.", quote(setting)));
+  return static_cast<std::uint64_t>(bytes);
+}
+
+}  // namespace sparsefit

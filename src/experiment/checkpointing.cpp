@@ -1,0 +1,105 @@
+#include "experiment/checkpointing.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "config/layers.hpp"
+#include "core/cluster.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "io/checksum.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Limits and the tolerance may change on resuming. So may the epochs, unless the learning rate depends on them.
+Json binding_options(const Settings& settings) {
+  Json options = settings_to_json(settings, Kept::in_model);
+  options["solver"] = settings.solver;
+  options.erase("tol");
+  if (settings.schedule == "constant") options.erase("epochs");
+  return options;
+}
+
+std::uint64_t checksum_everywhere(const TrainingData& data) {
+  std::uint64_t own = checksum_data(data.train, 0);
+  if (data.validation) own = checksum_data(*data.validation, own);
+  std::uint64_t all = 0;
+  for (const std::string& part : cluster().gather(bytes_of(std::span(&own, 1)))) all = checksum(part, all);
+  return all;
+}
+
+}  // namespace
+
+void check_checkpoint_path(const Settings& settings) {
+  if (settings.checkpoint.empty()) return;
+  std::error_code error;
+  if (std::filesystem::exists(settings.checkpoint, error) && !is_checkpoint(settings.checkpoint) &&
+      std::filesystem::file_size(settings.checkpoint, error) != 0) {
+    throw InputError(printable(settings.checkpoint) +
+                     ": not a checkpoint, so it will not be overwritten. Choose another --checkpoint path.");
+  }
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
+  };
+  if (!settings.output.empty() && resolved(settings.checkpoint) == resolved(settings.output)) {
+    throw UsageError("--checkpoint and --output name the same file. Give each its own.");
+  }
+  const OutputFile trial(settings.checkpoint, input_paths(settings));
+}
+
+FileCheckpoints::FileCheckpoints(const TrainingData& data, const Problem& problem, const Settings& settings,
+                                 Observer& observer)
+    : path_(settings.checkpoint), identity_{checksum_everywhere(data), dump_json(binding_options(settings)), {}} {
+  if (!settings.resume) return;
+  if (cluster().any(is_checkpoint(path_))) {
+    resume(problem, settings);
+    observer.note("resuming from " + printable(path_));
+  } else {
+    observer.note(fmt::format("there is no checkpoint at {} yet; starting from the beginning", printable(path_)));
+  }
+}
+
+void FileCheckpoints::resume(const Problem& problem, const Settings& settings) {
+  Checkpoint found = read_checkpoint(path_);
+  const auto refusal = [&](std::string_view cause) {
+    return InputError(
+        fmt::format("{}: the checkpoint is for {}. Repeat the first command, or leave out --resume to start again.",
+                    printable(path_), cause));
+  };
+  if (found.options != identity_.options) {
+    const Json then = Json::parse(found.options, nullptr, false);
+    const Json now = Json::parse(identity_.options);
+    std::vector<std::string> changed;
+    for (const auto& [key, value] : now.items()) {
+      if (!then.contains(key) || then[key] != value) changed.push_back(key);
+    }
+    throw refusal(changed.empty() ? "other options" : fmt::format("other options ({})", listed(changed)));
+  }
+  const Snapshot& state = found.state;
+  const std::size_t size = problem.rows().parameter_count();
+  const bool fits = state.weights.size() == size &&
+                    state.moments.size() == (settings.solver == "adam" ? 2 * size : 0) &&
+                    (state.best_weights.empty() || state.best_weights.size() == size);
+  if (found.data_checksum != identity_.data_checksum || !fits)
+    throw refusal(cluster().size() > 1 ? "other data or another number of ranks" : "other data");
+  if (state.epoch > settings.epochs) throw refusal(fmt::format("other options (it has run {} epochs)", state.epoch));
+  resumed_ = std::move(found.state);
+}
+
+bool FileCheckpoints::is_due() {
+  return cluster().any(cluster().leads() && since_saving_.seconds() >= 10 * saving_seconds_);
+}
+
+void FileCheckpoints::save(Snapshot state) {
+  if (!cluster().leads()) return;
+  const Stopwatch clock;
+  OutputFile file(path_);
+  write_checkpoint({identity_.data_checksum, identity_.options, std::move(state)}, file);
+  file.commit();
+  saving_seconds_ = clock.seconds();
+  since_saving_ = {};
+}
+
+}  // namespace sparsefit

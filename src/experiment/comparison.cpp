@@ -1,0 +1,50 @@
+#include "experiment/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/interrupt.hpp"
+#include "core/text.hpp"
+#include "solvers/catalogue.hpp"
+
+namespace sparsefit {
+
+std::vector<std::string> solvers_to_compare(const Settings& settings) {
+  std::vector<std::string> solvers;
+  if (settings.solvers.empty()) {
+    // Those that are usually fast come first, since they set the time limit of the rest.
+    for (auto kind = solver_kinds().rbegin(); kind != solver_kinds().rend(); ++kind) {
+      if (why_unsuitable(*kind, settings).empty()) solvers.emplace_back(kind->name);
+    }
+  }
+  for (const std::string& name : settings.solvers) {
+    if (std::ranges::count(settings.solvers, name) > 1)
+      throw UsageError(fmt::format("--solvers names {} twice. Keep one.", name));
+    if (const std::string why = name == "auto" ? "" : why_unsuitable(solver_kind(name), settings); !why.empty())
+      throw UsageError(why);
+    solvers.push_back(name);
+  }
+  return solvers;
+}
+
+Json compare_solvers(const TrainingData& data, const Settings& settings, const std::vector<std::string>& solvers,
+                     Observer& observer) {
+  std::vector<Json> reports;
+  double fastest = INFINITY;
+  for (const std::string& solver : solvers) {
+    if (pending_interrupt() != 0) break;
+    Settings own = settings;
+    own.solver = solver;
+    if (!own.max_seconds && std::isfinite(fastest)) own.max_seconds = std::ceil(larger(10, 30 * fastest));
+    const Training training = train_model(data, own, observer);
+    if (training.fit.status == Status::converged) fastest = smaller(fastest, training.fit_seconds);
+    observer.note(fmt::format("{}: {} in {:.3g} s", solver, name_of(training.fit.status), training.fit_seconds));
+    reports.push_back(training_report(data, own, training));
+  }
+  std::ranges::stable_sort(reports, {}, [](const Json& report) { return report["seconds"]["fit"].get<double>(); });
+  return reports;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "config/json.hpp"
+#include "config/settings.hpp"
+
+namespace sparsefit {
+
+constexpr std::size_t kMostRuns = 10'000;
+
+struct PlannedRun {
+  std::string name;
+  std::string file_stem;  ///< the name made safe for a file, unique in the experiment
+  Json varied;            ///< the options that the grid and the run itself set
+  Settings settings;
+};
+
+struct ExperimentPlan {
+  std::string folder;  ///< from the experiment's "output", if it has one
+  std::vector<PlannedRun> runs;
+};
+
+/// Every named run at every point of the grid, each fully checked. Throws UsageError; reads no data.
+ExperimentPlan plan_experiment(const std::string& path);
+
+}  // namespace sparsefit

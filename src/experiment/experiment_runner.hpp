@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/observer.hpp"
+#include "experiment/experiment_plan.hpp"
+
+namespace sparsefit {
+
+/// Writes each run's model and report into the folder, skipping those that are there with the same options and
+/// data. Returns the reports, in the plan's order and with a `name`; a failed run has only that, `status` and `error`.
+Json run_experiment(const std::vector<PlannedRun>& runs, const std::string& folder, Observer& observer);
+
+}  // namespace sparsefit

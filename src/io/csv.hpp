@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace sparsefit {
+
+/// One line of CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe; numbers do not.
+std::string csv_line(const std::vector<std::string>& cells);
+
+}  // namespace sparsefit

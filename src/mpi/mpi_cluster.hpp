@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/cluster.hpp"
+
+namespace sparsefit {
+
+/// MPI_COMM_WORLD, from MPI_Init to MPI_Finalize. MPI's default handler ends the job if a call fails.
+class MpiCluster final : public Cluster {
+ public:
+  MpiCluster();
+  MpiCluster(const MpiCluster&) = delete;
+  MpiCluster& operator=(const MpiCluster&) = delete;
+  ~MpiCluster() override;
+
+  [[nodiscard]] std::size_t rank() const override { return static_cast<std::size_t>(rank_); }
+  [[nodiscard]] std::size_t size() const override { return static_cast<std::size_t>(size_); }
+  void sum(std::span<double> values) override;
+  void maximise(std::span<double> values) override;
+  std::vector<std::string> gather(std::string_view bytes) override;
+  [[nodiscard]] std::uint64_t bytes_exchanged() const override { return bytes_; }
+  void abort(int exit_code) override;
+
+ private:
+  int rank_ = 0;
+  int size_ = 1;
+  std::uint64_t bytes_ = 0;
+};
+
+}  // namespace sparsefit

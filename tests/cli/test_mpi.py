@@ -1,0 +1,110 @@
+import gzip
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from program import BINARY, BUILD, MULTICLASS, REGRESSION, held_out, report, run, write
+
+pytestmark = pytest.mark.skipif(not (BUILD / "sparsefit-mpi").exists(), reason="built without MPI")
+
+# Shared memory only, so that nothing leaves this machine.
+LAUNCH = [
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--bind-to",
+    "none",
+    "--mca",
+    "pml",
+    "ob1",
+    "--mca",
+    "btl",
+    "self,vader",
+]
+
+
+def command(ranks, *arguments):
+    return [*LAUNCH, "-n", str(ranks), str(BUILD / "sparsefit-mpi"), "train", *map(str, arguments), "--threads", "1"]
+
+
+def on_ranks(ranks, *arguments, code=0):
+    return run(*command(ranks, *arguments), program="mpirun", code=code)
+
+
+def check_same_optimum(ranks, *flags):
+    spread = json.loads(on_ranks(ranks, *flags, "--json", "-o", "spread.json").stdout)
+    alone = report("train", *flags, "-o", "alone.json")
+    assert spread["ranks"] == ranks
+    assert spread["objective"] == pytest.approx(alone["objective"], rel=1e-6)
+    for key in ("status", "rows", "features", "nonzeros", "certified"):
+        assert spread[key] == alone[key]
+    models = [json.loads(Path(name).read_text()) for name in ("spread.json", "alone.json")]
+    assert models[0].get("classes") == models[1].get("classes")
+    return models
+
+
+@pytest.mark.parametrize(
+    ("ranks", "flags"),
+    [
+        (1, [BINARY]),
+        (2, [BINARY, "--solver", "gd", "--class-weight", "balanced"]),
+        (3, [BINARY, "--solver", "prox", "--l1-ratio", 0.5, "--standardize"]),
+        (2, [BINARY, "--l1-ratio", 1]),
+        (3, [MULTICLASS, "--solver", "lbfgs", "--validation", held_out(MULTICLASS)]),
+        (2, [MULTICLASS, "--solver", "newton"]),
+        (3, [REGRESSION, "--loss", "squared", "--l2", 0, "--row-weights", "weights.txt"]),
+        (3, [BINARY, "--solver", "adam", "--batch-size", 800, "--epochs", 30, "--validation", held_out(BINARY)]),
+    ],
+)
+def test_ranks_reach_the_single_process_result(ranks, flags):
+    write("".join(f"{row // 100}\n" for row in range(800)), "weights.txt")
+    check_same_optimum(ranks, *flags)
+
+
+def test_binary_compressed_and_cut_files_together():
+    run("convert", MULTICLASS, "-o", "data.bin")
+    crlf = write(MULTICLASS.read_text().replace("\n", "\r\n"))
+    check_same_optimum(3, "data.bin", write(gzip.compress(MULTICLASS.read_bytes()), "data.gz"), crlf)
+
+
+def test_the_triangular_factors_are_merged():
+    rows = [f"{sum(x**p for p in range(9))} " + " ".join(f"{p}:{x**p}" for p in range(1, 9)) + "\n" for x in range(25)]
+    on_ranks(3, write("".join(rows)), "--loss", "squared", "--l2", 0, "-o", "model.json")
+    assert json.loads(Path("model.json").read_text())["weights"][0] == pytest.approx([1] * 8, rel=1e-9)
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "newton", "adam"])
+def test_an_empty_shard_and_a_class_and_feature_that_one_rank_sees(solver):
+    first = write(gzip.compress(b"b 1:1 5:1000.5\nc 2:1 5:1000.25\nb 1:2 5:1001\n"), "first.gz")
+    second = write(gzip.compress(b"a 99999999999:3 5:1000\nc 2:1 5:1002\n"), "second.gz")
+    spread, alone = check_same_optimum(3, first, second, "--solver", solver)
+    assert spread["features"] == alone["features"]
+
+
+def test_a_bad_line_on_one_rank_stops_all_with_its_place():
+    lines = BINARY.read_text().splitlines(keepends=True)
+    lines[700] = "+1 3:x\n"
+    assert "data.svm:701:4: '3:x'" in on_ranks(3, write("".join(lines)), "-o", "model.json", code=1).stderr
+    assert not Path("model.json").exists()
+
+
+def test_other_solvers_are_refused():
+    assert "Use --solver lbfgs" in on_ranks(2, BINARY, "--solver", "dual-cd", code=2).stderr
+
+
+def test_a_killed_rank_leaves_no_model_and_resume_continues():
+    flags = [BINARY, "--solver", "adam", "--batch-size", 40, "--epochs", 4000]
+    kept = [*flags, "--checkpoint", "state", "-o", "model.json"]
+    with subprocess.Popen(["mpirun", *command(2, *kept, "-v")], stderr=subprocess.PIPE) as job:
+        while b"iteration 20," not in (line := job.stderr.readline()):
+            assert line
+        os.kill(int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[-1]), signal.SIGKILL)
+        job.communicate(timeout=60)
+    assert job.returncode != 0
+    assert not Path("model.json").exists()
+    assert "resuming" in on_ranks(2, *kept, "--resume").stderr
+    on_ranks(2, *flags, "-o", "whole.json")
+    assert Path("model.json").read_bytes() == Path("whole.json").read_bytes()
