@@ -7,7 +7,7 @@ BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libspdlog-dev libfmt-dev libt
 # Installs the Debian packages that are missing, with sudo only if we are not root.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
-    echo "No apt here, so these must be present already (see docs/install.md): $*" >&2
+    echo "No apt here, so these must be present already: $*" >&2
     return
   fi
   local missing=() as_root=() package

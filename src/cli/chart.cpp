@@ -35,6 +35,7 @@ class Scale {
 
   /// Up to about six round values.
   [[nodiscard]] std::vector<double> ticks() const {
+    if (is_log_ && high_ - low_ >= 0.7 && high_ - low_ < 2) return ticks_within_decades();
     const bool by_decades = is_log_ && high_ - low_ >= 2;
     const bool unwraps = is_log_ && !by_decades;
     const double low = unwraps ? std::pow(10, low_) : low_;
@@ -52,6 +53,14 @@ class Scale {
   }
 
  private:
+  [[nodiscard]] std::vector<double> ticks_within_decades() const {
+    std::vector<double> values;
+    for (auto decade = static_cast<int>(std::floor(low_)); decade < high_; ++decade) {
+      for (const double digit : {1, 2, 5}) values.push_back(digit * std::pow(10, decade));
+    }
+    std::erase_if(values, [&](double value) { return transform(value) < low_ || transform(value) > high_; });
+    return values;
+  }
   [[nodiscard]] double transform(double value) const { return is_log_ ? std::log10(value) : value; }
 
   bool is_log_;

@@ -15,6 +15,7 @@ Json number_schema(const char* type, const Range& range) {
 Json value_schema(const OptionSpec& option) {
   if (option.is_switch()) return {{"type", "boolean"}};
   Json text = option.choices.empty() ? Json{{"type", "string"}, {"minLength", 1}} : Json{{"enum", option.choices}};
+  if (option.value_name == "LIST" && option.choices.empty()) text = number_schema("number", option.range);
   if (option.is_list()) return {{"anyOf", {text, {{"type", "array"}, {"items", text}, {"minItems", 1}}}}};
   if (option.value_name == "LABEL" || option.value_name == "SIZE") return {{"type", {"string", "number"}}};
   if (option.value_name == "SPEC")
@@ -52,7 +53,10 @@ Json experiment_schema() {
   Json schema = config_schema();
   schema["title"] = "sparsefit experiment";
   Json& properties = schema["properties"];
-  for (const char* key : {"checkpoint", "resume"}) properties.erase(key);
+  for (const OptionSpec& option : option_table()) {
+    if (!option.belongs_to("train") || option.key == "checkpoint" || option.key == "resume")
+      properties.erase(std::string(option.key));
+  }
   Json grid{{"type", "object"},
             {"additionalProperties", false},
             {"description", "Every combination of these values is run."}};

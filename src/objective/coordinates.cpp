@@ -10,9 +10,8 @@ namespace {
 /// How much of the loss's curvature the scale takes in. With more features than rows, the Hessian has a large
 /// cluster of eigenvalues at l2 that full scaling would spread out, so only a little is blended in.
 double curvature_share(const Problem& problem, const Penalty& penalty) {
-  const std::size_t rows = problem.data().total_rows;
-  if (penalty.l1 > 0 || penalty.l2 == 0 || problem.features() <= 100 || 4 * problem.features() <= rows) return 1;
-  return problem.features() > rows ? 1e-3 : 0.2;
+  const bool is_wide = problem.features() > std::max<std::size_t>(problem.data().total_rows, 100);
+  return is_wide && penalty.l1 == 0 && penalty.l2 > 0 ? 1e-3 : 1;
 }
 
 }  // namespace
