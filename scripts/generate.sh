@@ -3,5 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 for file in docs/options.md configs/{config,experiment}.schema.json; do
-  "${1:-build}/sparsefit-generate" "$(basename "$file")" >"$file"
+  name=$(basename "$file")
+  "${1:-build}/sparsefit-generate" "$name" >"$file"
 done

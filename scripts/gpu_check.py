@@ -1,4 +1,4 @@
-"""Check and time the CUDA back end on a real card, in under ten minutes. bundle_gpu_check.sh puts it beside its programs."""
+"""Check and time the CUDA back end on a real card, from the folder that bundle_gpu_check.sh makes."""
 
 import argparse
 import json

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,7 @@ def main() -> None:
     seconds: dict[str, Any] = {"missing": []}
     try:
         labels, columns, values = read(sys.argv[1])
-        peers = [lambda: cusparse(columns, values), lambda: pytorch(labels, columns, values)]
+        peers = [partial(cusparse, columns, values), partial(pytorch, labels, columns, values)]
     except ImportError as error:
         seconds["missing"], peers = [str(error)], []
     for peer in peers:

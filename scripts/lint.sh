@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/dependencies.sh
 
-install_packages clang-format-19 clang-tidy-19 shellcheck
+install_packages clang-format-19 clang-tidy-22 shellcheck
 install_python_packages scripts/requirements/lint.txt
 
 find src apps tests -regextype egrep -regex '.*\.(cpp|hpp|cu|cuh)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
@@ -13,4 +13,4 @@ shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff format --check --quiet
 .venv/bin/mypy scripts
 .venv/bin/python scripts/check_layers.py
-run-clang-tidy-19 -p build -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -extra-arg=-Wno-unknown-pragmas "\\.cpp$"
+run-clang-tidy-22 -p build -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -extra-arg=-Wno-unknown-pragmas "\\.cpp$"

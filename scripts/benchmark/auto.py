@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmark.harness import Bench, duration, table
 
 STRENGTHS = [1e-3, 1e-1, 1e0, 1e2, 1e4]
-PATIENCE = 90
+PATIENCE = 60
 
 
 def cell(bench: Bench, data: Path, flags: list[object]) -> tuple[str, float]:

@@ -28,7 +28,7 @@ def liblinear(flags: str, x: Any, labels: np.ndarray) -> Fit:
     def fit(tol: float) -> np.ndarray:
         model = train(data, f"{flags} -e {tol} -q")
         flipped = not model.is_regression_model() and model.get_labels()[0] != labels.max()
-        return np.ctypeslib.as_array(model.w, (x.shape[1],)) * (-1 if flipped else 1)
+        return np.array(np.ctypeslib.as_array(model.w, (x.shape[1],)) * (-1 if flipped else 1))
 
     return fit
 

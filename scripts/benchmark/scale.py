@@ -74,7 +74,8 @@ def many_rows(bench: Bench) -> Iterator[list[str]]:
     paged, means = capped(bench, size // 4, arguments)
     for name, report in (("in memory", whole), (f"in {size / 4e6:.0f} MB, capped by {means}", paged)):
         slowdown = report["seconds"]["fit"] / whole["seconds"]["fit"]
-        result = f"{report['status']} at {report['objective']:.9f} by `{report['solver']}`, {report['iterations']} iterations"
+        result = f"{report['status']} at {report['objective']:.9f} by `{report['solver']}`"
+        result += f", {report['iterations']} iterations"
         yield [f"Those rows {name}", f"{result}, {duration(report['seconds']['fit'])} ({slowdown:.1f}×)"]
 
 
@@ -111,7 +112,8 @@ def ranks(bench: Bench) -> Iterator[list[str]]:
         fits.append(report["seconds"]["fit"])
         megabytes = max(map(int, peaks.read_text().split())) * 1024 / 1e6
         traffic = report["bytes_exchanged"] / report["iterations"] / 1e6
-        result = f"{duration(fits[-1])} ({fits[0] / fits[-1]:.2f}×), {report['iterations']} iterations, {megabytes:.0f} MB per rank"
+        result = f"{duration(fits[-1])} ({fits[0] / fits[-1]:.2f}×), {report['iterations']} iterations"
+        result += f", {megabytes:.0f} MB per rank"
         yield [
             f"`lbfgs` on clicks-1m, {count} single-threaded rank{'s' * (count > 1)}",
             result + f", {traffic:.1f} MB reduced per iteration" * (count > 1),

@@ -18,7 +18,7 @@ constexpr std::string_view kReads = "train predict evaluate inspect compare cv r
 constexpr std::string_view kConverging = "auto gd prox lbfgs newton cd dual-cd";
 
 // clang-format off
-std::vector<OptionSpec> make_table() {
+std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a table
   const std::vector<std::string_view> solvers{"auto", "gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd"};
   return {
     {"data", &S::data, "DATA", "Data", kFits, in_report,

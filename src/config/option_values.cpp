@@ -106,7 +106,9 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
   std::string hint;
   if (value.is_string() && !option.choices.empty() && !option.is_list()) {
     hint = fmt::format(" Did you mean {}?", nearest(text, option.choices));
-  } else if (value.is_string() && !is_text(option) && !place.starts_with('-') && !option.is_list()) {
+  } else if (value.is_string() &&
+             (option.is_switch() ? text == "true" || text == "false" : !is_text(option) && parse_number(text)) &&
+             !place.starts_with('-')) {
     hint = " Write it without quotes.";
   } else if (value.is_null()) {
     hint = " Leave the key out for the default.";

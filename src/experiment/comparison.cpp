@@ -14,10 +14,10 @@ namespace sparsefit {
 std::vector<std::string> solvers_to_compare(const Settings& settings) {
   std::vector<std::string> solvers;
   if (settings.solvers.empty()) {
-    // Those that are usually fast come first, since they set the time limit of the rest.
-    for (auto kind = solver_kinds().rbegin(); kind != solver_kinds().rend(); ++kind) {
-      if (why_unsuitable(*kind, settings).empty()) solvers.emplace_back(kind->name);
+    for (const SolverKind& kind : solver_kinds()) {
+      if (why_unsuitable(kind, settings).empty()) solvers.emplace_back(kind.name);
     }
+    std::ranges::reverse(solvers);  // those that are usually fast come first, since they set the time limit of the rest
   }
   for (const std::string& name : settings.solvers) {
     if (std::ranges::count(settings.solvers, name) > 1)

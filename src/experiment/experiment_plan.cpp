@@ -100,7 +100,8 @@ ExperimentPlan plan_experiment(const std::string& path) {
   const std::vector<Json> points = expand_grid(base.value("grid", Json::object()), origin);
   const Json named = base.value("runs", Json::array({Json::object()}));
   const auto is_named = [](const Json& run) {
-    return run.is_object() && run.contains("name") && run["name"].is_string() && run["name"] != "";
+    return run.is_object() && run.contains("name") && run["name"].is_string() &&
+           !run["name"].get<std::string>().empty();
   };
   if (base.contains("runs") &&
       (!named.is_array() || named.empty() || !std::all_of(named.begin(), named.end(), is_named))) {

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <memory>
 
 #include "core/text.hpp"
 #include "io/token_faults.hpp"
@@ -65,7 +66,7 @@ constexpr std::array<std::uint64_t, 9> kPowersOfTen{1, 10, 100, 1000, 10000, 100
 class RowParser {
  public:
   RowParser(std::string_view text, RowStart start, ParsedRows& rows)
-      : at_(text.data()), end_(text.data() + text.size()), start_(start), rows_(rows) {}
+      : at_(std::to_address(text.begin())), end_(std::to_address(text.end())), start_(start), rows_(rows) {}
 
   void parse(bool may_start_with_counts) {
     for (; at_ < end_; at_ = next_line(at_), ++rows_.lines) {
@@ -201,7 +202,8 @@ class RowParser {
       ++rows_.repeated_ids;
       only_ones_ = false;
       has_zeros_ = true;
-      if (!std::isfinite(rows_.values[filled_ - 1] += value)) {
+      rows_.values[filled_ - 1] += value;
+      if (!std::isfinite(rows_.values[filled_ - 1])) {
         fail({line_start_, 1}, "the values of the repeated id " + std::to_string(id) + " overflow. Rescale them.");
       }
     }

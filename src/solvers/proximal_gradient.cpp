@@ -28,7 +28,8 @@ class ProximalGradient final : public Solver {
     std::swap(point_, next_);
     momentum_ = move[ProximalStep::turn] > 0 ? 1 : extrapolate();
     // The gap needs a gradient of its own, so after the first iterations it is looked at only now and then.
-    has_gradient_ = ++iterations_ < 4 || iterations_ % 8 == 0 || momentum_ == 1;
+    ++iterations_;
+    has_gradient_ = iterations_ < 4 || iterations_ % 8 == 0 || momentum_ == 1;
     if (!has_gradient_) return {point_.value(), std::nullopt};
     objective_.differentiate(point_);
     return report(true);

@@ -7,7 +7,14 @@ from sklearn import metrics
 
 from program import BINARY, MULTICLASS, REGRESSION, held_out, report, run, train, write
 
-MODEL = {"format_version": 1, "loss": "logistic", "classes": ["no", "yes"], "intercept": [-1], "features": [3, "18446744073709551615"], "weights": [[2, 0.5]]}  # fmt: skip
+MODEL = {
+    "format_version": 1,
+    "loss": "logistic",
+    "classes": ["no", "yes"],
+    "intercept": [-1],
+    "features": [3, "18446744073709551615"],
+    "weights": [[2, 0.5]],
+}
 
 
 def numbers(*arguments):

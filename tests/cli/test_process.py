@@ -48,8 +48,8 @@ def test_logs_are_plain_elsewhere_and_follow_the_verbosity():
 
 def test_the_report_has_every_promised_field():
     result = report("train", BINARY)
-    fields = "status solver device objective gap certified iterations rows features nonzeros seconds history validation config"
-    assert set(fields.split()) <= set(result)
+    fields = "status solver device objective gap certified iterations rows features nonzeros"
+    assert {*fields.split(), "seconds", "history", "validation", "config"} <= set(result)
     assert set(result["seconds"]) == {"read", "fit", "write", "total"}
     assert result["history"][-1] | {"seconds": 0} == {
         "iteration": result["iterations"],

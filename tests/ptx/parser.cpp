@@ -109,8 +109,8 @@ class Parser {
       if (is_new) constant->second = new_register(constant->first);
       return constant->second;
     }
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto found = scope->find(token); found != scope->end()) return found->second;
+    for (std::size_t depth = scopes_.size(); depth-- > 0;) {
+      if (const auto found = scopes_[depth].find(token); found != scopes_[depth].end()) return found->second;
     }
     return declare_module_variable(token);
   }
