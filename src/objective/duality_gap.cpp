@@ -114,6 +114,7 @@ double DualityGap::bound(const Point& point, ConstSpan dual_margins) {
     const double of_penalty = shrunk_penalty_gap(sums, point, shrink);
     if (of_penalty < gap) gap = smaller(gap, of_penalty + (shrink == 1 ? whole : divergence(shrink))[0]);
   }
+  if (std::isnan(gap)) return value;  // something overflowed
   // What balance() left over acts on the distance to the best intercepts, itself at most about √gap.
   const double leftover = 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];
   gap = larger(gap, 0) + leftover + 4 * DBL_EPSILON * value;

@@ -51,24 +51,45 @@ void CoordinateSweeps::extrapolate(CurvatureModel& model) {
   products.diagonal() *= 1 + 1e-13;
   Shares shares = products.ldlt().solve(Shares::Ones());
   shares /= shares.sum();
-  if (!shares.allFinite()) return;
+  if (shares.allFinite()) try_mixture(model, {shares.data(), kDepth});
+}
 
+void CoordinateSweeps::follow_drift(CurvatureModel& model) {
+  // Along exactly collinear columns the sweeps drift at a constant speed until a weight reaches zero.
+  double reach = 1e4;
+  for (std::size_t at = 0; at < active_.size(); ++at) {
+    const double value = values_[kDepth][at];
+    const double drift = value - values_[1][at];
+    if (active_[at]->l1 > 0 && value * drift < 0) reach = smaller(reach, -value / drift);
+  }
+  for (reach *= 1 + 1e-9; reach > 2; reach /= 8) {
+    if (try_mixture(model, std::array<double, kDepth>{-reach, 0, 0, 0, 1 + reach})) return;
+  }
+}
+
+bool CoordinateSweeps::try_mixture(CurvatureModel& model, std::span<const double> shares) {
   const double before = penalised_value(model);
+  saved_state_.clear();
+  saved_state_.append(model.state());
+  std::vector<double> saved_values;
+  saved_values.reserve(active_.size());
+  for (const Coordinate* coordinate : active_) saved_values.push_back(coordinate->value);
   std::array<Term, kDepth> terms{};
-  for (std::size_t age = 0; age < kDepth; ++age) terms[age] = {shares.data()[age], states_[age + 1]};
+  for (std::size_t age = 0; age < kDepth; ++age) terms[age] = {shares[age], states_[age + 1]};
   cpu::combine(terms, model.state());
   for (std::size_t at = 0; at < active_.size(); ++at) {
     Coordinate& coordinate = *active_[at];
     double mixed = 0;
-    for (std::size_t age = 0; age < kDepth; ++age) mixed += shares.data()[age] * values_[age + 1][at];
+    for (std::size_t age = 0; age < kDepth; ++age) mixed += shares[age] * values_[age + 1][at];
     // A weight may not change sides: past zero, the penalty bends and the extrapolation knows nothing.
     const bool crosses = coordinate.l1 > 0 && mixed != 0 && !(mixed * coordinate.value > 0);
     if (crosses) model.move(coordinate, -mixed);
     coordinate.value = crosses ? 0 : mixed;
   }
-  if (penalised_value(model) < before) return;
-  std::ranges::copy(states_[kDepth], model.state().begin());
-  for (std::size_t at = 0; at < active_.size(); ++at) active_[at]->value = values_[kDepth][at];
+  if (penalised_value(model) < before) return true;
+  std::ranges::copy(saved_state_, model.state().begin());
+  for (std::size_t at = 0; at < active_.size(); ++at) active_[at]->value = saved_values[at];
+  return false;
 }
 
 void CoordinateSweeps::choose_active(std::uint64_t budget) {
@@ -84,7 +105,7 @@ void CoordinateSweeps::choose_active(std::uint64_t budget) {
   std::ranges::sort(active_);
 }
 
-void CoordinateSweeps::focus(CurvatureModel& model, double enough) {
+void CoordinateSweeps::focus(CurvatureModel& model, double enough, bool is_crawling) {
   for (int cycle = 0; cycle < 4; ++cycle) {
     remember(model, 0);
     for (std::size_t age = 1; age <= kDepth; ++age) {
@@ -92,6 +113,7 @@ void CoordinateSweeps::focus(CurvatureModel& model, double enough) {
       remember(model, age);
     }
     extrapolate(model);
+    if (is_crawling) follow_drift(model);
   }
 }
 
@@ -104,8 +126,10 @@ std::uint64_t CoordinateSweeps::minimise(CurvatureModel& model, std::span<Coordi
   // A twentieth of the entries, so that the focused sweeps together cost about as much as a full one.
   const std::uint64_t budget = std::max<std::uint64_t>(entries_read_ / 40, 20'000);
   for (int round = 0; round < 100 && gain > enough && !goal.should_stop(); ++round) {
-    choose_active(budget);
-    focus(model, gain / 20);
+    // Where that has not sufficed for long, the slow direction involves long columns too.
+    const bool is_crawling = round >= 20 && round % 4 == 0;
+    choose_active(is_crawling ? UINT64_MAX : budget);
+    focus(model, is_crawling ? enough : gain / 20, is_crawling);
     gain = sweep(model, all_);
   }
   return entries_read_;

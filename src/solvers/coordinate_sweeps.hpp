@@ -26,14 +26,18 @@ class CoordinateSweeps {
   double sweep(CurvatureModel& model, std::span<Coordinate* const> chosen);
   /// The weights that gained most per entry in the last sweep, up to `budget` entries.
   void choose_active(std::uint64_t budget);
-  void focus(CurvatureModel& model, double enough);
+  void focus(CurvatureModel& model, double enough, bool is_crawling);
   void remember(CurvatureModel& model, std::size_t age);
   void extrapolate(CurvatureModel& model);
+  void follow_drift(CurvatureModel& model);
+  /// Moves to this mixture of the remembered iterates if that lowers the model.
+  bool try_mixture(CurvatureModel& model, std::span<const double> shares);
   [[nodiscard]] double penalised_value(const CurvatureModel& model) const;
 
   std::vector<Coordinate*> all_, active_;
   std::array<std::vector<double>, kDepth + 1> values_;  ///< of the active coordinates, oldest first
   std::array<Buffer<double>, kDepth + 1> states_;
+  Buffer<double> saved_state_;
   std::uint64_t entries_read_ = 0;
 };
 

@@ -21,6 +21,13 @@ Choice choose_for_cpu(const Problem& problem, const Penalty& penalty) {
   if (penalty.l1 > 0 && (is_paged || cluster().size() > 1))
     return {{"lbfgs", "prox"}, "it takes an L1 penalty with no copy of the columns"};
   if (penalty.l1 > 0) return {{"cd", "lbfgs"}, "an L1 penalty keeps the working set small"};
+  // Stiffness times rows bounds the condition number. Tiny data and the squared loss still get exact steps: they are
+  // free.
+  const auto rows = static_cast<double>(problem.data().total_rows);
+  if (penalty.l2 > 0 && rows >= 100 && problem.rows().loss != Loss::squared &&
+      problem.stiffness(penalty.l2) * rows < 200) {
+    return {{"lbfgs", "newton"}, "the penalty is so strong that a few passes suffice"};
+  }
   if (prefers_dense_newton(problem)) return {{"newton"}, "the features are few enough for exact steps"};
   if (penalty.l2 == 0) return {{"newton"}, "there is no penalty"};
   if (cluster().size() > 1) return {{"lbfgs", "newton"}, "the rows are spread over several ranks"};
