@@ -13,4 +13,5 @@ shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff format --check --quiet
 .venv/bin/mypy scripts
 .venv/bin/python scripts/check_layers.py
-run-clang-tidy-22 -p build -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -extra-arg=-Wno-unknown-pragmas "\\.cpp$"
+# -w: compiler warnings are the build's job, and clang has its own about the standard library.
+run-clang-tidy-22 -p build -quiet -j "$(nproc)" -extra-arg=-w -extra-arg=-Wno-error "\\.cpp$"

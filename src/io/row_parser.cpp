@@ -85,7 +85,8 @@ class RowParser {
  private:
   [[noreturn]] void fail(std::string_view token, std::string message) const {
     const auto is_first_byte = [](char byte) { return (byte & 0xC0) != 0x80; };
-    const auto characters = static_cast<std::uint64_t>(std::count_if(line_start_, token.data(), is_first_byte));
+    const auto characters =
+        static_cast<std::uint64_t>(std::count_if(line_start_, std::to_address(token.begin()), is_first_byte));
     throw TextFault{rows_.lines, characters + 1, std::move(message)};
   }
 

@@ -62,8 +62,10 @@ void CoordinateSweeps::follow_drift(CurvatureModel& model) {
     const double drift = value - values_[1][at];
     if (active_[at]->l1 > 0 && value * drift < 0) reach = smaller(reach, -value / drift);
   }
-  for (reach *= 1 + 1e-9; reach > 2; reach /= 8) {
+  reach *= 1 + 1e-9;
+  while (reach > 2) {
     if (try_mixture(model, std::array<double, kDepth>{-reach, 0, 0, 0, 1 + reach})) return;
+    reach /= 8;
   }
 }
 
