@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(SPARSEFIT_TESTS "Build the tests" OFF)
+option(SPARSEFIT_FUZZ "Link the tests' fuzz targets with libFuzzer" OFF)
 option(SPARSEFIT_BENCHMARKS "Build the kernel benchmarks" OFF)
 set(SPARSEFIT_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for when nvcc is found")
 option(SPARSEFIT_WERROR "Treat compiler warnings as errors" OFF)

@@ -3,6 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 for file in docs/options.md configs/{config,experiment}.schema.json; do
-  name=$(basename "$file")
-  "${1:-build}/sparsefit-generate" "$name" >"$file"
+  text=$("${1:-build}/sparsefit-generate" "$(basename "$file")") # first, so that a failure keeps the file
+  printf '%s\n' "$text" >"$file"
 done

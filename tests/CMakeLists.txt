@@ -18,6 +18,7 @@ add_test(NAME cpu COMMAND cpu-tests)
 add_test(NAME cpu-baseline COMMAND cpu-tests)
 set_tests_properties(cpu-baseline PROPERTIES ENVIRONMENT SPARSEFIT_SIMD=off)
 
+include(fuzz/targets.cmake)
 if(SPARSEFIT_HAS_CUDA)
   include(gpu/tests.cmake)
 endif()

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/vector.hpp"
+#include "core/error.hpp"
 #include "core/portable.hpp"
 
 namespace sparsefit {
@@ -50,6 +51,11 @@ struct AdamSettings {
   };
   [[nodiscard]] Rule rule() const { return {beta1, beta2, epsilon}; }
 };
+
+/// The engines number a batch's entries in 32 bits.
+inline void check_batch_entries(std::uint64_t entries) {
+  if (entries >= INT32_MAX) throw InputError("a batch has more than 2 billion non-zeros. Lower --batch-size.");
+}
 
 /// Lazy Adam: a step reads and writes only the features of its batch.
 class AdamEngine {

@@ -86,6 +86,8 @@ class Backend {
   virtual void forward(ConstSpan weights, Product product, Span out) = 0;
   /// gradient = [X 1]ᵀ · row_values.
   virtual void backward(ConstSpan row_values, Span gradient) = 0;
+  /// The same with every entry of X squared, and without compensation.
+  virtual void backward_squared(ConstSpan row_values, Span sums) = 0;
   virtual LossSums loss(const LossRequest& request) = 0;
   /// sums[k] = Σᵢ factors[i] · table[i][k]. Empty factors count as 1.
   virtual void column_sums(ConstSpan factors, ConstSpan table, Span sums) = 0;

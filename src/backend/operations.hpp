@@ -3,6 +3,7 @@
 #include <array>
 #include <variant>
 
+#include "backend/newton_operations.hpp"
 #include "backend/parameter_operations.hpp"
 #include "backend/row_operations.hpp"
 
@@ -11,8 +12,9 @@ namespace sparsefit {
 /// Element-wise work, written once and inlined into each device's loop. An operation covers `extent()`
 /// and returns Terms for each element, which the back end reduces.
 using Operation = std::variant<Rescale, Unscale, ScaleGradient, PenaltyValue, PenaltyAlong, PenaltyGap, ProximalStep,
-                               PseudoGradient, OrthantStep, RestrictTo, FreeSet, ResidualDoubt, NullMargins,
-                               ApplyCurvature, CurvatureDiagonal, Divergence, CountMistakes, DropSaturated>;
+                               PseudoGradient, OrthantStep, RestrictTo, FreeSet, ResidualDoubt, InvertDiagonal,
+                               Precondition, PreconditionClasses, RememberOvershoot, NullMargins, ApplyCurvature,
+                               CurvatureDiagonal, Divergence, CountMistakes, DropSaturated>;
 
 using OperationSums = std::array<double, kMostTerms>;
 

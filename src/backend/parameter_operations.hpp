@@ -171,32 +171,4 @@ struct RestrictTo : ParameterOperation {
   }
 };
 
-/// Chooses the weights that a Newton step may move, and the side of zero that each is taken to be on:
-/// `sides` becomes ±1 for those and 0 for the rest. A weight at zero joins when `probe`, a gradient, exceeds
-/// its L1 factor. Writes the gradient of that smooth problem, and returns how many joined.
-struct FreeSet : ParameterOperation {
-  const double* parameters;
-  const double* gradient;
-  const double* probe;
-  double* sides;
-  double* free_gradient;
-  SPARSEFIT_FORMULA Terms<1> operator()(std::size_t j, std::size_t i) const {
-    const double u = parameters[i];
-    const bool joins = sides[i] == 0 && at.scale[j] > 0 && (u != 0 || fabs(probe[i]) >= at.l1[j]);
-    const double side = joins ? copysign(1.0, u != 0 ? u : -probe[i]) : sides[i];
-    sides[i] = side;
-    free_gradient[i] = side == 0 ? 0 : gradient[i] + side * at.l1[j];
-    return {{joins ? 1.0 : 0.0}};
-  }
-};
-
-/// Σ residual² / max(l2, floor): what an unsolved part of a Newton system may hide.
-struct ResidualDoubt : ParameterOperation {
-  const double* residual;
-  double floor;
-  SPARSEFIT_FORMULA Terms<1> operator()(std::size_t j, std::size_t i) const {
-    return {{residual[i] * residual[i] / larger(at.l2[j], floor)}};
-  }
-};
-
 }  // namespace sparsefit

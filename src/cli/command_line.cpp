@@ -7,8 +7,10 @@
 #include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "config/command_table.hpp"
+#include "config/foreign_names.hpp"
 #include "config/layers.hpp"
 #include "config/option_values.hpp"
+#include "config/setting_checks.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -23,8 +25,8 @@ const CommandSpec& find_command(std::string_view name) {
   }
   if (name.starts_with('-'))
     throw UsageError("the command comes first, as in `sparsefit train DATA`. See sparsefit --help.");
-  throw UsageError(
-      fmt::format("unknown command {}. Did you mean '{}'? See sparsefit --help.", quote(name), nearest(name, names)));
+  throw UsageError(fmt::format("unknown command {}. {} See sparsefit --help.", quote(name),
+                               foreign_advice(name).value_or(fmt::format("Did you mean '{}'?", nearest(name, names)))));
 }
 
 void add_option(CLI::App& app, const OptionSpec& option, Json& flags) {
@@ -60,19 +62,45 @@ void add_option(CLI::App& app, const OptionSpec& option, Json& flags) {
     }
   }
   const std::vector<std::string_view> candidates(known.begin(), known.end());
-  throw UsageError(fmt::format("unknown option {}. Did you mean {}? See sparsefit {} --help.", quote(flag),
-                               nearest(flag, candidates), command.name));
+  const std::string advice = foreign_advice(flag).value_or(fmt::format("Did you mean {}?", nearest(flag, candidates)));
+  throw UsageError(fmt::format("unknown option {}. {} See sparsefit {} --help.", quote(flag), advice, command.name));
 }
 
-/// False if the arguments ask for help.
-bool parse_arguments(const CommandSpec& command, int argc, const char* const* argv, Invocation& invocation) {
+bool takes_value(std::string_view argument) {
+  return std::ranges::any_of(option_table(), [&](const OptionSpec& option) {
+    return !option.is_switch() && (argument == option.flag() || argument == option.short_flag());
+  });
+}
+
+/// After the training files, `--validation a b` names two validation files, as a shell pattern would give them.
+std::vector<const char*> repeat_validation_flag(std::span<const char* const> arguments) {
+  std::vector<const char*> repeated{arguments[0]};
+  bool has_data = false;
+  bool follows_validation = false;
+  for (std::size_t at = 1; at < arguments.size(); ++at) {
+    const std::string_view argument = arguments[at];
+    const bool is_flag = argument.size() > 1 && argument[0] == '-';
+    if (is_flag) follows_validation = has_data && argument.substr(0, argument.find('=')) == "--validation";
+    if (!is_flag && follows_validation) repeated.push_back("--validation");
+    has_data = has_data || !is_flag;
+    repeated.push_back(arguments[at]);
+    if (!is_flag || !takes_value(argument)) continue;
+    if (++at == arguments.size()) throw UsageError(fmt::format("{} needs a value. Write one after it.", argument));
+    repeated.push_back(arguments[at]);
+  }
+  return repeated;
+}
+
+/// False if the arguments ask for help. `flags` receives them as a config would hold them.
+bool parse_arguments(const CommandSpec& command, const std::vector<const char*>& arguments, Json& flags,
+                     std::vector<std::string>& operands) {
   CLI::App app;
   app.allow_extras();
   for (const OptionSpec& option : option_table()) {
-    if (option.belongs_to(command.name) && !option.flag().empty()) add_option(app, option, invocation.flags);
+    if (option.belongs_to(command.name) && !option.flag().empty()) add_option(app, option, flags);
   }
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::CallForHelp&) {
     return false;
   } catch (const CLI::ParseError& error) {
@@ -85,30 +113,31 @@ bool parse_arguments(const CommandSpec& command, int argc, const char* const* ar
     } else if (!only_operands && argument.size() > 1 && argument[0] == '-') {
       refuse_flag(command, argument);
     } else {
-      invocation.operands.push_back(argument);
+      operands.push_back(argument);
     }
   }
   return true;
 }
 
-void resolve_settings(const CommandSpec& command, Invocation& invocation) {
+void resolve_settings(const CommandSpec& command, Json flags, Invocation& invocation) {
   const std::size_t count = invocation.operands.size();
   if (count < command.fewest_operands || count > command.most_operands) {
     throw UsageError(fmt::format("{} takes {}. For example: {}", command.name, command.operands, command.example));
   }
   Settings& settings = invocation.settings;
-  if (invocation.flags.contains("config")) {
-    const auto path = invocation.flags["config"].get<std::string>();
+  if (flags.contains("config")) {
+    const auto path = flags["config"].get<std::string>();
     apply_config(read_json_object(path), path, printable(path), settings);
   }
   if (command.name != "train") {  // a shared config's checkpoint belongs to one fit
     settings.checkpoint.clear();
     settings.resume = false;
   }
+  if (!find_option("init")->belongs_to(command.name)) settings.init.clear();
   const bool takes_data = find_option("data")->belongs_to(command.name);
-  if (takes_data && count > 0) invocation.flags["data"] = invocation.operands;
-  apply_flags(invocation.flags, settings);
-  check_settings(settings);
+  if (takes_data && count > 0) flags["data"] = invocation.operands;
+  apply_flags(flags, settings);
+  check_settings(settings, invocation.operands);
   if (takes_data && settings.data.empty()) {
     throw UsageError(fmt::format("no data was given. Name a file, or - for standard input: {}", command.example));
   }
@@ -130,11 +159,12 @@ std::optional<Invocation> parse_command_line(int argc, const char* const* argv) 
   const CommandSpec& command = find_command(first);
   Invocation invocation;
   invocation.command = command.name;
-  if (!parse_arguments(command, argc - 1, argv + 1, invocation)) {
+  Json flags = Json::object();
+  if (!parse_arguments(command, repeat_validation_flag({argv + 1, argv + argc}), flags, invocation.operands)) {
     print(command_help(command));
     return std::nullopt;
   }
-  resolve_settings(command, invocation);
+  resolve_settings(command, std::move(flags), invocation);
   return invocation;
 }
 

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "config/json.hpp"
 #include "config/settings.hpp"
 
 namespace sparsefit {
@@ -12,8 +11,7 @@ namespace sparsefit {
 struct Invocation {
   std::string command;
   std::vector<std::string> operands;
-  Json flags = Json::object();  ///< as a config would hold them
-  Settings settings;            ///< defaults, then --config, then the flags
+  Settings settings;  ///< defaults, then --config, then the flags
 };
 
 /// Empty after printing the help or the version. Throws UsageError.

@@ -13,11 +13,14 @@ namespace sparsefit {
 int compare_command(const Invocation& invocation, Console& console) {
   const Settings& settings = invocation.settings;
   const std::vector<std::string> solvers = solvers_to_compare(settings);
+  Settings checked = settings;
+  if (!settings.validation.empty()) checked.given.erase("metric");  // the table uses it
+  warn_of_ignored_options(checked, solvers, console);
   ReportFile report(settings.report, settings);
   const TrainingData data = read_training_data(settings, console);
   defer_interrupts();
   const Json runs = compare_solvers(data, settings, solvers, console);
-  const Table table = runs_table(runs, settings.metric);
+  const Table table = runs_table(runs, data.validation ? std::set{settings.chosen_metric()} : std::set<std::string>());
   const std::string summary =
       fmt::format("{} and {}; the same objective for every solver, fastest first.",
                   counted(data.train.matrix.rows, "row"), counted(data.train.matrix.columns, "feature"));

@@ -62,7 +62,6 @@ void Console::log(int level, std::string_view prefix, std::string_view colour, s
 void Console::error(std::string_view message) { log(spdlog::level::err, "error: ", "\x1b[1;31m", message); }
 void Console::warn(std::string_view message) { log(spdlog::level::warn, "warning: ", "\x1b[1;33m", message); }
 void Console::note(std::string_view message) { log(spdlog::level::info, "", "", message); }
-void Console::detail(std::string_view message) { log(spdlog::level::debug, "", "", message); }
 
 bool Console::progress_is_due() {
   const std::lock_guard lock(mutex_);
@@ -98,9 +97,10 @@ void Console::fitting(std::string_view solver, const HistoryEntry& entry) {
   const bool every_line = logger_->should_log(spdlog::level::debug);
   if (!every_line && !progress_is_due()) return;
   const std::string line =
-      fmt::format("{}: iteration {}, objective {:.10g}, gap {}, {:.3f} s", solver, entry.iteration, entry.objective,
-                  entry.gap ? fmt::format("{:.1e}", *entry.gap) : "-", entry.seconds);
-  every_line ? detail(line) : show_progress(line);
+      fmt::format("{}: iteration {}, objective {:.10g}, gap {}{}, {:.3f} s", solver, entry.iteration, entry.objective,
+                  entry.gap ? fmt::format("{:.1e}", *entry.gap) : "-",
+                  entry.validation ? fmt::format(", validation {:.6g}", *entry.validation) : "", entry.seconds);
+  every_line ? log(spdlog::level::debug, "", "", line) : show_progress(line);
 }
 
 }  // namespace sparsefit

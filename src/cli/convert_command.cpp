@@ -15,7 +15,7 @@ int convert_command(const Invocation& invocation, Console& console) {
   if (settings.output.empty()) throw UsageError("convert needs a file to write. Pass -o FILE.");
   OutputFile file(settings.output, invocation.operands);
   const std::string folder =
-      settings.output.starts_with("/dev/") ? "" : std::filesystem::path(settings.output).parent_path();
+      names_a_stream(settings.output) ? "" : std::filesystem::path(settings.output).parent_path();
   const Converted done = convert_to_binary(invocation.operands, read_options(settings), folder, file, console);
   file.commit();
   console.note(fmt::format("wrote {}: {}, {} and {} in {}", printable(settings.output), counted(done.rows, "row"),

@@ -5,14 +5,16 @@
 #include "cli/html_report.hpp"
 #include "cli/model_destination.hpp"
 #include "cli/report_file.hpp"
+#include "cli/run_views.hpp"
 #include "core/interrupt.hpp"
 #include "experiment/cross_validation.hpp"
+#include "experiment/training_report.hpp"
 
 namespace sparsefit {
 namespace {
 
 Table path_table(const CrossValidation& search) {
-  Table table{{search.path.key, search.metric, "standard error", "non-zero weights", "status", ""}};
+  Table table{{search.path.key, search.metric, "standard error", "mean non-zero weights", "status", ""}};
   for (const PathPoint& point : search.points) {
     table.push_back({format_value(point.value), format_value(point.mean), fmt::format("{:.2g}", point.standard_error),
                      fmt::format("{:.0f}", point.nonzero_weights), std::string(name_of(point.status)),
@@ -42,14 +44,18 @@ int cv_command(const Invocation& invocation, Console& console) {
   Settings searched = with_penalty(settings, searched_key(settings), 1);
   searched.given.erase("metric");  // here every solver uses it
   check_solver(searched, console);
+  if (settings.given.contains("C"))
+    console.warn("-C is ignored, since cv searches it. Pass --values to choose what it tries");
   ModelDestination destination(settings);
   ReportFile report(settings.report, settings);
   ReportFile folds(settings.write_folds, settings);
   const TrainingData data = read_training_data(settings, console);
   defer_interrupts();
   const CrossValidation search = cross_validate(data.train, settings, console);
-  if (search.points.empty()) {
-    console.warn("interrupted before any penalty was scored in every fold; nothing was written");
+  if (pending_interrupt() != 0) {
+    console.warn("interrupted during the search, so nothing was written");
+    if (search.points.empty()) return kStoppedShort;
+    settings.json ? print_json(cross_validation_report(search, settings)) : print(format_table(path_table(search)));
     return kStoppedShort;
   }
   const PathPoint& point = search.points[search.chosen];

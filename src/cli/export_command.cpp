@@ -7,11 +7,15 @@ namespace sparsefit {
 
 int export_command(const Invocation& invocation, Console& console) {
   const Settings& settings = invocation.settings;
-  if (settings.format.empty()) throw UsageError("export needs a format. Pass --format liblinear or --format csv.");
+  const bool is_csv = settings.format.empty() ? settings.output.ends_with(".csv") : settings.format == "csv";
+  if (settings.format.empty() && !is_csv)
+    throw UsageError("export needs a format. Pass --format liblinear or --format csv.");
   OutputFile output(settings.output.empty() ? "-" : settings.output, {invocation.operands[0], settings.feature_names});
   const Model model = read_model(invocation.operands[0]);
-  if (settings.format == "csv") {
-    export_csv(model, FeatureNames(settings.feature_names), output);
+  if (is_csv) {
+    const FeatureNames names(settings.feature_names);
+    names.warn_of_unnamed(model.features, console);
+    export_csv(model, names, output);
   } else {
     if (!settings.feature_names.empty()) console.warn("--feature-names is ignored: LIBLINEAR's format has no names");
     export_liblinear(model, output);

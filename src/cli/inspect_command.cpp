@@ -7,17 +7,16 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "experiment/training.hpp"
 #include "io/dataset_reader.hpp"
 #include "io/feature_names.hpp"
 #include "io/model_file.hpp"
-#include "objective/targets.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// As in a model file, an id that a double cannot hold is a string.
-Json id_to_json(std::uint64_t id) { return id > std::uint64_t{1} << 53 ? Json(std::to_string(id)) : Json(id); }
+Json id_to_json(std::uint64_t id) { return id > kLargestExactInteger ? Json(std::to_string(id)) : Json(id); }
 
 /// The `count` positions below `size` with the highest score, ties in ascending order.
 template <class Score>
@@ -41,8 +40,14 @@ void describe_labels(const Dataset& data, std::size_t top, Json& facts) {
   if (!data.weights.empty()) facts["total_weight"] = std::accumulate(data.weights.begin(), data.weights.end(), 0.0);
   if (labels.too_many) return;
   std::vector<std::int64_t> counts(labels.distinct.size());
-  for (const double label : data.labels) ++counts[class_index(labels, label)];
+  for (const double label : data.labels) ++counts[labels.index_of(label)];
   if (counts.size() > top && std::ranges::max(counts) == 1) return;  // a regression target: nothing is frequent
+  if (counts.size() > top) {
+    const auto rarest = std::ranges::min_element(counts);
+    facts["labels_listed"] = top;
+    facts["rarest_label"] = labels.distinct[static_cast<std::size_t>(rarest - counts.begin())].spelling;
+    facts["rarest_label_rows"] = *rarest;
+  }
   auto frequent = best_positions(counts.size(), top, [&](std::size_t k) { return counts[k]; });
   std::ranges::sort(frequent);
   for (const std::size_t k : frequent)
@@ -67,7 +72,21 @@ Json describe_data(const Dataset& data, std::size_t top) {
   return facts;
 }
 
-Json describe_model(const Model& model, const FeatureNames& names, std::size_t top) {
+/// The output that --class names, if it is given.
+std::optional<std::size_t> chosen_output(const Model& model, const std::string& label) {
+  if (label.empty()) return std::nullopt;
+  if (model.outputs() == 1) throw UsageError("--class needs a model of more than two classes. Leave it out.");
+  for (std::size_t k = 0; k < model.outputs(); ++k) {
+    if (same_label(model.classes[k], label)) return k;
+  }
+  throw UsageError(
+      fmt::format("--class: the model has no class {}. Choose from {}.", quote(label), listed(model.classes)));
+}
+
+Json describe_model(const Model& model, const Settings& settings, Observer& observer) {
+  const FeatureNames names(settings.feature_names);
+  names.warn_of_unnamed(model.features, observer);
+  const auto output = chosen_output(model, settings.only_class);
   Json facts{{"kind", "model"}, {"loss", model.is_classifier() ? "logistic" : "squared"}};
   if (model.is_classifier()) facts["classes"] = model.classes;
   if (model.classes.size() == 2) facts["positive_class"] = model.classes[model.positive_class];
@@ -76,8 +95,11 @@ Json describe_model(const Model& model, const FeatureNames& names, std::size_t t
                 {"intercept", model.intercept},
                 {"training", Json::parse(model.training)},
                 {"largest_weights", Json::array()}});
-  const auto size_of = [&](std::size_t at) { return std::fabs(model.weights[at]); };
-  for (const std::size_t at : best_positions(model.weights.size(), std::min(top, model.nonzero_weights()), size_of)) {
+  const auto size_of = [&](std::size_t at) {
+    return output && at % model.outputs() != *output ? 0 : std::fabs(model.weights[at]);
+  };
+  for (const std::size_t at : best_positions(model.weights.size(), static_cast<std::size_t>(settings.top), size_of)) {
+    if (size_of(at) == 0) break;
     Json entry{{"feature", id_to_json(model.features[at / model.outputs()])}};
     if (names.given()) entry["name"] = names[model.features[at / model.outputs()]];
     if (model.outputs() > 1) entry["class"] = model.classes[at % model.outputs()];
@@ -85,32 +107,6 @@ Json describe_model(const Model& model, const FeatureNames& names, std::size_t t
     facts["largest_weights"].push_back(entry);
   }
   return facts;
-}
-
-/// Plain fields as one table, then each list of objects as a table of its own.
-std::string format_facts(const Json& facts) {
-  Table fields;
-  std::string lists;
-  for (const auto& [key, value] : facts.items()) {
-    if (value.is_object()) {
-      std::ranges::copy(field_rows(value), std::back_inserter(fields));
-    } else if (!value.is_array()) {
-      fields.push_back({key, format_value(value)});
-    } else if (!value.empty() && value[0].is_object()) {
-      Table list(1);
-      for (const auto& column : value[0].items()) list[0].push_back(column.key());
-      for (const Json& item : value)
-        std::ranges::transform(item, std::back_inserter(list.emplace_back()), format_value);
-      lists += '\n' + format_table(list);
-    } else if (!value.empty()) {
-      fields.push_back({key, ""});
-      for (const Json& item : value) fields.back()[1] += format_value(item) + ' ';
-    }
-  }
-  // The options repeat the loss.
-  const auto first_loss = std::ranges::find(fields, "loss", [](const auto& row) { return row[0]; });
-  if (first_loss != fields.end()) fields.erase(std::remove(first_loss + 1, fields.end(), *first_loss), fields.end());
-  return format_table(fields) + lists;
 }
 
 }  // namespace
@@ -121,7 +117,7 @@ int inspect_command(const Invocation& invocation, Console& console) {
   const auto top = static_cast<std::size_t>(settings.top);
   const bool is_model = looks_like_model(paths[0]);
   if (is_model && paths.size() > 1) throw UsageError("inspect takes one model, or data files. Name the model alone.");
-  const Json facts = is_model ? describe_model(read_model(paths[0]), FeatureNames(settings.feature_names), top)
+  const Json facts = is_model ? describe_model(read_model(paths[0]), settings, console)
                               : describe_data(read_dataset(paths, read_options(settings), console), top);
   console.clear_progress();
   settings.json ? print_json(facts) : print(format_facts(facts));

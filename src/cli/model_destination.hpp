@@ -23,7 +23,4 @@ class ModelDestination {
   std::optional<OutputFile> file_;
 };
 
-/// The lines that people read after a fit.
-std::string training_summary(const Training& training);
-
 }  // namespace sparsefit

@@ -23,4 +23,7 @@ std::string format_value(const Json& value);
 /// One row per field of a flat object.
 Table field_rows(const Json& object);
 
+/// Plain fields as one table, then each list of objects as a table of its own.
+std::string format_facts(const Json& facts);
+
 }  // namespace sparsefit

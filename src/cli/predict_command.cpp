@@ -23,10 +23,8 @@ class PredictionFormat {
       throw UsageError("--type probability needs a classifier, but this is a regression model. Use --type value.");
     }
     if (!settings.threshold) return;
-    if (model.classes.size() != 2 || !labels_) {
-      throw UsageError("--threshold needs a model of two classes and --type value. Leave it out.");
-    }
-    cut_ = std::log(*settings.threshold) - std::log1p(-*settings.threshold);
+    cut_ = model.margin_at(*settings.threshold);
+    if (!labels_) throw UsageError("--threshold needs --type value. Leave it out.");
   }
 
   [[nodiscard]] std::string header() const {

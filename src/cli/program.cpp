@@ -1,6 +1,10 @@
 #include "cli/program.hpp"
 
+#include <unistd.h>
+
 #include <csignal>
+#include <cstdio>
+#include <exception>
 #include <map>
 #include <new>
 
@@ -29,11 +33,23 @@ int dispatch(const Invocation& invocation, Console& console) {
   return pending_interrupt() != 0 ? 128 + pending_interrupt() : code;
 }
 
+/// oneTBB starts its threads from other threads, so when the system refuses one, no handler of ours is on the stack.
+[[noreturn]] void end_on_stray_exception() {
+  try {
+    if (const std::exception_ptr stray = std::current_exception()) std::rethrow_exception(stray);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s. Lower --threads, or raise the limits on processes and memory.\n", error.what());
+    _exit(kBadInput);
+  }
+  std::abort();
+}
+
 }  // namespace
 
 int run_program(int argc, const char* const* argv) {
   retain_freed_memory();
   exit_on_interrupt();
+  std::set_terminate(end_on_stray_exception);
   // A closed pipe or a file size limit then fails the write, which can be reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

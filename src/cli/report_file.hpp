@@ -11,7 +11,9 @@ namespace sparsefit {
 class ReportFile {
  public:
   ReportFile(const std::string& path, const Settings& settings) {
-    if (!path.empty()) file_.emplace(path, input_paths(settings));
+    std::vector<std::string> inputs = input_paths(settings);
+    inputs.push_back(settings.init);
+    if (!path.empty()) file_.emplace(path, inputs);
   }
 
   [[nodiscard]] bool is_wanted() const { return file_.has_value(); }

@@ -8,7 +8,6 @@
 #include "config/option_table.hpp"
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
-#include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "experiment/experiment_runner.hpp"
 #include "experiment/training.hpp"
@@ -52,6 +51,7 @@ std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports
 /// An option that no run's solver uses is probably a mistake; one that only some use is how grids work.
 void warn_of_unused_options(const std::vector<PlannedRun>& runs, Observer& observer) {
   for (const OptionSpec& option : option_table()) {
+    if (option.key == "metric") continue;  // the table uses it
     const auto is_given = [&](const PlannedRun& run) { return run.settings.given.contains(option.key); };
     const auto is_used = [&](const PlannedRun& run) { return is_given(run) && option.is_used_by(run.settings.solver); };
     if (std::ranges::any_of(runs, is_given) && std::ranges::none_of(runs, is_used)) {
@@ -68,11 +68,13 @@ int run_command(const Invocation& invocation, Console& console) {
   const std::string& path = invocation.operands[0];
   ExperimentPlan plan = plan_experiment(path);
   warn_of_unused_options(plan.runs, console);
+  std::set<std::string> metrics;
   for (PlannedRun& run : plan.runs) {
+    if (!run.settings.validation.empty()) metrics.insert(run.settings.chosen_metric());
+    if (settings.given.contains("threads")) run.settings.threads = settings.threads;
     run.settings.weighted = run.settings.weighted || settings.weighted;
     if (!settings.memory.empty()) run.settings.memory = settings.memory;
   }
-  if (!settings.given.contains("threads")) set_thread_count(static_cast<std::size_t>(plan.runs[0].settings.threads));
   if (!settings.output.empty()) plan.folder = settings.output;
   const fs::path folder = plan.folder.empty() ? fs::path(path).stem().string() + "-results" : plan.folder;
   if (std::error_code error; !fs::create_directories(folder, error) && error) {
@@ -86,15 +88,16 @@ int run_command(const Invocation& invocation, Console& console) {
   const Json reports = run_experiment(plan.runs, folder, console);
   const auto failed =
       std::count_if(reports.begin(), reports.end(), [](const Json& report) { return report["status"] == "failed"; });
-  const Table table = runs_table(reports, "auto");
+  const Table table = runs_table(reports, metrics);
+  std::string outcome = fmt::format("{}, of which {} failed.", counted(reports.size(), "run"), failed);
+  for (const std::string& metric : metrics) outcome += " " + best_run(reports, metric);
   summary.write(summary_csv(plan.runs, reports));
   summary.commit();
-  page.write(html_report("Experiment " + fs::path(path).filename().string(),
-                         fmt::format("{}, of which {} failed.", counted(reports.size(), "run"), failed),
-                         convergence_charts(reports), table));
+  page.write(
+      html_report("Experiment " + fs::path(path).filename().string(), outcome, convergence_charts(reports), table));
   page.commit();
   console.note(fmt::format("wrote summary.csv and report.html in {}", printable(folder.string())));
-  settings.json ? print_json({{"runs", reports}}) : print(format_table(table));
+  settings.json ? print_json({{"runs", reports}}) : print(format_table(table) + "\n" + outcome + "\n");
   return failed > 0 ? kBadInput : kDone;
 }
 

@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include "core/text.hpp"
+#include "experiment/training_report.hpp"
 
 namespace sparsefit {
 namespace {
@@ -15,12 +16,27 @@ std::string name_of_run(const Json& report) {
 
 }  // namespace
 
-Table runs_table(const Json& reports, const std::string& metric) {
-  std::set<std::string> metrics;
-  for (const Json& report : reports) {
-    const Json scores = report.value("validation", Json());
-    if (scores.is_object()) metrics.insert(metric != "auto" ? metric : (scores.contains("rmse") ? "rmse" : "log_loss"));
+std::string training_summary(const Training& training) {
+  const FitResult& fit = training.fit;
+  Table rows{
+      {"status", std::string(name_of(fit.status))},
+      {"solver",
+       fmt::format("{} on {}, {}, {:.3g} s", fit.solver, fit.device,
+                   counted(static_cast<std::uint64_t>(fit.iterations), fit.solver == "adam" ? "epoch" : "iteration"),
+                   training.fit_seconds)},
+      {"objective", fmt::format("{:.10g}", fit.objective)},
+      {"gap", fit.gap >= 1 ? "unknown: the model is not near enough to the optimum to bound it"
+                           : fmt::format("{:.2g} ({})", fit.gap, fit.certified ? "certified" : "estimated")},
+      {"weights", counted(training.model.nonzero_weights(), "non-zero")},
+  };
+  if (training.validation) {
+    for (const auto& row : field_rows(metrics_to_json(*training.validation)))
+      rows.push_back({"validation " + row[0], row[1]});
   }
+  return format_table(rows);
+}
+
+Table runs_table(const Json& reports, const std::set<std::string>& metrics) {
   Table table{{"run", "status", "seconds", "passes", "objective", "gap", "non-zero weights"}};
   for (const std::string& name : metrics) table[0].push_back("validation " + name);
   for (const Json& report : reports) {
@@ -35,6 +51,19 @@ Table runs_table(const Json& reports, const std::string& metric) {
       row.push_back(format_value(report["validation"].contains(name) ? report["validation"][name] : Json()));
   }
   return table;
+}
+
+std::string best_run(const Json& reports, const std::string& metric) {
+  const double sign = higher_is_better(metric) ? -1 : 1;
+  const Json* best = nullptr;
+  const auto score = [&](const Json& report) { return report["validation"][metric].get<double>(); };
+  for (const Json& report : reports) {
+    if (!report.value(Json::json_pointer("/validation/" + metric), Json()).is_number()) continue;
+    if (best == nullptr || sign * score(report) < sign * score(*best)) best = &report;
+  }
+  return best == nullptr
+             ? ""
+             : fmt::format("The best {} is {:.6g}, of {}.", metric, score(*best), printable(name_of_run(*best)));
 }
 
 std::vector<Chart> convergence_charts(const Json& reports) {

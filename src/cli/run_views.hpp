@@ -1,14 +1,23 @@
 #pragma once
 
+#include <set>
+
 #include "cli/chart.hpp"
 #include "cli/output.hpp"
+#include "experiment/training.hpp"
 
 namespace sparsefit {
 
+/// The lines that people read after a fit.
+std::string training_summary(const Training& training);
+
 // Views of a list of training reports. A report is named by its `name`, or else by its solver.
 
-/// A row per report, with the validation metric called `metric` ("auto" for the first).
-Table runs_table(const Json& reports, const std::string& metric);
+/// A row per report, with these validation metrics.
+Table runs_table(const Json& reports, const std::set<std::string>& metrics);
+
+/// A sentence that names the report with the best validation metric; empty if none has it.
+std::string best_run(const Json& reports, const std::string& metric);
 
 /// The gap against time; and the objective, for solvers that have a gap only at the end.
 std::vector<Chart> convergence_charts(const Json& reports);

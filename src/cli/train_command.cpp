@@ -1,9 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/model_destination.hpp"
-#include "cli/output.hpp"
+#include "cli/run_views.hpp"
 #include "core/cluster.hpp"
 #include "core/interrupt.hpp"
 #include "experiment/checkpointing.hpp"
+#include "experiment/training_report.hpp"
 
 namespace sparsefit {
 

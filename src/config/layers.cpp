@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "config/foreign_names.hpp"
 #include "config/option_values.hpp"
-#include "core/class_weights.hpp"
 #include "core/error.hpp"
-#include "core/memory_limit.hpp"
 #include "core/text.hpp"
 
 namespace sparsefit {
@@ -44,7 +43,8 @@ void reset_penalty(const Json& layer, std::string_view origin, Settings& setting
   for (const OptionSpec& option : option_table()) {
     if (option.kept != Kept::nowhere) keys.push_back(option.key);
   }
-  throw UsageError(fmt::format("{}: unknown key {}. Did you mean '{}'?", origin, quote(key), nearest(key, keys)));
+  throw UsageError(fmt::format("{}: unknown key {}. {}", origin, quote(key),
+                               foreign_advice(key).value_or(fmt::format("Did you mean '{}'?", nearest(key, keys)))));
 }
 
 /// Applies `change` to a path, or to each path of a list, other than "-".
@@ -70,7 +70,7 @@ void apply_flags(const Json& flags, Settings& settings) {
 
 void apply_config(const Json& config, const std::string& file, const std::string& origin, Settings& settings) {
   reset_penalty(config, origin, settings);
-  const fs::path folder = file.starts_with("/dev/") ? fs::path() : fs::path(file).parent_path();
+  const fs::path folder = names_a_stream(file) ? fs::path() : fs::path(file).parent_path();
   for (const auto& [key, value] : config.items()) {
     if (key == "$schema") continue;
     const OptionSpec* option = find_option(key);
@@ -79,33 +79,6 @@ void apply_config(const Json& config, const std::string& file, const std::string
         option->is_path() ? map_paths(value, [&](const fs::path& path) { return folder / path; }) : value;
     set_value(*option, placed, fmt::format("{}: \"{}\"", origin, key), settings);
   }
-}
-
-void check_settings(const Settings& settings) {
-  if (settings.class_weight != "balanced") parse_class_weights(settings.class_weight);
-  for (const char* key : {"class_weight", "positive_class"}) {
-    if (settings.is_regression() && settings.given.contains(key)) {
-      throw UsageError(
-          fmt::format("{} needs classes, but the loss is squared. Leave it out.", find_option(key)->flag()));
-    }
-  }
-  const std::string& metric = settings.metric;
-  if (metric != "auto" && settings.is_regression() != (metric == "rmse" || metric == "mae" || metric == "r2")) {
-    throw UsageError(fmt::format("--metric {} does not suit the {} loss. Use {}.", metric, settings.loss,
-                                 settings.is_regression() ? "rmse, mae or r2" : "log_loss, accuracy or auc"));
-  }
-  if (settings.weighted && settings.unlabeled) {
-    throw UsageError("--weighted and --unlabeled contradict each other. Keep the one that describes the rows.");
-  }
-  if (settings.resume && settings.checkpoint.empty())
-    throw UsageError("--resume needs a checkpoint. Pass --checkpoint FILE.");
-  if (!settings.report.empty() && settings.report == settings.output)
-    throw UsageError("--report and --output name the same file. Give each its own.");
-  memory_limit(settings.memory);
-  if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
-  const auto pipes = std::ranges::count(settings.data, "-") + std::ranges::count(settings.validation, "-") +
-                     (settings.row_weights == "-" ? 1 : 0) + (settings.config == "-" ? 1 : 0);
-  if (pipes > 1) throw UsageError("standard input (-) can be read only once. Put the other data in a file.");
 }
 
 Json settings_to_json(const Settings& settings, Kept level) {

@@ -13,9 +13,6 @@ void apply_flags(const Json& flags, Settings& settings);
 /// `origin` names the layer in messages. Relative paths are taken from the folder of `file`.
 void apply_config(const Json& config, const std::string& file, const std::string& origin, Settings& settings);
 
-/// Refuses combinations that no data could make valid.
-void check_settings(const Settings& settings);
-
 /// The options kept at this level or more that the solver uses, as a config that repeats the run.
 Json settings_to_json(const Settings& settings, Kept level);
 

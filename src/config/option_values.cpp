@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "config/foreign_names.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -54,6 +55,7 @@ bool take(const OptionSpec& option, const Json& value, std::string& target) {
   }
   if (!is_plain_text(value)) return false;
   target = value.get<std::string>();
+  if (option.value_name == "SPEC" && target == "none") target.clear();
   return option.choices.empty() || std::ranges::find(option.choices, target) != option.choices.end();
 }
 
@@ -105,7 +107,9 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
   const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
   std::string hint;
   if (value.is_string() && !option.choices.empty() && !option.is_list()) {
-    hint = fmt::format(" Did you mean {}?", nearest(text, option.choices));
+    hint = " " + foreign_advice(text).value_or(fmt::format("Did you mean {}?", nearest(text, option.choices)));
+  } else if (option.group == "Objective" && !option.is_switch() && text.find(',') != std::string::npos) {
+    hint = " To try several, use sparsefit cv with --values, or a grid.";
   } else if (value.is_string() &&
              (option.is_switch() ? text == "true" || text == "false" : !is_text(option) && parse_number(text)) &&
              !place.starts_with('-')) {

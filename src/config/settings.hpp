@@ -17,9 +17,11 @@ struct Settings : Options {
 
   std::string type = "value";
   std::optional<double> threshold;
+  bool per_class = false;
   bool header = false;
   bool unlabeled = false;
   std::int64_t top = 20;
+  std::string only_class;
   std::string format;
   std::string feature_names;
 

@@ -18,6 +18,8 @@ class Cluster {
   /// Element by element, in place.
   virtual void sum(std::span<double> /*values*/) {}
   virtual void maximise(std::span<double> /*values*/) {}
+  /// Fills each rank's slice of the values, see slice(), from that rank.
+  virtual void join_slices(std::span<double> /*values*/) {}
   /// Every rank's bytes, in rank order.
   virtual std::vector<std::string> gather(std::string_view bytes) { return {std::string(bytes)}; }
   /// The sizes of this rank's reductions and gathered results so far.
@@ -35,6 +37,12 @@ class Cluster {
     return own;
   }
   bool any(bool own) { return largest(own ? 1 : 0) > 0; }
+  /// One rank's part of an array that all hold.
+  template <class T>
+  [[nodiscard]] std::span<T> slice(std::span<T> values, std::size_t of_rank) const {
+    const std::size_t begin = values.size() * of_rank / size();
+    return values.subspan(begin, values.size() * (of_rank + 1) / size() - begin);
+  }
   /// Each rank's count.
   std::vector<std::uint64_t> counts(std::uint64_t own);
 };

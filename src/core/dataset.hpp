@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -14,6 +15,9 @@ namespace sparsefit {
 
 constexpr std::size_t kMostClasses = 65536;
 constexpr std::size_t kMostFeatures = 4'000'000'000;
+constexpr const char* kTooManyFeatures = "more than 4 billion distinct features. Hash them into fewer.";
+/// Every JSON reader keeps whole numbers up to here, so a larger feature id is written as a string.
+constexpr std::uint64_t kLargestExactInteger = std::uint64_t{1} << 53;
 /// About what a one-output fit keeps per row besides the matrix.
 constexpr std::size_t kWorkingBytesPerRow = 96;
 
@@ -28,6 +32,12 @@ struct LabelSet {
   bool words = false;
   bool too_many = false;        ///< a regression target, or over kMostClasses numbers, so `distinct` is empty
   std::vector<Label> distinct;  ///< ascending; byte order for words
+
+  /// The place in `distinct` of a row's label.
+  [[nodiscard]] std::size_t index_of(double value) const {
+    if (distinct.size() == 2) return value == distinct[1].value ? 1 : 0;
+    return static_cast<std::size_t>(std::ranges::lower_bound(distinct, value, {}, &Label::value) - distinct.begin());
+  }
 };
 
 /// Columns are numbered by falling frequency, then by id, so that hot weights share cache lines.

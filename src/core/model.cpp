@@ -1,9 +1,18 @@
 #include "core/model.hpp"
 
+#include <cmath>
+
+#include "core/error.hpp"
+
 namespace sparsefit {
 
 std::size_t Model::nonzero_weights() const {
   return weights.size() - static_cast<std::size_t>(std::ranges::count(weights, 0.0));
+}
+
+double Model::margin_at(double threshold) const {
+  if (classes.size() != 2) throw UsageError("--threshold needs a model of two classes. Leave it out.");
+  return std::log(threshold) - std::log1p(-threshold);
 }
 
 Buffer<double> Model::weights_for(const FeatureSet& columns) const {

@@ -22,6 +22,9 @@ struct Model {
   [[nodiscard]] bool is_classifier() const { return !classes.empty(); }
   [[nodiscard]] std::size_t nonzero_weights() const;
 
+  /// The margin above which --threshold predicts the positive class. Throws UsageError unless there are two classes.
+  [[nodiscard]] double margin_at(double threshold) const;
+
   /// The weights as columns × outputs for other data. Features that the model lacks get 0.
   [[nodiscard]] Buffer<double> weights_for(const FeatureSet& columns) const;
 };

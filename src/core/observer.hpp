@@ -10,7 +10,8 @@ struct HistoryEntry {
   std::int64_t iteration = 0;
   double seconds = 0;
   double objective = 0;
-  std::optional<double> gap;  ///< as a share of the objective
+  std::optional<double> gap;              ///< as a share of the objective
+  std::optional<double> validation = {};  ///< the chosen metric, after an epoch of Adam
 };
 
 /// Where the library sends what a user may want to see. The base class stays silent.
@@ -19,7 +20,6 @@ class Observer {
   virtual ~Observer() = default;
   virtual void warn(std::string_view /*message*/) {}
   virtual void note(std::string_view /*message*/) {}
-  virtual void detail(std::string_view /*message*/) {}
   /// Progress of any other kind; may come from any thread.
   virtual void working(std::string_view /*message*/) {}
   virtual void reading(std::uint64_t /*bytes*/, std::uint64_t /*rows*/) {}

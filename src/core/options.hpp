@@ -50,6 +50,9 @@ struct Options {
   std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
 
   [[nodiscard]] bool is_regression() const { return loss == "squared"; }
+  [[nodiscard]] std::string chosen_metric() const {
+    return metric != "auto" ? metric : (is_regression() ? "rmse" : "log_loss");
+  }
   [[nodiscard]] bool has_direct_penalty() const { return l1 || l2; }
   [[nodiscard]] bool has_l1() const { return has_direct_penalty() ? l1.value_or(0) > 0 : l1_ratio > 0; }
   [[nodiscard]] bool has_l2() const { return has_direct_penalty() ? l2.value_or(0) > 0 : l1_ratio < 1; }

@@ -1,6 +1,7 @@
 #include "core/parallel.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
@@ -41,16 +42,24 @@ std::size_t usable_cores() {
   return std::max<std::size_t>(cores, 1);
 }
 
+/// Under `ulimit -v`, the threads' stacks and windows may take only a small part of the addresses.
+std::size_t affordable_threads() {
+  constexpr std::size_t kAddressesPerThread = std::size_t{64} << 20;
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  return std::max<std::size_t>(addresses.rlim_cur / kAddressesPerThread, 1);
+}
+
 }  // namespace
 
 void set_thread_count(std::size_t threads) {
   const std::lock_guard lock(pool_mutex);
-  chosen_threads = threads;
+  chosen_threads = std::min(threads, affordable_threads());
   delete std::exchange(pool, nullptr);
 }
 
 std::size_t thread_count() {
-  if (chosen_threads == 0) chosen_threads = usable_cores();
+  if (chosen_threads == 0) chosen_threads = std::min(usable_cores(), affordable_threads());
   return chosen_threads;
 }
 

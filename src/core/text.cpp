@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <numeric>
 
 namespace sparsefit {
@@ -51,6 +52,14 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
+std::optional<std::uint64_t> parse_id(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  std::uint64_t id = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), id);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return id;
+}
+
 bool same_label(std::string_view a, std::string_view b) {
   const auto number = parse_number(a);
   return a == b || (number && number == parse_number(b));
@@ -64,6 +73,12 @@ bool is_utf8(std::string_view text) {
   }
   return true;
 }
+
+std::size_t count_characters(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
+}
+
+bool names_a_stream(std::string_view path) { return path.starts_with("/dev/") && !path.starts_with("/dev/shm/"); }
 
 std::string printable(std::string_view text) {
   std::string shown;

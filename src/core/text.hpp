@@ -12,10 +12,17 @@ namespace sparsefit {
 /// The whole of `text` as a decimal number in any locale, with an optional '+'. May be infinite or NaN.
 std::optional<double> parse_number(std::string_view text);
 
+/// The whole of `text` as a feature id.
+std::optional<std::uint64_t> parse_id(std::string_view text);
+
 /// Labels are equal as numbers when both are numbers, and as bytes otherwise.
 bool same_label(std::string_view a, std::string_view b);
 
 bool is_utf8(std::string_view text);
+std::size_t count_characters(std::string_view text);
+
+/// Whether the path is a device or a pipe, such as /dev/stdin, whose folder is no place for files.
+bool names_a_stream(std::string_view path);
 
 /// `text` with control characters and invalid bytes escaped, so that a terminal shows it as text.
 std::string printable(std::string_view text);

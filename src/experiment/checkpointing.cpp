@@ -22,6 +22,21 @@ Json binding_options(const Settings& settings) {
   return options;
 }
 
+/// By key, not as text: a later release may order the options differently, or have more of them.
+std::vector<std::string> changed_options(const Json& then, const Settings& settings) {
+  const Json now = binding_options(settings);
+  const Json defaults = binding_options({});
+  std::vector<std::string> changed;
+  for (const auto& [key, value] : now.items()) {
+    const bool is_new = then.is_object() && !then.contains(key) && defaults.value(key, Json()) == value;
+    if (!is_new && (!then.contains(key) || then[key] != value)) changed.push_back(key);
+  }
+  for (const auto& option : then.items()) {
+    if (!now.contains(option.key())) changed.push_back(option.key());
+  }
+  return changed;
+}
+
 std::uint64_t checksum_everywhere(const TrainingData& data) {
   std::uint64_t own = checksum_data(data.train, 0);
   if (data.validation) own = checksum_data(*data.validation, own);
@@ -40,22 +55,20 @@ void check_checkpoint_path(const Settings& settings) {
     throw InputError(printable(settings.checkpoint) +
                      ": not a checkpoint, so it will not be overwritten. Choose another --checkpoint path.");
   }
-  const auto resolved = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-  };
-  if (!settings.output.empty() && resolved(settings.checkpoint) == resolved(settings.output)) {
-    throw UsageError("--checkpoint and --output name the same file. Give each its own.");
-  }
   const OutputFile trial(settings.checkpoint, input_paths(settings));
 }
 
 FileCheckpoints::FileCheckpoints(const TrainingData& data, const Problem& problem, const Settings& settings,
                                  Observer& observer)
     : path_(settings.checkpoint), identity_{checksum_everywhere(data), dump_json(binding_options(settings)), {}} {
-  if (!settings.resume) return;
+  if (!settings.resume) {
+    if (is_checkpoint(path_)) observer.note(printable(path_) + " will be replaced; --resume would continue from it");
+    return;
+  }
   if (cluster().any(is_checkpoint(path_))) {
     resume(problem, settings);
-    observer.note("resuming from " + printable(path_));
+    const std::int64_t epoch = resumed()->epoch;
+    observer.note("resuming from " + printable(path_) + (epoch > 0 ? fmt::format(", after epoch {}", epoch) : ""));
   } else {
     observer.note(fmt::format("there is no checkpoint at {} yet; starting from the beginning", printable(path_)));
   }
@@ -68,15 +81,8 @@ void FileCheckpoints::resume(const Problem& problem, const Settings& settings) {
         fmt::format("{}: the checkpoint is for {}. Repeat the first command, or leave out --resume to start again.",
                     printable(path_), cause));
   };
-  if (found.options != identity_.options) {
-    const Json then = Json::parse(found.options, nullptr, false);
-    const Json now = Json::parse(identity_.options);
-    std::vector<std::string> changed;
-    for (const auto& [key, value] : now.items()) {
-      if (!then.contains(key) || then[key] != value) changed.push_back(key);
-    }
-    throw refusal(changed.empty() ? "other options" : fmt::format("other options ({})", listed(changed)));
-  }
+  if (const auto changed = changed_options(Json::parse(found.options, nullptr, false), settings); !changed.empty())
+    throw refusal(fmt::format("other options ({})", listed(changed)));
   const Snapshot& state = found.state;
   const std::size_t size = problem.rows().parameter_count();
   const bool fits = state.weights.size() == size &&

@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
 #include "core/text.hpp"
+#include "experiment/training_report.hpp"
 #include "solvers/catalogue.hpp"
 
 namespace sparsefit {

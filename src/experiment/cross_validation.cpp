@@ -97,7 +97,8 @@ void choose(CrossValidation& result, const Settings& settings, Observer& observe
   const auto chosen = std::ranges::find_if(
       points, [&](const PathPoint& point) { return sign * (point.mean - best->mean) <= allowance; });
   result.chosen = static_cast<std::size_t>(chosen - points.begin());
-  if (points.size() > 1 && (best == points.begin() || best + 1 == points.end())) {
+  const bool is_whole = points.size() == result.path.values.size();
+  if (is_whole && points.size() > 1 && (best == points.begin() || best + 1 == points.end())) {
     observer.warn(fmt::format(
         "the best {}, {:g}, is at the edge of the path; a {} penalty may be better. Extend the path with --values.",
         result.path.key, best->value, best == points.begin() ? "stronger" : "weaker"));
@@ -114,7 +115,7 @@ CrossValidation cross_validate(const Dataset& data, const Settings& settings, Ob
   if (settings.metric == "auc" && whole.outputs() > 1)
     throw InputError(data.name + ": auc needs exactly two classes. Choose another --metric.");
   result.path = make_path(whole, settings);
-  result.metric = settings.metric != "auto" ? settings.metric : (settings.is_regression() ? "rmse" : "log_loss");
+  result.metric = settings.chosen_metric();
   for (const std::size_t i : result.path.watched) {
     const std::string of_class = whole.outputs() > 1 ? ", class " + whole.targets().classes[i % whole.outputs()] : "";
     result.watched_names.push_back(fmt::format("feature {}{}", data.features.ids[i / whole.outputs()], of_class));

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "config/layers.hpp"
+#include "config/setting_checks.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "experiment/training.hpp"
@@ -73,6 +74,10 @@ PlannedRun plan_run(const std::string& path, const Json& base, Json own, const J
   if (run.name.empty()) run.name = "run";
   const std::string origin = fmt::format("{}, run {}", printable(path), quote(run.name));
   run.varied = merge_layers(point, own);
+  for (const auto& [key, value] : point.items()) {
+    if (own.contains(key) || !run.varied.contains(key))
+      throw UsageError(fmt::format("{}: the run overrides the grid's {}. Set it in one place.", origin, quote(key)));
+  }
   const Json config = merge_layers(base, run.varied);
   for (const char* key : {"output", "checkpoint"}) {
     if (config.contains(key))

@@ -10,8 +10,9 @@
 #include "config/layers.hpp"
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
+#include "core/parallel.hpp"
 #include "core/text.hpp"
-#include "experiment/training.hpp"
+#include "experiment/training_report.hpp"
 #include "io/checksum.hpp"
 #include "io/model_file.hpp"
 
@@ -27,7 +28,7 @@ class Runner {
  public:
   Runner(std::filesystem::path folder, Observer& observer) : folder_(std::move(folder)), observer_(observer) {}
 
-  Json finish(const PlannedRun& run) {
+  Json train_unless_done(const PlannedRun& run) {
     const std::string model_path = folder_ / (run.file_stem + ".model.json");
     const std::string report_path = folder_ / (run.file_stem + ".report.json");
     const std::uint64_t inputs = checksum_inputs(run.settings);
@@ -41,6 +42,7 @@ class Runner {
     }
     OutputFile model_file(model_path, input_paths(run.settings));
     OutputFile report_file(report_path, input_paths(run.settings));
+    set_thread_count(static_cast<std::size_t>(run.settings.threads));
     const TrainingData& data = data_for(run.settings);
     Training training = train_model(data, run.settings, observer_);
     const Stopwatch clock;
@@ -104,7 +106,8 @@ Json run_experiment(const std::vector<PlannedRun>& runs, const std::string& fold
       reports[index] = {{"name", run.name}, {"status", "failed"}, {"error", message}};
     };
     try {
-      reports[index] = pending_interrupt() == 0 ? runner.finish(run) : Json{{"name", run.name}, {"status", "not run"}};
+      reports[index] =
+          pending_interrupt() == 0 ? runner.train_unless_done(run) : Json{{"name", run.name}, {"status", "not run"}};
     } catch (const std::bad_alloc&) {
       fail("out of memory");
     } catch (const std::exception& error) {

@@ -5,14 +5,13 @@
 #include "core/error.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
-#include "objective/targets.hpp"
 
 namespace sparsefit {
 
 Buffer<std::uint16_t> assign_folds(const Dataset& data, bool by_class, std::size_t folds, std::int64_t seed) {
   std::vector<std::vector<std::uint64_t>> strata(by_class ? data.label_set.distinct.size() : 1);
   for (std::size_t row = 0; row < data.matrix.rows; ++row) {
-    if (data.weight(row) > 0) strata[by_class ? class_index(data.label_set, data.labels[row]) : 0].push_back(row);
+    if (data.weight(row) > 0) strata[by_class ? data.label_set.index_of(data.labels[row]) : 0].push_back(row);
   }
   auto fold_of = Buffer<std::uint16_t>::zeros(data.matrix.rows);
   auto random = random_stream(seed, 0xF01D);

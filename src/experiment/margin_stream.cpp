@@ -24,9 +24,10 @@ class UnknownFeatures {
 
   void report(Observer& observer) const {
     if (entries_ == 0) return;
-    observer.note(fmt::format(
-        "{}{} that the model has no weight for, in {}, counted as 0", distinct_.size() > kMostCounted ? "over " : "",
-        counted(std::min(distinct_.size(), kMostCounted), "unseen feature"), counted(entries_, "place")));
+    observer.note(
+        fmt::format("{}{} that the model has no weight for (unseen, or zeroed by an L1 penalty), in {}, counted as 0",
+                    distinct_.size() > kMostCounted ? "over " : "",
+                    counted(std::min(distinct_.size(), kMostCounted), "feature"), counted(entries_, "place")));
   }
 
  private:
@@ -83,6 +84,7 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
   std::uint64_t rows_before = 0;
   stream_rows(paths, options, observer, compute, [&](const Window& window) {
     const Scratch& slot = slots[window.slot];
+    if (window.first_line == 1) rows_before = 0;
     for (std::size_t at = 0; at < slot.margins.size(); ++at) {
       if (std::isfinite(slot.margins[at])) continue;
       throw InputError(fmt::format("{}: the prediction for row {} overflows. Scale the data like the training data.",

@@ -11,7 +11,7 @@ namespace sparsefit {
 
 const Metric& Metrics::operator[](std::string_view name) const {
   const auto found = std::ranges::find(values, name, &Metric::name);
-  return found == values.end() ? values.front() : *found;
+  return values.at(static_cast<std::size_t>(found - values.begin()));
 }
 
 bool higher_is_better(std::string_view metric) { return metric == "accuracy" || metric == "auc" || metric == "r2"; }
@@ -28,6 +28,14 @@ void Scorer::add_regression(double prediction, double target, double weight) {
   spread_.add(weight * (1 - share) * deviation * deviation);
 }
 
+void Scorer::tally(std::size_t actual, std::size_t predicted, double weight) {
+  tallies_[actual].actual += weight;
+  tallies_[predicted].predicted += weight;
+  if (actual != predicted) return;
+  tallies_[actual].correct += weight;
+  correct_.add(weight);
+}
+
 void Scorer::add(const double* margins, double target, double weight) {
   ++rows_;
   if (weight == 0) return;
@@ -36,13 +44,13 @@ void Scorer::add(const double* margins, double target, double weight) {
     add_regression(margins[0], target, weight);
   } else if (loss_ == Loss::logistic) {
     loss_sum_.add(weight * softplus(-target * margins[0]));
-    if ((margins[0] > 0) == (target > 0)) correct_.add(weight);
+    tally(target > 0 ? 1 : 0, margins[0] > cut_ ? 1 : 0, weight);
     scores_.push_back({margins[0], target * weight});
   } else {
     const std::size_t classes = probabilities_.size();
     const auto label = static_cast<std::size_t>(target);
     loss_sum_.add(weight * softmax(margins, classes, label, probabilities_.data()));
-    if (std::max_element(margins, margins + classes) == margins + label) correct_.add(weight);
+    tally(label, static_cast<std::size_t>(std::max_element(margins, margins + classes) - margins), weight);
   }
 }
 

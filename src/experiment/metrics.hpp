@@ -20,21 +20,31 @@ struct Metrics {
   std::uint64_t rows = 0;
   std::vector<Metric> values;
 
-  /// "auto" means the first.
   [[nodiscard]] const Metric& operator[](std::string_view name) const;
 };
 
 bool higher_is_better(std::string_view metric);
 
+/// Row weights by class: of the rows that have it, that are predicted as it, and both.
+struct ClassTally {
+  double actual = 0;
+  double predicted = 0;
+  double correct = 0;
+};
+
 /// Takes rows one at a time. Only AUC needs memory: 16 bytes a row.
 class Scorer {
  public:
-  Scorer(Loss loss, std::size_t outputs) : loss_(loss), probabilities_(outputs) {}
+  /// Of two classes, the positive one is predicted above the margin `cut`.
+  Scorer(Loss loss, std::size_t outputs, double cut = 0)
+      : loss_(loss), cut_(cut), probabilities_(outputs), tallies_(std::max<std::size_t>(outputs, 2)) {}
 
   /// `margins` is x·w + b for every loss; `target` is as in Loss.
   void add(const double* margins, double target, double weight);
   /// Throws InputError, naming `data_name`, if no row had any weight.
   Metrics finish(std::string_view data_name);
+  /// Per class; of two, the negative one first.
+  [[nodiscard]] const std::vector<ClassTally>& tallies() const { return tallies_; }
 
  private:
   struct Score {
@@ -44,12 +54,16 @@ class Scorer {
   void add_regression(double prediction, double target, double weight);
   std::optional<double> area_under_curve();
 
+  void tally(std::size_t actual, std::size_t predicted, double weight);
+
   Loss loss_;
+  double cut_;
   std::uint64_t rows_ = 0;
   CompensatedSum weight_, loss_sum_, correct_, absolute_error_, spread_;
   std::optional<double> origin_;  ///< the first target, from which the mean is measured
   double mean_ = 0;
   std::vector<double> probabilities_;
+  std::vector<ClassTally> tallies_;
   Buffer<Score> scores_;
 };
 

@@ -3,27 +3,24 @@
 #include <fmt/format.h>
 
 #include "config/layers.hpp"
+#include "config/option_values.hpp"
 #include "core/cluster.hpp"
 #include "core/error.hpp"
-#include "core/memory_limit.hpp"
 #include "core/text.hpp"
 #include "experiment/checkpointing.hpp"
 #include "experiment/validation_set.hpp"
-#include "io/dataset_reader.hpp"
 #include "io/model_file.hpp"
 #include "solvers/catalogue.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// The chosen metric, turned so that lower is better.
-double badness(const Metrics& metrics, const std::string& name, const std::string& data_name) {
-  const Metric& metric = metrics[name];
+double defined_value(const Metric& metric, const std::string& data_name) {
   if (!metric.value) {
     throw InputError(fmt::format("{}: {} needs exactly two classes, both present. Choose another --metric.", data_name,
                                  metric.name));
   }
-  return higher_is_better(metric.name) ? -*metric.value : *metric.value;
+  return *metric.value;
 }
 
 Buffer<double> initial_weights(const Model& model, const Problem& problem, const std::string& path) {
@@ -50,50 +47,24 @@ std::string describe_training(const Settings& settings, const FitResult& fit) {
 
 }  // namespace
 
-ReadOptions read_options(const Settings& settings) {
-  const RowStart labelled = settings.weighted ? RowStart::weighted_label : RowStart::label;
-  return {.start = settings.unlabeled ? RowStart::nothing : labelled,
-          .regression = settings.is_regression(),
-          .memory = memory_limit(settings.memory)};
-}
-
-TrainingData read_training_data(const Settings& settings, Observer& observer) {
-  const Stopwatch clock;
-  TrainingData data;
-  ReadOptions shared = read_options(settings);
-  shared.is_shared = cluster().size() > 1;
-  data.train = read_dataset(settings.data, shared, observer);
-  if (!settings.row_weights.empty()) apply_row_weights(settings.row_weights, data.train);
-  if (!settings.validation.empty() && cluster().leads())
-    data.validation = read_dataset(settings.validation, read_options(settings), observer);
-  data.read_seconds = clock.seconds();
-  const SparseView& matrix = data.train.matrix;
-  observer.note(fmt::format("read {}, {} and {} in {:.3g} s", counted(data.train.total_rows, "row"),
-                            counted(matrix.columns, "feature"), counted(data.train.total_nonzeros, "non-zero"),
-                            data.read_seconds));
-  if (data.train.total_rows > 0 && matrix.columns == 0)
-    observer.warn("no row has a feature; only an intercept can be fitted");
-  return data;
-}
-
-std::vector<std::string> input_paths(const Settings& settings) {
-  std::vector<std::string> paths = settings.data;
-  paths.insert(paths.end(), settings.validation.begin(), settings.validation.end());
-  for (const std::string& path : {settings.row_weights, settings.config}) {
-    if (!path.empty()) paths.push_back(path);
-  }
-  return paths;
-}
-
 void check_solver(const Settings& settings, Observer& observer) {
   if (settings.solver != "auto") {
     if (const std::string why = why_unsuitable(solver_kind(settings.solver), settings); !why.empty())
       throw UsageError(why);
   }
+  warn_of_ignored_options(settings, {&settings.solver, 1}, observer);
+}
+
+void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer) {
   for (const OptionSpec& option : option_table()) {
-    if (!settings.given.contains(option.key) || option.is_used_by(settings.solver)) continue;
-    observer.warn(fmt::format("{} is ignored by --solver {}{}", option.flag(), settings.solver,
-                              option.is_used_by("adam") ? "; only adam uses it" : ""));
+    if (!settings.given.contains(option.key)) continue;
+    if (std::ranges::none_of(solvers, [&](const std::string& solver) { return option.is_used_by(solver); })) {
+      observer.warn(fmt::format("{} is ignored by --solver {}{}", option.flag(), listed(solvers),
+                                option.is_used_by("adam") ? "; only adam uses it" : ""));
+    } else if (settings.validation.empty() && (option.key == "patience" || option.key == "metric") &&
+               value_of(option, settings) != value_of(option, {})) {
+      observer.warn(option.flag() + " is ignored without --validation");
+    }
   }
 }
 
@@ -106,10 +77,11 @@ Training train_model(const TrainingData& data, const Settings& settings, Observe
   if (!settings.validation.empty()) {
     // Only the first rank holds the validation data.
     request.score = [&](std::span<const double> weights) {
-      return cluster().total(
-          validation ? badness(validation->score(problem.model_of(weights)), settings.metric, data.validation->name)
-                     : 0);
+      if (!validation) return cluster().total(0);
+      const Metrics metrics = validation->score(problem.model_of(weights));
+      return cluster().total(defined_value(metrics[settings.chosen_metric()], data.validation->name));
     };
+    request.higher_score_is_better = higher_is_better(settings.chosen_metric());
   }
   const Buffer<double> start =
       settings.init.empty() ? Buffer<double>() : initial_weights(read_model(settings.init), problem, settings.init);
@@ -127,44 +99,6 @@ Training train_model(const TrainingData& data, const Settings& settings, Observe
   training.fit_seconds = clock.seconds();
   if (validation) training.validation = validation->score(training.model);
   return training;
-}
-
-Json metrics_to_json(const Metrics& metrics) {
-  Json fields{{"rows", metrics.rows}};
-  for (const auto& [name, value] : metrics.values) fields[std::string(name)] = value ? Json(*value) : Json();
-  return fields;
-}
-
-Json training_report(const TrainingData& data, const Settings& settings, const Training& training) {
-  const FitResult& fit = training.fit;
-  Json history = Json::array();
-  for (const HistoryEntry& entry : fit.history) {
-    history.push_back({{"iteration", entry.iteration}, {"seconds", entry.seconds}, {"objective", entry.objective}});
-    if (entry.gap) history.back()["gap"] = *entry.gap;
-  }
-  const SparseView& matrix = data.train.matrix;
-  return {{"status", name_of(fit.status)},
-          {"solver", fit.solver},
-          {"device", fit.device},
-          {"objective", fit.objective},
-          {"gap", fit.gap},
-          {"certified", fit.certified},
-          {"iterations", fit.iterations},
-          {"passes", fit.passes},
-          {"ranks", cluster().size()},
-          {"bytes_exchanged", training.bytes_exchanged},
-          {"rows", data.train.total_rows},
-          {"features", matrix.columns},
-          {"nonzeros", data.train.total_nonzeros},
-          {"nonzero_weights", training.model.nonzero_weights()},
-          {"seconds",
-           {{"read", data.read_seconds},
-            {"fit", training.fit_seconds},
-            {"write", training.write_seconds},
-            {"total", data.read_seconds + training.fit_seconds + training.write_seconds}}},
-          {"validation", training.validation ? metrics_to_json(*training.validation) : Json()},
-          {"config", settings_to_json(settings, Kept::in_report)},
-          {"history", history}};
 }
 
 }  // namespace sparsefit

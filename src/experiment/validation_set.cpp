@@ -3,13 +3,14 @@
 #include "backend/cpu/matrix_products.hpp"
 #include "core/error.hpp"
 #include "experiment/target_lookup.hpp"
-#include "objective/targets.hpp"
 
 namespace sparsefit {
 
 ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(data), targets_(std::span(data.labels)) {
   const LabelSet& labels = data.label_set;
   if (data.matrix.rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
+  if (!data.weights.empty() && std::ranges::max(data.weights) == 0)
+    throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
   if (shape.is_classifier() && labels.too_many) {
     throw InputError(data.name + ": the labels are not classes. Use the training labels.");
   }
@@ -21,7 +22,7 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(da
     target_of_class.push_back(*target);
   }
   if (!shape.is_classifier()) return;
-  for (double& target : targets_) target = target_of_class[class_index(labels, target)];
+  for (double& target : targets_) target = target_of_class[labels.index_of(target)];
 }
 
 Metrics ValidationSet::score(const Model& model) const {

@@ -87,6 +87,20 @@ class Checker {
     return bad == 0;
   }
 
+  template <class T>
+  [[nodiscard]] bool in_range(std::size_t first, std::size_t last) const {
+    const auto narrow = [](double bound) {
+      return static_cast<T>(std::clamp<double>(bound, std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max()));
+    };
+    const T lowest = narrow(header_.range.lowest);
+    const T highest = narrow(header_.range.highest);
+    const T least = narrow(header_.range.least_magnitude);
+    return none_of<T>(kValues, first, last, [=](T value) {
+      // No short circuits, so that the loop vectorises. A NaN passes no test.
+      return (value >= lowest ? 1 : 0) + (value <= highest ? 1 : 0) + (std::fabs(value) >= least ? 1 : 0) != 3;
+    });
+  }
+
   [[nodiscard]] bool arrays_are_sound(std::size_t first, std::size_t last) const {
     const auto columns = static_cast<std::uint32_t>(header_.columns);
     const std::uint64_t* origin = section<std::uint64_t>(kOffsets).data();
@@ -95,12 +109,10 @@ class Checker {
     const auto is_not_finite = [](std::uint64_t bits) {
       return (static_cast<std::uint32_t>(bits >> 32) & 0x7FF00000U) == 0x7FF00000U;
     };
-    const bool values_are_finite =
-        static_cast<ValueType>(header_.value_type) == ValueType::floats
-            ? none_of<std::uint32_t>(kValues, first, last,
-                                     [](std::uint32_t bits) { return (bits & 0x7F800000U) == 0x7F800000U; })
-            : none_of<std::uint64_t>(kValues, first, last, is_not_finite);
-    return values_are_finite && none_of<std::uint64_t>(kOffsets, first, last, descends) &&
+    const bool values_are_in_range = static_cast<ValueType>(header_.value_type) == ValueType::floats
+                                         ? in_range<float>(first, last)
+                                         : in_range<double>(first, last);
+    return values_are_in_range && none_of<std::uint64_t>(kOffsets, first, last, descends) &&
            none_of<std::uint32_t>(kIndices, first, last, is_no_column) &&
            none_of<std::uint32_t>(kColumnsById, first, last, is_no_column) &&
            none_of<std::uint64_t>(kLabels, first, last, is_not_finite) &&

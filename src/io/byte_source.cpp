@@ -16,14 +16,17 @@
 namespace sparsefit {
 namespace {
 
+[[noreturn]] void refuse_to_open(const std::string& path, std::string_view hint) {
+  const int error = errno;
+  throw InputError(fmt::format("{}: cannot open: {}. Check the path and its permissions.{}", display_name(path),
+                               std::strerror(error), hint));
+}
+
 class FileSource final : public ByteSource {
  public:
   explicit FileSource(const std::string& path)
       : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ < 0) {
-      throw InputError(fmt::format("{}: cannot open: {}. Check the path and its permissions.", display_name(path),
-                                   std::strerror(errno)));
-    }
+    if (descriptor_ < 0) refuse_to_open(path, "");
     struct stat status{};
     if (fstat(descriptor_, &status) == 0 && S_ISDIR(status.st_mode)) {
       close(descriptor_);
@@ -69,6 +72,15 @@ class PeekedSource final : public ByteSource {
 }  // namespace
 
 std::string display_name(const std::string& path) { return path == "-" ? "<stdin>" : printable(path); }
+
+void check_readable(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (path == "-" || access(path.c_str(), R_OK) == 0) continue;
+    if (parse_number(path)) refuse_to_open(path, " To hold out some of the rows, use `sparsefit cv --folds K`.");
+    const bool may_be_output = paths.size() > 1 && &path == &paths.back();
+    refuse_to_open(path, may_be_output ? " To write a file, pass -o FILE." : "");
+  }
+}
 
 std::unique_ptr<ByteSource> open_text(const std::string& path) {
   try {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace sparsefit {
 
@@ -29,5 +30,8 @@ std::size_t read_fully(ByteSource& source, std::span<char> out);
 
 /// The whole of open_text(path) without a byte-order mark, refused if longer than `most_bytes`.
 std::string read_text(const std::string& path, std::size_t most_bytes);
+
+/// Refuses a missing file before any time is spent on the others.
+void check_readable(const std::vector<std::string>& paths);
 
 }  // namespace sparsefit

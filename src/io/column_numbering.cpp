@@ -49,7 +49,7 @@ Distinct merge(const std::vector<Entries>& tables, std::vector<Buffer<std::uint3
     distinct.counts.push_back(std::min<std::uint64_t>(count, UINT32_MAX));  // saturates as one table would
   }
   if (distinct.ids.size() > kMostFeatures) {
-    throw InputError("more than 4 billion distinct features. Hash them into fewer.");
+    throw InputError(kTooManyFeatures);
   }
   return distinct;
 }

@@ -7,7 +7,6 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
-#include "io/token_faults.hpp"
 
 namespace sparsefit {
 namespace {
@@ -42,6 +41,15 @@ FeatureNames::FeatureNames(const std::string& path) : given_(!path.empty()) {
 std::string FeatureNames::operator[](std::uint64_t id) const {
   const auto found = names_.find(id);
   return found == names_.end() ? "" : found->second;
+}
+
+void FeatureNames::warn_of_unnamed(std::span<const std::uint64_t> ids, Observer& observer) const {
+  const auto unnamed = std::ranges::count_if(ids, [&](std::uint64_t id) { return !names_.contains(id); });
+  if (!given_ || unnamed == 0) return;
+  const bool may_be_shifted = ids[0] == 0 && !names_.contains(0);
+  observer.warn(
+      fmt::format("--feature-names has no name for {}{}", counted(static_cast<std::uint64_t>(unnamed), "feature"),
+                  may_be_shifted ? ", among them id 0. A plain list starts at id 1, so write lines of ID NAME" : ""));
 }
 
 }  // namespace sparsefit

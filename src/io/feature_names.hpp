@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <unordered_map>
+
+#include "core/observer.hpp"
 
 namespace sparsefit {
 
@@ -15,6 +18,8 @@ class FeatureNames {
   [[nodiscard]] bool given() const { return given_; }
   /// Empty for a feature without a name.
   [[nodiscard]] std::string operator[](std::uint64_t id) const;
+  /// `ids` ascend.
+  void warn_of_unnamed(std::span<const std::uint64_t> ids, Observer& observer) const;
 
  private:
   bool given_;

@@ -41,7 +41,7 @@ void IdTable::add(std::span<const std::uint64_t> ids, std::uint32_t* numbers) {
       numbers[index] = entry.number;
       continue;
     }
-    if (size_ == kMostFeatures) throw InputError("more than 4 billion distinct features. Hash them into fewer.");
+    if (size_ == kMostFeatures) throw InputError(kTooManyFeatures);
     numbers[index] = static_cast<std::uint32_t>(size_++);
     entry = {ids[index], numbers[index], 1};
     if (size_ > slots_.size() / 8 * 5) {

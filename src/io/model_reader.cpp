@@ -10,7 +10,6 @@
 #include "io/byte_source.hpp"
 #include "io/json_text.hpp"
 #include "io/model_file.hpp"
-#include "io/token_faults.hpp"
 
 namespace sparsefit {
 namespace {

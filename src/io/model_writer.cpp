@@ -39,8 +39,7 @@ void write_array(OutputFile& file, std::size_t count, const Format& format) {
 char* format_weight(char* out, double weight) { return fmt::format_to(out, FMT_COMPILE("{}"), weight + 0.0); }
 
 char* format_id(char* out, std::uint64_t id) {
-  constexpr std::uint64_t kLargestExactInDouble = std::uint64_t{1} << 53;
-  if (id > kLargestExactInDouble) return fmt::format_to(out, FMT_COMPILE("\"{}\""), id);
+  if (id > kLargestExactInteger) return fmt::format_to(out, FMT_COMPILE("\"{}\""), id);
   return fmt::format_to(out, FMT_COMPILE("{}"), id);
 }
 

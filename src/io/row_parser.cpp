@@ -38,11 +38,12 @@ const char* next_line(const char* at) {
   return at + (at[0] == '\r' && at[1] == '\n' ? 2 : 1);
 }
 
-/// A '#' ends a token unless it follows a letter, so that "1:2#note" has a comment and "C#" is a label.
+/// A '#' ends a token only after a digit or a point, so that "1:2#note" has a comment and "C#" is a label.
 std::string_view token_at(const char* start) {
   const char* end = start;
   while (*end > '#' && *end < 0x7F) ++end;
-  while (!is_line_end(*end) && blank_length(end) == 0 && (*end != '#' || end == start || !is_digit(end[-1]))) ++end;
+  const auto starts_comment = [&] { return *end == '#' && end > start && (is_digit(end[-1]) || end[-1] == '.'); };
+  while (!is_line_end(*end) && blank_length(end) == 0 && !starts_comment()) ++end;
   return {start, end};
 }
 
@@ -69,7 +70,7 @@ class RowParser {
       : at_(std::to_address(text.begin())), end_(std::to_address(text.end())), start_(start), rows_(rows) {}
 
   void parse(bool may_start_with_counts) {
-    for (; at_ < end_; at_ = next_line(at_), ++rows_.lines) {
+    for (; at_ < end_; skip_comment(), ++rows_.lines) {
       line_start_ = at_;
       at_ = skip_blanks(at_);
       if (ends_row(at_)) continue;
@@ -84,10 +85,16 @@ class RowParser {
 
  private:
   [[noreturn]] void fail(std::string_view token, std::string message) const {
-    const auto is_first_byte = [](char byte) { return (byte & 0xC0) != 0x80; };
-    const auto characters =
-        static_cast<std::uint64_t>(std::count_if(line_start_, std::to_address(token.begin()), is_first_byte));
-    throw TextFault{rows_.lines, characters + 1, std::move(message)};
+    throw TextFault{rows_.lines, count_characters({line_start_, std::to_address(token.begin())}) + 1,
+                    std::move(message)};
+  }
+
+  /// Moves on to the next line. Zeros, as a crash leaves in a file, must not hide rows inside a comment.
+  void skip_comment() {
+    for (; !is_line_end(*at_); ++at_) {
+      if (*at_ == '\0') fail({at_, 1}, "a NUL byte in a comment: binary content or a damaged file. Check the file.");
+    }
+    at_ = next_line(at_);
   }
 
   bool read_counts() {

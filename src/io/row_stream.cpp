@@ -4,6 +4,7 @@
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
+#include "core/cluster.hpp"
 #include "core/error.hpp"
 #include "core/paging.hpp"
 #include "core/parallel.hpp"
@@ -23,6 +24,22 @@ struct Slot {
   std::string stream_failure;
 };
 
+/// What a file's line of counts promises, and what was found. Doubles, so that the ranks can add theirs.
+struct RowCount {
+  double found = 0;
+  double promised = 0;
+  double counts_line = 0;  ///< 0 if there is none
+
+  void check(const std::string& path) const {
+    if (counts_line == 0 || promised == found) return;
+    throw InputError(fmt::format(
+        "{}:{}:1: '{:.0f}': a header line of counts promises {:.0f} row{}, but the file has {}. Check that the file "
+        "is complete, or remove the line.",
+        display_name(path), counts_line, promised, promised, promised == 1 ? "" : "s",
+        counted(static_cast<std::uint64_t>(found), "row")));
+  }
+};
+
 /// Reads one file through the stages fill, parse and consume, keeping the counts that messages need.
 class FileReader {
  public:
@@ -32,7 +49,7 @@ class FileReader {
         windows_(open_part(part), options.window_bytes),
         start_(options.start),
         slots_(slots),
-        seen_content_(!part.is_whole()) {}
+        seen_content_(!starts_file(part)) {}
 
   Slot* fill() {
     if (failed_) return nullptr;
@@ -64,21 +81,17 @@ class FileReader {
     if (!slot.stream_failure.empty()) fail({0, 1, slot.stream_failure});
     if (rows.fault) fail(*rows.fault);
     if (rows.promised_rows) {
-      promised_rows_ = rows.promised_rows;
-      counts_line_ = line_ + rows.counts_line;
+      count_.promised = static_cast<double>(*rows.promised_rows);
+      count_.counts_line = static_cast<double>(line_ + rows.counts_line);
     }
     slot.window.first_line = line_;
     line_ += rows.lines;
-    rows_ += rows.size();
+    count_.found += static_cast<double>(rows.size());
+    has_features_ = has_features_ || !rows.ids.empty();
   }
 
-  void finish() const {
-    if (!promised_rows_ || *promised_rows_ == rows_) return;
-    throw InputError(fmt::format(
-        "{}:{}:1: '{}': a header line of counts promises {}, but the file has {}. Check that the file is complete, "
-        "or remove the line.",
-        name_, counts_line_, *promised_rows_, counted(*promised_rows_, "row"), counted(rows_, "row")));
-  }
+  [[nodiscard]] bool has_only_labels() const { return count_.found > 1 && !has_features_; }
+  [[nodiscard]] const RowCount& count() const { return count_; }
 
  private:
   [[noreturn]] void fail(const TextFault& fault) const {
@@ -95,9 +108,8 @@ class FileReader {
   bool seen_content_;
   bool failed_ = false;
   std::uint64_t line_ = 1;
-  std::uint64_t rows_ = 0;
-  std::optional<std::uint64_t> promised_rows_;
-  std::uint64_t counts_line_ = 0;
+  RowCount count_;
+  bool has_features_ = false;
 };
 
 template <class Parse, class Consume>
@@ -161,10 +173,12 @@ std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16
 
 void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
                  const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume) {
+  check_readable(paths);
   std::vector<Slot> slots(window_slots());
   std::uint64_t bytes = 0;
   std::uint64_t rows = 0;
   std::uint64_t repeated_ids = 0;
+  std::vector<RowCount> cut_counts(paths.size());
   std::vector<FilePart> parts;
   std::ranges::transform(paths, std::back_inserter(parts), [](const std::string& path) { return FilePart{path}; });
   for (const FilePart& part : options.is_shared ? share_of(paths) : parts) {
@@ -192,8 +206,17 @@ void stream_rows(const std::vector<std::string>& paths, const ReadOptions& optio
       consume_slot(slot);
     }
     if (!reader.exhausted()) run_pipeline(reader, parse_slot, consume_slot);
-    reader.finish();
+    if (part.is_whole()) {
+      reader.count().check(part.path);
+      if (paths.size() > 1 && reader.has_only_labels())
+        observer.warn(display_name(part.path) +
+                      " was read as data, but has no features. To write a file, pass -o FILE");
+    } else {
+      cut_counts[part.file_index] = reader.count();
+    }
   }
+  if (options.is_shared) cluster().sum({reinterpret_cast<double*>(cut_counts.data()), 3 * cut_counts.size()});
+  for (std::size_t index = 0; index < paths.size(); ++index) cut_counts[index].check(paths[index]);
   if (repeated_ids > 0) {
     observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));
   }

@@ -27,7 +27,7 @@ bool can_be_cut(const std::string& path) {
     return false;  // whoever reads it reports that
   }
   parse_rows({text.data(), text.size()}, RowStart::weighted_label, true, rows);
-  return !rows.promised_rows;
+  return !rows.promised_rows || rows.counts_line == 0;  // only the part with the first line looks for counts
 }
 
 /// The first line start at or after this share of the file.
@@ -70,7 +70,6 @@ std::vector<FilePart> share_of(const std::vector<std::string>& paths) {
   std::vector<double> sizes;
   for (const std::string& path : paths) {
     std::error_code error;
-    if (path != "-" && !std::filesystem::exists(path, error)) open_text(path);  // throws the usual message
     if (!std::filesystem::is_regular_file(path, error)) {
       throw InputError(display_name(path) +
                        ": the ranks can share only regular files. Save the data where all of them see it.");
@@ -87,12 +86,12 @@ std::vector<FilePart> share_of(const std::vector<std::string>& paths) {
   double start = 0;
   for (std::size_t index = 0; index < paths.size(); start += sizes[index++]) {
     const FilePart part{paths[index], std::max((begin - start) / sizes[index], 0.0),
-                        std::min((end - start) / sizes[index], 1.0)};
+                        std::min((end - start) / sizes[index], 1.0), index};
     if (part.from >= part.to) continue;
     if (part.is_whole() || can_be_cut(part.path)) {
       parts.push_back(part);
     } else if (part.from <= 0.5 && part.to > 0.5) {
-      parts.push_back({part.path});
+      parts.push_back({part.path, 0, 1, index});
     }
   }
   return parts;
@@ -102,6 +101,8 @@ std::unique_ptr<ByteSource> open_part(const FilePart& part) {
   if (part.is_whole()) return open_text(part.path);
   return std::make_unique<PartSource>(part);
 }
+
+bool starts_file(const FilePart& part) { return part.from == 0 || line_start(part.path, part.from) == 0; }
 
 std::uint64_t lines_before(const FilePart& part) {
   if (part.from == 0) return 0;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -27,6 +26,8 @@ std::optional<std::string> binary_fault(std::string_view token) {
   if (token.starts_with("\x89SFDATA")) {
     return explain(token, "a binary data file cannot be piped or compressed", "Unpack it, and give its path");
   }
+  if (token.starts_with("\x89SFCKPT"))
+    return explain(token, "this is a checkpoint", "Pass it to train with --checkpoint FILE --resume");
   if (std::ranges::any_of(token, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; })) {
     return explain(token, "binary content, not libsvm text",
                    "Unpack archives (zip, tar) first, and save text as UTF-8, or as UTF-16 with a byte-order mark");
@@ -82,18 +83,11 @@ std::string id_fault(std::string_view token, std::string_view id) {
 
 }  // namespace
 
-std::optional<std::uint64_t> parse_id(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  std::uint64_t id = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), id);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return id;
-}
-
 std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (auto fault = binary_fault(token)) return fault;
   if (token[0] == '{' || token[0] == '<') {
-    return explain(token, "this looks like JSON or HTML, not libsvm text", "Check the file and the argument order");
+    return explain(token, "this looks like JSON or HTML, not libsvm text",
+                   "Check the argument order, and pass a config with --config");
   }
   const std::size_t colon = token.find(':');
   const std::string_view label = token.substr(0, colon);

@@ -9,9 +9,6 @@
 
 namespace sparsefit {
 
-/// The whole of `text` as an unsigned 64-bit integer.
-std::optional<std::uint64_t> parse_id(std::string_view text);
-
 /// What is wrong with a row's first token and what to do about it, if anything is.
 std::optional<std::string> label_fault(std::string_view token, RowStart start);
 

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 
 namespace sparsefit {
@@ -40,16 +41,33 @@ void MpiCluster::maximise(std::span<double> values) {
   bytes_ += values.size_bytes();
 }
 
+void MpiCluster::join_slices(std::span<double> values) {
+  if (values.size() > INT_MAX) {  // too long for MPI's offsets; a sum with zeros does the same
+    const std::span<double> own = slice(values, rank());
+    std::fill(values.data(), own.data(), 0);
+    std::fill(own.data() + own.size(), values.data() + values.size(), 0);
+    return sum(values);
+  }
+  std::vector<int> lengths;
+  std::vector<int> starts;
+  for (std::size_t other = 0; other < size(); ++other) {
+    lengths.push_back(static_cast<int>(slice(values, other).size()));
+    starts.push_back(static_cast<int>(slice(values, other).data() - values.data()));
+  }
+  MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DOUBLE, values.data(), lengths.data(), starts.data(), MPI_DOUBLE, MPI_COMM_WORLD);
+  bytes_ += values.size_bytes();
+}
+
 std::vector<std::string> MpiCluster::gather(std::string_view bytes) {
   const std::vector<std::uint64_t> sizes = counts(bytes.size());
   std::vector<std::string> parts(size());
-  // In rounds, each of which takes a bounded slice from every rank.
-  const std::size_t slice = kMostPerCall / size();
-  for (std::size_t done = 0; done < std::ranges::max(sizes); done += slice) {
+  // In rounds, each of which takes a bounded piece from every rank.
+  const std::size_t per_round = kMostPerCall / size();
+  for (std::size_t done = 0; done < std::ranges::max(sizes); done += per_round) {
     std::vector<int> lengths;
     lengths.reserve(size());
     for (const std::uint64_t whole : sizes)
-      lengths.push_back(static_cast<int>(std::min(slice, whole - std::min(whole, done))));
+      lengths.push_back(static_cast<int>(std::min(per_round, whole - std::min(whole, done))));
     std::vector<int> starts(size() + 1);
     std::inclusive_scan(lengths.begin(), lengths.end(), starts.begin() + 1);
     std::string received(static_cast<std::size_t>(starts.back()), '\0');

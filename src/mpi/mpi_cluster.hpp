@@ -16,6 +16,7 @@ class MpiCluster final : public Cluster {
   [[nodiscard]] std::size_t size() const override { return static_cast<std::size_t>(size_); }
   void sum(std::span<double> values) override;
   void maximise(std::span<double> values) override;
+  void join_slices(std::span<double> values) override;
   std::vector<std::string> gather(std::string_view bytes) override;
   [[nodiscard]] std::uint64_t bytes_exchanged() const override { return bytes_; }
   void abort(int exit_code) override;

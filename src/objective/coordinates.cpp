@@ -23,6 +23,7 @@ Coordinates make_coordinates(const Problem& problem, const Penalty& penalty) {
                      Buffer<double>::zeros(features + 1), Buffer<double>::zeros(features + 1)};
   const double curvature = problem.targets().null_curvature;
   const double share = curvature_share(problem, penalty);
+  result.curvature_share = smaller(10 * share, 1);  // conjugate gradients mind a spread cluster less
   const double blended = curvature * share;
   result.column_norm = 1 / std::sqrt(blended);
   parallel_elements(features, [&](std::size_t column) {

@@ -10,7 +10,8 @@ struct Coordinates {
   Buffer<double> centre;
   Buffer<double> l1;
   Buffer<double> l2;
-  double column_norm = 0;  ///< the largest root mean square that a scaled column can have
+  double column_norm = 0;      ///< the largest root mean square that a scaled column can have
+  double curvature_share = 1;  ///< how much of the loss's diagonal a preconditioner takes in
 };
 
 Coordinates make_coordinates(const Problem& problem, const Penalty& penalty);

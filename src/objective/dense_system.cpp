@@ -27,8 +27,6 @@ class DenseSystem final : public NewtonSystem {
         rows_(objective.problem().rows()),
         coordinates_(make_coordinates(objective.problem(), objective.penalty())) {}
 
-  [[nodiscard]] bool is_direct() const override { return true; }
-
   void prepare(ConstSpan derivative, ConstSpan free) override {
     derivative_ = objective_.backend().on_host(derivative, derivative_staging_);
     Buffer<double> staging;
@@ -125,7 +123,7 @@ class DenseSystem final : public NewtonSystem {
       for (const Index first : shift_invariant_) start.row(row++).segment(first, outputs()).fill(std::sqrt(pin(first)));
       root_ = LossCurvature{rows_, coordinates_, derivative_}.triangular_factor(start);
     }
-    factor_ = root_(Eigen::all, free_) * unit_.asDiagonal();
+    factor_ = root_(Eigen::seqN(0, root_.rows()), free_) * unit_.asDiagonal();
     Eigen::CompleteOrthogonalDecomposition<MatrixXd> decomposition(factor_.rows(), factor_.cols());
     decomposition.setThreshold(kRankCutoff).compute(factor_);
     inverse_ = decomposition.pseudoInverse();

@@ -10,15 +10,16 @@ namespace sparsefit {
 /// When an iterative solve may stop. A direct one ignores it.
 struct SolveGoal {
   double relative_residual = 0;
-  double doubt = 0;             ///< enough once the doubt is this small
-  double decrement = INFINITY;  ///< pointless once the decrement is this large
+  double doubt = 0;                  ///< enough once the doubt is this small
+  double decrement = INFINITY;       ///< once the decrement is this large, a rough solve does:
+  double rough_residual = INFINITY;  ///< one to this relative residual
   std::size_t most_products = 1000;
   std::function<bool()> should_stop = [] { return false; };
 };
 
 struct NewtonStep {
   double decrement = 0;  ///< gᵀH⁻¹g, twice the gain that the quadratic model predicts
-  double doubt = 0;      ///< how much more the unsolved part of the system may hide
+  double doubt = 0;      ///< how much more the unsolved part may hide; measured only if the goal has a doubt
 };
 
 /// Solves Hessian · step = −gradient in the solvers' coordinates.
@@ -29,7 +30,6 @@ class NewtonSystem {
   /// it is empty). Both must stay valid while solving.
   virtual void prepare(ConstSpan derivative, ConstSpan free) = 0;
   virtual NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) = 0;
-  [[nodiscard]] virtual bool is_direct() const = 0;
 };
 
 /// The cost of one dense factorisation, in passes over the data; infinite if there are too many parameters.
@@ -38,8 +38,7 @@ double dense_newton_passes(const Problem& problem);
 std::unique_ptr<NewtonSystem> make_dense_system(Objective& objective);
 std::unique_ptr<NewtonSystem> make_iterative_system(Objective& objective);
 
-/// The dense system where it is affordable, conjugate gradients otherwise.
-std::unique_ptr<NewtonSystem> make_newton_system(Objective& objective);
+/// Whether the dense system is affordable.
 bool prefers_dense_newton(const Problem& problem);
 
 }  // namespace sparsefit

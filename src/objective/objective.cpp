@@ -1,6 +1,5 @@
 #include "objective/objective.hpp"
 
-#include "core/cluster.hpp"
 #include "objective/coordinates.hpp"
 
 namespace sparsefit {
@@ -9,6 +8,7 @@ Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& ba
     : problem_(problem), penalty_(penalty), backend_(backend) {
   Coordinates host = make_coordinates(problem, penalty);
   column_norm_ = host.column_norm;
+  curvature_share_ = host.curvature_share;
   scale_ = backend.adopt(std::move(host.scale));
   centre_ = backend.adopt(std::move(host.centre));
   l1_ = backend.adopt(std::move(host.l1));
@@ -105,11 +105,37 @@ void Objective::hessian_product(ConstSpan derivative, ConstSpan direction, Span 
   pull_back(change, direction, 1, out);
 }
 
-void Objective::sum_over_ranks(Span values) {
+void Objective::inverse_diagonal(ConstSpan derivative, Span change, Span out) {
+  backend_.run(CurvatureDiagonal{rows(), derivative.data(), change.data()});
+  backend_.backward(change, product_);
+  sum_over_ranks(product_);
+  const bool squares_differ = !problem_.data().has_only_ones();
+  if (squares_differ) {
+    backend_.backward_squared(change, out);
+    sum_over_ranks(out);
+  }
+  passes_ += squares_differ ? 1 : 0.5;
+  const double* squared_sums = squares_differ ? out.data() : product_.data();
+  backend_.run(InvertDiagonal{{coordinates_}, product_.data(), squared_sums, curvature_share_, out.data()});
+}
+
+void Objective::across_ranks(void (Cluster::*exchange)(std::span<double>), Span values) {
   if (cluster().size() == 1) return;
-  if (backend_.on_host(values, staging_).data() == values.data()) return cluster().sum(values);
-  cluster().sum(staging_);
+  if (backend_.on_host(values, staging_).data() == values.data()) return (cluster().*exchange)(values);
+  (cluster().*exchange)(staging_);
   backend_.upload(staging_, values);
+}
+
+std::vector<double> Objective::dot_slices(std::span<const DotPair> pairs) {
+  std::vector<double> dots(pairs.size());
+  if (!pairs.front().left.empty()) backend_.dots(pairs, dots);
+  cluster().sum(dots);
+  return dots;
+}
+
+void Objective::combine_slices(std::span<const Term> terms, Span whole) {
+  backend_.combine(terms, cluster().slice(whole, cluster().rank()));
+  across_ranks(&Cluster::join_slices, whole);
 }
 
 LossSums Objective::loss(const LossRequest& request) {

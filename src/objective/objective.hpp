@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "core/cluster.hpp"
 #include "objective/problem.hpp"
 
 namespace sparsefit {
@@ -61,18 +62,29 @@ class Objective {
   void pull_back(ConstSpan row_values, ConstSpan parameters, double l2_share, Span out);
   /// out = Hessian · direction, at the point with this derivative. `change` is scratch for margins.
   void hessian_product(ConstSpan derivative, ConstSpan direction, Span change, Span out);
+  /// out = the inverse of that Hessian's diagonal. On wide data, only a share of the loss's part counts.
+  void inverse_diagonal(ConstSpan derivative, Span change, Span out);
 
   // Sums over the rows of all ranks. Nothing else in a solver or a gap needs to know of the cluster.
   LossSums loss(const LossRequest& request);
   OperationSums sum_rows(const Operation& operation);
   std::vector<double> column_totals(ConstSpan row_values);
 
+  // Vector work that the ranks divide: each keeps one slice of an array of parameters.
+  [[nodiscard]] static ConstSpan slice(ConstSpan whole) { return cluster().slice(whole, cluster().rank()); }
+  Vector slice_vector() { return backend_.allocate(slice(product_).size()); }
+  /// Dot products of whole vectors, from their slices.
+  std::vector<double> dot_slices(std::span<const DotPair> pairs);
+  /// whole = Σ factor · vector, from the vectors' slices.
+  void combine_slices(std::span<const Term> terms, Span whole);
+
   /// The work done so far. A forward and a backward product make one pass.
   [[nodiscard]] double passes() const { return passes_; }
   void count_passes(double passes) { passes_ += passes; }
 
  private:
-  void sum_over_ranks(Span values);
+  void across_ranks(void (Cluster::*exchange)(std::span<double>), Span values);
+  void sum_over_ranks(Span values) { across_ranks(&Cluster::sum, values); }
   /// offsets_ = centre · weights.
   void compute_offsets(ConstSpan weights);
 
@@ -82,6 +94,7 @@ class Objective {
   Vector scale_, centre_, l1_, l2_;
   CoordinateFacts coordinates_{};
   double column_norm_ = 0;
+  double curvature_share_ = 1;
   Vector product_;
   Vector offsets_;
   Buffer<double> staging_;

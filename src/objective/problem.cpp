@@ -31,6 +31,10 @@ Problem::Problem(const Dataset& data, const Options& options, std::span<const st
   moments_ = counts_suffice ? indicator_moments(data.features.counts, data.total_rows)
                             : column_moments(data.matrix, targets_.weights);
   if (intercept_) shift_offset_columns();
+  for (std::size_t column = 0; column < features(); ++column) {
+    const double unit = penalty_unit(column);
+    mean_row_square_ += moments_[column].mean_square() / (unit * unit);
+  }
 }
 
 void Problem::check_magnitudes(const Options& options) const {
@@ -71,15 +75,6 @@ void Problem::shift_offset_columns() {
 std::uint64_t Problem::occurrences(std::size_t column) const {
   const bool is_shifted = std::ranges::binary_search(shifts_, column, {}, &ColumnShift::column);
   return is_shifted ? data_.total_rows : data_.features.counts[column];
-}
-
-double Problem::mean_row_square() const {
-  double sum = 0;
-  for (std::size_t column = 0; column < features(); ++column) {
-    const double unit = penalty_unit(column);
-    sum += moments_[column].mean_square() / (unit * unit);
-  }
-  return sum;
 }
 
 Penalty Problem::penalty(const Options& options) const {

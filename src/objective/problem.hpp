@@ -40,7 +40,7 @@ class Problem {
     return standardize_ && moments_[column].variance > 0 ? std::sqrt(moments_[column].variance) : 1;
   }
   /// The weighted mean of a row's squared norm, in the penalty's units.
-  [[nodiscard]] double mean_row_square() const;
+  [[nodiscard]] double mean_row_square() const { return mean_row_square_; }
   /// A typical row's curvature over the L2 penalty's. Solvers slow down as it grows past 1.
   [[nodiscard]] double stiffness(double l2) const {
     return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(data_.total_rows));
@@ -72,6 +72,7 @@ class Problem {
   bool standardize_;
   TrainingRows rows_;
   Buffer<ColumnMoments> moments_;
+  double mean_row_square_ = 0;
   std::vector<ColumnShift> shifts_;
   SparseMatrix shifted_;
 };

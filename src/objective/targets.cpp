@@ -39,6 +39,13 @@ void check_classes(const Dataset& data, const Options& options) {
         data.name, counted(labels.distinct.size(), "distinct label"), labels.distinct.front().spelling,
         labels.distinct.back().spelling));
   }
+  for (const Label& label : labels.distinct) {
+    if (std::fabs(label.value) < kLargestExactInteger || !parse_id(label.spelling.substr(1))) continue;
+    throw InputError(
+        fmt::format("{}:1: {}: labels this long are rounded as numbers, so classes could merge. Put a "
+                    "letter before each label.",
+                    label.place, quote(label.spelling)));
+  }
   if (labels.distinct.size() == 1) {
     throw InputError(
         fmt::format("{}:1: {}: every row has this label, so there is only one class. Add rows of another "
@@ -137,7 +144,7 @@ void prepare_classes(const Dataset& data, const Options& options, Targets& targe
     targets.positive_class = find_class(data, targets, options.positive_class, "--positive-class");
   }
   parallel_elements(targets.values.size(), [&](std::size_t row) {
-    targets.values[row] = static_cast<double>(class_index(data.label_set, data.labels[row]));
+    targets.values[row] = static_cast<double>(data.label_set.index_of(data.labels[row]));
   });
   const std::vector<double> totals = weigh_classes(data, options, targets);
   normalise_weights(data, targets);
@@ -199,12 +206,6 @@ void prepare_regression(const Dataset& data, const Options& options, Targets& ta
 }
 
 }  // namespace
-
-std::size_t class_index(const LabelSet& labels, double value) {
-  if (labels.distinct.size() == 2) return value == labels.distinct[1].value ? 1 : 0;
-  return static_cast<std::size_t>(std::ranges::lower_bound(labels.distinct, value, {}, &Label::value) -
-                                  labels.distinct.begin());
-}
 
 Targets make_targets(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out) {
   const std::size_t rows = data.matrix.rows;

@@ -33,7 +33,4 @@ struct Targets {
 /// Rows flagged in `held_out` get no weight. Throws InputError for labels that the options cannot train on.
 Targets make_targets(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out = {});
 
-/// The position of a label's value in `labels.distinct`.
-std::size_t class_index(const LabelSet& labels, double value);
-
 }  // namespace sparsefit

@@ -45,9 +45,6 @@ std::string why_unsuitable(const SolverKind& kind, const Options& options) {
   if (kind.cpu_only && cluster().size() > 1) {
     return fmt::format("{} cannot run across MPI ranks. Use --solver lbfgs, or leave it to auto.", kind.name);
   }
-  if (kind.name == "adam" && options.device == "cuda" && cluster().size() > 1) {
-    return "across MPI ranks, adam runs only on CPUs. Use --solver lbfgs, or --device cpu.";
-  }
   if (kind.cpu_only && options.device == "cuda") {
     return fmt::format("{} runs only on the CPU. Use --solver lbfgs, or --device cpu.", kind.name);
   }

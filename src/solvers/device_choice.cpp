@@ -23,6 +23,7 @@ std::string why_too_small(const Problem& problem, const Options& options, double
   if (per_pass * passes < kLeastGpuWork) return "the problem is too small to repay starting a GPU";
   const double batch_share =
       smaller(static_cast<double>(options.batch_size) / static_cast<double>(problem.data().total_rows), 1);
+  if (options.solver == "adam" && cluster().size() > 1) return "every step would wait for copies to and from a GPU";
   if (options.solver == "adam" && per_pass * batch_share < kLeastGpuBatch) return "the batches are too small for a GPU";
   return {};
 }

@@ -28,9 +28,12 @@ class DualCoordinateDescent final : public Solver {
         state_{problem_.rows(), objective_.penalty().l2, problem_.has_intercept() ? bias_square() : 0,
                weights_.data(), margins_.data(),         slopes_.data(),
                norms_.data(),   row_gaps_.data(),        bucket_rows()},
-        most_epochs_left_(100 + 40 * std::sqrt(smaller(problem_.stiffness(state_.l2), 1e4))),
+        most_epochs_left_(60 + 15 * std::sqrt(smaller(problem_.stiffness(state_.l2), 1e4))),
         look_below_(0.03 * point_.value()) {
     if (problem_.is_standardized()) standardize_values();
+    // A second core pays once a feature's weights fill cache lines and all of them overflow a core's cache.
+    if (outputs() >= 8 && weights_.size() > 250'000)
+      state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
     const auto start = objective_.weights(point_).last(outputs());
     centre_.assign(start.begin(), start.end());
     std::ranges::copy(centre_, intercepts().begin());
@@ -57,6 +60,7 @@ class DualCoordinateDescent final : public Solver {
     if (gap <= larger(target, look_below_) || gaps_.size() % 16 == 0) {
       settle();
       progress.value = point_.value();
+      progress.guess->gap = larger(gap, excess_);
       look_below_ = gap / 300;
     }
     return progress;
@@ -72,7 +76,8 @@ class DualCoordinateDescent final : public Solver {
       point_.weights.data()[i] /= problem_.penalty_unit(i / outputs());
     }
     objective_.evaluate_weights(point_);
-    if (point_.value() <= best) return;
+    excess_ = point_.value() - best;
+    if (excess_ <= 0) return;
     std::swap(point_.weights, spare_);
     objective_.evaluate_weights(point_);
   }
@@ -201,11 +206,13 @@ class DualCoordinateDescent final : public Solver {
   Buffer<double> margins_, slopes_, norms_, values_;
   Buffer<float> row_gaps_;
   Buffer<std::uint64_t> buckets_;
+  Buffer<std::uint32_t> counts_;
   cpu::DualState state_;
   std::vector<double> centre_;
   std::vector<double> gaps_;  ///< per epoch
   double most_epochs_left_;   ///< about the passes that Newton's method would need
   double look_below_;         ///< the objective is computed when the gap falls below this
+  double excess_ = 0;         ///< how much worse than the best the last weights looked at were
   bool is_settled_ = true;
   bool finished_an_epoch_ = false;
 };

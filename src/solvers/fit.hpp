@@ -47,8 +47,9 @@ struct FitRequest {
   Observer& observer;
   Stopwatch clock = {};                ///< started when the preparation of this fit began
   std::span<const double> start = {};  ///< weights to begin from
-  /// Scores weights on validation data, lower being better, for Adam's early stopping.
+  /// Scores weights on validation data, for Adam's early stopping.
   std::function<double(std::span<const double>)> score = {};
+  bool higher_score_is_better = false;
   Checkpoints* checkpoints = nullptr;
 };
 

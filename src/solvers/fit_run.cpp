@@ -48,24 +48,25 @@ void FitRun::end_with(Status status, std::string advice) {
 }
 
 bool FitRun::must_end() {
+  const char* shortcut = request.options.solver == "adam" ? "lower --epochs" : "loosen --tol";
   if (cluster().any(pending_interrupt() != 0)) {
     end_with(Status::interrupted, "interrupted; the model is the best so far.");
   } else if (cluster().any(out_of_time())) {
-    end_with(Status::limit, fmt::format("stopped at --max-seconds {}. Raise it, or loosen --tol.",
-                                        request.options.max_seconds.value_or(0)));
+    end_with(Status::limit, fmt::format("stopped at --max-seconds {}. Raise it, or {}.",
+                                        request.options.max_seconds.value_or(0), shortcut));
   } else if (result.iterations >= request.options.max_iterations) {
-    end_with(Status::limit, fmt::format("stopped at --max-iterations {}. Raise it, loosen --tol, or try {}.",
-                                        request.options.max_iterations,
-                                        request.options.solver == "auto" ? "a stronger penalty" : "--solver auto"));
+    end_with(Status::limit,
+             fmt::format("stopped at --max-iterations {}. Raise it, {}, or try {}.", request.options.max_iterations,
+                         shortcut, request.options.solver == "auto" ? "a stronger penalty" : "--solver auto"));
   } else {
     return false;
   }
   return true;
 }
 
-void FitRun::record(double value, std::optional<double> gap) {
+void FitRun::record(double value, std::optional<double> gap, std::optional<double> validation) {
   const HistoryEntry entry{result.iterations, request.clock.seconds(), value * request.problem.value_unit(),
-                           gap ? std::optional(share_of(*gap, value)) : std::nullopt};
+                           gap ? std::optional(share_of(*gap, value)) : std::nullopt, validation};
   if (!result.history.empty() && result.history.back().iteration == entry.iteration) result.history.pop_back();
   result.history.push_back(entry);
   request.observer.fitting(result.solver, entry);
@@ -73,7 +74,8 @@ void FitRun::record(double value, std::optional<double> gap) {
 
 FitResult FitRun::finish(const Gap& gap) {
   const double value = point.value();
-  record(value, gap.size);
+  const bool is_last_recorded = result.history.back().objective == value * request.problem.value_unit();
+  record(value, gap.size, is_last_recorded ? result.history.back().validation : std::nullopt);
   result.objective = value * request.problem.value_unit();
   result.gap = share_of(gap.size, value);
   result.certified = gap.certified && !objective.penalty().is_none();

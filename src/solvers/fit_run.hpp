@@ -16,7 +16,7 @@ class FitRun {
   bool checkpoint_is_due() { return request.checkpoints != nullptr && request.checkpoints->is_due(); }
   /// Sets the status if a signal or a limit ends the run here.
   bool must_end();
-  void record(double value, std::optional<double> gap);
+  void record(double value, std::optional<double> gap, std::optional<double> validation = {});
   void end_with(Status status, std::string advice = {});
   FitResult finish(const Gap& gap);
 

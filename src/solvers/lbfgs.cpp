@@ -28,18 +28,12 @@ class Lbfgs final : public Solver {
   }
 
   Progress step(double /*target*/) override {
-    history_.direction(point_.gradient, has_pair_, direction_);
+    history_.direction(point_.gradient, direction_);
     const double taken = search_.move(point_, direction_, {.slope_share = history_.empty() ? 1e-3 : 0.1});
-    has_pair_ = taken > 0;
-    if (!has_pair_) {
-      const bool can_retry = !history_.empty();
-      history_.clear();
-      return report(can_retry);
-    }
+    if (taken == 0) return report(history_.restart());
     std::swap(point_.gradient, old_gradient_);
     objective_.differentiate(point_);
-    backend_.assign(history_.new_step(), {{taken, direction_}});
-    backend_.assign(history_.new_change(), {{1, point_.gradient}, {-1, old_gradient_}});
+    history_.add({{taken, direction_}}, {{1, point_.gradient}, {-1, old_gradient_}});
     return report(true);
   }
 
@@ -47,7 +41,6 @@ class Lbfgs final : public Solver {
   LbfgsHistory history_;
   LineSearch search_;
   Vector direction_, old_gradient_;
-  bool has_pair_ = false;
 };
 
 /// OWL-QN (Andrew and Gao 2007): L-BFGS on the pseudo-gradient, within the current orthant.
@@ -65,19 +58,17 @@ class OrthantwiseLbfgs final : public Solver {
   Progress step(double /*target*/) override {
     const CoordinateFacts& coordinates = objective_.coordinates();
     backend_.run(PseudoGradient{{coordinates}, point_.parameters.data(), point_.gradient.data(), pseudo_.data()});
-    history_.direction(pseudo_, has_pair_, direction_);
-    has_pair_ = search_.move(point_, pseudo_, direction_, 1) > 0;
-    if (!has_pair_) {
-      const bool can_retry = !history_.empty();
-      history_.clear();
-      return report(can_retry);
-    }
+    history_.direction(pseudo_, direction_);
+    if (search_.move(point_, pseudo_, direction_, 1) == 0) return report(history_.restart());
     objective_.differentiate(point_);
     const Point& old = search_.previous();
-    backend_.assign(history_.new_step(), {{1, point_.parameters}, {-1, old.parameters}});
-    backend_.assign(history_.new_change(), {{1, point_.gradient}, {-1, old.gradient}});
+    Vector& step = direction_;
+    Vector& change = pseudo_;
+    backend_.assign(step, {{1, point_.parameters}, {-1, old.parameters}});
+    backend_.assign(change, {{1, point_.gradient}, {-1, old.gradient}});
     // Weights that stayed at zero are not part of the problem whose curvature is being learnt.
-    backend_.run(RestrictTo{{coordinates}, history_.new_step().data(), history_.new_change().data()});
+    backend_.run(RestrictTo{{coordinates}, step.data(), change.data()});
+    history_.add({{1, step}}, {{1, change}});
     return report(true);
   }
 
@@ -85,7 +76,6 @@ class OrthantwiseLbfgs final : public Solver {
   LbfgsHistory history_;
   OrthantSearch search_;
   Vector direction_, pseudo_;
-  bool has_pair_ = false;
 };
 
 }  // namespace

@@ -2,16 +2,29 @@
 
 namespace sparsefit {
 
-LbfgsHistory::LbfgsHistory(Objective& objective, std::size_t length) : backend_(objective.backend()), slots_(length) {
+LbfgsHistory::LbfgsHistory(Objective& objective, std::size_t length) : objective_(objective), slots_(length) {
   for (Slot& slot : slots_) {
-    slot.step = objective.parameter_vector();
-    slot.change = objective.parameter_vector();
+    slot.step = objective.slice_vector();
+    slot.change = objective.slice_vector();
     slot.step_change.resize(length);
     slot.change_change.resize(length);
   }
 }
 
-void LbfgsHistory::measure(ConstSpan gradient, bool has_new_pair) {
+void LbfgsHistory::add(std::initializer_list<Term> step, std::initializer_list<Term> change) {
+  const auto keep = [&](std::vector<Term> terms, Span out) {
+    for (Term& term : terms) term.vector = Objective::slice(term.vector);
+    objective_.backend().combine(terms, out);
+  };
+  keep(step, slots_[free_slot_].step);
+  keep(change, slots_[free_slot_].change);
+  has_new_pair_ = true;
+}
+
+bool LbfgsHistory::restart() { return !std::exchange(order_, {}).empty(); }
+
+void LbfgsHistory::measure(ConstSpan gradient_slice) {
+  const bool has_new_pair = std::exchange(has_new_pair_, false);
   const std::size_t fresh = free_slot_;
   if (has_new_pair) {
     if (order_.size() == slots_.size()) order_.pop_front();
@@ -21,12 +34,11 @@ void LbfgsHistory::measure(ConstSpan gradient, bool has_new_pair) {
   std::vector<DotPair> pairs;
   for (const std::size_t index : order_) {
     for (const Vector* vector : {&slots_[index].step, &slots_[index].change}) {
-      pairs.push_back({*vector, gradient});
+      pairs.push_back({*vector, gradient_slice});
       if (has_new_pair) pairs.push_back({*vector, slots_[fresh].change});
     }
   }
-  std::vector<double> dots(pairs.size());
-  backend_.dots(pairs, dots);
+  const std::vector<double> dots = objective_.dot_slices(pairs);
   auto dot = dots.begin();
   for (const std::size_t index : order_) {
     Slot& slot = slots_[index];
@@ -43,8 +55,8 @@ void LbfgsHistory::measure(ConstSpan gradient, bool has_new_pair) {
   }
 }
 
-void LbfgsHistory::direction(ConstSpan gradient, bool has_new_pair, Span out) {
-  measure(gradient, has_new_pair);
+void LbfgsHistory::direction(ConstSpan gradient, Span out) {
+  measure(Objective::slice(gradient));
   const std::size_t count = order_.size();
   const auto slot = [&](std::size_t age) -> const Slot& { return slots_[order_[age]]; };
   const auto step_change = [&](std::size_t older, std::size_t newer) { return slot(older).step_change[order_[newer]]; };
@@ -60,7 +72,7 @@ void LbfgsHistory::direction(ConstSpan gradient, bool has_new_pair, Span out) {
   const double gamma =
       count == 0 ? 1 : step_change(count - 1, count - 1) / slot(count - 1).change_change[order_.back()];
   std::vector<double> along_step(count);
-  std::vector<Term> terms{{-gamma, gradient}};
+  std::vector<Term> terms{{-gamma, Objective::slice(gradient)}};
   for (std::size_t i = 0; i < count; ++i) {
     double projection = slot(i).change_gradient;
     for (std::size_t j = 0; j < count; ++j) projection -= alpha[j] * slot(i).change_change[order_[j]];
@@ -70,7 +82,7 @@ void LbfgsHistory::direction(ConstSpan gradient, bool has_new_pair, Span out) {
     terms.push_back({gamma * alpha[i], slot(i).change});
     terms.push_back({-along_step[i], slot(i).step});
   }
-  backend_.combine(terms, out);
+  objective_.combine_slices(terms, out);
 }
 
 }  // namespace sparsefit

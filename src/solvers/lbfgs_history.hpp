@@ -9,17 +9,17 @@ namespace sparsefit {
 
 /// The last few steps s and gradient changes y. The two-loop recursion runs on their dot products (Chen, Wang and
 /// Zhou 2014), so a direction costs one batch of dots and one linear combination, however long the history.
+/// Each rank keeps and works on only its slice of the pairs.
 class LbfgsHistory {
  public:
   LbfgsHistory(Objective& objective, std::size_t length);
 
-  /// Where the caller writes the next pair before calling direction().
-  Span new_step() { return slots_[free_slot_].step; }
-  Span new_change() { return slots_[free_slot_].change; }
-
-  /// out = −H · gradient, after taking in the new pair if there is one and its curvature is positive.
-  void direction(ConstSpan gradient, bool has_new_pair, Span out);
-  void clear() { order_.clear(); }
+  /// Offers a step and the change of the gradient along it. The pair is kept if its curvature is positive.
+  void add(std::initializer_list<Term> step, std::initializer_list<Term> change);
+  /// out = −H · gradient.
+  void direction(ConstSpan gradient, Span out);
+  /// Forgets every pair, after a direction that failed. False if there was none, so that a retry would fail too.
+  bool restart();
   [[nodiscard]] bool empty() const { return order_.empty(); }
 
  private:
@@ -29,12 +29,13 @@ class LbfgsHistory {
     std::vector<double> step_change;    ///< s · y of each slot as new as this or newer
     std::vector<double> change_change;  ///< y · y of each slot
   };
-  void measure(ConstSpan gradient, bool has_new_pair);
+  void measure(ConstSpan gradient_slice);
 
-  Backend& backend_;
+  Objective& objective_;
   std::vector<Slot> slots_;
   std::deque<std::size_t> order_;  ///< oldest first
   std::size_t free_slot_ = 0;
+  bool has_new_pair_ = false;
 };
 
 }  // namespace sparsefit

@@ -17,6 +17,8 @@ class LineSearch {
   };
   /// Moves the point, all but its gradient, and returns the step; 0 if the direction does not descend.
   double move(Point& point, ConstSpan direction, const Goal& goal);
+  /// What a step of 1 along the last direction adds to the margins.
+  [[nodiscard]] ConstSpan margin_change() const { return change_; }
 
  private:
   Objective& objective_;

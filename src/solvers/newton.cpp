@@ -7,42 +7,88 @@
 namespace sparsefit {
 namespace {
 
-/// Newton's method: exact steps from a dense factorisation when the features are few, conjugate gradients otherwise.
-class Newton final : public Solver {
+/// Newton's method with steps from conjugate gradients, solved no more accurately than is of use.
+class TruncatedNewton final : public Solver {
  public:
-  explicit Newton(const SolverContext& context)
+  explicit TruncatedNewton(const SolverContext& context)
       : Solver(context),
         should_stop_(context.should_stop),
-        system_(make_newton_system(objective_)),
+        system_(make_iterative_system(objective_)),
+        search_(objective_),
+        direction_(objective_.parameter_vector()),
+        memory_(objective_.margin_vector()),
+        cautious_derivative_(objective_.margin_vector()) {
+    objective_.differentiate(point_);
+  }
+
+  Progress step(double target) override {
+    system_->prepare(is_cautious_ && !is_nearly_quadratic_ ? cautious_derivative_ : point_.derivative, {});
+    const double predicted_gain = system_->solve(point_.gradient, solve_goal(target), direction_).decrement / 2;
+    const double before = point_.value();
+    const double step = search_.move(point_, direction_, {.slope_share = 0.05});
+    if (step == 0) return report(false);
+    const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < 0.2 * predicted_gain;
+    is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < 1000 * target);
+    if (!is_quadratic() && (is_cautious_ || step < 0.7)) remember_overshoot(step);
+    objective_.differentiate(point_);
+    return report(true);
+  }
+
+ private:
+  [[nodiscard]] bool is_quadratic() const { return objective_.rows().loss == Loss::squared; }
+
+  /// Far from the optimum the model is poor, so a rough solve does. Near it, one long solve that closes the gap beats
+  /// several short ones, which forget the slow directions that they have found; unless it finds so much to gain that
+  /// the model will not hold.
+  [[nodiscard]] SolveGoal solve_goal(double target) const {
+    if (!is_nearly_quadratic_) return {.relative_residual = 0.3, .should_stop = should_stop_};
+    if (objective_.penalty().is_none()) return {.relative_residual = 0.01, .should_stop = should_stop_};
+    return {.relative_residual = 1e-8,
+            .doubt = 1.3 * target,  // the gap is half the doubt
+            .decrement = is_quadratic() ? INFINITY : 20 * target,
+            .rough_residual = 0.03,
+            .most_products = 20'000,
+            .should_stop = should_stop_};
+  }
+
+  void remember_overshoot(double step) {
+    if (!std::exchange(is_cautious_, true)) backend_.assign(memory_, {});
+    const double fading = std::pow(0.25, smaller(step, 1));
+    backend_.run(RememberOvershoot{{objective_.rows()},
+                                   point_.margins.data(),
+                                   search_.margin_change().data(),
+                                   step,
+                                   fading,
+                                   memory_.data(),
+                                   cautious_derivative_.data()});
+  }
+
+  std::function<bool()> should_stop_;
+  std::unique_ptr<NewtonSystem> system_;
+  LineSearch search_;
+  Vector direction_, memory_, cautious_derivative_;
+  bool is_nearly_quadratic_ = false;
+  bool is_cautious_ = false;  ///< a step has been cut short
+};
+
+/// Newton's method with exact steps from a dense factorisation.
+class ExactNewton final : public Solver {
+ public:
+  explicit ExactNewton(const SolverContext& context)
+      : Solver(context),
+        system_(make_dense_system(objective_)),
         search_(objective_),
         direction_(objective_.parameter_vector()),
         move_(objective_.parameter_vector()) {
     objective_.differentiate(point_);
   }
 
-  Progress step(double target) override {
+  Progress step(double /*target*/) override {
     system_->prepare(point_.derivative, {});
-    if (!system_->is_direct()) return truncated_step(target);
     return objective_.rows().loss == Loss::squared ? refined_step() : exact_step();
   }
 
  private:
-  Progress truncated_step(double target) {
-    // Far from the optimum the model is poor, so a rough solve does; near it, one that just reaches the target.
-    const GapGuess guess = guess_gap(objective_, point_);
-    const double superlinear = std::pow(guess.stationarity / larger(point_.value(), 1e-300), 0.125);
-    const double sufficient = objective_.penalty().is_none() ? 0 : 0.5 * std::sqrt(target / guess.gap);
-    const double forcing = objective_.rows().loss == Loss::squared ? 0.01 : smaller(superlinear, 0.3);
-    system_->solve(point_.gradient,
-                   {.relative_residual = larger(forcing, smaller(sufficient, 0.3)),
-                    .most_products = 500,
-                    .should_stop = should_stop_},
-                   direction_);
-    const bool moved = search_.move(point_, direction_, {.slope_share = 0.05}) > 0;
-    if (moved) objective_.differentiate(point_);
-    return report(moved);
-  }
-
   Progress exact_step() {
     system_->solve(point_.gradient, {}, direction_);
     objective_.weights(point_);
@@ -74,7 +120,6 @@ class Newton final : public Solver {
     objective_.differentiate(point_);
   }
 
-  std::function<bool()> should_stop_;
   std::unique_ptr<NewtonSystem> system_;
   LineSearch search_;
   Vector direction_, move_;
@@ -82,6 +127,9 @@ class Newton final : public Solver {
 
 }  // namespace
 
-std::unique_ptr<Solver> make_newton(const SolverContext& context) { return std::make_unique<Newton>(context); }
+std::unique_ptr<Solver> make_newton(const SolverContext& context) {
+  if (prefers_dense_newton(context.objective.problem())) return std::make_unique<ExactNewton>(context);
+  return std::make_unique<TruncatedNewton>(context);
+}
 
 }  // namespace sparsefit

@@ -4,6 +4,8 @@
 
 #include "core/cluster.hpp"
 #include "core/error.hpp"
+#include "core/memory_limit.hpp"
+#include "core/text.hpp"
 #include "objective/newton_system.hpp"
 #include "solvers/catalogue.hpp"
 #include "solvers/device_choice.hpp"
@@ -24,15 +26,17 @@ Choice choose_for_cpu(const Problem& problem, const Penalty& penalty) {
   // Stiffness times rows bounds the condition number. Tiny data and the squared loss still get exact steps: they are
   // free.
   const auto rows = static_cast<double>(problem.data().total_rows);
-  if (penalty.l2 > 0 && rows >= 100 && problem.rows().loss != Loss::squared &&
-      problem.stiffness(penalty.l2) * rows < 200) {
+  // With many classes the mean curvature is small at first, but that of the likely ones soon grows.
+  const double soon_stiffness = problem.stiffness(penalty.l2) * larger(static_cast<double>(problem.outputs()) / 2, 1);
+  if (penalty.l2 > 0 && rows >= 100 && problem.rows().loss != Loss::squared && soon_stiffness * rows < 200) {
     return {{"lbfgs", "newton"}, "the penalty is so strong that a few passes suffice"};
   }
   if (prefers_dense_newton(problem)) return {{"newton"}, "the features are few enough for exact steps"};
   if (penalty.l2 == 0) return {{"newton"}, "there is no penalty"};
   if (cluster().size() > 1) return {{"lbfgs", "newton"}, "the rows are spread over several ranks"};
   const double stiffness = problem.stiffness(penalty.l2);
-  if (stiffness < 0.002) return {{"lbfgs", "newton"}, "the penalty is so strong that a few parallel passes suffice"};
+  if (soon_stiffness < 0.002)
+    return {{"lbfgs", "newton"}, "the penalty is so strong that a few parallel passes suffice"};
   // With many features for the rows, the rows are nearly independent and the dual stays well conditioned.
   if (4 * problem.features() > problem.rows().matrix.rows)
     return {{"dual-cd", "newton"}, "the data is wide and the penalty is L2"};
@@ -48,14 +52,28 @@ Choice choose_for_gpu(const Penalty& penalty) {
 /// About how many passes' worth of CPU time a GPU would save. The coordinate solvers need few, so with them a GPU
 /// pays only on much larger data.
 double passes_at_stake(const Options& options, std::string_view cpu_solver) {
-  if (cpu_solver == "adam") return cluster().size() > 1 ? 0 : static_cast<double>(options.epochs);
+  if (cpu_solver == "adam") return static_cast<double>(options.epochs);
   if (!solver_kind(cpu_solver).cpu_only) return 100;
   return options.solver == "auto" ? 10 : 0;
+}
+
+/// Every solver keeps at least five numbers per weight and per margin. Refusing now beats being killed later.
+void check_room_for_classes(const Problem& problem) {
+  const TrainingRows& rows = problem.rows();
+  if (rows.outputs == 1) return;
+  const std::uint64_t least = 40 * (rows.parameter_count() + (rows.matrix.paged == 0 ? rows.margin_count() : 0));
+  if (least <= memory_limit("")) return;
+  throw InputError(
+      fmt::format("{}: {} with {} and {} need over {} of memory, but there is {}. Merge rare classes, or use fewer "
+                  "features or rows.",
+                  problem.data().name, counted(rows.outputs, "label"), counted(problem.features(), "feature"),
+                  counted(rows.matrix.rows, "row"), format_bytes(least), format_bytes(memory_limit(""))));
 }
 
 }  // namespace
 
 Plan make_plan(const Problem& problem, const Options& options, Observer& observer) {
+  check_room_for_classes(problem);
   const Penalty penalty = problem.penalty(options);
   if (problem.rows().matrix.paged != 0) {
     if (options.solver == "cd")

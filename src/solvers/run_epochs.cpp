@@ -12,7 +12,8 @@ namespace {
 /// Adam's epochs, with early stopping and checkpoints.
 class EpochLoop {
  public:
-  EpochLoop(FitRun& run, Adam& adam) : run_(run), request_(run.request), adam_(adam) {
+  EpochLoop(FitRun& run, Adam& adam)
+      : run_(run), request_(run.request), adam_(adam), lowest_parameters_(run.objective.parameter_vector()) {
     const Snapshot* resumed = request_.checkpoints != nullptr ? request_.checkpoints->resumed() : nullptr;
     if (resumed == nullptr) return;
     adam.restore(resumed->epoch, resumed->moments);
@@ -24,39 +25,59 @@ class EpochLoop {
 
   void run() {
     run_.record(run_.point.value(), std::nullopt);
-    for (bool ended = false; !is_finished() && !ended;) {
+    for (bool ended = run_.result.iterations > 0 && run_.must_end(); !is_finished() && !ended;) {
+      keep_if_lowest();
       adam_.step(0);
       ++run_.result.iterations;
       if (!std::isfinite(run_.point.value())) throw InputError("adam diverged. Lower --learning-rate.");
-      run_.record(run_.point.value(), std::nullopt);
-      validate();
+      run_.record(run_.point.value(), std::nullopt, validate());
       ended = run_.must_end();
       const bool is_whole = adam_.finished_epochs() == run_.result.iterations;
       if (is_whole && request_.checkpoints != nullptr && (ended || is_finished() || run_.checkpoint_is_due())) save();
     }
     if (is_finished()) run_.end_with(Status::finished);
-    if (best_weights_.empty() || best_epoch_ == run_.result.iterations) return;
-    request_.observer.note(
-        fmt::format("keeping epoch {} of {}, the best on the validation data", best_epoch_, run_.result.iterations));
-    run_.objective.backend().upload(best_weights_, run_.point.weights);
-    run_.objective.evaluate_weights(run_.point);
+    if (!best_weights_.empty()) {
+      if (best_epoch_ == run_.result.iterations) return;
+      run_.objective.backend().upload(best_weights_, run_.point.weights);
+      run_.objective.evaluate_weights(run_.point);
+      note_kept(best_epoch_, "the best on the validation data");
+    } else if (!is_finished() && lowest_value_ < run_.point.value()) {
+      std::swap(run_.point.parameters, lowest_parameters_);
+      run_.objective.evaluate(run_.point);
+      note_kept(lowest_epoch_, "which had the lowest objective");
+    }
   }
 
  private:
+  void note_kept(std::int64_t epoch, std::string_view reason) {
+    request_.observer.note(fmt::format("keeping epoch {} of {}, {}", epoch, run_.result.iterations, reason));
+  }
+
+  /// For a run that is cut short. One that finishes ends on its last epoch, as Adam does elsewhere.
+  void keep_if_lowest() {
+    if (stops_early() || run_.point.value() >= lowest_value_) return;
+    lowest_value_ = run_.point.value();
+    lowest_epoch_ = run_.result.iterations;
+    std::swap(run_.point.parameters, lowest_parameters_);  // an epoch moves the weights, and derives these anew
+  }
+
   [[nodiscard]] bool stops_early() const { return request_.score && request_.options.patience > 0; }
   [[nodiscard]] bool is_finished() const {
     const std::int64_t epochs = adam_.finished_epochs();
     return epochs == request_.options.epochs || (stops_early() && epochs - best_epoch_ >= request_.options.patience);
   }
 
-  void validate() {
-    if (!stops_early()) return;
+  std::optional<double> validate() {
+    if (!request_.score) return std::nullopt;
     Buffer<double> weights = run_.host_copy(run_.point.weights);
     const double score = request_.score(weights);
-    if (score >= best_score_) return;
-    best_score_ = score;
-    best_epoch_ = run_.result.iterations;
-    best_weights_ = std::move(weights);
+    const double badness = request_.higher_score_is_better ? -score : score;
+    if (stops_early() && badness < best_score_) {
+      best_score_ = badness;
+      best_epoch_ = run_.result.iterations;
+      best_weights_ = std::move(weights);
+    }
+    return score;
   }
 
   void save() {
@@ -70,6 +91,9 @@ class EpochLoop {
   double best_score_ = INFINITY;
   std::int64_t best_epoch_ = 0;
   Buffer<double> best_weights_;
+  double lowest_value_ = INFINITY;
+  std::int64_t lowest_epoch_ = 0;
+  Vector lowest_parameters_;
 };
 
 }  // namespace

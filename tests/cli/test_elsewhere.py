@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,7 @@ def predictions(*arguments):
     return np.loadtxt(run("predict", "model.json", *arguments).stdout.splitlines())
 
 
+@pytest.mark.skipif(not shutil.which("liblinear-predict"), reason="LIBLINEAR's programs are not installed")
 @pytest.mark.parametrize("flags", CASES)
 def test_liblinear_predict_returns_our_predictions(flags):
     text = flags[0].read_text()

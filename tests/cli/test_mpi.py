@@ -5,6 +5,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from program import BINARY, BUILD, MULTICLASS, REGRESSION, held_out, report, run, write
@@ -12,26 +13,15 @@ from program import BINARY, BUILD, MULTICLASS, REGRESSION, held_out, report, run
 pytestmark = pytest.mark.skipif(not (BUILD / "sparsefit-mpi").exists(), reason="built without MPI")
 
 # Shared memory only, so that nothing leaves this machine.
-LAUNCH = [
-    "--allow-run-as-root",
-    "--oversubscribe",
-    "--bind-to",
-    "none",
-    "--mca",
-    "pml",
-    "ob1",
-    "--mca",
-    "btl",
-    "self,vader",
-]
+LAUNCH = "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
 
 
-def command(ranks, *arguments):
-    return [*LAUNCH, "-n", str(ranks), str(BUILD / "sparsefit-mpi"), "train", *map(str, arguments), "--threads", "1"]
+def command(ranks, *arguments, program="sparsefit-mpi"):
+    return [*LAUNCH.split(), "-n", str(ranks), str(BUILD / program), "train", *map(str, arguments), "--threads", "1"]
 
 
-def on_ranks(ranks, *arguments, code=0):
-    return run(*command(ranks, *arguments), program="mpirun", code=code)
+def on_ranks(ranks, *arguments, code=0, **keywords):
+    return run(*command(ranks, *arguments, **keywords), program="mpirun", code=code)
 
 
 def check_same_optimum(ranks, *flags):
@@ -68,6 +58,29 @@ def test_binary_compressed_and_cut_files_together():
     run("convert", MULTICLASS, "-o", "data.bin")
     crlf = write(MULTICLASS.read_text().replace("\n", "\r\n"))
     check_same_optimum(3, "data.bin", write(gzip.compress(MULTICLASS.read_bytes()), "data.gz"), crlf)
+
+
+def test_a_file_with_a_line_of_counts_is_cut_and_checked():
+    check_same_optimum(3, write("800 999\n" + BINARY.read_text()))
+    log = on_ranks(3, write("801 999\n" + BINARY.read_text()), code=1).stderr
+    assert "data.svm:1:1: '801': a header line of counts promises 801 rows, but the file has 800 rows" in log
+
+
+def test_more_ranks_than_weights_share_the_lbfgs_history():
+    check_same_optimum(3, write("1 1:1\n0 1:2\n1 1:0.5\n0 1:0.7\n"), "--solver", "lbfgs")
+
+
+@pytest.mark.skipif(not (BUILD / "sparsefit-mpi-sim").exists(), reason="built without the GPU interpreter")
+@pytest.mark.parametrize("flags", [["lbfgs"], ["newton"], ["adam", "--epochs", 3, "--batch-size", 2]])
+def test_ranks_with_gpus_agree_with_ranks_without(flags):
+    data = write("a 1:1 5:0.5\nc 2:1 5:2\nb 1:2\na 9:3 5:1\nc 2:1\nb 1:1 9:-1\nb\n")
+    models = []
+    for device in ("cuda", "cpu"):
+        arguments = [data, "--solver", *flags, "--device", device, "--json", "-o", "model.json"]
+        assert json.loads(on_ranks(3, *arguments, program="sparsefit-mpi-sim").stdout)["device"] == device
+        model = json.loads(Path("model.json").read_text())
+        models.append(np.append(model["weights"], model["intercept"]))
+    assert models[0] == pytest.approx(models[1], abs=1e-9)
 
 
 def test_the_triangular_factors_are_merged():

@@ -29,7 +29,7 @@ def test_each_type_of_prediction():
     model, data = write(MODEL, "model.json"), write("no 3:1\nno 18446744073709551615:1 5:9 6:1\nmaybe 5:1\n")
     done = run("predict", model, data)
     assert done.stdout == "yes\nno\nno\n"
-    assert "2 unseen features" in done.stderr
+    assert "2 features that the model has no weight for" in done.stderr
     assert numbers(data, "--type", "margin").tolist() == [1, -0.5, -1]
     assert numbers(data, "--type", "probability") == pytest.approx(1 / (1 + np.exp([-1, 0.5, 1])), rel=1e-15)
     assert run("predict", model, data, "--threshold", 0.3).stdout == "yes\nyes\nno\n"
@@ -140,3 +140,30 @@ def test_inspect():
     train(BINARY, "-C", 3)
     assert report("inspect", "model.json")["training"]["C"] == 3
     assert "weight\n" in run("inspect", "model.json").stdout
+
+
+@pytest.mark.parametrize(
+    ("sample", "flags", "threshold"),
+    [
+        (MULTICLASS, [], []),
+        (BINARY, [], ["--threshold", 0.3]),
+        (BINARY, ["--positive-class", -1], ["--threshold", 0.8]),
+    ],
+)
+def test_scores_per_class(sample, flags, threshold):
+    train(sample, *flags)
+    actual = [line.split()[0] for line in held_out(sample).read_text().splitlines()]
+    predicted = run("predict", "model.json", held_out(sample), *threshold).stdout.split()
+    result = report("evaluate", "model.json", held_out(sample), "--per-class", *threshold)
+    assert result["accuracy"] == pytest.approx(metrics.accuracy_score(actual, predicted))
+    labels = [row["label"] for row in result["classes"]]
+    ours = [[row[key] for row in result["classes"]] for key in ("precision", "recall", "f1", "support")]
+    assert np.array(ours) == pytest.approx(
+        np.array(metrics.precision_recall_fscore_support(actual, predicted, labels=labels))
+    )
+
+
+def test_inspect_one_class():
+    model = train(MULTICLASS)[1]
+    listed = report("inspect", "model.json", "--class", model["classes"][2], "--top", 3)["largest_weights"]
+    assert [entry["weight"] for entry in listed] == sorted(model["weights"][2], key=abs, reverse=True)[:3]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from program import BINARY, SPARSEFIT, report, run, train, write
+from program import BINARY, BUILD, SPARSEFIT, report, run, train, write, write_clicks
 
 ENDLESS = [SPARSEFIT, "train", BINARY, "--solver", "adam", "--epochs", "1000000000", "--max-iterations", "1000000000"]
 
@@ -103,6 +103,19 @@ def test_a_failed_write_keeps_the_old_model():
     assert "cannot open" in run("train", "missing.svm", "-o", "model.json", code=1).stderr
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("model.json", "old")]
     assert "Free some space" in run("train", BINARY, "-o", "/dev/full", code=1).stderr
+
+
+@pytest.mark.skipif("sanitizers" in BUILD.name, reason="AddressSanitizer reserves terabytes of addresses")
+def test_a_limit_on_addresses_allows_many_threads_and_refuses_a_large_model():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
+
+    run("train", write_clicks(8000), "--threads", 500, preexec_fn=limit)
+    many = write("".join(f"c{row % 3000} {row}:1\n" for row in range(30_000)))
+    assert (
+        "3,000 labels with 30,000 features" in run("train", many, "-o", "model.json", code=1, preexec_fn=limit).stderr
+    )
+    assert not Path("model.json").exists()
 
 
 def test_an_output_that_is_an_input_is_refused():

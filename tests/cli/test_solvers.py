@@ -48,6 +48,22 @@ def test_the_same_bytes_at_any_thread_count(solver, classes):
     assert len(models) == 1
 
 
+def test_a_softmax_sweep_on_two_cores_is_the_same_sweep():
+    data = write_clicks(3000, features=100_000, classes=16)
+    flags = [data, "--solver", "dual-cd", "-C", 0.05]
+    assert len({model_bytes(*flags, "--threads", n) for n in (1, 2, 7)}) == 1
+    result = report("train", *flags)
+    assert result["features"] * len(json.loads(Path("model.json").read_text())["classes"]) > 250_000
+    assert result["objective"] == pytest.approx(report("train", *flags, "--solver", "lbfgs")["objective"], rel=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_newton_certifies_nearly_separable_rare_features_in_few_passes(classes):
+    result = report("train", write_clicks(2500, features=3000, classes=classes), "-C", 1e4, "--solver", "newton")
+    assert (result["status"], result["certified"]) == ("converged", True)
+    assert result["passes"] < 4000
+
+
 def test_the_seed_and_not_the_backward_strategy_decides_adams_model():
     flags = [BINARY, "--solver", "adam", "--batch-size", 50]
     assert len({model_bytes(*flags, "--backward", strategy) for strategy in ("auto", "scan", "sort")}) == 1
@@ -87,6 +103,11 @@ def test_unscaled_data_is_solved(solver):
     flags = ["--batch-size", 20, "--epochs", 40, "--schedule", "linear"] if solver == "adam" else []
     _, model = train(write("".join(rows)), "--loss", "squared", "--l2", 0, "--solver", solver, *flags)
     assert model["weights"][0] == pytest.approx([4e-4, -5e9], rel=1e-2)
+
+
+def test_adam_reports_each_epochs_validation_score():
+    result = report("train", BINARY, "--solver", "adam", "--validation", held_out(BINARY), "--metric", "auc")
+    assert max(entry["validation"] for entry in result["history"][1:]) == result["validation"]["auc"]
 
 
 def test_adam_stops_early_and_keeps_its_best_epoch():

@@ -39,4 +39,26 @@ TEST_CASE("the gradient and the Hessian product agree with finite differences") 
   CHECK(worst_error(fixture.download(product), expected) < 1e-8);
 }
 
+TEST_CASE("the preconditioner inverts the Hessian's diagonal") {
+  const std::size_t classes = GENERATE(0U, 2U, 3U);
+  const ValueType type = GENERATE(ValueType::ones, ValueType::floats);
+  CAPTURE(classes, type);
+  const Fixture fixture({30, 4, 2, type, classes});
+  Objective objective(fixture.problem, {0, 0.1}, *fixture.backend);
+  Point point = objective.make_point();
+  const std::size_t size = point.parameters.size();
+  objective.start_at(point, random_numbers(size, 1));
+  Vector change = objective.margin_vector();
+  Vector out = objective.parameter_vector();
+  Exact expected;
+  for (std::size_t i = 0; i < size; ++i) {
+    Numbers unit(size);
+    unit[i] = 1;
+    objective.hessian_product(point.derivative, fixture.upload(unit), change, out);
+    expected.push_back(1 / fixture.download(out)[i]);
+  }
+  objective.inverse_diagonal(point.derivative, change, out);
+  CHECK(worst_error(fixture.download(out), expected) < 1e-12);
+}
+
 }  // namespace sparsefit::test

@@ -23,7 +23,7 @@ void PatternFinder::copy_rows(std::span<const std::uint64_t> rows, SparseMatrix&
   batch.offsets.resize(rows.size() + 1);
   std::uint64_t size = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) batch.offsets[i + 1] = size += offsets[rows[i] + 1] - offsets[rows[i]];
-  if (size >= INT32_MAX) throw InputError("a batch has more than 2 billion non-zeros. Lower --batch-size.");
+  check_batch_entries(size);
   const auto copy = [&]<class T>(const void* whole, Buffer<T>& part) {
     const auto* source = static_cast<const T*>(whole);
     part.resize(size + 1);

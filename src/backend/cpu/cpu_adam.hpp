@@ -4,7 +4,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/batch_pattern.hpp"
-#include "backend/cpu/gradient_exchange.hpp"
+#include "backend/gradient_exchange.hpp"
 
 namespace sparsefit::cpu {
 

@@ -38,6 +38,10 @@ class CpuBackend final : public Backend {
     scatter_.run(row_values.data(), gradient.data());
     cpu::column_sums({}, row_values, gradient.last(rows().outputs));
   }
+  void backward_squared(ConstSpan row_values, Span sums) override {
+    scatter_.run_squared(row_values.data(), sums.data());
+    cpu::column_sums({}, row_values, sums.last(rows().outputs));
+  }
   LossSums loss(const LossRequest& request) override { return cpu::loss(row_facts(), request); }
   void column_sums(ConstSpan factors, ConstSpan table, Span sums) override { cpu::column_sums(factors, table, sums); }
   OperationSums run(const Operation& operation) override { return cpu::run(operation); }

@@ -14,12 +14,13 @@ struct DualState {
   double l2 = 0;
   double bias_square = 0;  ///< the intercept acts as a feature whose value squared is this
   double* weights = nullptr;
-  double* margins = nullptr;    ///< t; NaN in a row's first place before its first visit
-  double* slopes = nullptr;     ///< g; for softmax the probabilities, g + e_label
-  double* norms = nullptr;      ///< ‖row‖²; negative before the first visit
-  float* gaps = nullptr;        ///< receives each visited row's share of the estimate
-  std::size_t bucket_rows = 1;  ///< neighbours visited together, so that a random order still reads memory in runs
-  double negligible_gap = 0;    ///< a row whose own gap is below this is left as it is
+  double* margins = nullptr;        ///< t; NaN in a row's first place before its first visit
+  double* slopes = nullptr;         ///< g; for softmax the probabilities, g + e_label
+  double* norms = nullptr;          ///< ‖row‖²; negative before the first visit
+  float* gaps = nullptr;            ///< receives each visited row's share of the estimate
+  std::size_t bucket_rows = 1;      ///< neighbours visited together, so that a random order still reads memory in runs
+  double negligible_gap = 0;        ///< a row whose own gap is below this is left as it is
+  std::uint32_t* counts = nullptr;  ///< a zero per column, if a softmax sweep is to use two cores
 };
 
 /// Visits each bucket's rows, and returns an estimate of the duality gap summed over them as they were found.

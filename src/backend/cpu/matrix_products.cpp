@@ -20,35 +20,39 @@ void multiply(const RowProduct& product) {
 ScatterProduct::ScatterProduct(const SparseView& matrix, std::size_t width, bool compensated)
     : matrix_(matrix), width_(width), compensated_(compensated), cuts_(cut_rows(matrix, scatter_parts(matrix))) {}
 
+template <class Sum>
+void ScatterProduct::scatter(Kernel<Sum> kernel, const double* row_values, Sum* first_part, Sum* other_parts) const {
+  parallel_tasks(parts(), matrix_.nonzeros() * width_, [&](std::size_t part) {
+    Sum* sums = part == 0 ? first_part : other_parts + (part - 1) * stride();
+    std::fill_n(sums, size(), Sum{});
+    for_row_blocks(matrix_, cuts_[part], cuts_[part + 1],
+                   [&](std::size_t begin, std::size_t end) { kernel(matrix_, row_values, width_, begin, end, sums); });
+  });
+}
+
+void ScatterProduct::run_plain(Kernel<double> kernel, const double* row_values, double* out) {
+  plain_sums_.resize((parts() - 1) * stride());
+  scatter(kernel, row_values, out, plain_sums_.data());
+  if (parts() == 1) return;
+  std::vector<Term> terms{{1, {out, size()}}};
+  for (std::size_t first = 0; first < plain_sums_.size(); first += stride())
+    terms.push_back({1, {&plain_sums_[first], size()}});
+  combine(terms, {out, size()});
+}
+
 void ScatterProduct::run(const double* row_values, double* out) {
-  const std::size_t parts = cuts_.size() - 1;
-  const std::size_t size = matrix_.columns * width_;
-  const std::size_t stride = size + 16;  // keeps the parts off each other's cache lines
-  const std::size_t work = matrix_.nonzeros() * width_;
-  const auto scatter = [&]<class Sum>(std::size_t part, Sum* sums) {
-    std::fill_n(sums, size, Sum{});
-    for_row_blocks(matrix_, cuts_[part], cuts_[part + 1], [&](std::size_t begin, std::size_t end) {
-      scatter_rows(matrix_, row_values, width_, begin, end, sums);
-    });
-  };
-  if (compensated_) {
-    compensated_sums_.resize(parts * stride);
-    parallel_tasks(parts, work, [&](std::size_t part) { scatter(part, &compensated_sums_[part * stride]); });
-    parallel_elements(size, [&](std::size_t index) {
-      CompensatedSum total;
-      for (std::size_t part = 0; part < parts; ++part) total.add(compensated_sums_[part * stride + index]);
-      out[index] = total.value();
-    });
-    return;
-  }
-  plain_sums_.resize((parts - 1) * stride);
-  const auto sums_of = [&](std::size_t part) { return part == 0 ? out : &plain_sums_[(part - 1) * stride]; };
-  parallel_tasks(parts, work, [&](std::size_t part) { scatter(part, sums_of(part)); });
-  if (parts == 1) return;
-  std::vector<Term> terms;
-  terms.reserve(parts);
-  for (std::size_t part = 0; part < parts; ++part) terms.push_back({1, {sums_of(part), size}});
-  combine(terms, {out, size});
+  if (!compensated_) return run_plain(scatter_rows, row_values, out);
+  compensated_sums_.resize(parts() * stride());
+  scatter<CompensatedSum>(scatter_rows, row_values, compensated_sums_.data(), compensated_sums_.data() + stride());
+  parallel_elements(size(), [&](std::size_t index) {
+    CompensatedSum total;
+    for (std::size_t part = 0; part < parts(); ++part) total.add(compensated_sums_[part * stride() + index]);
+    out[index] = total.value();
+  });
+}
+
+void ScatterProduct::run_squared(const double* row_values, double* out) {
+  run_plain(scatter_squared_rows, row_values, out);
 }
 
 }  // namespace sparsefit::cpu

@@ -104,5 +104,14 @@ void scatter_rows(const SparseView& matrix, const double* row_values, std::size_
   SPARSEFIT_BEST(scatter_compensated)(matrix, row_values, width, begin, end, sums);
 }
 
+void scatter_squared_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                          std::size_t end, double* sums) {
+  for (std::size_t row = begin; row < end; ++row) {
+    matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      for (std::size_t k = 0; k < width; ++k) sums[column * width + k] += value * value * row_values[row * width + k];
+    });
+  }
+}
+
 }  // namespace sparsefit::cpu
 #endif

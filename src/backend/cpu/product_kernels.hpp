@@ -27,5 +27,8 @@ void scatter_rows(const SparseView& matrix, const double* row_values, std::size_
                   std::size_t end, double* sums);
 void scatter_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
                   std::size_t end, CompensatedSum* sums);
+/// sums[column] += value² · row_values[row].
+void scatter_squared_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                          std::size_t end, double* sums);
 
 }  // namespace sparsefit::cpu

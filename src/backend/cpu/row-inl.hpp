@@ -6,6 +6,7 @@
 #define SPARSEFIT_ROW_INL
 #endif
 
+#include <algorithm>
 #include <type_traits>
 
 #include "backend/cpu/lanes-inl.hpp"
@@ -77,6 +78,7 @@ struct Row {
 
   /// out[k] = Σ value · table[index][k].
   HWY_INLINE void dot(const double* table, std::size_t width, double* out) const {
+    if (begin == end) return void(std::fill_n(out, width, 0));  // the table itself may be empty
     std::size_t k = 0;
     for (; k + 4 * kLanes <= width; k += 4 * kLanes) dot_block<4>(table + k, width, out + k);
     for (; k + 2 * kLanes <= width; k += 2 * kLanes) dot_block<2>(table + k, width, out + k);

@@ -6,6 +6,8 @@
 
 #include "backend/cuda/batch_grouping.cuh"
 #include "backend/cuda/block_sum.cuh"
+#include "backend/gradient_exchange.hpp"
+#include "core/cluster.hpp"
 
 namespace sparsefit::gpu {
 namespace {
@@ -72,10 +74,17 @@ struct Update {
   const double* scale;
   double* weights;
   double* moments;
+
+  __device__ void move(std::size_t column, std::size_t at, double sum, std::size_t occurrences) const {
+    const double pull = decay == nullptr ? 0 : decay[column] * static_cast<double>(occurrences);
+    const double unit = scale == nullptr ? 1 : scale[column];
+    rule(unit * step.gain * (sum + pull * weights[at]), unit * step.size, weights[at], moments + 2 * at);
+  }
 };
 
-/// The thread at the start of a run adds its pieces in order, leaves the total there, and moves the weight.
-__global__ void update_features(Runs runs, Update update) {
+/// The thread at the start of a run adds its pieces in order and leaves the total there. It also moves the weight,
+/// unless other ranks have yet to add theirs.
+__global__ void update_features(Runs runs, Update update, bool moves) {
   const std::size_t item = thread_index();
   const std::size_t place = item / runs.outputs;
   if (place >= runs.size || !runs.starts_at(place)) return;
@@ -90,11 +99,38 @@ __global__ void update_features(Runs runs, Update update) {
   }
   while (end < runs.size && runs.columns[end] == column) ++end;
   runs.sums[item] = sum;
-  const std::size_t at = column * runs.outputs + k;
-  const double decay = update.decay == nullptr ? 0 : update.decay[column] * static_cast<double>(end - place);
-  const double scale = update.scale == nullptr ? 1 : update.scale[column];
-  update.rule(scale * update.step.gain * (sum + decay * update.weights[at]), scale * update.step.size,
-              update.weights[at], update.moments + 2 * at);
+  if (moves) update.move(column, column * runs.outputs + k, sum, end - place);
+}
+
+/// A row-sparse gradient on the device, with the intercepts' sums after the features'.
+struct JointGradient {
+  const std::uint32_t* columns;
+  const std::uint32_t* occurrences;
+  const double* sums;
+  std::size_t size;
+  std::size_t outputs;
+  std::size_t intercepts;  ///< `outputs`, or 0 if they stay
+};
+
+__global__ void update_jointly(JointGradient gradient, std::size_t first_intercept, Update update) {
+  const std::size_t item = thread_index();
+  if (item >= gradient.size * gradient.outputs + gradient.intercepts) return;
+  const std::size_t index = item / gradient.outputs;
+  const std::size_t k = item - index * gradient.outputs;
+  if (index < gradient.size) {
+    const std::size_t column = gradient.columns[index];
+    return update.move(column, column * gradient.outputs + k, gradient.sums[item], gradient.occurrences[index]);
+  }
+  const std::size_t at = first_intercept + k;
+  update.rule(update.step.gain * gradient.sums[item], update.step.size, update.weights[at], update.moments + 2 * at);
+}
+
+/// Copies to the device, into an array that grows when it must.
+template <class T>
+const T* upload(const std::vector<T>& values, DeviceArray<T>& array) {
+  if (array.size() < values.size()) array = DeviceArray<T>(2 * values.size());
+  to_device<T>(values, array.data());
+  return array.data();
 }
 
 /// A block per output.
@@ -115,7 +151,7 @@ std::size_t most_entries(const SparseView& matrix, std::size_t batch_size) {
   const auto cut = lengths.begin() + static_cast<std::ptrdiff_t>(std::min(batch_size, matrix.rows));
   std::nth_element(lengths.begin(), cut, lengths.end(), std::greater<>());
   const std::uint64_t most = std::accumulate(lengths.begin(), cut, std::uint64_t{0});
-  if (most >= INT32_MAX) throw InputError("a batch has more than 2 billion non-zeros. Lower --batch-size.");
+  check_batch_entries(most);
   return most;
 }
 
@@ -190,10 +226,34 @@ class CudaAdam final : public AdamEngine {
     const Update update{settings_.rule(),         step,
                         or_null(settings_.decay), or_null(settings_.scale),
                         settings_.weights.data(), settings_.moments.data()};
-    launch(update_features, size_ * rows_.outputs, runs, update);
+    const bool is_alone = cluster().size() == 1;
+    launch(update_features, size_ * rows_.outputs, runs, update, is_alone);
+    if (!is_alone) return update_with_other_ranks(update);
     if (!settings_.intercept) return;
     launch_blocks(update_intercepts, static_cast<unsigned>(rows_.outputs), derivative_.data(),
                   host_matrix_.columns * rows_.outputs, update);
+  }
+
+  /// The touched features' sums travel through host memory.
+  void update_with_other_ranks(const Update& update) {
+    const std::size_t outputs = rows_.outputs;
+    std::vector<double> derivative(update.step.count * outputs);
+    to_host<double>(derivative_.data(), derivative);
+    std::vector<CompensatedSum> sums(outputs);
+    for (std::size_t i = 0; i < derivative.size(); ++i) sums[i % outputs].add(derivative[i]);
+    std::vector<double> totals;
+    for (const CompensatedSum& sum : sums) totals.push_back(sum.value());
+
+    const RowSparseGradient own = gradient();
+    RowSparseGradient joint = exchange_gradients({own.columns, own.occurrences, own.sums}, totals);
+    joint.sums.insert(joint.sums.end(), totals.begin(), totals.end());
+    const JointGradient on_device{upload(joint.columns, joint_columns_),
+                                  upload(joint.occurrences, joint_occurrences_),
+                                  upload(joint.sums, joint_sums_),
+                                  joint.columns.size(),
+                                  outputs,
+                                  settings_.intercept ? outputs : 0};
+    launch(update_jointly, joint.sums.size(), on_device, host_matrix_.columns * outputs, update);
   }
 
   SparseView host_matrix_;
@@ -206,6 +266,8 @@ class CudaAdam final : public AdamEngine {
   DeviceArray<std::uint32_t> columns_, positions_;
   DeviceArray<double> values_, sums_, derivative_;
   BatchGrouping grouping_;
+  DeviceArray<std::uint32_t> joint_columns_, joint_occurrences_;
+  DeviceArray<double> joint_sums_;
 };
 
 }  // namespace

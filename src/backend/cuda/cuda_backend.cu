@@ -50,12 +50,8 @@ class CudaBackend final : public Backend {
     product.out = out.data();
     gpu::multiply(product);
   }
-  void backward(ConstSpan row_values, Span gradient) override {
-    // Solvers ask for a gradient before their first iteration; Adam's epochs never do.
-    if (!transposed_) transposed_.emplace(rows(), tuning_);
-    transposed_->run(row_values.data(), gradient.data());
-    reductions_.column_sums({}, row_values, gradient.last(rows().outputs));
-  }
+  void backward(ConstSpan row_values, Span gradient) override { multiply_transposed(row_values, false, gradient); }
+  void backward_squared(ConstSpan row_values, Span sums) override { multiply_transposed(row_values, true, sums); }
   LossSums loss(const LossRequest& request) override { return reductions_.loss(row_facts(), request); }
   void column_sums(ConstSpan factors, ConstSpan table, Span sums) override {
     reductions_.column_sums(factors, table, sums);
@@ -68,6 +64,13 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  void multiply_transposed(ConstSpan row_values, bool squares, Span out) {
+    // Solvers ask for a gradient before their first iteration; Adam's epochs never do.
+    if (!transposed_) transposed_.emplace(rows(), tuning_);
+    transposed_->run(row_values.data(), squares, out.data());
+    reductions_.column_sums({}, row_values, out.last(rows().outputs));
+  }
+
   [[nodiscard]] gpu::RowProduct row_product(Product kind) const {
     const SparseView& host = rows().matrix;
     return {.matrix = matrix_.view,

@@ -28,7 +28,9 @@ __global__ void multiply_rows(RowProduct product, Values values, unsigned shift)
     if (lane == 0 && product.subtract != nullptr) sum.add(-product.subtract[row]);
     const std::uint64_t end = product.matrix.offsets[row + 1];
     for (std::uint64_t entry = product.matrix.offsets[row] + lane; entry < end; entry += product.lanes) {
-      sum.add_product(values[entry], product.table[product.matrix.indices[entry] * product.width + k]);
+      const double value = values[entry];
+      sum.add_product(product.squares ? value * value : value,
+                      product.table[product.matrix.indices[entry] * product.width + k]);
     }
   }
   for (unsigned distance = product.lanes / 2; distance > 0; distance /= 2) {
@@ -120,8 +122,9 @@ void TransposedProduct::cut_long_columns(const SparseView& columns, std::size_t 
   first_pieces_ = DeviceArray<std::uint64_t>(firsts);
 }
 
-void TransposedProduct::run(const double* row_values, double* out) const {
+void TransposedProduct::run(const double* row_values, bool squares, double* out) const {
   RowProduct product{columns_.view, row_values, width_, nullptr, 1, compensated_};
+  product.squares = squares;
   for (const Band& band : bands_) {
     product.matrix.offsets = columns_.view.offsets + band.begin;
     product.matrix.rows = band.end - band.begin;

@@ -30,6 +30,7 @@ struct RowProduct {
   const double* subtract = nullptr;
   const std::uint64_t* order = nullptr;  ///< if set, out[i] comes from row order[i]
   CompensatedSum* unrounded = nullptr;   ///< if set, takes the sums instead of `out`
+  bool squares = false;                  ///< the matrix's entries count squared
 };
 
 void multiply(const RowProduct& product);
@@ -40,7 +41,7 @@ unsigned lanes_for(std::uint64_t row_length, std::size_t width, const CudaTuning
 class TransposedProduct {
  public:
   TransposedProduct(const TrainingRows& rows, const CudaTuning& tuning);
-  void run(const double* row_values, double* out) const;
+  void run(const double* row_values, bool squares, double* out) const;
 
  private:
   TransposedProduct(const TrainingRows& rows, const CudaTuning& tuning, const SparseMatrix& columns);

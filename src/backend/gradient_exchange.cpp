@@ -1,11 +1,11 @@
-#include "backend/cpu/gradient_exchange.hpp"
+#include "backend/gradient_exchange.hpp"
 
 #include <algorithm>
 
 #include "core/cluster.hpp"
 #include "core/message.hpp"
 
-namespace sparsefit::cpu {
+namespace sparsefit {
 namespace {
 
 RowSparseGradient add(const RowSparseGradient& a, const RowSparseGradient& b, std::size_t outputs) {
@@ -46,4 +46,4 @@ RowSparseGradient exchange_gradients(const GradientView& own, std::span<double> 
   return std::move(parts[0]);
 }
 
-}  // namespace sparsefit::cpu
+}  // namespace sparsefit

@@ -4,7 +4,7 @@
 
 #include "backend/adam_engine.hpp"
 
-namespace sparsefit::cpu {
+namespace sparsefit {
 
 /// A row-sparse gradient in someone else's arrays.
 struct GradientView {
@@ -16,4 +16,4 @@ struct GradientView {
 /// Only the touched features travel.
 RowSparseGradient exchange_gradients(const GradientView& own, std::span<double> totals);
 
-}  // namespace sparsefit::cpu
+}  // namespace sparsefit

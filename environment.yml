@@ -1,0 +1,30 @@
+# Everything that the build and the tests need, from conda-forge. docs/install.md shows how to use it.
+name: sparsefit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake
+  - ninja
+  - bzip2
+  - cli11
+  - eigen
+  - fast_float
+  - fmt
+  - libhwy
+  - liblzma-devel
+  - nlohmann_json
+  - spdlog>=1.15
+  - tbb-devel
+  - xxhash
+  - zlib
+  - zstd
+  # For the tests alone.
+  - catch2
+  - python
+  - jsonschema
+  - matplotlib-base
+  - mpmath
+  - pytest
+  - scikit-learn>=1.8

@@ -1,0 +1,51 @@
+#include "config/foreign_names.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+struct Advice {
+  std::string_view names;  ///< separated by spaces, without leading dashes
+  std::string_view text;
+};
+
+constexpr std::array kAdvice{
+    Advice{"s", "Choose the problem with --loss and --l1-ratio; the solver is chosen for you."},
+    Advice{"e", "Use --tol."},
+    Advice{"B bias fit_intercept", "An intercept is fitted unless you pass --no-intercept."},
+    Advice{"w w0 w1 w2 w_1", "Use --class-weight LABEL=WEIGHT."},
+    Advice{"b predict_proba", "Use predict with --type probability."},
+    Advice{"penalty", "Use --l1-ratio: 0 is L2, 1 is L1, and between is the elastic net."},
+    Advice{"alpha lambda", "Use --l1 for a lasso's alpha, or -C 1/alpha for ridge's."},
+    Advice{"n_jobs jobs m", "Use --threads."},
+    Advice{"cv k", "Use sparsefit cv with --folds."},
+    Advice{"random_state", "Use --seed."},
+    Advice{"lr eta0", "Use --learning-rate."},
+    Advice{"early_stopping n_iter_no_change", "Use --solver adam with --validation and --patience."},
+    Advice{"sample_weight", "Use --row-weights FILE, or --weighted."},
+    Advice{"warm_start", "Use --init MODEL."},
+    Advice{"fit", "Use sparsefit train."},
+    Advice{"score test", "Use sparsefit evaluate."},
+    Advice{"lasso", "Use --loss squared with --l1."},
+    Advice{"ridge mse linear", "Use --loss squared."},
+    Advice{"softmax multinomial", "The logistic loss is softmax when there are more than two classes."},
+    Advice{"hinge squared_hinge svm", "There are no SVM losses."},
+    Advice{"saga sag liblinear", "Leave the solver out, and a fast one is chosen."},
+};
+
+}  // namespace
+
+std::optional<std::string> foreign_advice(std::string_view name) {
+  std::string word(name.substr(std::min(name.find_first_not_of('-'), name.size())));
+  std::ranges::replace(word, '-', '_');
+  for (const auto& [names, text] : kAdvice) {
+    if (std::ranges::count(split(names, ' '), word) > 0) return std::string(text);
+  }
+  return std::nullopt;
+}
+
+}  // namespace sparsefit

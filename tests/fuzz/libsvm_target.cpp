@@ -1,0 +1,24 @@
+#include "fuzz/harness.hpp"
+#include "io/checksum.hpp"
+#include "io/dataset_reader.hpp"
+
+namespace sparsefit::fuzz {
+
+// The length picks the options, so that an input stays a plain data file.
+void try_input(std::string_view bytes) {
+  const MemoryFile file(bytes);
+  Settings settings;
+  settings.data = {file.path()};
+  settings.memory = "64M";
+  settings.weighted = bytes.size() % 2 == 1;
+  if (bytes.size() % 3 == 0) settings.loss = "squared";
+  Observer silent;
+  ReadOptions options = read_options(settings);
+  const Dataset whole = read_dataset(settings.data, options, silent);
+  options.window_bytes = 16 + bytes.size() / 8;
+  require(checksum_data(read_dataset(settings.data, options, silent), 0) == checksum_data(whole, 0),
+          "the windows' size changes nothing");
+  train_briefly(settings, bytes.size());
+}
+
+}  // namespace sparsefit::fuzz

@@ -1,0 +1,17 @@
+# With SPARSEFIT_FUZZ, each target is a libFuzzer program. Otherwise it is a test that replays the inputs in its folder.
+add_library(fuzz_harness OBJECT fuzz/harness.cpp $<$<NOT:$<BOOL:${SPARSEFIT_FUZZ}>>:fuzz/replay.cpp>)
+target_include_directories(fuzz_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(fuzz_harness PRIVATE SPARSEFIT_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_compile_options(fuzz_harness PUBLIC $<$<CONFIG:Release>:-O0>)
+target_link_libraries(fuzz_harness PUBLIC sparsefit_experiment)
+
+foreach(name libsvm binary model checkpoint config)
+  add_executable(fuzz-${name} fuzz/${name}_target.cpp)
+  target_link_libraries(fuzz-${name} PRIVATE fuzz_harness sparsefit_no_cuda)
+  if(SPARSEFIT_FUZZ)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    file(GLOB inputs CONFIGURE_DEPENDS fuzz/inputs/${name}/*)
+    add_test(NAME fuzz-${name} COMMAND fuzz-${name} ${inputs})
+  endif()
+endforeach()
