@@ -120,8 +120,9 @@ struct RememberOvershoot : RowOperation {
 
  private:
   SPARSEFIT_FORMULA void remember(std::size_t i, double log_start, double log_end) const {
+    // The rise counts only as far as the boundary, however far beyond it the step would have gone.
     const double rise = log_end - log_start;
-    memory[i] = larger(fading * memory[i], rise > 2 ? exp(log_end) / rise : 0);
+    memory[i] = larger(fading * memory[i], rise > 2 ? exp(log_end) / smaller(rise, 2 - log_start) : 0);
   }
 
   /// log Σ exp(margin + share · change). `scratch` takes the row's margins.

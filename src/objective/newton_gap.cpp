@@ -2,9 +2,6 @@
 
 #include <cfloat>
 
-#include "core/cluster.hpp"
-#include "core/interrupt.hpp"
-
 namespace sparsefit {
 
 NewtonGap::NewtonGap(Objective& objective, DualityGap& duality)
@@ -44,6 +41,7 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
     system_->prepare(derivative_, sides_);
     const NewtonStep step = system_->solve(free_gradient_, goal, step_);
     if (step.decrement > goal.decrement) return step;
+    if (step.doubt > goal.decrement) break;  // it ran out of products, as the next rounds would
     objective_.hessian_product(derivative_, step_, change_, probe_);
     backend.assign(probe_, {{1, probe_}, {1, gradient_}});
     if (!free_more(probe_)) return step;
@@ -51,7 +49,8 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
   return {0, INFINITY};
 }
 
-Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products) {
+Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products,
+                       const std::function<bool()>& should_stop) {
   if (!system_) system_ = make_dense_system(objective_);
   Backend& backend = objective_.backend();
   backend.copy(point.margins, margins_);
@@ -59,9 +58,7 @@ Gap NewtonGap::measure(const Point& point, double target, std::size_t most_produ
   backend.copy(point.gradient, gradient_);
   // A certificate needs the more accurate solve.
   const double doubt = target * (objective_.penalty().is_none() ? 0.25 : 0.01);
-  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products, .should_stop = [] {
-                         return cluster().any(pending_interrupt() != 0);
-                       }};
+  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products, .should_stop = should_stop};
   double dropped_loss = 0;
   for (int round = 0; round < 8; ++round) {
     const NewtonStep step = solve_on_free_set(point, goal);

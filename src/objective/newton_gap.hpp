@@ -19,7 +19,7 @@ class NewtonGap {
   NewtonGap(Objective& objective, DualityGap& duality);
 
   /// Needs the point's gradient. Gives up once the gap is known to exceed `target`.
-  Gap measure(const Point& point, double target, std::size_t most_products);
+  Gap measure(const Point& point, double target, std::size_t most_products, const std::function<bool()>& should_stop);
 
  private:
   /// Solves with weights under L1 kept on their sides of zero, freeing more until none wants to move.

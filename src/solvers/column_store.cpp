@@ -1,5 +1,7 @@
 #include "solvers/column_store.hpp"
 
+#include <cmath>
+
 #include "backend/row_parts.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
@@ -71,6 +73,13 @@ bool ColumnStore::load(std::span<const std::uint32_t> columns) {
       const std::uint64_t place = places[part * added + entry.slot - first_slot]++;
       rows[place] = entry.row;
       values[place] = entry.value;
+    }
+  });
+  largest_.resize(columns_.size(), 1e-30F);
+  parallel_pieces(added, 64, total, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t slot = first_slot + begin; slot < first_slot + end; ++slot) {
+      for (const float value : std::span(columns_[slot].values, columns_[slot].size))
+        largest_[slot] = std::max(largest_[slot], std::fabs(value));
     }
   });
   return true;

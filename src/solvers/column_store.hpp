@@ -22,6 +22,8 @@ class ColumnStore {
   bool load(std::span<const std::uint32_t> columns);
   [[nodiscard]] bool has(std::uint32_t column) const { return slots_[column] != kAbsent; }
   [[nodiscard]] Column operator[](std::uint32_t column) const { return columns_[slots_[column]]; }
+  /// In magnitude; never 0.
+  [[nodiscard]] double largest_value(std::uint32_t column) const { return largest_[slots_[column]]; }
 
  private:
   static constexpr std::uint32_t kAbsent = UINT32_MAX;
@@ -36,6 +38,7 @@ class ColumnStore {
   const double* scale_;
   Buffer<std::uint32_t> slots_;
   std::vector<Column> columns_;
+  std::vector<float> largest_;
   std::vector<Buffer<Found>> found_;
   std::deque<Buffer<std::uint32_t>> rows_;
   std::deque<Buffer<float>> values_;

@@ -42,6 +42,9 @@ class CoordinateDescent final : public Solver {
   [[nodiscard]] std::size_t first_intercept() const { return at_.features * at_.outputs; }
   [[nodiscard]] double intercept_scale() const { return at_.scale[at_.features]; }
 
+  /// The move that changes no margin by more than the radius.
+  [[nodiscard]] double reach_of(std::uint32_t column) const { return radius_ / store_.largest_value(column); }
+
   /// The weights that are not zero, and as many again of those that violate optimality most. True if none was left out.
   bool choose_working_set(std::span<const double> totals) {
     const double* u = point_.parameters.data();
@@ -76,7 +79,7 @@ class CoordinateDescent final : public Solver {
       const auto j = static_cast<std::uint32_t>(i / at_.outputs);
       const std::size_t k = i % at_.outputs;
       const double uncentred = gradient[i] + at_.scale[j] * at_.centre[j] * totals[k];
-      working_set_.push_back({i, store_[j], k, u[i], u[i], uncentred, at_.l1[j], at_.l2[j]});
+      working_set_.push_back({i, store_[j], k, u[i], u[i], uncentred, at_.l1[j], at_.l2[j], reach_of(j)});
     }
     return is_complete;
   }
@@ -98,7 +101,9 @@ class CoordinateDescent final : public Solver {
         u[first_intercept() + k] = intercepts[k] + (step == 0 ? 0 : step * shifts[k] / intercept_scale());
       }
       objective_.evaluate(point_);
-      if (step == 0 || point_.value() <= before * (1 + 8 * DBL_EPSILON)) return step > 0;
+      if (step > 0 && !(point_.value() <= before * (1 + 8 * DBL_EPSILON))) continue;
+      radius_ *= step == 1 ? 1.5 : 0.5;
+      return step > 0;
     }
   }
 
@@ -109,6 +114,8 @@ class CoordinateDescent final : public Solver {
   std::unique_ptr<CurvatureModel> model_;
   CoordinateSweeps sweeps_;
   std::vector<Coordinate> working_set_;
+  /// A trust region. Rows far from the boundary have almost no curvature, so the model alone would throw them across.
+  double radius_ = rows_.loss == Loss::squared ? INFINITY : 3;
 };
 
 }  // namespace

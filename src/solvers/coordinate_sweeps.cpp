@@ -9,10 +9,10 @@ namespace sparsefit {
 double CoordinateSweeps::sweep(CurvatureModel& model, std::span<Coordinate* const> chosen) {
   double gain = model.fit_intercepts();
   for (Coordinate* coordinate : chosen) {
-    auto& [index, column, output, start, value, gradient, l1, l2, curvature, last_gain, mean] = *coordinate;
+    auto& [index, column, output, start, value, gradient, l1, l2, reach, curvature, last_gain, mean] = *coordinate;
     const double stiffness = larger(curvature + l2, 1e-14);
     const double slope = gradient + l2 * (value - start) + model.slope(*coordinate);
-    const double change = soft_threshold(value - slope / stiffness, l1 / stiffness) - value;
+    const double change = coordinate->trusted(soft_threshold(value - slope / stiffness, l1 / stiffness)) - value;
     entries_read_ += column.size;
     gain += last_gain = 0.5 * stiffness * change * change;
     if (change == 0) continue;
@@ -85,8 +85,8 @@ bool CoordinateSweeps::try_mixture(CurvatureModel& model, std::span<const double
     for (std::size_t age = 0; age < kDepth; ++age) mixed += shares[age] * values_[age + 1][at];
     // A weight may not change sides: past zero, the penalty bends and the extrapolation knows nothing.
     const bool crosses = coordinate.l1 > 0 && mixed != 0 && !(mixed * coordinate.value > 0);
-    if (crosses) model.move(coordinate, -mixed);
-    coordinate.value = crosses ? 0 : mixed;
+    coordinate.value = coordinate.trusted(crosses ? 0 : mixed);
+    if (coordinate.value != mixed) model.move(coordinate, coordinate.value - mixed);
   }
   if (penalised_value(model) < before) return true;
   std::ranges::copy(saved_state_, model.state().begin());
@@ -126,7 +126,7 @@ std::uint64_t CoordinateSweeps::minimise(CurvatureModel& model, std::span<Coordi
   double gain = sweep(model, all_);
   const double enough = larger(goal.share * gain, goal.floor);
   // A twentieth of the entries, so that the focused sweeps together cost about as much as a full one.
-  const std::uint64_t budget = std::max<std::uint64_t>(entries_read_ / 40, 20'000);
+  const std::uint64_t budget = std::max<std::uint64_t>({entries_read_ / 40, 20'000, model.sweep_overhead()});
   for (int round = 0; round < 100 && gain > enough && !goal.should_stop(); ++round) {
     // Where that has not sufficed for long, the slow direction involves long columns too.
     const bool is_crawling = round >= 20 && round % 4 == 0;

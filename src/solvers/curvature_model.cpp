@@ -172,6 +172,7 @@ class SoftmaxModel final : public CurvatureModel {
     return sum;
   }
   std::span<double> state() override { return state_; }
+  [[nodiscard]] std::uint64_t sweep_overhead() const override { return state_.size(); }
 
  private:
   [[nodiscard]] std::size_t first_intercept() const { return rows_.margin_count() + count_; }

@@ -18,9 +18,12 @@ struct Coordinate {
   double value;
   double gradient;  ///< of the smooth part at the start, with the column not centred
   double l1, l2;
-  double curvature = 0;  ///< the loss's, set by the model
-  double gain = 0;       ///< of its last update
-  double mean = 0;       ///< of the column under the rows' curvatures, set by the model
+  double reach = INFINITY;  ///< how far from the start the model is trusted
+  double curvature = 0;     ///< the loss's, set by the model
+  double gain = 0;          ///< of its last update
+  double mean = 0;          ///< of the column under the rows' curvatures, set by the model
+
+  [[nodiscard]] double trusted(double wanted) const { return larger(start - reach, smaller(wanted, start + reach)); }
 };
 
 /// The loss's second-order term ½ dᵀHd over a working set, kept through a state that is linear in the move d.
@@ -38,6 +41,8 @@ class CurvatureModel {
   /// ½ dᵀHd plus the intercepts' linear term.
   [[nodiscard]] virtual double value() const = 0;
   virtual std::span<double> state() = 0;
+  /// What a sweep costs however few its coordinates are, in entries.
+  [[nodiscard]] virtual std::uint64_t sweep_overhead() const { return 0; }
 };
 
 std::unique_ptr<CurvatureModel> make_curvature_model(const TrainingRows& rows, bool intercept);

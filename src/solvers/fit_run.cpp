@@ -16,7 +16,7 @@ FitRun::FitRun(const FitRequest& fit_request, Backend& backend, std::span<const 
     : request(fit_request),
       objective(request.problem, request.problem.penalty(request.options), backend),
       point(objective.make_point()),
-      stopping(objective, request.options.tol) {
+      stopping(objective, request.options.tol, context().should_stop) {
   result.device = backend.name();
   if (const Snapshot* resumed = request.checkpoints != nullptr ? request.checkpoints->resumed() : nullptr) {
     backend.upload(resumed->weights, point.weights);

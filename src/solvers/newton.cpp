@@ -2,6 +2,7 @@
 
 #include "objective/newton_system.hpp"
 #include "solvers/line_search.hpp"
+#include "solvers/overshoot_memory.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {
@@ -16,20 +17,19 @@ class TruncatedNewton final : public Solver {
         system_(make_iterative_system(objective_)),
         search_(objective_),
         direction_(objective_.parameter_vector()),
-        memory_(objective_.margin_vector()),
-        cautious_derivative_(objective_.margin_vector()) {
+        overshoots_(objective_) {
     objective_.differentiate(point_);
   }
 
   Progress step(double target) override {
-    system_->prepare(is_cautious_ && !is_nearly_quadratic_ ? cautious_derivative_ : point_.derivative, {});
+    system_->prepare(is_nearly_quadratic_ ? point_.derivative : overshoots_.derivative(point_), {});
     const double predicted_gain = system_->solve(point_.gradient, solve_goal(target), direction_).decrement / 2;
     const double before = point_.value();
     const double step = search_.move(point_, direction_, {.slope_share = 0.05});
     if (step == 0) return report(false);
     const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < 0.2 * predicted_gain;
     is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < 1000 * target);
-    if (!is_quadratic() && (is_cautious_ || step < 0.7)) remember_overshoot(step);
+    overshoots_.note_step(point_, search_.margin_change(), step);
     objective_.differentiate(point_);
     return report(true);
   }
@@ -51,24 +51,12 @@ class TruncatedNewton final : public Solver {
             .should_stop = should_stop_};
   }
 
-  void remember_overshoot(double step) {
-    if (!std::exchange(is_cautious_, true)) backend_.assign(memory_, {});
-    const double fading = std::pow(0.25, smaller(step, 1));
-    backend_.run(RememberOvershoot{{objective_.rows()},
-                                   point_.margins.data(),
-                                   search_.margin_change().data(),
-                                   step,
-                                   fading,
-                                   memory_.data(),
-                                   cautious_derivative_.data()});
-  }
-
   std::function<bool()> should_stop_;
   std::unique_ptr<NewtonSystem> system_;
   LineSearch search_;
-  Vector direction_, memory_, cautious_derivative_;
+  Vector direction_;
+  OvershootMemory overshoots_;
   bool is_nearly_quadratic_ = false;
-  bool is_cautious_ = false;  ///< a step has been cut short
 };
 
 /// Newton's method with exact steps from a dense factorisation.

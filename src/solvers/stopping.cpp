@@ -2,8 +2,12 @@
 
 namespace sparsefit {
 
-StoppingTest::StoppingTest(Objective& objective, double tolerance)
-    : objective_(objective), tolerance_(tolerance), duality_(objective), newton_(objective, duality_) {}
+StoppingTest::StoppingTest(Objective& objective, double tolerance, std::function<bool()> should_stop)
+    : objective_(objective),
+      tolerance_(tolerance),
+      should_stop_(std::move(should_stop)),
+      duality_(objective),
+      newton_(objective, duality_) {}
 
 double StoppingTest::target(double value) const {
   const double null_value = objective_.problem().targets().null_value;
@@ -25,7 +29,7 @@ Gap StoppingTest::certify(Solver& solver, Point& point) {
 
 Gap StoppingTest::sharpen(Point& point, Gap plain, double target, std::size_t most_products) {
   objective_.differentiate(point);
-  const Gap sharp = newton_.measure(point, target, most_products);
+  const Gap sharp = newton_.measure(point, target, most_products, should_stop_);
   return sharp.size < plain.size && sharp.size <= target ? sharp : plain;
 }
 

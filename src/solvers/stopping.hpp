@@ -8,7 +8,7 @@ namespace sparsefit {
 /// Decides whether F − F* ≤ tol · min(F, F₀ − F), spending little on the question until the answer is probably yes.
 class StoppingTest {
  public:
-  StoppingTest(Objective& objective, double tolerance);
+  StoppingTest(Objective& objective, double tolerance, std::function<bool()> should_stop);
 
   /// The gap that is small enough at this objective value.
   [[nodiscard]] double target(double value) const;
@@ -25,6 +25,7 @@ class StoppingTest {
 
   Objective& objective_;
   double tolerance_;
+  std::function<bool()> should_stop_;
   DualityGap duality_;
   NewtonGap newton_;
   double guess_bias_ = 1;      ///< how far the last measured gap exceeded its guess

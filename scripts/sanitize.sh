@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Runs the tests under AddressSanitizer and UndefinedBehaviorSanitizer. scripts/test.sh must have run first, because it
+# installs what they need.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cmake --preset sanitizers --log-level=NOTICE -DPython3_EXECUTABLE="$PWD/.venv/bin/python"
+cmake --build --preset sanitizers --parallel "$(nproc)"
+ctest --preset sanitizers --parallel "$(nproc)"
