@@ -10,8 +10,9 @@ targets=("${@:2}")
 install_packages "${BUILD_PACKAGES[@]}" catch2 python3 clang-19 libclang-rt-19-dev
 cmake --preset fuzz --log-level=NOTICE
 cmake --build --preset fuzz
+# A compressed stream may ask for a window of gigabytes, which is reserved but not touched.
 for target in "${targets[@]}"; do
   mkdir -p "build-fuzz/corpus/$target"
   "build-fuzz/fuzz-$target" "build-fuzz/corpus/$target" "tests/fuzz/inputs/$target" -max_total_time="$seconds" \
-    -max_len=2048 -timeout=20 -artifact_prefix="build-fuzz/$target-" -print_final_stats=1 -verbosity=0
+    -max_len=2048 -timeout=20 -malloc_limit_mb=4200 -artifact_prefix="build-fuzz/$target-" -print_final_stats=1 -verbosity=0
 done

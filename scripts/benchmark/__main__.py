@@ -33,7 +33,9 @@ def main() -> None:
     for section in arguments.sections or SECTIONS:
         text = importlib.import_module(f"benchmark.{section}").run(bench)
         print(text, flush=True)
-        if not arguments.print_only:
+        if section == "auto" and not arguments.data:
+            print("The docs keep their table, which also has rows for files given with --data.")
+        elif not arguments.print_only:
             publish(section, text)
 
 

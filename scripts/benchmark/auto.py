@@ -7,11 +7,11 @@ from pathlib import Path
 from benchmark.harness import Bench, duration, table
 
 STRENGTHS = [1e-3, 1e-1, 1e0, 1e2, 1e4]
-PATIENCE = 60
+PATIENCE, RIVAL_PATIENCE = 900, 40  # seconds
 
 
 def cell(bench: Bench, data: Path, flags: list[object]) -> tuple[str, float]:
-    """The text, and auto's time over the best solver's; infinite if it did not converge."""
+    """The text, and auto's time over the best solver's; infinite if it did not converge, NaN if a rival might have won."""
     small = data.stat().st_size < 5e6
 
     def fit(*more: object) -> tuple[dict, float]:
@@ -29,9 +29,11 @@ def cell(bench: Bench, data: Path, flags: list[object]) -> tuple[str, float]:
     for solver in rivals:
         if solver == auto["solver"] != "newton":  # auto did just this; newton may have taken over from another
             continue
-        report, taken = fit("--solver", solver, "--max-seconds", best / 1.1)
-        if report["status"] == "converged" and taken < best:
+        report, taken = fit("--solver", solver, "--max-seconds", min(best / 1.1, RIVAL_PATIENCE))
+        if report["status"] == "converged" and taken < best and report["passes"] != auto["passes"]:
             best, winner = taken, solver
+    if best > 1.5 * RIVAL_PATIENCE:
+        return f"{auto['solver']} {duration(seconds)}, no other in {RIVAL_PATIENCE} s", float("nan")
     ratio = seconds / best
     return f"{auto['solver']} {duration(seconds)}" + (f", {ratio:.1f}× {winner}" if ratio > 1.1 else ""), ratio
 
@@ -51,7 +53,7 @@ def run(bench: Bench) -> str:
         rows.append([f"{data.name.removesuffix('.train')} {penalty}".strip(), *(text for text, _ in cells)])
         ratios += [ratio for _, ratio in cells]
         print(rows[-1], file=sys.stderr, flush=True)
-    close, converged = sum(ratio <= 1.5 for ratio in ratios), sum(ratio < float("inf") for ratio in ratios)
+    close, converged = sum(ratio <= 1.5 for ratio in ratios), sum(ratio != float("inf") for ratio in ratios)
     summary = (
         f"Of {len(ratios)} cases, `auto` converges in {converged} and is within 1.5× of the best solver in {close}.\n"
     )

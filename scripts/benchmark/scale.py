@@ -10,6 +10,7 @@ from typing import Any
 from benchmark.harness import Bench, duration, table
 
 PENALTY = ["-C", 0.1, "--no-intercept"]
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to core --mca pml ob1 --mca btl self,vader"
 ONE_STEP = ["--solver", "adam", "--epochs", 1, "--l2", 0]
 
 
@@ -21,6 +22,16 @@ def opening(bench: Bench) -> Iterator[list[str]]:
             for part in ("train", "bin")
         )
         yield [f"Open {workload} as a binary file", f"{duration(binary)}, {text / binary:.1f}× faster than its text"]
+
+
+def streaming(bench: Bench) -> Iterator[list[str]]:
+    model, data = bench.work / "model.json", bench.file("clicks-1m")
+    bench.sparsefit("train", data, *ONE_STEP, "-o", model, repeats=1)
+    for command, flags in (("predict", ["-o", "/dev/null"]), ("evaluate", [])):
+        once, five = (
+            bench.measure([bench.build / "sparsefit", command, model, *[data] * n, *flags])[2] for n in (1, 5)
+        )
+        yield [f"`{command}` on 1 and on 5 million click rows", f"{once:.0f} MB and {five:.0f} MB"]
 
 
 def capped(bench: Bench, cap: int, arguments: list[object]) -> tuple[dict[str, Any], str]:
@@ -84,30 +95,8 @@ def ranks(bench: Bench) -> Iterator[list[str]]:
     for count in (1, 2):
         peaks = bench.work / "peaks.txt"
         peaks.write_text("")
-        launch = [
-            "mpirun",
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "--mca",
-            "pml",
-            "ob1",
-            "--mca",
-            "btl",
-            "self,vader",
-            "-n",
-            count,
-        ]
-        train = [
-            bench.build / "sparsefit-mpi",
-            "train",
-            bench.file("clicks-1m"),
-            *PENALTY,
-            "--solver",
-            "lbfgs",
-            "--threads",
-            1,
-        ]
-        command = [*launch, "time", "-f", "%M", "-ao", peaks, *train, "--json"]
+        train = [bench.build / "sparsefit-mpi", "train", bench.file("clicks-1m"), *PENALTY, "--solver", "lbfgs"]
+        command = [*MPIRUN.split(), "-n", count, "time", "-f", "%M", "-ao", peaks, *train, "--threads", 1, "--json"]
         report = json.loads(subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout)
         fits.append(report["seconds"]["fit"])
         megabytes = max(map(int, peaks.read_text().split())) * 1024 / 1e6
@@ -116,9 +105,9 @@ def ranks(bench: Bench) -> Iterator[list[str]]:
         result += f", {megabytes:.0f} MB per rank"
         yield [
             f"`lbfgs` on clicks-1m, {count} single-threaded rank{'s' * (count > 1)}",
-            result + f", {traffic:.1f} MB reduced per iteration" * (count > 1),
+            result + f", {traffic:.1f} MB exchanged per iteration" * (count > 1),
         ]
 
 
 def run(bench: Bench) -> str:
-    return table(["job", "result"], [row for part in (opening, ranks, many_rows) for row in part(bench)])
+    return table(["job", "result"], [row for part in (opening, streaming, ranks, many_rows) for row in part(bench)])

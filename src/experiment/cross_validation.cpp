@@ -52,11 +52,16 @@ std::vector<FoldFit> fit_fold(const Search& search, std::size_t fold, const std:
   Observer silent;
   std::vector<FoldFit> fits;
   Vector previous;
+  double previous_value = path.values[0];
   for (const double value : path.values) {
     Settings settings = with_penalty(search.settings, path.key, value);
     if (!settings.given.contains("tol")) settings.tol = kFoldTolerance;
     if (settings.device == "auto") settings.device = "cpu";  // a GPU would hold a copy of the matrix per fold
-    FitResult result = fit({problem, settings, silent, {}, previous}, make_plan(problem, settings, silent));
+    const Plan plan = make_plan(problem, settings, silent);
+    // From a distant penalty, dual-cd takes as many epochs as from nothing, and a pass more to begin.
+    const double ratio = value / std::exchange(previous_value, value);
+    if (plan.solvers[0] == "dual-cd" && larger(ratio, 1 / ratio) > 2) previous = {};
+    FitResult result = fit({problem, settings, silent, {}, previous}, plan);
     if (result.status == Status::interrupted) break;
     const auto weights = ConstSpan(result.weights).first(problem.features() * problem.outputs());
     FoldFit& done = fits.emplace_back(score_held_out(search, problem, held_out, result.margins), result.status,

@@ -34,6 +34,7 @@ Problem::Problem(const Dataset& data, const Options& options, std::span<const st
   for (std::size_t column = 0; column < features(); ++column) {
     const double unit = penalty_unit(column);
     mean_row_square_ += moments_[column].mean_square() / (unit * unit);
+    square_of_mean_row_ += std::pow(moments_[column].mean / unit, 2);
   }
 }
 

@@ -41,6 +41,8 @@ class Problem {
   }
   /// The weighted mean of a row's squared norm, in the penalty's units.
   [[nodiscard]] double mean_row_square() const { return mean_row_square_; }
+  /// The squared norm of the mean row, likewise.
+  [[nodiscard]] double square_of_mean_row() const { return square_of_mean_row_; }
   /// A typical row's curvature over the L2 penalty's. Solvers slow down as it grows past 1.
   [[nodiscard]] double stiffness(double l2) const {
     return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(data_.total_rows));
@@ -73,6 +75,7 @@ class Problem {
   TrainingRows rows_;
   Buffer<ColumnMoments> moments_;
   double mean_row_square_ = 0;
+  double square_of_mean_row_ = 0;
   std::vector<ColumnShift> shifts_;
   SparseMatrix shifted_;
 };

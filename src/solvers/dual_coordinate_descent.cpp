@@ -43,8 +43,7 @@ class DualCoordinateDescent final : public Solver {
   Progress step(double target) override {
     if (gaps_.size() > 2 && gaps_.back() > 0.5 * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
     const double running = sweep();
-    for (std::size_t k = 0; k < outputs(); ++k)
-      intercepts()[k] += intercepts()[k] - std::exchange(centre_[k], intercepts()[k]);
+    const double unbalanced = move_centre();
     objective_.count_passes(1);
     is_settled_ = false;
     gaps_.push_back(running);
@@ -54,7 +53,7 @@ class DualCoordinateDescent final : public Solver {
     const std::size_t span = std::min<std::size_t>(gaps_.size() - 1, 2 + gaps_.size() / 3);
     const double rate =
         span == 0 ? 1 : std::pow(running / gaps_[gaps_.size() - 1 - span], 1.0 / static_cast<double>(span));
-    const double gap = running * (rate < 1 ? 0.1 + 0.9 * rate : 1);
+    const double gap = running * (rate < 1 ? 0.1 + 0.9 * rate : 1) + unbalanced;
     Progress progress{.guess = GapGuess{gap, INFINITY}, .stuck = running <= 1e-28 * problem_.targets().null_value};
     progress.slow = gaps_.size() >= 10 && !(std::pow(rate, most_epochs_left_) * gap < larger(target, 1e-6 * gap));
     if (gap <= larger(target, look_below_) || gaps_.size() % 16 == 0) {
@@ -99,11 +98,21 @@ class DualCoordinateDescent final : public Solver {
   /// Long buckets read memory faster, but rows that always come together slow convergence once they overlap by
   /// about one row in all: so the bucket is 1 / the typical cosine between rows.
   [[nodiscard]] std::size_t bucket_rows() const {
-    double overlap = 1e-300;
-    for (std::size_t j = 0; j < problem_.features(); ++j)
-      overlap += std::pow(problem_.moments(j).mean / problem_.penalty_unit(j), 2);
-    const auto wanted = static_cast<std::size_t>(std::clamp(problem_.mean_row_square() / overlap, 2.0, 64.0));
+    const auto wanted = static_cast<std::size_t>(
+        std::clamp(problem_.mean_row_square() / (problem_.square_of_mean_row() + 1e-300), 2.0, 64.0));
     return std::min(wanted, 1 + problem_.rows().matrix.rows / 1024);
+  }
+
+  /// The intercepts' proximal step. Their move shows by how much the dual point misses its constraint, Σθ = 0;
+  /// returns about what meeting it would add to the gap.
+  double move_centre() {
+    double cost = 0;
+    for (std::size_t k = 0; k < outputs() && problem_.has_intercept(); ++k) {
+      const double move = intercepts()[k] - std::exchange(centre_[k], intercepts()[k]);
+      intercepts()[k] += move;
+      cost += 0.5 * std::pow(move / state_.bias_square, 2) * state_.l2 * problem_.square_of_mean_row();
+    }
+    return cost;
   }
 
   /// Works on a copy of the values divided by their standard deviations, where the penalty is plain.
@@ -131,7 +140,6 @@ class DualCoordinateDescent final : public Solver {
     start_cold();
     backend_.backward(point_.derivative, weights_);
     objective_.count_passes(0.5);
-    std::ranges::copy(centre_, intercepts().begin());
     const Span implied = Span(weights_).first(problem_.features() * outputs());
     double along = 0;
     double square = 0;
@@ -143,6 +151,7 @@ class DualCoordinateDescent final : public Solver {
     }
     const double shrink = along > 0 ? smaller(along / square, 1) : 0;
     backend_.assign(implied, {{shrink, implied}});
+    backend_.assign(intercepts(), {{1, centre_}, {-shrink * state_.bias_square / state_.l2, intercepts()}});
     parallel_elements(slopes_.size(), [&](std::size_t i) {
       const double weight = state_.rows.weights[i / outputs()];
       if (weight > 0) slopes_[i] += shrink * point_.derivative.data()[i] / weight;

@@ -41,7 +41,9 @@ bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   // The plain gap closes at some rate. Compare the passes that it still needs with those of a Newton step.
   const double watched = passes - first_flat_->passes;
   const Problem& problem = objective_.problem();
-  const double cost = 4 + (prefers_dense_newton(problem) ? dense_newton_passes(problem) : 2 * passes);
+  // With L1, conjugate gradients start from nothing where cd has its working set, and tend to use all their products.
+  const double iterative = (objective_.penalty().l1 > 0 ? 200 : 0) + 2 * passes;
+  const double cost = 4 + (prefers_dense_newton(problem) ? dense_newton_passes(problem) : iterative);
   if (watched < 0.2 * cost) return false;
   return watched * std::log(guess.gap * guess_bias_ / goal) > cost * std::log(first_flat_->gap / guess.gap);
 }

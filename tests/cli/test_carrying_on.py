@@ -19,6 +19,13 @@ def test_init_starts_from_the_model(solver, flags):
     assert warm["iterations"] <= 2
 
 
+def test_dual_cd_recovers_from_a_start_whose_intercept_is_off():
+    train(BINARY, "--no-intercept")
+    cold, warm = (report("train", BINARY, "--solver", "dual-cd", *more) for more in ([], ["--init", "model.json"]))
+    assert (warm["status"], warm["certified"]) == ("converged", True)
+    assert warm["objective"] == pytest.approx(cold["objective"], rel=1e-6)
+
+
 def test_init_takes_other_features_but_not_other_classes():
     run("train", write(BINARY.read_text().replace(" 7:", " 9999:")), "--positive-class", "-1", "-o", "start.json")
     cold, warm = report("train", held_out(BINARY)), report("train", held_out(BINARY), "--init", "start.json")

@@ -62,6 +62,7 @@ void scatter_plain(const SparseView& matrix, const double* row_values, std::size
     } else if (width == 1) {
       const std::uint64_t streams_to = streaming_end(matrix);
       for (std::size_t i = begin; i < end; ++i) {
+        if (row_values[i] == 0) continue;  // as for the rows that a fold holds out
         const Row row(matrix, values, i);
         row.end < streams_to ? row.template add_to<true>(sums, row_values[i]) : row.add_to(sums, row_values[i]);
       }
