@@ -7,11 +7,11 @@ from pathlib import Path
 from benchmark.harness import Bench, duration, table
 
 STRENGTHS = [1e-3, 1e-1, 1e0, 1e2, 1e4]
-PATIENCE, RIVAL_PATIENCE = 900, 40  # seconds
+PATIENCE, RIVAL_PATIENCE = 900, 30  # seconds
 
 
 def cell(bench: Bench, data: Path, flags: list[object]) -> tuple[str, float]:
-    """The text, and auto's time over the best solver's; infinite if it did not converge, NaN if a rival might have won."""
+    """The text, and auto's time over the best solver's; infinite if it did not converge, NaN if unknown."""
     small = data.stat().st_size < 5e6
 
     def fit(*more: object) -> tuple[dict, float]:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -36,13 +37,15 @@ class Bench:
 
     def measure(self, command: Sequence[object]) -> tuple[str, float, float]:
         """Return a command's output, wall seconds and peak megabytes."""
-        peak = self.work / "peak.txt"
+        peak = self.work / f"peak-{threading.get_ident()}.txt"
         start = time.perf_counter()
         done = subprocess.run(["time", "-f", "%M", "-o", peak, *map(str, command)], capture_output=True, text=True)
         seconds = time.perf_counter() - start
         if done.returncode not in (0, 3):
             raise RuntimeError(f"{command} failed: {done.stderr}")
-        return done.stdout, seconds, int(peak.read_text().split()[-1]) * 1024 / 1e6
+        kibibytes = int(peak.read_text().split()[-1])
+        peak.unlink()
+        return done.stdout, seconds, kibibytes * 1024 / 1e6
 
     def sparsefit(self, *arguments: object, repeats: int | None = None) -> dict[str, Any]:
         """The JSON report of the fastest fit, with the least `wall` and `read` seconds and `megabytes` of any."""

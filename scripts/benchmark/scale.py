@@ -4,8 +4,11 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from benchmark.harness import Bench, duration, table
 
@@ -109,5 +112,22 @@ def ranks(bench: Bench) -> Iterator[list[str]]:
         ]
 
 
+def contention(bench: Bench) -> Iterator[list[str]]:
+    """What two cores can give at best: separate processes on half the rows each, which exchange nothing."""
+    lines = bench.file("clicks-1m").read_bytes().splitlines(keepends=True)
+    half = bench.file("clicks-half")
+    half.write_bytes(b"".join(lines[: len(lines) // 2]))
+
+    def fit(_: int) -> float:
+        flags = [*PENALTY, "--solver", "lbfgs", "--threads", 1, "--max-iterations", 60]
+        return float(bench.sparsefit("train", half, *flags, repeats=1)["seconds"]["fit"])
+
+    with ThreadPoolExecutor() as pool:
+        trials = [(fit(0), max(pool.map(fit, range(2)))) for _ in range(3)]
+    alone, together = np.median(trials, axis=0)
+    yield ["Two separate `lbfgs` jobs on half of those rows, at once", f"{together / alone:.2f}× as long as one alone"]
+
+
 def run(bench: Bench) -> str:
-    return table(["job", "result"], [row for part in (opening, streaming, ranks, many_rows) for row in part(bench)])
+    parts = (opening, streaming, ranks, contention, many_rows)
+    return table(["job", "result"], [row for part in parts for row in part(bench)])
