@@ -35,9 +35,10 @@ Gap StoppingTest::sharpen(Point& point, Gap plain, double target, std::size_t mo
 
 bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   const double passes = objective_.passes();
+  recent_gap_ = smaller(guess.gap, 1.2 * larger(recent_gap_, goal));
   if (guess.stationarity > goal || passes < next_newton_at_) return false;
   if (objective_.penalty().is_none()) return true;
-  if (!first_flat_) first_flat_ = {passes, guess.gap};
+  if (!first_flat_) first_flat_ = {passes, recent_gap_};
   // The plain gap closes at some rate. Compare the passes that it still needs with those of a Newton step.
   const double watched = passes - first_flat_->passes;
   const Problem& problem = objective_.problem();
@@ -45,7 +46,7 @@ bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   const double iterative = (objective_.penalty().l1 > 0 ? 200 : 0) + 2 * passes;
   const double cost = 4 + (prefers_dense_newton(problem) ? dense_newton_passes(problem) : iterative);
   if (watched < 0.2 * cost) return false;
-  return watched * std::log(guess.gap * guess_bias_ / goal) > cost * std::log(first_flat_->gap / guess.gap);
+  return watched * std::log(recent_gap_ * guess_bias_ / goal) > cost * std::log(first_flat_->gap / recent_gap_);
 }
 
 std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const Progress& progress) {

@@ -28,8 +28,9 @@ class StoppingTest {
   std::function<bool()> should_stop_;
   DualityGap duality_;
   NewtonGap newton_;
-  double guess_bias_ = 1;      ///< how far the last measured gap exceeded its guess
-  double next_newton_at_ = 0;  ///< in passes
+  double guess_bias_ = 1;         ///< how far the last measured gap exceeded its guess
+  double next_newton_at_ = 0;     ///< in passes
+  double recent_gap_ = INFINITY;  ///< the guesses' lower envelope: L-BFGS's jump tenfold and back
   struct Sample {
     double passes, gap;
   };
