@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 
 #include "backend/cpu/vector_kernels.hpp"
+#include "solvers/block_step.hpp"
 
 namespace sparsefit {
 
@@ -54,22 +55,7 @@ void CoordinateSweeps::extrapolate(CurvatureModel& model) {
   if (shares.allFinite()) try_mixture(model, {shares.data(), kDepth});
 }
 
-void CoordinateSweeps::follow_drift(CurvatureModel& model) {
-  // Along exactly collinear columns the sweeps drift at a constant speed until a weight reaches zero.
-  double reach = 1e4;
-  for (std::size_t at = 0; at < active_.size(); ++at) {
-    const double value = values_[kDepth][at];
-    const double drift = value - values_[1][at];
-    if (active_[at]->l1 > 0 && value * drift < 0) reach = smaller(reach, -value / drift);
-  }
-  reach *= 1 + 1e-9;
-  while (reach > 2) {
-    if (try_mixture(model, std::array<double, kDepth>{-reach, 0, 0, 0, 1 + reach})) return;
-    reach /= 8;
-  }
-}
-
-bool CoordinateSweeps::try_mixture(CurvatureModel& model, std::span<const double> shares) {
+void CoordinateSweeps::try_mixture(CurvatureModel& model, std::span<const double> shares) {
   const double before = penalised_value(model);
   saved_state_.clear();
   saved_state_.append(model.state());
@@ -88,26 +74,27 @@ bool CoordinateSweeps::try_mixture(CurvatureModel& model, std::span<const double
     coordinate.value = coordinate.trusted(crosses ? 0 : mixed);
     if (coordinate.value != mixed) model.move(coordinate, coordinate.value - mixed);
   }
-  if (penalised_value(model) < before) return true;
+  if (penalised_value(model) < before) return;
   std::ranges::copy(saved_state_, model.state().begin());
   for (std::size_t at = 0; at < active_.size(); ++at) active_[at]->value = saved_values[at];
-  return false;
 }
 
-void CoordinateSweeps::choose_active(std::uint64_t budget) {
+std::uint64_t CoordinateSweeps::choose_active(std::uint64_t budget, Cost cost) {
   active_.clear();
   std::ranges::copy_if(all_, std::back_inserter(active_),
                        [](const Coordinate* at) { return at->gain > 0 && at->value != 0; });
-  const auto cost = [](const Coordinate* at) { return at->column.size + 8; };
+  const auto length = [](const Coordinate* at) { return at->column.size + 8; };
   std::ranges::stable_sort(active_, std::greater<>(),
-                           [&](const Coordinate* at) { return at->gain / static_cast<double>(cost(at)); });
+                           [&](const Coordinate* at) { return at->gain / static_cast<double>(length(at)); });
   std::size_t kept = 0;
-  for (std::uint64_t spent = 0; kept < active_.size() && spent < budget; ++kept) spent += cost(active_[kept]);
+  std::uint64_t entries = 0;
+  while (kept < active_.size() && cost(kept, entries) < budget) entries += length(active_[kept++]);
   active_.resize(kept);
   std::ranges::sort(active_);
+  return cost(kept, entries);
 }
 
-void CoordinateSweeps::focus(CurvatureModel& model, double enough, bool is_crawling) {
+void CoordinateSweeps::focus(CurvatureModel& model, double enough) {
   for (int cycle = 0; cycle < 4; ++cycle) {
     remember(model, 0);
     for (std::size_t age = 1; age <= kDepth; ++age) {
@@ -115,7 +102,6 @@ void CoordinateSweeps::focus(CurvatureModel& model, double enough, bool is_crawl
       remember(model, age);
     }
     extrapolate(model);
-    if (is_crawling) follow_drift(model);
   }
 }
 
@@ -126,12 +112,16 @@ std::uint64_t CoordinateSweeps::minimise(CurvatureModel& model, std::span<Coordi
   double gain = sweep(model, all_);
   const double enough = larger(goal.share * gain, goal.floor);
   // A twentieth of the entries, so that the focused sweeps together cost about as much as a full one.
-  const std::uint64_t budget = std::max<std::uint64_t>({entries_read_ / 40, 20'000, model.sweep_overhead()});
+  const std::uint64_t focus_budget = std::max<std::uint64_t>({entries_read_ / 40, 20'000, model.sweep_overhead()});
+  const std::uint64_t block_budget = std::max<std::uint64_t>(2 * entries_read_, 100'000);
   for (int round = 0; round < 100 && gain > enough && !goal.should_stop(); ++round) {
-    // Where that has not sufficed for long, the slow direction involves long columns too.
-    const bool is_crawling = round >= 20 && round % 4 == 0;
-    choose_active(is_crawling ? UINT64_MAX : budget);
-    focus(model, is_crawling ? enough : gain / 20, is_crawling);
+    if (round >= 3 && round % 2 == 1) {
+      entries_read_ += choose_active(block_budget, block_step_cost);
+      take_block_step(model, active_);
+    }
+    const bool is_crawling = round >= 20 && round % 4 == 0;  // then the slow direction involves most columns
+    choose_active(is_crawling ? UINT64_MAX : focus_budget, [](std::size_t, std::uint64_t entries) { return entries; });
+    focus(model, is_crawling ? enough : gain / 20);
     gain = sweep(model, all_);
   }
   return entries_read_;

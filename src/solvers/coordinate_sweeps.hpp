@@ -9,7 +9,8 @@ namespace sparsefit {
 
 /// Minimises a curvature model plus the penalty over a working set. The slow directions belong to a few nearly
 /// collinear columns, so full sweeps alternate with many sweeps over just the weights that still gain. After every
-/// few of those, Anderson extrapolation (Bertrand and Massias 2021) jumps ahead if that lowers the model.
+/// few of those, Anderson extrapolation (Bertrand and Massias 2021) jumps ahead if that lowers the model. Where
+/// that is slow, those weights also take an exact step together.
 class CoordinateSweeps {
  public:
   struct Goal {
@@ -22,16 +23,16 @@ class CoordinateSweeps {
 
  private:
   static constexpr std::size_t kDepth = 5;
+  using Cost = std::uint64_t (*)(std::size_t columns, std::uint64_t entries);
 
   double sweep(CurvatureModel& model, std::span<Coordinate* const> chosen);
-  /// The weights that gained most per entry in the last sweep, up to `budget` entries.
-  void choose_active(std::uint64_t budget);
-  void focus(CurvatureModel& model, double enough, bool is_crawling);
+  /// The weights that gained most per entry in the last sweep, until they cost `budget`. Returns their cost.
+  std::uint64_t choose_active(std::uint64_t budget, Cost cost);
+  void focus(CurvatureModel& model, double enough);
   void remember(CurvatureModel& model, std::size_t age);
   void extrapolate(CurvatureModel& model);
-  void follow_drift(CurvatureModel& model);
   /// Moves to this mixture of the remembered iterates if that lowers the model.
-  bool try_mixture(CurvatureModel& model, std::span<const double> shares);
+  void try_mixture(CurvatureModel& model, std::span<const double> shares);
   [[nodiscard]] double penalised_value(const CurvatureModel& model) const;
 
   std::vector<Coordinate*> all_, active_;

@@ -126,6 +126,19 @@ def test_collinear_features_without_a_penalty_get_small_weights(loss):
     assert weights[4] == pytest.approx(weights[5], rel=1e-6)
 
 
+@pytest.mark.parametrize(("loss", "labels"), [("squared", 10), ("logistic", 2), ("logistic", 3)])
+def test_l1_keeps_the_larger_of_nearly_equal_columns(loss, labels):
+    generator = random.Random(1)
+    rows = []
+    for _ in range(600):
+        words = {word: generator.random() for word in generator.sample(range(60), 4)}
+        twins = (f"{2 * word}:{x} {2 * word + 1}:{x * (1 + 1e-5 * (1 + word % 5))}" for word, x in words.items())
+        rows.append(f"{generator.randrange(labels)} {' '.join(twins)}\n")
+    result, model = train(write("".join(rows)), "--loss", loss, "--l1", 1e-4, "--solver", "cd")
+    assert result["passes"] < 2000
+    assert all(feature % 2 == 1 for feature in model["features"])
+
+
 @pytest.mark.parametrize("solver", ["auto", *NAMED[:-1]])
 def test_perfect_fits(solver):
     flags = ["--loss", "squared", "--l2", 0, "--solver", solver]
