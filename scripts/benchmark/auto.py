@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmark.harness import Bench, duration, table
 
 STRENGTHS = [1e-3, 1e-1, 1e0, 1e2, 1e4]
-PATIENCE, RIVAL_PATIENCE = 900, 30  # seconds
+PATIENCE, RIVAL_PATIENCE = 600, 30  # seconds
 
 
 def cell(bench: Bench, data: Path, flags: list[object]) -> tuple[str, float]:
@@ -39,9 +39,11 @@ def cell(bench: Bench, data: Path, flags: list[object]) -> tuple[str, float]:
 
 
 def run(bench: Bench) -> str:
-    workloads = [(bench.file(name), "") for name in ("gloss", "gloss-reg", "gloss-multi", "clicks-1m")]
+    both = [*bench.more_data, bench.file("gloss"), bench.file("gloss-reg")]
+    cases = [(data, penalty) for data in both for penalty in ("", "L1")]
+    cases += [(bench.file(name), "") for name in ("gloss-multi", "clicks-1m")]
     rows, ratios = [], []
-    for data, penalty in [(data, penalty) for data in bench.more_data for penalty in ("", "L1")] + workloads:
+    for data, penalty in cases:
         facts = json.loads(bench.measure([bench.build / "sparsefit", "inspect", data, "--json"])[0])
         is_regression = (facts["distinct_labels"] or 99) > 50
         flags: list[object] = [
