@@ -7,6 +7,7 @@
 
 #include "config/foreign_names.hpp"
 #include "config/option_values.hpp"
+#include "config/penalty_keys.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -17,18 +18,18 @@ namespace fs = std::filesystem;
 
 /// A penalty in a layer replaces the whole penalty of the layers below.
 void reset_penalty(const Json& layer, std::string_view origin, Settings& settings) {
-  const bool by_strength = layer.contains("C") || layer.contains("l1_ratio");
-  const bool direct = layer.contains("l1") || layer.contains("l2");
+  const bool by_strength = kPenaltyByStrength.is_in(layer);
+  const bool direct = kDirectPenalty.is_in(layer);
   if (by_strength && direct) {
-    throw UsageError(
-        fmt::format("{}: the penalty is given in two ways. Use either -C with --l1-ratio, or --l1 with --l2.", origin));
+    throw UsageError(fmt::format("{}: the penalty is given in two ways. {}", origin, kUseOnePenaltySpelling));
   }
   if (!by_strength && !direct) return;
   const Options defaults;
   settings.c = defaults.c;
   settings.l1_ratio = defaults.l1_ratio;
   settings.l1 = settings.l2 = std::nullopt;
-  for (const char* key : {"C", "l1_ratio", "l1", "l2"}) settings.given.erase(key);
+  kPenaltyByStrength.erase_from(settings.given);
+  kDirectPenalty.erase_from(settings.given);
 }
 
 [[noreturn]] void refuse_key(const std::string& key, const std::string& origin) {
@@ -84,7 +85,8 @@ void apply_config(const Json& config, const std::string& file, const std::string
 Json settings_to_json(const Settings& settings, Kept level) {
   Json config = Json::object();
   for (const OptionSpec& option : option_table()) {
-    const bool other_spelling = settings.has_direct_penalty() && (option.key == "C" || option.key == "l1_ratio");
+    const bool other_spelling =
+        settings.has_direct_penalty() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
     if (option.kept < level || other_spelling || !option.is_used_by(settings.solver)) continue;
     const Json value = value_of(option, settings);
     if (value.is_null()) continue;

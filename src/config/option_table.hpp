@@ -38,7 +38,7 @@ struct OptionSpec {
 
   std::string_view key;
   Field field;
-  std::string_view value_name;  ///< FILE and DATA are paths; DATA repeats, and a LIST has commas
+  std::string_view value_name;  ///< shown in the help; some names also decide the forms taken, see below
   std::string_view group;
   std::string_view commands;  ///< separated by spaces
   Kept kept;
@@ -48,8 +48,11 @@ struct OptionSpec {
   std::string_view solvers = {};  ///< those that use it, separated by spaces; empty for all
 
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
-  [[nodiscard]] bool is_list() const { return value_name == "DATA" || value_name == "LIST"; }
+  [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }
+  [[nodiscard]] bool takes_commas() const { return value_name == "LIST"; }
+  [[nodiscard]] bool takes_number_as_text() const { return value_name == "LABEL" || value_name == "SIZE"; }
+  [[nodiscard]] bool takes_label_map() const { return value_name == "SPEC"; }
   [[nodiscard]] bool belongs_to(std::string_view command) const;
   [[nodiscard]] bool is_used_by(std::string_view solver) const;
   /// "--batch-size", "-C", or "--no-shuffle" for a switch that is on by default. Empty for positional data.

@@ -46,16 +46,15 @@ bool take(const OptionSpec& option, const Json& value, std::int64_t& target) {
 }
 
 bool take(const OptionSpec& option, const Json& value, std::string& target) {
-  if ((option.value_name == "LABEL" || option.value_name == "SIZE") && value.is_number())
-    return take(option, value.dump(), target);
-  if (option.value_name == "SPEC" && value.is_object()) {
+  if (option.takes_number_as_text() && value.is_number()) return take(option, value.dump(), target);
+  if (option.takes_label_map() && value.is_object()) {
     std::vector<std::string> pairs;
     for (const auto& [label, weight] : value.items()) pairs.push_back(fmt::format("{}={}", label, weight.dump()));
     return take(option, fmt::format("{}", fmt::join(pairs, ",")), target);
   }
   if (!is_plain_text(value)) return false;
   target = value.get<std::string>();
-  if (option.value_name == "SPEC" && target == "none") target.clear();
+  if (option.takes_label_map() && target == "none") target.clear();
   return option.choices.empty() || std::ranges::find(option.choices, target) != option.choices.end();
 }
 
@@ -73,7 +72,7 @@ bool take(const OptionSpec& option, const Json& value, std::vector<Item>& target
 
 std::string describe_values(const OptionSpec& option) {
   if (option.is_switch()) return "true or false";
-  if (option.value_name == "LIST") {
+  if (option.takes_commas()) {
     return fmt::format("a list, with commas, of {}", option.choices.empty()
                                                          ? "numbers " + option.range.describe()
                                                          : fmt::format("{}", fmt::join(option.choices, ", ")));
@@ -121,7 +120,7 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
 }
 
 Json value_from_text(const OptionSpec& option, const std::vector<std::string>& texts) {
-  if (option.value_name == "LIST") {
+  if (option.takes_commas()) {
     Json items = Json::array();
     for (const std::string& item : split(fmt::format("{}", fmt::join(texts, ",")), ',')) {
       const double number = option.choices.empty() ? parse_number(item).value_or(NAN) : NAN;

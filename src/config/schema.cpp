@@ -1,6 +1,7 @@
 #include "config/schema.hpp"
 
 #include "config/option_values.hpp"
+#include "config/penalty_keys.hpp"
 
 namespace sparsefit {
 namespace {
@@ -15,17 +16,17 @@ Json number_schema(const char* type, const Range& range) {
 Json value_schema(const OptionSpec& option) {
   if (option.is_switch()) return {{"type", "boolean"}};
   Json text = option.choices.empty() ? Json{{"type", "string"}, {"minLength", 1}} : Json{{"enum", option.choices}};
-  if (option.value_name == "LIST" && option.choices.empty()) text = number_schema("number", option.range);
+  if (option.takes_commas() && option.choices.empty()) text = number_schema("number", option.range);
   if (option.is_list()) return {{"anyOf", {text, {{"type", "array"}, {"items", text}, {"minItems", 1}}}}};
-  if (option.value_name == "LABEL" || option.value_name == "SIZE") return {{"type", {"string", "number"}}};
-  if (option.value_name == "SPEC")
-    return {{"type", {"string", "object"}}, {"additionalProperties", {{"type", "number"}}}};
+  if (option.takes_number_as_text()) return {{"type", {"string", "number"}}};
+  if (option.takes_label_map()) return {{"type", {"string", "object"}}, {"additionalProperties", {{"type", "number"}}}};
   if (std::holds_alternative<std::string Settings::*>(option.field)) return text;
   return number_schema(std::holds_alternative<std::int64_t Settings::*>(option.field) ? "integer" : "number",
                        option.range);
 }
 
-Json any_of_keys(const char* first, const char* second) {
+Json any_of_keys(const PenaltySpelling& spelling) {
+  const auto [first, second] = spelling.keys;
   return {{"anyOf", {{{"required", {first}}}, {{"required", {second}}}}}};
 }
 
@@ -46,7 +47,7 @@ Json config_schema() {
           {"type", "object"},
           {"properties", properties},
           {"additionalProperties", false},
-          {"not", {{"allOf", {any_of_keys("C", "l1_ratio"), any_of_keys("l1", "l2")}}}}};
+          {"not", {{"allOf", {any_of_keys(kPenaltyByStrength), any_of_keys(kDirectPenalty)}}}}};
 }
 
 Json experiment_schema() {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "config/layers.hpp"
+#include "config/penalty_keys.hpp"
 #include "config/setting_checks.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -53,12 +54,8 @@ std::string file_stem(const std::string& name, std::set<std::string>& taken) {
 
 /// The layers share one penalty where they spell it alike, so that a grid over C keeps the experiment's l1_ratio.
 Json merge_layers(Json base, const Json& layer) {
-  const auto drop = [&](const char* first, const char* second) {
-    base.erase(first);
-    base.erase(second);
-  };
-  if (layer.contains("C") || layer.contains("l1_ratio")) drop("l1", "l2");
-  if (layer.contains("l1") || layer.contains("l2")) drop("C", "l1_ratio");
+  if (kPenaltyByStrength.is_in(layer)) kDirectPenalty.erase_from(base);
+  if (kDirectPenalty.is_in(layer)) kPenaltyByStrength.erase_from(base);
   base.update(layer);
   return base;
 }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "backend/cpu/cpu_backend.hpp"
+#include "config/penalty_keys.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "objective/objective.hpp"
@@ -50,11 +51,9 @@ std::pair<double, double> l2_range(const Problem& problem) {
 std::string searched_key(const Settings& settings) {
   if (settings.search == "auto")
     return !settings.has_direct_penalty() ? "C" : (settings.has_l1() || !settings.l2 ? "l1" : "l2");
-  const bool by_strength = settings.given.contains("C") || settings.given.contains("l1_ratio");
-  if (settings.search == "C" ? settings.has_direct_penalty() : by_strength) {
-    throw UsageError(fmt::format(
-        "--search {} does not go with the penalty as given. Use either -C with --l1-ratio, or --l1 with --l2.",
-        settings.search));
+  if (settings.search == "C" ? settings.has_direct_penalty() : kPenaltyByStrength.is_in(settings.given)) {
+    throw UsageError(
+        fmt::format("--search {} does not go with the penalty as given. {}", settings.search, kUseOnePenaltySpelling));
   }
   return settings.search;
 }

@@ -40,6 +40,13 @@ struct RowCount {
   }
 };
 
+void sum_over_ranks(std::span<RowCount> counts) {
+  std::vector<double> sums;
+  for (const RowCount& count : counts) sums.insert(sums.end(), {count.found, count.promised, count.counts_line});
+  cluster().sum(sums);
+  for (std::size_t at = 0; at < counts.size(); ++at) counts[at] = {sums[3 * at], sums[3 * at + 1], sums[3 * at + 2]};
+}
+
 /// Reads one file through the stages fill, parse and consume, keeping the counts that messages need.
 class FileReader {
  public:
@@ -215,7 +222,7 @@ void stream_rows(const std::vector<std::string>& paths, const ReadOptions& optio
       cut_counts[part.file_index] = reader.count();
     }
   }
-  if (options.is_shared) cluster().sum({reinterpret_cast<double*>(cut_counts.data()), 3 * cut_counts.size()});
+  if (options.is_shared) sum_over_ranks(cut_counts);
   for (std::size_t index = 0; index < paths.size(); ++index) cut_counts[index].check(paths[index]);
   if (repeated_ids > 0) {
     observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));
