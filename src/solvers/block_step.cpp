@@ -35,8 +35,7 @@ BoxProblem box_problem(CurvatureModel& model, std::span<Coordinate* const> block
   BoxProblem problem{block_hessian(model, block), Eigen::VectorXd(size), Eigen::VectorXd(size), Eigen::VectorXd(size)};
   for (Eigen::Index i = 0; i < size; ++i) {
     const Coordinate& at = *block.begin()[i];
-    problem.gradient[i] =
-        at.gradient + at.l2 * (at.value - at.start) + model.slope(at) + std::copysign(at.l1, at.value);
+    problem.gradient[i] = model.smooth_slope(at) + std::copysign(at.l1, at.value);
     problem.lowest[i] = at.trusted(at.l1 > 0 && at.value > 0 ? 0 : -INFINITY) - at.value;
     problem.highest[i] = at.trusted(at.l1 > 0 && at.value < 0 ? 0 : INFINITY) - at.value;
   }

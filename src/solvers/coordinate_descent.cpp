@@ -7,6 +7,10 @@
 namespace sparsefit {
 namespace {
 
+std::unique_ptr<CurvatureModel> make_model(const TrainingRows& rows, bool intercept) {
+  return rows.outputs == 1 ? make_one_output_model(rows, intercept) : make_softmax_model(rows, intercept);
+}
+
 /// Proximal Newton (for the squared loss, exact) on a working set that doubles, with coordinate descent inside.
 /// It reads columns directly, so it runs only on the CPU.
 class CoordinateDescent final : public Solver {
@@ -17,7 +21,7 @@ class CoordinateDescent final : public Solver {
         at_(objective_.coordinates()),
         should_stop_(context.should_stop),
         store_(rows_.matrix, rows_.weights, at_.scale),
-        model_(make_curvature_model(rows_, objective_.problem().has_intercept())) {
+        model_(make_model(rows_, objective_.problem().has_intercept())) {
     objective_.differentiate(point_);
   }
 
@@ -68,7 +72,8 @@ class CoordinateDescent final : public Solver {
       violators.resize(room);
     }
     for (const auto& violator : violators) chosen.push_back(violator.second);
-    std::ranges::sort(chosen);
+    // Class by class, so that a sweep finds one class's margins in the cache.
+    std::ranges::sort(chosen, {}, [&](std::size_t i) { return std::pair(i % at_.outputs, i); });
 
     std::vector<std::uint32_t> columns;
     columns.reserve(chosen.size());
@@ -102,8 +107,22 @@ class CoordinateDescent final : public Solver {
       }
       objective_.evaluate(point_);
       if (step > 0 && !(point_.value() <= before * (1 + 8 * DBL_EPSILON))) continue;
-      radius_ *= step == 1 ? 1.5 : 0.5;
+      if (rows_.loss != Loss::squared) adapt_radius(step, point_.value() - before);
       return step > 0;
+    }
+  }
+
+  /// By the share of the predicted change that came true.
+  void adapt_radius(double step, double change) {
+    const double predicted = sweeps_.predicted_change(*model_);
+    const bool is_measurable = -predicted > 100 * DBL_EPSILON * point_.value();
+    const double ratio = is_measurable ? change / predicted : 1;
+    const bool was_bound = std::ranges::any_of(
+        working_set_, [](const Coordinate& at) { return std::fabs(at.value - at.start) > 0.99 * at.reach; });
+    if (step < 1 || (was_bound && ratio < 0.25)) {
+      radius_ *= 0.5;
+    } else if (was_bound && ratio > 0.9) {
+      radius_ *= 1.5;
     }
   }
 

@@ -134,7 +134,7 @@ def test_l1_keeps_the_larger_of_nearly_equal_columns(loss, labels):
         words = {word: generator.random() for word in generator.sample(range(60), 4)}
         twins = (f"{2 * word}:{x} {2 * word + 1}:{x * (1 + 1e-5 * (1 + word % 5))}" for word, x in words.items())
         rows.append(f"{generator.randrange(labels)} {' '.join(twins)}\n")
-    result, model = train(write("".join(rows)), "--loss", loss, "--l1", 1e-4, "--solver", "cd")
+    result, model = train(write("".join(rows)), "--loss", loss, "--l1", 1e-4, "--solver", "cd", "--tol", 1e-10)
     assert result["passes"] < 2000
     assert all(feature % 2 == 1 for feature in model["features"])
 

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,32 @@ def test_newton_certifies_nearly_separable_rare_features_in_few_passes(classes):
     result = report("train", write_clicks(2500, features=3000, classes=classes), "-C", 1e4, "--solver", "newton")
     assert (result["status"], result["certified"]) == ("converged", True)
     assert result["passes"] < 4000
+
+
+def test_cd_certifies_a_lasso_that_nearly_interpolates():
+    generator = random.Random(1)
+    rows = []
+    for _ in range(600):
+        target = generator.gauss(0, 1)
+        ids = sorted({int(20_000 ** generator.random()) for _ in range(30)})
+        rows.append(f"{target:.4f}" + "".join(f" {j}:{generator.randrange(1, 100) / 100}" for j in ids) + "\n")
+    result = report("train", write("".join(rows)), "--loss", "squared", "-C", 1000, "--l1-ratio", 1)
+    assert (result["status"], result["solver"], result["certified"]) == ("converged", "cd", True)
+    assert result["passes"] < 22_000
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+def test_cd_is_not_slowed_by_features_that_most_classes_use(l1_ratio):
+    generator = random.Random(1)
+    rows = []
+    for _ in range(2000):
+        label = generator.randrange(24)
+        chances = [0.02 if (label + j) % 12 == 0 else 0.3 + 0.6 * (label * (j + 2) % 7) / 7 for j in range(8)]
+        rows.append(f"{label}" + "".join(f" {j}:1" for j, p in enumerate(chances) if generator.random() < p) + "\n")
+    flags = [write("".join(rows)), "-C", 10, "--l1-ratio", l1_ratio]
+    result = report("train", *flags, "--solver", "cd")
+    assert result["objective"] == pytest.approx(report("train", *flags, "--solver", "lbfgs")["objective"], rel=1e-6)
+    assert result["passes"] < 150
 
 
 def test_the_seed_and_not_the_backward_strategy_decides_adams_model():
