@@ -10,10 +10,12 @@ namespace sparsefit {
 namespace {
 
 /// After so many rounds, the slow direction involves most columns.
-constexpr int kFirstMomentumRound = 12;
-constexpr int kSecondMomentumRound = 16;
+constexpr int kFirstWideRound = 20;
+/// Where extrapolating over all of them does not help either, momentum does.
+constexpr int kFirstMomentumRound = 30;
+constexpr int kSecondMomentumRound = 34;
 /// By then a fresh working set helps more than further rounds.
-constexpr int kMostRounds = 24;
+constexpr int kMostRounds = 42;
 constexpr std::size_t kMostMomentumSweeps = 20'000;
 
 }  // namespace
@@ -122,8 +124,9 @@ std::uint64_t CoordinateSweeps::minimise(CurvatureModel& model, std::span<Coordi
     }
     if (round == kSecondMomentumRound) momentum_sweeps_ *= 2;
     if (round == kFirstMomentumRound || round == kSecondMomentumRound) gather_momentum(model, sweep_entries, goal);
-    choose_active(focus_budget, [](std::size_t, std::uint64_t entries) { return entries; });
-    focus(model, gain / 20);
+    const bool is_wide = round >= kFirstWideRound && round < kFirstMomentumRound && round % 4 == 0;
+    choose_active(is_wide ? UINT64_MAX : focus_budget, [](std::size_t, std::uint64_t entries) { return entries; });
+    focus(model, is_wide ? enough : gain / 20);
     if (round >= 1) entries_read_ += model.follow_flat_directions();
     gain = sweep(model, all_);
   }
