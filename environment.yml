@@ -14,6 +14,7 @@ dependencies:
   - fmt
   - libhwy
   - liblzma-devel
+  - libutf8proc
   - nlohmann_json
   - spdlog>=1.15
   - tbb-devel

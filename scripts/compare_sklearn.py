@@ -96,10 +96,10 @@ def plot(entries: list[Entry], best: float, path: Path) -> None:
     figure.savefig(path)
 
 
-def disagreement(entries: list[Entry], best: float) -> str:
-    if not entries[0].accurate(best):
+def disagreement(ours: Entry, theirs: list[Entry], best: float) -> str:
+    if not ours.accurate(best):
         return "sparsefit stays above scikit-learn's optimum"
-    fair = [entry for entry in entries[1:] if not entry.caveat]
+    fair = [entry for entry in theirs if not entry.caveat]
     if fair and not any(entry.accurate(best) for entry in fair):
         return "no scikit-learn solver reached sparsefit's optimum; try a larger --patience"
     return ""
@@ -119,21 +119,31 @@ def main() -> None:
         parser.error(f"cannot run {arguments.sparsefit}. Build it with scripts/quickstart.sh, or pass --sparsefit.")
     warnings.simplefilter("ignore")  # the table shows what did not converge
 
-    runs = [train(arguments.sparsefit, flags)]
-    exact = ["--solver", "auto"] if runs[0][0]["solver"] == "adam" else []
-    runs += [train(arguments.sparsefit, [*flags, *exact, "--tol", tol]) for tol in ("1e-2", "1e-4", "1e-6", "1e-9")]
+    first = train(arguments.sparsefit, flags)
+    solver = first[0]["config"]["solver"]
+    runs = {solver: [first]}
+    if solver == "adam":  # it has no tolerance, so the optimum comes from a solver that does, in a row of its own
+        solver, flags = "auto", [*flags, "--solver", "auto"]
+        runs[solver] = [train(arguments.sparsefit, flags)]
+    runs[solver] += [train(arguments.sparsefit, [*flags, "--tol", tol]) for tol in ("1e-2", "1e-4", "1e-6", "1e-9")]
     start = time.perf_counter()
     try:
-        problem = Problem(runs[0][0]["config"], runs[0][1])
+        problem = Problem(first[0]["config"], first[1])
     except (ValueError, OverflowError, OSError) as error:
         sys.exit(f"error: scikit-learn cannot take this data: {error}. Give it plain libsvm text in a file.")
-    reading = {"sparsefit": runs[0][0]["seconds"]["read"], "scikit-learn": time.perf_counter() - start}
-    ours = [Fit(report["seconds"]["fit"], problem.objective(*problem.weights_of(model))) for report, model in runs]
-    entries = [Entry(f"sparsefit {runs[0][0]['solver']}", "", "", ours)]
-    entries += [
-        race(baseline, problem, min(fit.objective for fit in ours), arguments.patience)
-        for baseline in problem.baselines()
+    reading = {"sparsefit": first[0]["seconds"]["read"], "scikit-learn": time.perf_counter() - start}
+    ours = [
+        Entry(
+            f"sparsefit {fits[0][0]['solver']}",
+            "",
+            "",
+            [Fit(report["seconds"]["fit"], problem.objective(*problem.weights_of(model))) for report, model in fits],
+        )
+        for fits in runs.values()
     ]
+    goal = min(fit.objective for fit in ours[-1].fits)
+    theirs = [race(baseline, problem, goal, arguments.patience) for baseline in problem.baselines()]
+    entries = ours + theirs
     best = float(np.nanmin([fit.objective for entry in entries for fit in entry.fits]))
 
     plot(entries, best, arguments.plot)
@@ -146,8 +156,8 @@ def main() -> None:
     else:
         print(table(entries, best))
         print("\nReading: " + ", ".join(f"{tool} {seconds:.3g} s" for tool, seconds in reading.items()))
-        print(f"In scikit-learn: {entries[1].call}.fit({problem.fit_arguments()})\nPlot: {arguments.plot}")
-    if problem_found := disagreement(entries, best):
+        print(f"In scikit-learn: {theirs[0].call}.fit({problem.fit_arguments()})\nPlot: {arguments.plot}")
+    if problem_found := disagreement(ours[-1], theirs, best):
         sys.exit(f"error: the optima disagree: {problem_found}.")
 
 

@@ -3,7 +3,8 @@
 
 # shellcheck disable=SC2034  # used by the scripts that source this
 BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libspdlog-dev libfmt-dev libtbb-dev nlohmann-json3-dev
-  libfast-float-dev libhwy-dev libeigen3-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libxxhash-dev)
+  libfast-float-dev libhwy-dev libeigen3-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libxxhash-dev
+  libutf8proc-dev)
 
 # Installs the Debian packages that are missing, with sudo only if we are not root.
 install_packages() {

@@ -15,7 +15,7 @@ from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import StandardScaler
 
 from reference_objective import Objective
-from sparsefit_model import dense_weights
+from sparsefit_model import dense_weights, is_number
 
 
 @dataclass
@@ -49,10 +49,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def label_key(label: str) -> float | str:
-    try:
-        return float(label)
-    except ValueError:
-        return label
+    return float(label) if is_number(label) else label
 
 
 def read_rows(paths: list[str]) -> tuple[Any, list[str], np.ndarray]:
@@ -82,6 +79,9 @@ class Problem:
         self.units = np.ones(x.shape[1])
         if config["standardize"]:
             scaler = StandardScaler(with_mean=False).fit(self.x, sample_weight=self.row_weights)
+            # A constant column has no spread, so its size stands in.
+            is_constant = (scaler.mean_ != 0) & (scaler.scale_ == 1) & (scaler.var_ != 1)
+            scaler.scale_[is_constant] = abs(scaler.mean_[is_constant])
             self.x, self.units = scaler.transform(self.x), scaler.scale_
         self.l1, self.l2 = config.get("l1", 0.0), config.get("l2", 0.0)
         if "C" in config:

@@ -8,6 +8,8 @@ Column j is feature id j, which is what `zero_based=True` gives whatever the fil
 """
 
 import json
+import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,23 @@ def read_model(path: str | Path) -> dict[str, Any]:
     if model.get("format_version") != FORMAT_VERSION:
         raise ValueError(f"{path}: not a sparsefit model of format version {FORMAT_VERSION}. Check the file.")
     return model
+
+
+def is_number(label: str) -> bool:
+    """Whether sparsefit reads the label as a number. Python's float() also takes words such as 1_0."""
+    return re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", label, re.ASCII) is not None
+
+
+def warn_of_shifted_columns(model: dict[str, Any], n_features: int, first_id: int) -> None:
+    """Warn if the matrix is one column off the training data, as it is when it counts from the other base."""
+    ids = model.get("training", {}).get("feature_ids") or model["features"]
+    if ids and int(ids[0]) > first_id and n_features == int(ids[-1]) - first_id:
+        warnings.warn(
+            f"the model has feature ids up to {ids[-1]}, one more than these {n_features} columns reach. If column 0 "
+            f"is id {first_id + 1}, as load_svmlight_file makes it without zero_based=True, every weight is shifted: "
+            f"pass first_id={first_id + 1}.",
+            stacklevel=3,
+        )
 
 
 def dense_weights(model: dict[str, Any], n_features: int | None = None, first_id: int = 0) -> np.ndarray:
@@ -44,6 +63,8 @@ def load_estimator(path: str | Path, n_features: int | None = None, first_id: in
     from sklearn.linear_model import LinearRegression, LogisticRegression
 
     model = read_model(path)
+    if n_features is not None:
+        warn_of_shifted_columns(model, n_features, first_id)
     weights = dense_weights(model, n_features, first_id)
     intercept = np.array(model["intercept"], dtype=np.float64)
     if model["loss"] == "squared":
@@ -54,9 +75,7 @@ def load_estimator(path: str | Path, n_features: int | None = None, first_id: in
         sign = -1 if model.get("positive_class") == model["classes"][0] else 1
         estimator = LogisticRegression()
         estimator.coef_, estimator.intercept_ = sign * weights, sign * intercept
-        try:
-            estimator.classes_ = np.array([float(label) for label in model["classes"]])
-        except ValueError:
-            estimator.classes_ = np.array(model["classes"])
+        labels = model["classes"]
+        estimator.classes_ = np.array([float(label) for label in labels] if all(map(is_number, labels)) else labels)
     estimator.n_features_in_ = weights.shape[1]
     return estimator

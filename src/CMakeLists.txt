@@ -9,13 +9,14 @@ function(sparsefit_library name)
   target_link_libraries(sparsefit_${name} PUBLIC ${arg_PUBLIC} PRIVATE fmt::fmt ${arg_PRIVATE})
 endfunction()
 
-sparsefit_library(core PRIVATE TBB::tbb FastFloat::fast_float)
+sparsefit_library(core PRIVATE TBB::tbb FastFloat::fast_float ${UTF8PROC_LIBRARY})
+target_include_directories(sparsefit_core SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 if(MPI_CXX_FOUND)
   sparsefit_library(mpi PUBLIC sparsefit_core PRIVATE MPI::MPI_CXX)
 endif()
 sparsefit_library(io PUBLIC sparsefit_core
   PRIVATE TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json
-          ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA zstd::libzstd_shared)
+          Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA zstd::libzstd_shared)
 target_include_directories(sparsefit_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 sparsefit_library(backend FOLDERS backend/cpu PUBLIC sparsefit_core PRIVATE hwy::hwy)
 

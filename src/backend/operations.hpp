@@ -14,7 +14,7 @@ namespace sparsefit {
 using Operation = std::variant<Rescale, Unscale, ScaleGradient, PenaltyValue, PenaltyAlong, PenaltyGap, ProximalStep,
                                PseudoGradient, OrthantStep, RestrictTo, FreeSet, ResidualDoubt, InvertDiagonal,
                                Precondition, PreconditionClasses, RememberOvershoot, NullMargins, ApplyCurvature,
-                               CurvatureDiagonal, Divergence, CountMistakes, DropSaturated>;
+                               CurvatureDiagonal, Divergence, CountMistakes, ClassGains, DropSaturated>;
 
 using OperationSums = std::array<double, kMostTerms>;
 

@@ -155,6 +155,30 @@ struct CountMistakes : RowOperation {
   }
 };
 
+/// How a change of the margins moves each row's own class against the others.
+struct ClassGains : RowOperation {
+  enum Result : unsigned char {
+    gaining,       ///< Σ weight · p · gain² over the wrong classes that fall behind
+    losing,        ///< the same over those that catch up
+    largest_gain,  ///< in either direction
+  };
+  const double* derivative;
+  const double* change;
+  SPARSEFIT_FORMULA Terms<2, 1> operator()(std::size_t row, std::size_t /*same*/) const {
+    Terms<2, 1> terms{};
+    const std::size_t first = row * at.outputs;
+    for (std::size_t i = first; i < first + at.outputs && at.weights[row] > 0; ++i) {
+      const double gain =
+          at.loss == Loss::softmax ? change[first + at.label(row)] - change[i] : at.targets[row] * change[i];
+      const double square = fabs(derivative[i]) * gain * gain;
+      terms.value[gaining] += gain > 0 ? square : 0;
+      terms.value[losing] += gain < 0 ? square : 0;
+      terms.value[largest_gain] = larger(terms.value[largest_gain], fabs(gain));
+    }
+    return terms;
+  }
+};
+
 /// A Newton step that changes the margins by `change` scales each probability p by about 1 + t. Where that
 /// nearly wipes out a wrong class, the quadratic model says nothing, so this removes the class from the row by
 /// moving `margins`, which can only lower the loss.

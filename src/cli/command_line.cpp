@@ -25,8 +25,8 @@ const CommandSpec& find_command(std::string_view name) {
   }
   if (name.starts_with('-'))
     throw UsageError("the command comes first, as in `sparsefit train DATA`. See sparsefit --help.");
-  throw UsageError(fmt::format("unknown command {}. {} See sparsefit --help.", quote(name),
-                               foreign_advice(name).value_or(fmt::format("Did you mean '{}'?", nearest(name, names)))));
+  throw UsageError(
+      fmt::format("unknown command {}.{} See sparsefit --help.", quote(name), advice_on_unknown(name, names, "'")));
 }
 
 void add_option(CLI::App& app, const OptionSpec& option, Json& flags) {
@@ -62,8 +62,8 @@ void add_option(CLI::App& app, const OptionSpec& option, Json& flags) {
     }
   }
   const std::vector<std::string_view> candidates(known.begin(), known.end());
-  const std::string advice = foreign_advice(flag).value_or(fmt::format("Did you mean {}?", nearest(flag, candidates)));
-  throw UsageError(fmt::format("unknown option {}. {} See sparsefit {} --help.", quote(flag), advice, command.name));
+  const std::string advice = advice_on_unknown(flag, candidates);
+  throw UsageError(fmt::format("unknown option {}.{} See sparsefit {} --help.", quote(flag), advice, command.name));
 }
 
 bool takes_value(std::string_view argument) {

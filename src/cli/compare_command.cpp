@@ -24,10 +24,11 @@ int compare_command(const Invocation& invocation, Console& console) {
   const std::string summary =
       fmt::format("{} and {}; the same objective for every solver, fastest first.",
                   counted(data.train.matrix.rows, "row"), counted(data.train.matrix.columns, "feature"));
-  report.deliver(html_report("Solvers on " + data.train.name, summary, convergence_charts(runs), table));
+  const bool is_delivered =
+      report.deliver(html_report("Solvers on " + data.train.name, summary, convergence_charts(runs), table), console);
   console.clear_progress();
   settings.json ? print_json({{"runs", runs}}) : print(format_table(table));
-  return kDone;
+  return is_delivered && count_with_status(runs, "failed") == 0 ? kDone : kBadInput;
 }
 
 }  // namespace sparsefit

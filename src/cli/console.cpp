@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "core/cluster.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace sparsefit {
@@ -62,6 +63,18 @@ void Console::log(int level, std::string_view prefix, std::string_view colour, s
 void Console::error(std::string_view message) { log(spdlog::level::err, "error: ", "\x1b[1;31m", message); }
 void Console::warn(std::string_view message) { log(spdlog::level::warn, "warning: ", "\x1b[1;33m", message); }
 void Console::note(std::string_view message) { log(spdlog::level::info, "", "", message); }
+
+bool Console::attempt(const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (const ClosedPipe&) {
+    throw;
+  } catch (const InputError& failure) {
+    error(failure.what());
+    return false;
+  }
+}
 
 bool Console::progress_is_due() {
   const std::lock_guard lock(mutex_);

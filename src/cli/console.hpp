@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -23,6 +24,8 @@ class Console final : public Observer {
 
   void set_verbosity(bool quiet, bool verbose);
   void error(std::string_view message);
+  /// Runs a step whose failure must not cost the others. Logs an InputError, and then returns false.
+  bool attempt(const std::function<void()>& step);
   void warn(std::string_view message) override;
   void note(std::string_view message) override;
   void working(std::string_view message) override;

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "experiment/label_doubts.hpp"
 #include "experiment/training.hpp"
 #include "io/binary_writer.hpp"
 
@@ -18,6 +19,7 @@ int convert_command(const Invocation& invocation, Console& console) {
       names_a_stream(settings.output) ? "" : std::filesystem::path(settings.output).parent_path();
   const Converted done = convert_to_binary(invocation.operands, read_options(settings), folder, file, console);
   file.commit();
+  warn_of_merged_labels(done.labels, console);  // the binary file keeps only the first spelling
   console.note(fmt::format("wrote {}: {}, {} and {} in {}", printable(settings.output), counted(done.rows, "row"),
                            counted(done.features, "feature"), counted(done.nonzeros, "non-zero"),
                            format_bytes(done.bytes)));

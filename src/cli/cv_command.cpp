@@ -16,23 +16,24 @@ namespace {
 Table path_table(const CrossValidation& search) {
   Table table{{search.path.key, search.metric, "standard error", "mean non-zero weights", "status", ""}};
   for (const PathPoint& point : search.points) {
-    table.push_back({format_value(point.value), format_value(point.mean), fmt::format("{:.2g}", point.standard_error),
-                     fmt::format("{:.0f}", point.nonzero_weights), std::string(name_of(point.status)),
-                     &point == &search.points[search.chosen] ? "chosen" : ""});
+    table.push_back({format_value(point.value), format_value(point.score.value),
+                     fmt::format("{:.2g}", point.score.standard_error), fmt::format("{:.0f}", point.nonzero_weights),
+                     std::string(name_of(point.status)), &point == &search.points[search.chosen] ? "chosen" : ""});
   }
   return table;
 }
 
-std::vector<Chart> path_charts(const CrossValidation& search) {
+std::vector<Chart> path_charts(const CrossValidation& search, const std::vector<WeightCourse>& courses) {
   const Axis penalty{search.path.key, true};
   const double chosen = search.points[search.chosen].value;
-  Chart curve{"Validation curve", penalty, {search.metric}, {{"mean over the folds ± one standard error", {}}}, chosen};
-  Chart weights{"Coefficient path", penalty, {"weight, mean over the folds"}, {}, chosen};
-  for (const std::string& name : search.watched_names) weights.series.push_back({name, {}});
-  for (const PathPoint& point : search.points) {
-    curve.series[0].points.push_back({point.value, point.mean, point.standard_error});
-    for (std::size_t i = 0; i < point.watched.size(); ++i)
-      weights.series[i].points.push_back({point.value, point.watched[i]});
+  Chart curve{"Validation curve", penalty, {search.metric}, {{"all held-out rows ± one standard error", {}}}, chosen};
+  for (const PathPoint& point : search.points)
+    curve.series[0].points.push_back({point.value, point.score.value, point.score.standard_error});
+  Chart weights{"Coefficient path", penalty, {"weight, fitted on all rows"}, {}, chosen};
+  for (const WeightCourse& course : courses) {
+    Series& series = weights.series.emplace_back(Series{course.name, {}});
+    for (std::size_t at = 0; at < course.weights.size(); ++at)
+      series.points.push_back({search.points[at].value, course.weights[at]});
   }
   return {curve, weights};
 }
@@ -61,13 +62,18 @@ int cv_command(const Invocation& invocation, Console& console) {
   const PathPoint& point = search.points[search.chosen];
   const Settings chosen = with_penalty(settings, search.path.key, point.value);
   Training training = train_model(data, chosen, console);
-  const int code = destination.deliver(training, console);
+  int code = destination.deliver(training, console);
 
   const std::string summary = fmt::format("{} = {:g} was chosen, with {} {:.6g} over {} folds.", search.path.key,
-                                          point.value, search.metric, point.mean, settings.folds);
+                                          point.value, search.metric, point.score.value, settings.folds);
   const Table table = path_table(search);
-  report.deliver(html_report("Cross-validation on " + data.train.name, summary, path_charts(search), table));
-  if (folds.is_wanted()) folds.deliver(fmt::format("{}\n", fmt::join(search.fold_of, "\n")));
+  if (report.is_wanted()) {
+    const auto charts = path_charts(search, trace_weights(data.train, settings, search, training.model));
+    if (!report.deliver(html_report("Cross-validation on " + data.train.name, summary, charts, table), console))
+      code = kBadInput;
+  }
+  if (folds.is_wanted() && !folds.deliver(fmt::format("{}\n", fmt::join(search.fold_of, "\n")), console))
+    code = kBadInput;
   if (settings.json) {
     Json fields = cross_validation_report(search, settings);
     fields["refit"] = training_report(data, chosen, training);

@@ -13,9 +13,7 @@ int export_command(const Invocation& invocation, Console& console) {
   OutputFile output(settings.output.empty() ? "-" : settings.output, {invocation.operands[0], settings.feature_names});
   const Model model = read_model(invocation.operands[0]);
   if (is_csv) {
-    const FeatureNames names(settings.feature_names);
-    names.warn_of_unnamed(model.features, console);
-    export_csv(model, names, output);
+    export_csv(model, FeatureNames(settings.feature_names, model, console), output);
   } else {
     if (!settings.feature_names.empty()) console.warn("--feature-names is ignored: LIBLINEAR's format has no names");
     export_liblinear(model, output);

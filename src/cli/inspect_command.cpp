@@ -16,8 +16,6 @@
 namespace sparsefit {
 namespace {
 
-Json id_to_json(std::uint64_t id) { return id > kLargestExactInteger ? Json(std::to_string(id)) : Json(id); }
-
 /// The `count` positions below `size` with the highest score, ties in ascending order.
 template <class Score>
 std::vector<std::size_t> best_positions(std::size_t size, std::size_t count, const Score& score) {
@@ -84,8 +82,7 @@ std::optional<std::size_t> chosen_output(const Model& model, const std::string& 
 }
 
 Json describe_model(const Model& model, const Settings& settings, Observer& observer) {
-  const FeatureNames names(settings.feature_names);
-  names.warn_of_unnamed(model.features, observer);
+  const FeatureNames names(settings.feature_names, model, observer);
   const auto output = chosen_output(model, settings.only_class);
   Json facts{{"kind", "model"}, {"loss", model.is_classifier() ? "logistic" : "squared"}};
   if (model.is_classifier()) facts["classes"] = model.classes;

@@ -13,18 +13,18 @@ ModelDestination::ModelDestination(const Settings& settings) : path_(settings.ou
 
 int ModelDestination::deliver(Training& training, Console& console) {
   console.clear_progress();
+  bool is_delivered = true;
   if (file_) {
     const Stopwatch clock;
-    write_model(training.model, *file_);
-    file_->commit();
+    is_delivered = console.attempt([&] { save_model(training.model, *file_, path_); });
     training.write_seconds = clock.seconds();
-    console.note("wrote " + printable(path_));
+    if (is_delivered) console.note("wrote " + printable(path_));
   } else {
     console.note("no model was written; pass -o FILE to keep it");
   }
-  if (training.fit.succeeded()) return kDone;
-  console.warn(training.fit.advice);
-  return kStoppedShort;
+  if (!training.fit.succeeded()) console.warn(training.fit.advice);
+  if (!is_delivered) return kBadInput;
+  return training.fit.succeeded() ? kDone : kStoppedShort;
 }
 
 }  // namespace sparsefit

@@ -71,8 +71,10 @@ int predict_command(const Invocation& invocation, Console& console) {
   const PredictionFormat format(model, settings);
   std::string header = settings.header ? format.header() : "";  // held back, so that a bad file prints nothing
   std::vector<std::string> texts(window_slots());
+  ReadOptions reading = read_options(settings);
+  reading.is_prompt = true;
   stream_margins(
-      model, {invocation.operands.begin() + 1, invocation.operands.end()}, read_options(settings), console,
+      model, {invocation.operands.begin() + 1, invocation.operands.end()}, reading, console,
       [&](const Window& window, std::span<const double> margins) {
         texts[window.slot].clear();
         format.append_rows(margins, texts[window.slot]);

@@ -14,6 +14,7 @@
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
 #include "core/parallel.hpp"
+#include "io/mapped_file.hpp"
 
 namespace sparsefit {
 namespace {
@@ -49,6 +50,7 @@ int dispatch(const Invocation& invocation, Console& console) {
 int run_program(int argc, const char* const* argv) {
   retain_freed_memory();
   exit_on_interrupt();
+  MappedFile::explain_crashes();
   std::set_terminate(end_on_stray_exception);
   // A closed pipe or a file size limit then fails the write, which can be reported.
   std::signal(SIGPIPE, SIG_IGN);
@@ -58,6 +60,8 @@ int run_program(int argc, const char* const* argv) {
   try {
     const auto invocation = parse_command_line(argc, argv);
     return invocation ? dispatch(*invocation, console) : kDone;
+  } catch (const ClosedPipe&) {
+    code = 128 + SIGPIPE;  // quietly, as other filters end
   } catch (const UsageError& error) {
     console.error(error.what());
     code = kBadUsage;

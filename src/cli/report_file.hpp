@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "cli/console.hpp"
 #include "experiment/training.hpp"
 #include "io/output_file.hpp"
 
@@ -17,10 +18,12 @@ class ReportFile {
   }
 
   [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
-  void deliver(const std::string& text) {
-    if (!file_) return;
-    file_->write(text);
-    file_->commit();
+  /// False, after logging the error, if writing fails.
+  bool deliver(const std::string& text, Console& console) {
+    return !file_ || console.attempt([&] {
+      file_->write(text);
+      file_->commit();
+    });
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/html_report.hpp"
+#include "cli/report_file.hpp"
 #include "cli/run_views.hpp"
 #include "config/option_table.hpp"
 #include "core/error.hpp"
@@ -12,7 +13,6 @@
 #include "experiment/experiment_runner.hpp"
 #include "experiment/training.hpp"
 #include "io/csv.hpp"
-#include "io/output_file.hpp"
 
 namespace sparsefit {
 namespace {
@@ -81,24 +81,27 @@ int run_command(const Invocation& invocation, Console& console) {
     throw InputError(fmt::format("{}: cannot make this folder: {}. Choose another with -o.", printable(folder.string()),
                                  error.message()));
   }
-  OutputFile summary(folder / "summary.csv", {path});
-  OutputFile page(folder / "report.html", {path});
+  Settings reading;
+  reading.config = path;
+  ReportFile summary(folder / "summary.csv", reading);
+  ReportFile page(folder / "report.html", reading);
 
   defer_interrupts();
   const Json reports = run_experiment(plan.runs, folder, console);
-  const auto failed =
-      std::count_if(reports.begin(), reports.end(), [](const Json& report) { return report["status"] == "failed"; });
+  const std::size_t failed = count_with_status(reports, "failed");
+  const std::size_t impossible = count_with_status(reports, "impossible");
   const Table table = runs_table(reports, metrics);
-  std::string outcome = fmt::format("{}, of which {} failed.", counted(reports.size(), "run"), failed);
+  std::string outcome = fmt::format("{}, of which {} failed{}.", counted(reports.size(), "run"), failed,
+                                    impossible == 0 ? "" : fmt::format(" and {} could not be run", impossible));
   for (const std::string& metric : metrics) outcome += " " + best_run(reports, metric);
-  summary.write(summary_csv(plan.runs, reports));
-  summary.commit();
-  page.write(
-      html_report("Experiment " + fs::path(path).filename().string(), outcome, convergence_charts(reports), table));
-  page.commit();
-  console.note(fmt::format("wrote summary.csv and report.html in {}", printable(folder.string())));
+  const bool has_summary = summary.deliver(summary_csv(plan.runs, reports), console);
+  const bool has_page = page.deliver(
+      html_report("Experiment " + fs::path(path).filename().string(), outcome, convergence_charts(reports), table),
+      console);
+  if (has_summary && has_page)
+    console.note(fmt::format("wrote summary.csv and report.html in {}", printable(folder.string())));
   settings.json ? print_json({{"runs", reports}}) : print(format_table(table) + "\n" + outcome + "\n");
-  return failed > 0 ? kBadInput : kDone;
+  return failed > 0 || !has_summary || !has_page ? kBadInput : kDone;
 }
 
 }  // namespace sparsefit

@@ -11,7 +11,13 @@ namespace {
 std::string name_of_run(const Json& report) {
   if (report.contains("name")) return report["name"];
   const auto solver = report["solver"].get<std::string>();
-  return report["config"]["solver"] == "auto" ? fmt::format("auto ({})", solver) : solver;
+  return report.contains("config") && report["config"]["solver"] == "auto" ? fmt::format("auto ({})", solver) : solver;
+}
+
+std::string describe_gap(const FitResult& fit) {
+  if (fit.gap >= 1) return "unknown: the model is not near enough to the optimum to bound it";
+  if (fit.is_exact) return fmt::format("{:.2g} (the fit is exact: the objective is zero but for rounding)", fit.gap);
+  return fmt::format("{:.2g} ({})", fit.gap, fit.certified ? "certified" : "estimated");
 }
 
 }  // namespace
@@ -25,8 +31,7 @@ std::string training_summary(const Training& training) {
                    counted(static_cast<std::uint64_t>(fit.iterations), fit.solver == "adam" ? "epoch" : "iteration"),
                    training.fit_seconds)},
       {"objective", fmt::format("{:.10g}", fit.objective)},
-      {"gap", fit.gap >= 1 ? "unknown: the model is not near enough to the optimum to bound it"
-                           : fmt::format("{:.2g} ({})", fit.gap, fit.certified ? "certified" : "estimated")},
+      {"gap", describe_gap(fit)},
       {"weights", counted(training.model.nonzero_weights(), "non-zero")},
   };
   if (training.validation) {
@@ -36,16 +41,29 @@ std::string training_summary(const Training& training) {
   return format_table(rows);
 }
 
+std::size_t count_with_status(const Json& reports, const char* status) {
+  return static_cast<std::size_t>(
+      std::count_if(reports.begin(), reports.end(), [&](const Json& report) { return report["status"] == status; }));
+}
+
 Table runs_table(const Json& reports, const std::set<std::string>& metrics) {
   Table table{{"run", "status", "seconds", "passes", "objective", "gap", "non-zero weights"}};
   for (const std::string& name : metrics) table[0].push_back("validation " + name);
+  const std::size_t columns = table[0].size();
   for (const Json& report : reports) {
     auto& row = table.emplace_back(std::vector{name_of_run(report), report["status"].get<std::string>()});
+    if (report.contains("error")) {
+      row.resize(columns, "-");
+      row.push_back(report["error"]);
+      table[0].resize(columns + 1, "reason");
+    }
     if (!report.contains("objective")) continue;
     const auto number = [&](const char* key) { return report[key].get<double>(); };
     row.insert(row.end(), {fmt::format("{:.3g}", report["seconds"]["fit"].get<double>()),
                            fmt::format("{:.0f}", number("passes")), fmt::format("{:.9g}", number("objective")),
-                           fmt::format("{:.1e}{}", number("gap"), report["certified"] == true ? "" : " (estimate)"),
+                           number("gap") >= 1 ? "unknown"
+                                              : fmt::format("{:.1e}{}", number("gap"),
+                                                            report["certified"] == true ? "" : " (estimate)"),
                            format_value(report["nonzero_weights"])});
     for (const std::string& name : metrics)
       row.push_back(format_value(report["validation"].contains(name) ? report["validation"][name] : Json()));

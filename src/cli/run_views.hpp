@@ -13,7 +13,9 @@ std::string training_summary(const Training& training);
 
 // Views of a list of training reports. A report is named by its `name`, or else by its solver.
 
-/// A row per report, with these validation metrics.
+std::size_t count_with_status(const Json& reports, const char* status);
+
+/// A row per report, with these validation metrics, and with the reason for any run that has no result.
 Table runs_table(const Json& reports, const std::set<std::string>& metrics);
 
 /// A sentence that names the report with the best validation metric; empty if none has it.

@@ -1,5 +1,7 @@
 #include "config/foreign_names.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -39,13 +41,15 @@ constexpr std::array kAdvice{
 
 }  // namespace
 
-std::optional<std::string> foreign_advice(std::string_view name) {
+std::string advice_on_unknown(std::string_view name, std::span<const std::string_view> candidates,
+                              std::string_view quotes) {
   std::string word(name.substr(std::min(name.find_first_not_of('-'), name.size())));
   std::ranges::replace(word, '-', '_');
   for (const auto& [names, text] : kAdvice) {
-    if (std::ranges::count(split(names, ' '), word) > 0) return std::string(text);
+    if (std::ranges::count(split(names, ' '), word) > 0) return fmt::format(" {}", text);
   }
-  return std::nullopt;
+  const auto near = nearest(name, candidates);
+  return near ? fmt::format(" Did you mean {0}{1}{0}?", quotes, *near) : "";
 }
 
 }  // namespace sparsefit

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace sparsefit {
 
-/// What to write here for a flag, key, value or command that people know from LIBLINEAR or scikit-learn.
-std::optional<std::string> foreign_advice(std::string_view name);
+/// A sentence, after a space, on what to write instead of an unknown flag, key, value or command: our name for what
+/// LIBLINEAR or scikit-learn calls so, or else a near candidate between `quotes`. Empty if there is neither.
+std::string advice_on_unknown(std::string_view name, std::span<const std::string_view> candidates,
+                              std::string_view quotes = "");
 
 }  // namespace sparsefit

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "core/dataset.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/byte_source.hpp"
@@ -52,6 +53,8 @@ Json read_json_object(const std::string& path) {
   if (!object.is_object()) throw UsageError(name + R"(:1:1: not a JSON object. Write options as {"C": 10}.)");
   return object;
 }
+
+Json id_to_json(std::uint64_t id) { return id > kLargestExactInteger ? Json(std::to_string(id)) : Json(id); }
 
 std::string dump_json(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);

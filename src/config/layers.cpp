@@ -44,8 +44,7 @@ void reset_penalty(const Json& layer, std::string_view origin, Settings& setting
   for (const OptionSpec& option : option_table()) {
     if (option.kept != Kept::nowhere) keys.push_back(option.key);
   }
-  throw UsageError(fmt::format("{}: unknown key {}. {}", origin, quote(key),
-                               foreign_advice(key).value_or(fmt::format("Did you mean '{}'?", nearest(key, keys)))));
+  throw UsageError(fmt::format("{}: unknown key {}.{}", origin, quote(key), advice_on_unknown(key, keys, "'")));
 }
 
 /// Applies `change` to a path, or to each path of a list, other than "-".

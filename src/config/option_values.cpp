@@ -106,7 +106,7 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
   const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
   std::string hint;
   if (value.is_string() && !option.choices.empty() && !option.is_list()) {
-    hint = " " + foreign_advice(text).value_or(fmt::format("Did you mean {}?", nearest(text, option.choices)));
+    hint = advice_on_unknown(text, option.choices);
   } else if (option.group == "Objective" && !option.is_switch() && text.find(',') != std::string::npos) {
     hint = " To try several, use sparsefit cv with --values, or a grid.";
   } else if (value.is_string() &&

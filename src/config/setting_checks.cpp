@@ -57,6 +57,8 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
   if (settings.weighted && settings.unlabeled) {
     throw UsageError("--weighted and --unlabeled contradict each other. Keep the one that describes the rows.");
   }
+  if (settings.keep_blank_lines && !settings.unlabeled)
+    throw UsageError("--keep-blank-lines is for rows without labels. Pass --unlabeled too, or leave it out.");
   if (settings.resume && settings.checkpoint.empty())
     throw UsageError("--resume needs a checkpoint. Pass --checkpoint FILE.");
   check_outputs_differ(settings);

@@ -20,6 +20,7 @@ struct Settings : Options {
   bool per_class = false;
   bool header = false;
   bool unlabeled = false;
+  bool keep_blank_lines = false;
   std::int64_t top = 20;
   std::string only_class;
   std::string format;
@@ -28,7 +29,6 @@ struct Settings : Options {
   std::string init;
   std::string checkpoint;
   bool resume = false;
-  std::string memory;
 
   std::vector<std::string> solvers;
   std::string report;

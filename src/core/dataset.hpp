@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -32,6 +34,8 @@ struct LabelSet {
   bool words = false;
   bool too_many = false;        ///< a regression target, or over kMostClasses numbers, so `distinct` is empty
   std::vector<Label> distinct;  ///< ascending; byte order for words
+  /// The first two spellings, such as 011 and 11, that may be different codes but became one label.
+  std::optional<std::pair<Label, Label>> merged = {};
 
   /// The place in `distinct` of a row's label.
   [[nodiscard]] std::size_t index_of(double value) const {
@@ -40,11 +44,24 @@ struct LabelSet {
   }
 };
 
+/// The lowest and the highest feature id of some data. `first` exceeds `last` if it has no features.
+struct IdRange {
+  std::uint64_t first = UINT64_MAX;
+  std::uint64_t last = 0;
+
+  [[nodiscard]] bool empty() const { return first > last; }
+  void include(const IdRange& other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
+};
+
 /// Columns are numbered by falling frequency, then by id, so that hot weights share cache lines.
 struct FeatureSet {
   std::span<const std::uint64_t> ids;            ///< per column, as the data wrote it
   std::span<const std::uint64_t> counts;         ///< per column, the rows that hold it
   std::span<const std::uint32_t> columns_by_id;  ///< the columns in ascending order of id
+
+  [[nodiscard]] IdRange id_range() const {
+    return ids.empty() ? IdRange{} : IdRange{ids[columns_by_id.front()], ids[columns_by_id.back()]};
+  }
 };
 
 struct ValueRange {
@@ -63,6 +80,8 @@ struct Dataset {
   std::string name;  ///< for messages
   SparseView matrix;
   std::shared_ptr<const void> storage;  ///< keeps alive what the views point to
+  /// Throws InputError if the views point into a file that has changed since it was opened.
+  std::function<void()> check_source = [] {};
   FeatureSet features;
   ValueRange range;  ///< of the non-zeros
   std::span<const double> labels;

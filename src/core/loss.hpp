@@ -64,7 +64,9 @@ SPARSEFIT_FORMULA void loss_derivative(Loss loss, const double* margins, std::si
   if (loss == Loss::squared) {
     derivative[0] = weight * margins[0];
   } else if (loss == Loss::logistic) {
-    derivative[0] = -weight * target * sigmoid(-target * margins[0]);
+    const double tail = exp(-fabs(margins[0]));
+    const double likelier = 1 / (1 + tail);
+    derivative[0] = weight * (-target * (target * margins[0] > 0 ? tail * likelier : likelier));
   } else {
     const auto label = static_cast<std::size_t>(target);
     softmax(margins, outputs, label, derivative);

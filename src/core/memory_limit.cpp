@@ -6,39 +6,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
 
+#include "core/control_groups.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// The tightest limit of this process's control group and its ancestors, in either version of the hierarchy.
-std::uint64_t container_limit() {
-  std::uint64_t least = UINT64_MAX;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const std::vector<std::string> fields = split(line, ':');
-    if (fields.size() < 3 || (!fields[1].empty() && fields[1] != "memory")) continue;
-    for (std::filesystem::path group = fields[2];; group = group.parent_path()) {
-      const std::string file = fields[1].empty()
-                                   ? fmt::format("/sys/fs/cgroup{}/memory.max", group.string())
-                                   : fmt::format("/sys/fs/cgroup/memory{}/memory.limit_in_bytes", group.string());
-      if (std::uint64_t limit = 0; std::ifstream(file) >> limit) least = std::min(least, limit);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return least;
-}
-
 std::uint64_t detect_limit() {
   const auto physical =
       static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
   rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &addresses);
-  return std::min({physical, container_limit(), std::uint64_t{addresses.rlim_cur}});
+  return std::min({physical, control_group_limits().memory, std::uint64_t{addresses.rlim_cur}});
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct Model {
   std::vector<double> intercept;     ///< one per output
   Buffer<std::uint64_t> features;    ///< ascending
   Buffer<double> weights;            ///< features × outputs
+  IdRange trained_ids;               ///< of the training data; for a file that does not say, of `features`
   std::string training = "{}";       ///< a JSON object that says how the model was made
 
   [[nodiscard]] std::size_t outputs() const { return intercept.size(); }

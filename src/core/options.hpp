@@ -46,6 +46,7 @@ struct Options {
   std::string device = "auto";
   std::int64_t threads = 0;
   std::int64_t seed = 0;
+  std::string memory;
 
   std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
 

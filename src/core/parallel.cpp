@@ -7,11 +7,12 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
-#include <fstream>
 #include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
+
+#include "core/control_groups.hpp"
 
 namespace sparsefit {
 namespace {
@@ -30,16 +31,9 @@ Pool* pool = nullptr;  // never destroyed at exit: joining the workers would onl
 /// The cores in the affinity mask, capped by a container's CPU quota.
 std::size_t usable_cores() {
   cpu_set_t mask;
-  std::size_t cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? static_cast<std::size_t>(CPU_COUNT(&mask))
-                                                                    : std::thread::hardware_concurrency();
-  long quota = 0;
-  long period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  if (quota > 0 && period > 0) cores = std::min(cores, static_cast<std::size_t>(divide_up(quota, period)));
-  return std::max<std::size_t>(cores, 1);
+  const std::size_t cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? static_cast<std::size_t>(CPU_COUNT(&mask))
+                                                                          : std::thread::hardware_concurrency();
+  return std::max<std::size_t>(std::min<std::uint64_t>(cores, control_group_limits().cores), 1);
 }
 
 /// Under `ulimit -v`, the threads' stacks and windows may take only a small part of the addresses.

@@ -2,10 +2,13 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstdlib>
+#include <memory>
 #include <numeric>
 
 namespace sparsefit {
@@ -13,20 +16,13 @@ namespace {
 
 /// The length of the UTF-8 character that starts `text`, or 0 if it is malformed.
 std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t index) { return static_cast<unsigned char>(text[index]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2U + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  for (std::size_t index = 1; index < length; ++index) {
-    if ((byte(index) & 0xC0) != 0x80) return 0;
-  }
-  const bool overlong = (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xF0 && byte(1) < 0x90);
-  const bool not_a_character = (lead == 0xED && byte(1) > 0x9F) || (lead == 0xF4 && byte(1) > 0x8F);
-  return overlong || not_a_character ? 0 : length;
+  utf8proc_int32_t character = 0;
+  const auto length =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &character);
+  return length > 0 ? static_cast<std::size_t>(length) : 0;
 }
 
+/// The letters to insert or delete to turn one word into the other.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto fold = [](char letter) { return letter == '-' ? '_' : std::tolower(static_cast<unsigned char>(letter)); };
   std::vector<std::size_t> distances(b.size() + 1);
@@ -102,11 +98,37 @@ std::string quote(std::string_view text) {
   return fmt::format("'{}{}'", printable(text.substr(0, kLongest)), text.size() > kLongest ? "..." : "");
 }
 
-std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {
-  word = word.substr(0, 100);
-  return *std::ranges::min_element(candidates, {}, [&](std::string_view candidate) {
-    return static_cast<double>(edit_distance(word, candidate)) / static_cast<double>(word.size() + candidate.size());
-  });
+std::string folded(std::string_view text) {
+  constexpr auto kOptions = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+  utf8proc_uint8_t* mapped = nullptr;
+  const auto length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
+                                   static_cast<utf8proc_option_t>(kOptions));
+  const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
+  return length < 0 ? std::string(text) : std::string(mapped, mapped + length);
+}
+
+std::optional<std::string_view> nearest(std::string_view word, std::span<const std::string_view> candidates) {
+  // This admits one swap in a word of four letters, and not two unrelated words that share a few.
+  constexpr double kFarthest = 0.25;
+  const auto bare = [](std::string_view name) {
+    return name.substr(std::min(name.find_first_not_of('-'), name.size()), 100);
+  };
+  const auto distance = [&](std::string_view candidate) {
+    const std::string_view a = bare(word);
+    const std::string_view b = bare(candidate);
+    const double share = static_cast<double>(edit_distance(a, b)) / static_cast<double>(a.size() + b.size());
+    // One word may abbreviate the other, as "tol" does "tolerance".
+    const std::size_t shorter = std::min(a.size(), b.size());
+    const bool abbreviates = shorter >= 3 && edit_distance(a.substr(0, shorter), b.substr(0, shorter)) == 0;
+    return abbreviates ? share * kFarthest : share;
+  };
+  const std::string_view best = *std::ranges::min_element(candidates, {}, distance);
+  return distance(best) <= kFarthest ? std::optional(best) : std::nullopt;
+}
+
+std::string_view trimmed(std::string_view text, std::string_view unwanted) {
+  text.remove_prefix(std::min(text.find_first_not_of(unwanted), text.size()));
+  return text.substr(0, text.find_last_not_of(unwanted) + 1);
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

@@ -30,8 +30,14 @@ std::string printable(std::string_view text);
 /// Printable, shortened and in single quotes, for messages.
 std::string quote(std::string_view text);
 
-/// The candidate at the least edit distance, ignoring case and the difference between '-' and '_'.
-std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
+/// One spelling for all texts that differ only in letter case, Unicode form or invisible characters.
+std::string folded(std::string_view text);
+
+/// The candidate at the least edit distance, if it is near enough to be what was meant. Letter case, leading dashes
+/// and the difference between '-' and '_' do not count.
+std::optional<std::string_view> nearest(std::string_view word, std::span<const std::string_view> candidates);
+
+std::string_view trimmed(std::string_view text, std::string_view unwanted = " \t\r");
 
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -60,7 +60,9 @@ void check_checkpoint_path(const Settings& settings) {
 
 FileCheckpoints::FileCheckpoints(const TrainingData& data, const Problem& problem, const Settings& settings,
                                  Observer& observer)
-    : path_(settings.checkpoint), identity_{checksum_everywhere(data), dump_json(binding_options(settings)), {}} {
+    : path_(settings.checkpoint),
+      observer_(observer),
+      identity_{checksum_everywhere(data), dump_json(binding_options(settings)), {}} {
   if (!settings.resume) {
     if (is_checkpoint(path_)) observer.note(printable(path_) + " will be replaced; --resume would continue from it");
     return;
@@ -101,9 +103,15 @@ bool FileCheckpoints::is_due() {
 void FileCheckpoints::save(Snapshot state) {
   if (!cluster().leads()) return;
   const Stopwatch clock;
-  OutputFile file(path_);
-  write_checkpoint({identity_.data_checksum, identity_.options, std::move(state)}, file);
-  file.commit();
+  try {
+    OutputFile file(path_);
+    write_checkpoint({identity_.data_checksum, identity_.options, std::move(state)}, file);
+    file.commit();
+    if (std::exchange(is_failing_, false)) observer_.note("checkpoints are being written again");
+  } catch (const InputError& error) {
+    if (!std::exchange(is_failing_, true))
+      observer_.warn(fmt::format("{} The fit goes on without a new checkpoint.", error.what()));
+  }
   saving_seconds_ = clock.seconds();
   since_saving_ = {};
 }

@@ -18,12 +18,15 @@ class FileCheckpoints final : public Checkpoints {
 
   [[nodiscard]] const Snapshot* resumed() const override { return resumed_ ? &*resumed_ : nullptr; }
   bool is_due() override;
+  /// A failed write earns a warning, and the fit goes on.
   void save(Snapshot state) override;
 
  private:
   void resume(const Problem& problem, const Settings& settings);
 
   std::string path_;
+  Observer& observer_;
+  bool is_failing_ = false;
   Checkpoint identity_;
   std::optional<Snapshot> resumed_;
   Stopwatch since_saving_;

@@ -81,15 +81,15 @@ PlannedRun plan_run(const std::string& path, const Json& base, Json own, const J
       throw UsageError(fmt::format("{}: a run cannot have its own \"{}\". Remove it.", origin, key));
   }
   apply_config(config, path, origin, run.settings);
+  if (run.settings.data.empty()) throw UsageError(origin + R"(: no data was given. Add "data": ["train.svm"].)");
+  if (std::ranges::count(input_paths(run.settings), "-") > 0)
+    throw UsageError(origin + ": an experiment cannot read standard input. Name a file.");
   try {
     Observer silent;
     check_settings(run.settings);
     check_solver(run.settings, silent);
-    if (run.settings.data.empty()) throw UsageError(R"(no data was given. Add "data": ["train.svm"].)");
-    if (std::ranges::count(input_paths(run.settings), "-") > 0)
-      throw UsageError("an experiment cannot read standard input. Name a file.");
   } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", origin, error.what()));
+    run.obstacle = error.what();
   }
   return run;
 }
@@ -128,6 +128,8 @@ ExperimentPlan plan_experiment(const std::string& path) {
       run.file_stem = file_stem(run.name, stems);
     }
   }
+  if (std::ranges::none_of(plan.runs, [](const PlannedRun& run) { return run.obstacle.empty(); }))
+    throw UsageError(fmt::format("{}, run {}: {}", origin, quote(plan.runs[0].name), plan.runs[0].obstacle));
   return plan;
 }
 

@@ -12,6 +12,7 @@ struct PlannedRun {
   std::string file_stem;  ///< the name made safe for a file, unique in the experiment
   Json varied;            ///< the options that the grid and the run itself set
   Settings settings;
+  std::string obstacle;  ///< why its options cannot go together; empty if they can
 };
 
 struct ExperimentPlan {
@@ -19,7 +20,8 @@ struct ExperimentPlan {
   std::vector<PlannedRun> runs;
 };
 
-/// Every named run at every point of the grid, each fully checked. Throws UsageError; reads no data.
+/// Every named run at every point of the grid, each fully checked. Throws UsageError for a bad value, or if no run is
+/// possible. Reads no data.
 ExperimentPlan plan_experiment(const std::string& path);
 
 }  // namespace sparsefit

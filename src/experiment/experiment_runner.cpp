@@ -46,8 +46,7 @@ class Runner {
     const TrainingData& data = data_for(run.settings);
     Training training = train_model(data, run.settings, observer_);
     const Stopwatch clock;
-    write_model(training.model, model_file);
-    model_file.commit();
+    save_model(training.model, model_file, model_path);
     training.write_seconds = clock.seconds();
     Json report{{"name", run.name}, {"model", run.file_stem + ".model.json"}, {"fingerprint", fingerprint()}};
     report.update(training_report(data, run.settings, training));
@@ -74,11 +73,10 @@ class Runner {
     return checksum(dump_json(options));
   }
 
-  const TrainingData& data_for(Settings settings) {
+  const TrainingData& data_for(const Settings& settings) {
     if (!data_ || data_key(settings) != loaded_) {
       data_.reset();
-      settings.loss = "logistic";  // keeps the labels' spellings, which a later run may need
-      data_ = read_training_data(settings, observer_);
+      data_ = read_training_data(settings, observer_, true);
       loaded_ = data_key(settings);
     }
     return *data_;
@@ -101,17 +99,16 @@ Json run_experiment(const std::vector<PlannedRun>& runs, const std::string& fold
   std::vector<Json> reports(runs.size());
   for (const std::size_t index : order) {
     const PlannedRun& run = runs[index];
-    const auto fail = [&](const char* message) {
-      observer.warn(fmt::format("{} failed: {}", printable(run.name), message));
-      reports[index] = {{"name", run.name}, {"status", "failed"}, {"error", message}};
+    const auto give_up = [&](const char* status, const std::string& reason) {
+      observer.warn(fmt::format("{} {}: {}", printable(run.name), status, reason));
+      reports[index] = {{"name", run.name}, {"status", status}, {"error", reason}};
     };
-    try {
-      reports[index] =
-          pending_interrupt() == 0 ? runner.train_unless_done(run) : Json{{"name", run.name}, {"status", "not run"}};
-    } catch (const std::bad_alloc&) {
-      fail("out of memory");
-    } catch (const std::exception& error) {
-      fail(error.what());
+    if (!run.obstacle.empty()) {
+      give_up("impossible", run.obstacle);
+    } else if (pending_interrupt() != 0) {
+      reports[index] = {{"name", run.name}, {"status", "not run"}};
+    } else if (const auto error = failure_of([&] { reports[index] = runner.train_unless_done(run); })) {
+      give_up("failed", *error);
     }
   }
   return reports;

@@ -18,9 +18,12 @@ Buffer<std::uint16_t> assign_folds(const Dataset& data, bool by_class, std::size
   std::size_t dealt = 0;
   for (std::size_t k = 0; k < strata.size(); ++k) {
     if (strata[k].size() < folds) {
-      throw InputError(fmt::format("{}: {} has only {}, too few for {} folds. Lower --folds, or add {}rows.", data.name,
+      const std::size_t fewest = std::ranges::min_element(strata, {}, &std::vector<std::uint64_t>::size)->size();
+      throw InputError(fmt::format("{}: {} has only {}, too few for {} folds. {} {}rows.", data.name,
                                    by_class ? "the class " + quote(data.label_set.distinct[k].spelling) : "the data",
-                                   counted(strata[k].size(), "row"), folds, by_class ? "or remove that class's " : ""));
+                                   counted(strata[k].size(), "row"), folds,
+                                   fewest >= 2 ? fmt::format("Lower --folds to {}, or add", fewest) : "Add",
+                                   by_class ? "or remove that class's " : ""));
     }
     shuffle(std::span(strata[k]), random);
     for (const std::uint64_t row : strata[k]) fold_of[row] = static_cast<std::uint16_t>(dealt++ % folds);

@@ -7,6 +7,7 @@
 #include "backend/cpu/product_kernels.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "experiment/id_shift.hpp"
 #include "io/id_table.hpp"
 
 namespace sparsefit {
@@ -41,6 +42,7 @@ struct Scratch {
   Buffer<std::uint32_t> columns;
   Buffer<std::uint64_t> unknown_ids;
   Buffer<double> margins;
+  IdRange ids;
 };
 
 }  // namespace
@@ -60,12 +62,15 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
     Scratch& slot = slots[window.slot];
     slot.columns.resize(rows.ids.size());
     slot.unknown_ids.clear();
+    IdRange ids;
     known.find(rows.ids, slot.columns.data());
     for (std::size_t entry = 0; entry < rows.ids.size(); ++entry) {
+      ids.include({rows.ids[entry], rows.ids[entry]});
       if (slot.columns[entry] != IdTable::kAbsent) continue;
       slot.columns[entry] = unknown_column;
       slot.unknown_ids.push_back(rows.ids[entry]);
     }
+    slot.ids = ids;
     slot.margins.resize(rows.size() * outputs);
     const SparseView matrix{rows.size(),         unknown_column + std::size_t{1},
                             rows.offsets.data(), slot.columns.data(),
@@ -81,6 +86,7 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
   };
 
   UnknownFeatures unknown;
+  IdRange seen;
   std::uint64_t rows_before = 0;
   stream_rows(paths, options, observer, compute, [&](const Window& window) {
     const Scratch& slot = slots[window.slot];
@@ -92,9 +98,11 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
     }
     rows_before += window.rows.size();
     unknown.add(slot.unknown_ids);
+    seen.include(slot.ids);
     consume(window, slot.margins);
   });
   unknown.report(observer);
+  warn_of_shifted_ids(model.trained_ids, seen, display_name(paths[0]), observer);
 }
 
 }  // namespace sparsefit

@@ -8,6 +8,46 @@
 #include "core/error.hpp"
 
 namespace sparsefit {
+namespace {
+
+/// R². A constant target has no variance to explain; scikit-learn's convention is 1 for a perfect fit, else 0.
+double explained_share(double squared_error, double variance) {
+  if (variance > 0) return 1 - squared_error / variance;
+  return squared_error == 0 ? 1 : 0;
+}
+
+/// The weighted mean of the folds' values, and its standard error from their scatter.
+template <class Value, class Weight>
+Estimate weighted_mean(std::span<const Metrics> folds, const Value& value, const Weight& weight) {
+  double total = 0;
+  for (const Metrics& fold : folds) total += weight(fold);
+  const double origin = value(folds[0]);  // so that equal values give exactly that value
+  double offset = 0;
+  for (const Metrics& fold : folds) offset += weight(fold) / total * (value(fold) - origin);
+  double scatter = 0;
+  for (const Metrics& fold : folds)
+    scatter = std::hypot(scatter, weight(fold) / total * (value(fold) - origin - offset));
+  const auto count = static_cast<double>(folds.size());
+  return {origin + offset, scatter * std::sqrt(count / (count - 1))};
+}
+
+}  // namespace
+
+Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds) {
+  const auto by_rows = [](const Metrics& fold) { return fold.weight; };
+  const auto own = [&](const Metrics& fold) { return fold[metric].value.value_or(0); };
+  if (metric == "auc")
+    return weighted_mean(folds, own, [](const Metrics& fold) { return fold.weight * fold.weight * fold.pair_weight; });
+  if (metric == "accuracy" || metric == "mae") return weighted_mean(folds, own, by_rows);
+  const Estimate loss = weighted_mean(folds, [](const Metrics& fold) { return fold.loss; }, by_rows);
+  if (metric == "rmse")
+    return {std::sqrt(loss.value), loss.value > 0 ? loss.standard_error / (2 * std::sqrt(loss.value)) : 0};
+  if (metric != "r2") return loss;
+  const double mean = weighted_mean(folds, [](const Metrics& fold) { return fold.target_mean; }, by_rows).value;
+  const auto spread = [&](const Metrics& fold) { return fold.target_variance + std::pow(fold.target_mean - mean, 2); };
+  const double variance = weighted_mean(folds, spread, by_rows).value;
+  return {explained_share(loss.value, variance), variance > 0 ? loss.standard_error / variance : 0};
+}
 
 const Metric& Metrics::operator[](std::string_view name) const {
   const auto found = std::ranges::find(values, name, &Metric::name);
@@ -15,6 +55,8 @@ const Metric& Metrics::operator[](std::string_view name) const {
 }
 
 bool higher_is_better(std::string_view metric) { return metric == "accuracy" || metric == "auc" || metric == "r2"; }
+
+bool is_regression_metric(std::string_view metric) { return metric == "rmse" || metric == "mae" || metric == "r2"; }
 
 void Scorer::add_regression(double prediction, double target, double weight) {
   const double error = prediction - target;
@@ -89,12 +131,20 @@ Metrics Scorer::finish(std::string_view data_name) {
         fmt::format("{}: the loss overflows. Check that the data is scaled like the training data.", data_name));
   }
   if (loss_ != Loss::squared) {
-    return {rows_, {{"log_loss", mean_loss}, {"accuracy", correct_.value() / weight}, {"auc", area_under_curve()}}};
+    return {rows_,
+            {{"log_loss", mean_loss}, {"accuracy", correct_.value() / weight}, {"auc", area_under_curve()}},
+            weight,
+            tallies_[0].actual / weight * (tallies_[1].actual / weight),
+            mean_loss};
   }
-  // A constant target has no variance to explain; scikit-learn's convention is 1 for a perfect fit, else 0.
-  const double perfect = mean_loss == 0 ? 1 : 0;
-  const double r2 = spread_.value() > 0 ? 1 - loss_sum_.value() / spread_.value() : perfect;
-  return {rows_, {{"rmse", std::sqrt(mean_loss)}, {"mae", absolute_error_.value() / weight}, {"r2", r2}}};
+  const double r2 = explained_share(loss_sum_.value(), spread_.value());
+  return {rows_,
+          {{"rmse", std::sqrt(mean_loss)}, {"mae", absolute_error_.value() / weight}, {"r2", r2}},
+          weight,
+          0,
+          mean_loss,
+          origin_.value_or(0) + mean_,
+          spread_.value() / weight};
 }
 
 }  // namespace sparsefit

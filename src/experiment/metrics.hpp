@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -19,11 +20,27 @@ struct Metric {
 struct Metrics {
   std::uint64_t rows = 0;
   std::vector<Metric> values;
+  // What it takes to join the scores of several sets of rows.
+  double weight = 0;
+  double pair_weight = 0;  ///< the share of positive rows times that of negative ones
+  double loss = 0;         ///< the log loss, or the mean squared error
+  double target_mean = 0;
+  double target_variance = 0;
 
   [[nodiscard]] const Metric& operator[](std::string_view name) const;
 };
 
 bool higher_is_better(std::string_view metric);
+bool is_regression_metric(std::string_view metric);
+
+struct Estimate {
+  double value = 0;
+  double standard_error = 0;
+};
+
+/// One metric, or "loss", over all the folds' rows together. AUC compares only pairs of rows within a fold, since
+/// margins from different models do not share a scale.
+Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds);
 
 /// Row weights by class: of the rows that have it, that are predicted as it, and both.
 struct ClassTally {

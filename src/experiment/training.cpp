@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "experiment/checkpointing.hpp"
+#include "experiment/id_shift.hpp"
 #include "experiment/validation_set.hpp"
 #include "io/model_file.hpp"
 #include "solvers/catalogue.hpp"
@@ -23,7 +24,20 @@ double defined_value(const Metric& metric, const std::string& data_name) {
   return *metric.value;
 }
 
-Buffer<double> initial_weights(const Model& model, const Problem& problem, const std::string& path) {
+void warn_of_dropped_weights(const Model& model, const Dataset& data, const std::string& path, Observer& observer) {
+  const FeatureSet& columns = data.features;
+  const auto dropped = std::ranges::count_if(model.features, [&](std::uint64_t id) {
+    return !std::ranges::binary_search(columns.columns_by_id, id, {},
+                                       [&](std::uint32_t column) { return columns.ids[column]; });
+  });
+  if (dropped == 0) return;
+  observer.warn(fmt::format(
+      "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, train on the old rows too.",
+      printable(path), counted(static_cast<std::uint64_t>(dropped), "feature"), data.name));
+}
+
+Buffer<double> initial_weights(const std::string& path, const Problem& problem, Observer& observer) {
+  const Model model = read_model(path);
   const auto& classes = problem.targets().classes;
   if (!std::ranges::equal(model.classes, classes, same_label)) {
     const auto describe = [](const auto& labels) {
@@ -32,15 +46,18 @@ Buffer<double> initial_weights(const Model& model, const Problem& problem, const
     throw InputError(fmt::format("{}: the model is for {}, but this fit is for {}. Leave out --init.", printable(path),
                                  describe(model.classes), describe(classes)));
   }
+  warn_of_shifted_ids(model.trained_ids, problem.data().features.id_range(), problem.data().name, observer);
+  warn_of_dropped_weights(model, problem.data(), path, observer);
   return problem.weights_of(model);
 }
 
-std::string describe_training(const Settings& settings, const FitResult& fit) {
+std::string describe_training(const Settings& settings, const FitResult& fit, IdRange ids) {
   Json training{{"solver", fit.solver},
                 {"status", name_of(fit.status)},
                 {"objective", fit.objective},
                 {"gap", fit.gap},
                 {"certified", fit.certified}};
+  if (!ids.empty()) training["feature_ids"] = Json::array({id_to_json(ids.first), id_to_json(ids.last)});
   training.update(settings_to_json(settings, Kept::in_model));
   return dump_json(training);
 }
@@ -84,7 +101,7 @@ Training train_model(const TrainingData& data, const Settings& settings, Observe
     request.higher_score_is_better = higher_is_better(settings.chosen_metric());
   }
   const Buffer<double> start =
-      settings.init.empty() ? Buffer<double>() : initial_weights(read_model(settings.init), problem, settings.init);
+      settings.init.empty() ? Buffer<double>() : initial_weights(settings.init, problem, observer);
   request.start = start;
   std::optional<FileCheckpoints> checkpoints;
   if (!settings.checkpoint.empty()) request.checkpoints = &checkpoints.emplace(data, problem, settings, observer);
@@ -93,11 +110,14 @@ Training train_model(const TrainingData& data, const Settings& settings, Observe
   training.fit = fit(request, make_plan(problem, settings, observer));
   training.bytes_exchanged = cluster().bytes_exchanged() - bytes_before;
   training.model = problem.model_of(training.fit.weights);
-  training.model.training = describe_training(settings, training.fit);
+  training.model.training = describe_training(settings, training.fit, training.model.trained_ids);
+  data.train.check_source();
   training.fit.weights = {};
   training.fit.margins = {};
   training.fit_seconds = clock.seconds();
-  if (validation) training.validation = validation->score(training.model);
+  if (!validation) return training;
+  if (const auto error = failure_of([&] { training.validation = validation->score(training.model); }))
+    observer.warn(*error + " The model has no validation scores.");
   return training;
 }
 

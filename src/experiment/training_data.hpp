@@ -17,7 +17,8 @@ struct TrainingData {
   double read_seconds = 0;
 };
 
-TrainingData read_training_data(const Settings& settings, Observer& observer);
+/// With `keeps_spellings`, the data can also serve settings that take its labels for classes.
+TrainingData read_training_data(const Settings& settings, Observer& observer, bool keeps_spellings = false);
 
 /// The files that a run with these settings reads, apart from --init, which its model may replace.
 std::vector<std::string> input_paths(const Settings& settings);

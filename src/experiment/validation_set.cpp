@@ -39,6 +39,7 @@ Metrics ValidationSet::score(const Model& model) const {
   for (std::size_t row = 0; row < targets_.size(); ++row) {
     scorer.add(&margins[row * outputs], targets_[row], data_.weight(row));
   }
+  data_.check_source();
   return scorer.finish(data_.name);
 }
 

@@ -164,10 +164,13 @@ Dataset open_binary_data(const std::string& path, std::uint64_t memory) {
   const Header header = read_header(data.name, file->bytes());
   const bool is_paged = file->bytes().size() + kWorkingBytesPerRow * header.rows > memory / 8 * 7;
   const Checker checker(file->bytes(), header);
-  if (!checker.is_sound(is_paged)) refuse(data.name, "corrupted");
+  const bool is_sound = checker.is_sound(is_paged);
+  file->check_unchanged();
+  if (!is_sound) refuse(data.name, "corrupted");
   if (is_paged && memory > 0) spill_large_buffers(std::filesystem::path(path).parent_path(), memory / 24);
 
   data.storage = file;
+  data.check_source = [file] { file->check_unchanged(); };
   data.matrix = {header.rows,
                  header.columns,
                  checker.section<std::uint64_t>(kOffsets).data(),

@@ -143,7 +143,7 @@ class Converter {
       out.put(bytes);
     }
     out.finish();
-    return {header_.rows, header_.columns, header_.nonzeros, Layout(header_).size};
+    return {header_.rows, header_.columns, header_.nonzeros, Layout(header_).size, set};
   }
 
  private:

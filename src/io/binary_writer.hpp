@@ -7,6 +7,7 @@ namespace sparsefit {
 
 struct Converted {
   std::uint64_t rows, features, nonzeros, bytes;
+  LabelSet labels;
 };
 
 /// Streams data into a binary file. Columns can be numbered only at the end, so the rows wait in scratch files in

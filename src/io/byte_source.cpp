@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "io/decompress.hpp"
+#include "io/file_stamp.hpp"
 #include "io/utf16.hpp"
 
 namespace sparsefit {
@@ -27,8 +29,7 @@ class FileSource final : public ByteSource {
   explicit FileSource(const std::string& path)
       : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) refuse_to_open(path, "");
-    struct stat status{};
-    if (fstat(descriptor_, &status) == 0 && S_ISDIR(status.st_mode)) {
+    if (fstat(descriptor_, &opened_) == 0 && S_ISDIR(opened_.st_mode)) {
       close(descriptor_);
       throw InputError(fmt::format("{}: this is a folder. Name the files in it.", display_name(path)));
     }
@@ -40,20 +41,46 @@ class FileSource final : public ByteSource {
   std::size_t read(std::span<char> out) override {
     for (;;) {
       const ssize_t count = ::read(descriptor_, out.data(), out.size());
-      if (count >= 0) return static_cast<std::size_t>(count);
+      if (count == 0 && was_cut_or_rewritten()) {
+        throw BrokenStream{"the file shrank or was rewritten while it was read. Run again once it is complete."};
+      }
+      if (count >= 0) return last_count_ = static_cast<std::size_t>(count);
       if (errno != EINTR) throw BrokenStream{fmt::format("cannot read: {}. Check the disk.", std::strerror(errno))};
     }
   }
 
+  bool would_wait() override {
+    // A writer that fills whole pages is streaming, and gets a moment to keep up.
+    constexpr std::size_t kPage = 4096;
+    constexpr int kGraceMilliseconds = 2;
+    pollfd wanted{descriptor_, POLLIN, 0};
+    return !S_ISREG(opened_.st_mode) && poll(&wanted, 1, last_count_ >= kPage ? kGraceMilliseconds : 0) == 0;
+  }
+
  private:
+  /// Call at the end of the file. One that has only grown is fine.
+  [[nodiscard]] bool was_cut_or_rewritten() const {
+    if (!S_ISREG(opened_.st_mode)) return false;
+    const FileStamp then(opened_);
+    const FileStamp now = FileStamp::of(descriptor_);
+    return now != then && (now.size <= then.size || lseek(descriptor_, 0, SEEK_CUR) < then.size);
+  }
+
   int descriptor_;
+  struct stat opened_{};
+  std::size_t last_count_ = 0;
 };
 
 /// Lets the first bytes be examined, also of a pipe, and then hands them out again.
 class PeekedSource final : public ByteSource {
  public:
   explicit PeekedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)), head_(16, '\0') {
-    head_.resize(read_fully(*source_, head_));
+    std::size_t filled = 0;
+    // No signature holds a line end, so a short first row on a pipe need not wait for the next.
+    for (std::size_t count = 1; count > 0 && filled < head_.size() && head_.find('\n') == std::string::npos;
+         filled += count)
+      count = source_->read(std::span(head_).subspan(filled));
+    head_.resize(filled);
   }
   [[nodiscard]] std::string head() const { return head_; }
 
@@ -63,6 +90,7 @@ class PeekedSource final : public ByteSource {
     head_.erase(0, count);
     return count;
   }
+  bool would_wait() override { return head_.empty() && source_->would_wait(); }
 
  private:
   std::unique_ptr<ByteSource> source_;
@@ -89,8 +117,7 @@ std::unique_ptr<ByteSource> open_text(const std::string& path) {
       source = std::make_unique<PeekedSource>(decompress(std::move(source), std::move(decoder)));
     }
     const std::string head = source->head();
-    if (head.starts_with("\xFF\xFE")) return utf16_to_utf8(std::move(source), std::endian::little);
-    if (head.starts_with("\xFE\xFF")) return utf16_to_utf8(std::move(source), std::endian::big);
+    if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return utf16_to_utf8(std::move(source));
     return source;
   } catch (const BrokenStream& broken) {
     throw InputError(fmt::format("{}:1:1: {}", display_name(path), broken.reason));

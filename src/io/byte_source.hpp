@@ -12,6 +12,8 @@ class ByteSource {
   virtual ~ByteSource() = default;
   /// Fills a prefix of `out` and returns its length, which is 0 only at the end. Throws BrokenStream.
   virtual std::size_t read(std::span<char> out) = 0;
+  /// Whether read() would have to wait for another program to write more.
+  virtual bool would_wait() { return false; }
 };
 
 /// A stream that cannot go on. The reader adds the place.

@@ -5,6 +5,7 @@
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <new>
 #include <vector>
@@ -36,6 +37,7 @@ class Gzip final : public Decoder {
   [[nodiscard]] std::string_view name() const override { return "gzip"; }
   State decode(std::span<char>& in, std::span<char>& out) override {
     const int result = pump(stream_, in, out, [&] { return inflate(&stream_, Z_NO_FLUSH); });
+    if (result == Z_MEM_ERROR) return State::out_of_memory;
     if (result != Z_STREAM_END) return result == Z_OK || result == Z_BUF_ERROR ? State::inside : State::damaged;
     inflateReset(&stream_);
     return State::at_end;
@@ -52,6 +54,7 @@ class Bzip2 final : public Decoder {
   [[nodiscard]] std::string_view name() const override { return "bzip2"; }
   State decode(std::span<char>& in, std::span<char>& out) override {
     const int result = pump(stream_, in, out, [&] { return BZ2_bzDecompress(&stream_); });
+    if (result == BZ_MEM_ERROR) return State::out_of_memory;
     if (result != BZ_STREAM_END) return result == BZ_OK ? State::inside : State::damaged;
     BZ2_bzDecompressEnd(&stream_);
     start();
@@ -72,6 +75,7 @@ class Xz final : public Decoder {
   [[nodiscard]] std::string_view name() const override { return "xz"; }
   State decode(std::span<char>& in, std::span<char>& out) override {
     const int result = pump(stream_, in, out, [&] { return lzma_code(&stream_, LZMA_RUN); });
+    if (result == LZMA_MEM_ERROR) return State::out_of_memory;
     if (result != LZMA_STREAM_END) return result == LZMA_OK ? State::inside : State::damaged;
     start();
     return State::at_end;
@@ -98,6 +102,7 @@ class Zstd final : public Decoder {
     const std::size_t result = ZSTD_decompressStream(stream_, &target, &source);
     in = in.subspan(source.pos);
     out = out.subspan(target.pos);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return State::out_of_memory;
     if (ZSTD_isError(result) != 0) return State::damaged;
     return result == 0 ? State::at_end : State::inside;
   }
@@ -115,6 +120,12 @@ class DecompressedSource final : public ByteSource {
     std::span<char> room = out;
     while (room.size() == out.size()) {
       if (state_ == State::damaged) fail("damaged");
+      if (state_ == State::out_of_memory) {
+        throw BrokenStream{
+            fmt::format("out of memory for the window of the {} stream. Free some or raise the limit, or compress the "
+                        "file at a lower level.",
+                        decoder_->name())};
+      }
       if (pending_.empty()) pending_ = std::span(input_).first(source_->read(input_));
       const bool exhausted = pending_.empty();
       if (state_ == State::at_end) {
@@ -127,6 +138,7 @@ class DecompressedSource final : public ByteSource {
     }
     return out.size() - room.size();
   }
+  bool would_wait() override { return pending_.empty() && source_->would_wait(); }
 
  private:
   [[noreturn]] void fail(std::string_view fault) const {

@@ -11,7 +11,7 @@ namespace sparsefit {
 /// One compression library behind a common call.
 class Decoder {
  public:
-  enum class State : unsigned char { inside, at_end, damaged };
+  enum class State : unsigned char { inside, at_end, damaged, out_of_memory };
 
   Decoder() = default;
   Decoder(const Decoder&) = delete;

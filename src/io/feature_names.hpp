@@ -1,25 +1,23 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <unordered_map>
 
+#include "core/model.hpp"
 #include "core/observer.hpp"
 
 namespace sparsefit {
 
-/// Names from a file whose lines are all "ID NAME", or else one name per line for the ids 1, 2, ...
+/// Names from a file of "ID NAME" lines, or from a plain list. docs/formats.md gives the forms.
 class FeatureNames {
  public:
-  /// An empty path gives no names.
-  explicit FeatureNames(const std::string& path);
+  /// An empty path gives no names. Warns if the names may not fit the model's features.
+  FeatureNames(const std::string& path, const Model& model, Observer& observer);
 
   [[nodiscard]] bool given() const { return given_; }
   /// Empty for a feature without a name.
   [[nodiscard]] std::string operator[](std::uint64_t id) const;
-  /// `ids` ascend.
-  void warn_of_unnamed(std::span<const std::uint64_t> ids, Observer& observer) const;
 
  private:
   bool given_;

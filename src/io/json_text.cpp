@@ -6,6 +6,11 @@
 
 namespace sparsefit {
 
+bool starts_json(std::string_view text) {
+  return text == "{" ||
+         (text.starts_with('{') && std::string_view("\"' \t\r\n").find(text[1]) != std::string_view::npos);
+}
+
 std::string describe_json_error(std::string_view text, std::size_t bytes_read, std::string_view library_message) {
   const std::string_view before = text.substr(0, bytes_read == 0 ? 0 : bytes_read - 1);
   std::size_t line = 1;

@@ -8,6 +8,32 @@
 #include "core/text.hpp"
 
 namespace sparsefit {
+namespace {
+
+/// The spelling without what programs add when they print a number: a sign, a point with only zeros after it, a zero
+/// before the point. Empty for scientific notation, which no one uses for codes.
+std::string_view without_decoration(std::string_view number) {
+  number = trimmed(number, "+-");
+  const std::size_t point = number.find('.');
+  const std::size_t exponent = number.find_first_of("eE");
+  if (exponent != std::string_view::npos)
+    return point < exponent || number.find_first_of("+-") != std::string_view::npos ||
+                   number.substr(exponent + 1) == "0"
+               ? ""
+               : number;
+  if (point == std::string_view::npos) return number;
+  if (number.find_first_not_of('0', point + 1) == std::string_view::npos) return number.substr(0, point);
+  return number.substr(number.starts_with("0.") ? 1 : 0);
+}
+
+}  // namespace
+
+bool may_be_different_codes(std::string_view a, std::string_view b) {
+  if (a == b) return false;
+  a = without_decoration(a);
+  b = without_decoration(b);
+  return a != b && !a.empty() && !b.empty();
+}
 
 void LabelCollector::refuse_mixture(const Window& window, std::size_t row) const {
   const std::string_view label = window.rows.label_tokens[row].text;
@@ -36,6 +62,22 @@ double LabelCollector::code_of_word(const Window& window, std::size_t row) {
   return static_cast<double>(known->second);
 }
 
+void LabelCollector::add_number(const Window& window, std::size_t row) {
+  const double value = window.rows.labels[row];
+  const std::string_view spelling = window.rows.label_tokens[row].text;
+  auto& seen = set_.distinct;
+  std::size_t index = !seen.empty() && value == seen[0].value ? 0 : 1;
+  if (index >= seen.size() || value != seen[index].value)
+    index = numbers_.try_emplace(value, seen.size()).first->second;
+  const auto here = [&] { return Label{value, std::string(spelling), window.cheap_place(row)}; };
+  if (index == seen.size()) {
+    seen.push_back(here());
+    set_.too_many = seen.size() > kMostClasses;
+  } else if (!set_.merged && may_be_different_codes(seen[index].spelling, spelling)) {
+    set_.merged = {seen[index], here()};
+  }
+}
+
 void LabelCollector::add(const Window& window) {
   const ParsedRows& rows = window.rows;
   for (std::size_t row = 0; row < rows.labels.size(); ++row) {
@@ -50,12 +92,7 @@ void LabelCollector::add(const Window& window) {
     labels_.push_back(value);
     ++count_;
     set_.too_many = set_.too_many || rows.labels_are_unspelled;
-    if (set_.words || set_.too_many) continue;
-    const auto& seen = set_.distinct;
-    if (seen.size() >= 2 && (value == seen[0].value || value == seen[1].value)) continue;
-    if (numbers_.insert(value).second)
-      set_.distinct.push_back({value, std::string(token.text), window.cheap_place(row)});
-    set_.too_many = numbers_.size() > kMostClasses;
+    if (!set_.words && !set_.too_many) add_number(window, row);
   }
 }
 

@@ -2,12 +2,16 @@
 
 #include <map>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "core/dataset.hpp"
 #include "io/row_stream.hpp"
 
 namespace sparsefit {
+
+/// For two spellings of one number: whether they may be different codes, as 011 and 11 or 1.1 and 1.10 may, and
+/// +1, 1 and 1.0 may not.
+bool may_be_different_codes(std::string_view a, std::string_view b);
 
 /// Gathers the labels of windows in file order, and refuses words mixed with numbers.
 class LabelCollector {
@@ -22,6 +26,7 @@ class LabelCollector {
   void decode(std::span<double> codes) const;
 
  private:
+  void add_number(const Window& window, std::size_t row);
   double code_of_word(const Window& window, std::size_t row);
   [[noreturn]] void refuse_mixture(const Window& window, std::size_t row) const;
 
@@ -31,7 +36,7 @@ class LabelCollector {
   std::vector<double> value_of_word_;
   LabelSet set_;
   Label first_;
-  std::unordered_set<double> numbers_;
+  std::unordered_map<double, std::size_t> numbers_;  ///< to places in set_.distinct
   std::map<std::string, std::size_t, std::less<>> words_;
 };
 

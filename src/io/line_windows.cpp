@@ -13,6 +13,7 @@ void LineWindows::read_more(Buffer<char>& text) {
       const std::size_t count = source_->read({text.end(), goal - text.size()});
       text.extend(count);
       ended_ = count == 0;
+      if (would_wait()) break;
     }
   } catch (const BrokenStream& broken) {
     failure_ = broken.reason;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "io/file_stamp.hpp"
 
 namespace sparsefit {
 
@@ -15,8 +18,20 @@ class MappedFile {
   ~MappedFile();
 
   [[nodiscard]] std::string_view bytes() const { return {start_, size_}; }
+  /// Throws InputError if the file has been written to since it was mapped.
+  void check_unchanged() const;
+
+  /// Reading a mapped file that has changed can crash the process. From now on, such a crash ends it with a message
+  /// and exit code 1 instead.
+  static void explain_crashes();
 
  private:
+  static void on_crash(int signal);
+  [[nodiscard]] bool has_changed() const { return stamp_ != FileStamp::of(descriptor_); }
+
+  std::string complaint_;
+  int descriptor_;
+  std::optional<FileStamp> stamp_;
   char* start_ = nullptr;
   std::size_t size_ = 0;
 };

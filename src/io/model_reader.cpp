@@ -56,6 +56,7 @@ class ModelReader {
     array("weights", outputs);
     interleave_weights();
     if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
+    read_trained_ids();
     return std::move(model_);
   }
 
@@ -128,6 +129,16 @@ class ModelReader {
     model_.positive_class = positive == classes[0] ? 0 : 1;
   }
 
+  void read_trained_ids() {
+    for (const std::uint64_t id : model_.features) model_.trained_ids.include({id, id});
+    const Json::json_pointer place("/training/feature_ids");
+    if (!fields_.contains(place)) return;
+    for (const Json& end : fields_[place]) {
+      if (const auto id = parse_id(end.is_string() ? end.get<std::string>() : end.dump()))
+        model_.trained_ids.include({*id, *id});
+    }
+  }
+
   void interleave_weights() {
     const std::size_t features = model_.features.size();
     for (const auto& output : weights_) {
@@ -164,7 +175,7 @@ bool looks_like_model(const std::string& path) {
     return false;  // reading it as data reports the fault with its place
   }
   const std::size_t first = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-  return first != std::string::npos && head[first] == '{';
+  return first != std::string::npos && starts_json(std::string_view(head).substr(first));
 }
 
 }  // namespace sparsefit

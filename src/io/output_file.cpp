@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,8 +74,12 @@ OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& 
   } else {
     if (replaces_ && access(path.c_str(), W_OK) != 0) fail();
     target_ = follow_links(path);
+    check_replaceable();
     open_temporary();
-    if (replaces_ && descriptor_ >= 0) fchmod(descriptor_, existing.st_mode & 0777);
+    if (replaces_ && descriptor_ >= 0) {
+      keeps_owner_ = fchown(descriptor_, existing.st_uid, existing.st_gid) == 0;
+      fchmod(descriptor_, existing.st_mode & 0777);
+    }
   }
   if (descriptor_ < 0) fail();
 }
@@ -84,13 +89,29 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
+void OutputFile::check_replaceable() const {
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format("{}: cannot write: {}, so it cannot be replaced. Choose another path.", name_, cause));
+  };
+  struct statx folder{};
+  struct statx file{};
+  if (statx(AT_FDCWD, (fs::path(target_).parent_path() / ".").c_str(), 0, STATX_BASIC_STATS, &folder) != 0) return;
+  if (replaces_ && statx(AT_FDCWD, target_.c_str(), 0, STATX_BASIC_STATS, &file) != 0) return;
+  if (((folder.stx_attributes | file.stx_attributes) & STATX_ATTR_APPEND) != 0)
+    refuse("the file or its folder is append-only");
+  if ((file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) refuse("the file itself is mounted, not its folder");
+  const uid_t user = geteuid();
+  if (replaces_ && (folder.stx_mode & S_ISVTX) != 0 && user != 0 && user != file.stx_uid && user != folder.stx_uid)
+    refuse("the file is another user's, in a sticky folder");
+}
+
 void OutputFile::open_temporary() {
   // A file without a name leaves nothing behind, even after SIGKILL. Naming it later needs /proc.
   const fs::path folder = fs::path(target_).parent_path() / ".";
-  if (access("/proc/self/fd", X_OK) == 0) descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (access("/proc/self/fd", X_OK) == 0) descriptor_ = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) return;
   const std::string name = fresh_name_beside(target_);
-  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) temporary_ = name;
 }
 
@@ -103,7 +124,9 @@ void OutputFile::name_temporary() {
 
 void OutputFile::fail() const {
   const int error = errno;
-  throw InputError(fmt::format("{}: cannot write: {}. {}.", name_, std::strerror(error), remedy(error)));
+  const std::string message = fmt::format("{}: cannot write: {}. {}.", name_, std::strerror(error), remedy(error));
+  if (error == EPIPE) throw ClosedPipe(message);
+  throw InputError(message);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -114,7 +137,21 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
+/// Only root may give a file away, so another user's file keeps its owner by being written in place. Reserving the
+/// space first means that a full disk leaves it as it was.
+void OutputFile::copy_over_target() {
+  const off_t size = lseek(descriptor_, 0, SEEK_CUR);
+  const int target = open(target_.c_str(), O_WRONLY | O_CLOEXEC);
+  if (target < 0) fail();
+  bool is_sound = size == 0 || fallocate(target, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno == EOPNOTSUPP;
+  for (off_t done = 0; is_sound && done < size;)
+    is_sound = sendfile(target, descriptor_, &done, static_cast<std::size_t>(size - done)) > 0;
+  is_sound = is_sound && ftruncate(target, size) == 0 && fdatasync(target) == 0;
+  if (close(target) != 0 || !is_sound) fail();
+}
+
 void OutputFile::commit() {
+  if (!keeps_owner_) return copy_over_target();
   if (!target_.empty()) {
     // Waiting for the disk matters only when a power cut could otherwise cost an older file.
     if (replaces_ && fdatasync(descriptor_) != 0) fail();

@@ -10,7 +10,7 @@ namespace sparsefit {
 /// Devices, pipes and "-" (standard output) are written directly.
 class OutputFile {
  public:
-  /// Refuses a path that is one of `inputs`.
+  /// Refuses a path that is one of `inputs`, or a file that could not be replaced.
   explicit OutputFile(const std::string& path, const std::vector<std::string>& inputs = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -23,6 +23,8 @@ class OutputFile {
  private:
   void open_temporary();
   void name_temporary();
+  void check_replaceable() const;
+  void copy_over_target();
   [[noreturn]] void fail() const;
 
   std::string name_;
@@ -30,6 +32,7 @@ class OutputFile {
   std::string temporary_;  ///< empty while the file has no name
   int descriptor_ = -1;
   bool replaces_ = false;
+  bool keeps_owner_ = true;  ///< the temporary file has the owner of the one that it replaces
   bool is_standard_output_ = false;
 };
 

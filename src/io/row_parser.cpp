@@ -73,10 +73,13 @@ class RowParser {
     for (; at_ < end_; skip_comment(), ++rows_.lines) {
       line_start_ = at_;
       at_ = skip_blanks(at_);
-      if (ends_row(at_)) continue;
+      if (ends_row(at_)) {
+        *at_ == '#' ? check_comment() : take_blank_line();
+        continue;
+      }
       first_in_file_ = std::exchange(may_start_with_counts, false);
       if (first_in_file_ && read_counts()) continue;
-      if (start_ != RowStart::nothing) read_label();
+      if (has_label(start_)) read_label();
       read_features();
       rows_.offsets.push_back(filled_);
     }
@@ -97,6 +100,22 @@ class RowParser {
     at_ = next_line(at_);
   }
 
+  void take_blank_line() {
+    if (start_ == RowStart::nothing) rows_.blank_lines.add(rows_.lines);
+    if (start_ == RowStart::nothing_even_if_blank) rows_.offsets.push_back(filled_);
+  }
+
+  /// At a '#' where a label starts or goes on. "#sport 1:1" is a comment, but looks like a row.
+  void check_comment() {
+    if (!has_label(start_) || blank_length(at_ + 1) > 0) return;
+    const char* after = at_;
+    while (!is_line_end(*after) && blank_length(after) == 0) ++after;
+    const std::string_view pair = token_at(skip_blanks(after));
+    const std::size_t colon = pair.find(':');
+    if (colon != std::string_view::npos && parse_id(pair.substr(0, colon)) && parse_number(pair.substr(colon + 1)))
+      rows_.hashed_labels.add(rows_.lines);
+  }
+
   bool read_counts() {
     std::vector<std::uint64_t> counts;
     for (const char* at = at_; !ends_row(at);) {
@@ -115,6 +134,7 @@ class RowParser {
   void read_label() {
     const std::string_view token = token_at(at_);
     at_ += token.size();
+    if (*at_ == '#') check_comment();
     const std::size_t colon = token.find(':');
     const std::string_view label = token.substr(0, colon);
     const auto number = label.size() == 1 && is_digit(label[0]) ? label[0] - '0' : parse_number(label);
@@ -261,6 +281,7 @@ void ParsedRows::clear() {
   label_tokens.clear();
   weights.clear();
   lines = repeated_ids = 0;
+  blank_lines = hashed_labels = {};
   promised_rows.reset();
   fault.reset();
   labels_are_unspelled = false;

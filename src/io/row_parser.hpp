@@ -12,7 +12,25 @@
 namespace sparsefit {
 
 /// What comes before a row's features.
-enum class RowStart : std::uint8_t { label, weighted_label, nothing };
+enum class RowStart : std::uint8_t {
+  label,
+  weighted_label,
+  nothing,
+  nothing_even_if_blank,  ///< a blank line is a row with no features
+};
+
+inline bool has_label(RowStart start) { return start <= RowStart::weighted_label; }
+
+/// Lines that were read in one way, but may have been meant in another.
+struct DoubtfulLines {
+  std::uint64_t count = 0;
+  std::uint64_t first = 0;
+
+  void add(std::uint64_t line, std::uint64_t more = 1) {
+    if (count == 0) first = line;
+    count += more;
+  }
+};
 
 /// A fault in the text. Lines count from 0 within the window, columns from 1.
 struct TextFault {
@@ -39,6 +57,8 @@ struct ParsedRows {
   ValueRange range;
   std::uint64_t lines = 0;
   std::uint64_t repeated_ids = 0;
+  DoubtfulLines blank_lines;                   ///< skipped, among rows without labels
+  DoubtfulLines hashed_labels;                 ///< where a '#' at or in the label makes a comment of the features
   std::optional<std::uint64_t> promised_rows;  ///< from a first line of counts
   std::uint64_t counts_line = 0;
   std::optional<TextFault> fault;     ///< the rows before it are complete

@@ -53,7 +53,7 @@ class FileReader {
   FileReader(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots)
       : part_(part),
         name_(display_name(part.path)),
-        windows_(open_part(part), options.window_bytes),
+        windows_(open_part(part), options.window_bytes, options.is_prompt),
         start_(options.start),
         slots_(slots),
         seen_content_(!starts_file(part)) {}
@@ -78,6 +78,7 @@ class FileReader {
   }
 
   [[nodiscard]] bool exhausted() const { return windows_.exhausted(); }
+  bool would_wait() { return windows_.would_wait(); }
 
   void parse(Slot& slot) const {
     parse_rows({slot.text.data(), slot.text.size()}, start_, slot.may_start_with_counts, slot.window.rows);
@@ -92,9 +93,24 @@ class FileReader {
       count_.counts_line = static_cast<double>(line_ + rows.counts_line);
     }
     slot.window.first_line = line_;
+    blank_lines_.add(line_ + rows.blank_lines.first, rows.blank_lines.count);
+    hashed_labels_.add(line_ + rows.hashed_labels.first, rows.hashed_labels.count);
     line_ += rows.lines;
     count_.found += static_cast<double>(rows.size());
     has_features_ = has_features_ || !rows.ids.empty();
+  }
+
+  void warn_of_doubtful_lines(Observer& observer) const {
+    const auto warn = [&](const DoubtfulLines& lines, std::string_view noun, std::string_view rest) {
+      if (lines.count == 0) return;
+      observer.warn(fmt::format("{}:{}: skipped {}, from this one on, {}", name_, lines_before(part_) + lines.first,
+                                counted(lines.count, noun), rest));
+    };
+    warn(blank_lines_, "blank line",
+         "so results no longer match the lines. If they are rows with no features, pass --keep-blank-lines");
+    warn(hashed_labels_, "comment",
+         "that could be a row whose label holds a '#'. Take the '#' out of such labels, or write a space after that of "
+         "a comment");
   }
 
   [[nodiscard]] bool has_only_labels() const { return count_.found > 1 && !has_features_; }
@@ -116,13 +132,15 @@ class FileReader {
   bool failed_ = false;
   std::uint64_t line_ = 1;
   RowCount count_;
+  DoubtfulLines blank_lines_, hashed_labels_;
   bool has_features_ = false;
 };
 
+/// Ends with the file, or once a pipe has run dry, so that a fault never waits for more input.
 template <class Parse, class Consume>
 void run_pipeline(FileReader& reader, const Parse& parse, const Consume& consume) {
   const auto fill = [&](tbb::flow_control& control) {
-    Slot* slot = reader.fill();
+    Slot* slot = reader.would_wait() ? nullptr : reader.fill();
     if (slot == nullptr) control.stop();
     return slot;
   };
@@ -158,6 +176,7 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
     copy_as_parsed(data, begin, stop, window.rows);
     release_rows(data.matrix, begin - std::min(begin, step), stop);
     window.first_line = begin + 1;
+    data.check_source();
     prepare(window);
     consume(window);
   }
@@ -206,13 +225,13 @@ void stream_rows(const std::vector<std::string>& paths, const ReadOptions& optio
       observer.reading(bytes += slot->text.size(), rows += slot->window.rows.size());
     };
     // The first windows are read on this thread, so a small file never starts the pool.
-    for (int count = 0; count < 2 || thread_count() == 1; ++count) {
-      Slot* slot = reader.fill();
-      if (slot == nullptr) break;
+    for (std::size_t count = 1; Slot* slot = reader.fill(); ++count) {
       parse_slot(slot, 0);
       consume_slot(slot);
+      if (count >= 2 && thread_count() > 1 && !reader.exhausted() && !reader.would_wait())
+        run_pipeline(reader, parse_slot, consume_slot);
     }
-    if (!reader.exhausted()) run_pipeline(reader, parse_slot, consume_slot);
+    reader.warn_of_doubtful_lines(observer);
     if (part.is_whole()) {
       reader.count().check(part.path);
       if (paths.size() > 1 && reader.has_only_labels())

@@ -14,6 +14,7 @@ struct ReadOptions {
   RowStart start = RowStart::label;
   bool regression = false;  ///< numeric labels are not classes, so their spellings are not kept
   bool is_shared = false;   ///< each rank of the cluster takes its share of the files
+  bool is_prompt = false;   ///< rows that have arrived on a pipe are handled without waiting for more
   std::uint64_t memory = UINT64_MAX;
   std::size_t window_bytes = std::size_t{1} << 18;  ///< text and parsed rows together stay near the L2 cache
 };

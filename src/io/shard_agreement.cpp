@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/message.hpp"
 #include "core/text.hpp"
+#include "io/label_collector.hpp"
 
 namespace sparsefit {
 
@@ -34,19 +35,23 @@ void agree_on_columns(ColumnNumbering& numbering) {
 
 void agree_on_labels(LabelSet& set, std::span<double> labels) {
   std::string message;
-  for (const Label& label : set.distinct) {
+  std::vector<Label> own = set.distinct;
+  if (set.merged) own.push_back(set.merged->second);
+  for (const Label& label : own) {
     pack(message, label.spelling);
     pack(message, label.place);
   }
   // Ranks hold the rows in order, so the first to know a label has its first spelling.
   std::map<std::string, Label> words;
   std::map<double, Label> numbers;
+  decltype(set.merged) merged;
   for (const std::string& part : cluster().gather(message)) {
     for (std::string_view rest = part; !rest.empty();) {
       Label label{0, std::string(bytes_of(unpack<char>(rest))), std::string(bytes_of(unpack<char>(rest)))};
       if (const auto number = parse_number(label.spelling)) {
         label.value = *number + 0.0;
-        numbers.emplace(label.value, label);
+        const Label& first = numbers.emplace(label.value, label).first->second;
+        if (!merged && may_be_different_codes(first.spelling, label.spelling)) merged = {first, label};
       } else {
         words.emplace(label.spelling, label);
       }
@@ -59,7 +64,7 @@ void agree_on_labels(LabelSet& set, std::span<double> labels) {
         "{}:1: {}: {}. Use one kind of label throughout.", word.place, quote(word.spelling),
         words.size() > kMostClasses ? "too many distinct labels" : "words and numbers are mixed as labels"));
   }
-  LabelSet joint{!words.empty(), too_many, {}};
+  LabelSet joint{!words.empty(), too_many, {}, merged};
   for (auto& [spelling, label] : words) {
     label.value = static_cast<double>(joint.distinct.size());
     joint.distinct.push_back(label);

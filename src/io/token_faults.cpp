@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/text.hpp"
+#include "io/json_text.hpp"
 
 namespace sparsefit {
 namespace {
@@ -36,6 +38,13 @@ std::optional<std::string> binary_fault(std::string_view token) {
     return explain(token, "binary content, or text that is not UTF-8", "Check the file, and save it as UTF-8");
   }
   return std::nullopt;
+}
+
+bool starts_markup(std::string_view token) {
+  if (!token.starts_with('<')) return false;
+  const std::string tag = folded(token.substr(1, 8));
+  return std::ranges::any_of(std::array{"!", "?xml", "html", "head>", "body", "svg"},
+                             [&](const char* start) { return tag.starts_with(start); });
 }
 
 std::string csv_fault(std::string_view token) {
@@ -85,7 +94,7 @@ std::string id_fault(std::string_view token, std::string_view id) {
 
 std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (auto fault = binary_fault(token)) return fault;
-  if (token[0] == '{' || token[0] == '<') {
+  if (starts_json(token) || starts_markup(token)) {
     return explain(token, "this looks like JSON or HTML, not libsvm text",
                    "Check the argument order, and pass a config with --config");
   }
@@ -97,8 +106,9 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
                    "Give each row one label, write decimals with a point, and follow it with id:value pairs");
   }
   if (colon != kAbsent && start != RowStart::weighted_label) {
-    return explain(token, "the row starts with a pair, not a label",
-                   "Pass --weighted if it is label:weight, or --unlabeled to predict rows that have no label");
+    return explain(
+        token, "the row starts with a pair, not a label",
+        "Pass --weighted if it is label:weight; rows with no label suit only predict and inspect, with --unlabeled");
   }
   if (label.empty()) return explain(token, "the label is missing", "Write label:weight");
   if (parse_number(label)) {
@@ -121,7 +131,7 @@ std::string pair_fault(std::string_view token, const TokenContext& context) {
                    "Write id:value without spaces, and check that the file is complete");
   }
   const bool has_pairs = has(context.line, ":");
-  if (context.start == RowStart::nothing && has_pairs) {
+  if (!has_label(context.start) && has_pairs) {
     return explain(token, "the row starts with a label", "Leave out --unlabeled");
   }
   if (has_pairs) {

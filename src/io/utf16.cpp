@@ -1,14 +1,23 @@
 #include "io/utf16.hpp"
 
+#include <iconv.h>
+
+#include <cerrno>
+#include <cstdint>
 #include <string>
 
 namespace sparsefit {
 namespace {
 
-// Written out because iconv loads its UTF-16 module from a package that minimal systems lack.
 class Utf16Source final : public ByteSource {
  public:
-  Utf16Source(std::unique_ptr<ByteSource> source, std::endian order) : source_(std::move(source)), order_(order) {}
+  explicit Utf16Source(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {
+    if (reinterpret_cast<std::intptr_t>(converter_) == -1)
+      throw BrokenStream{"this system's iconv cannot read UTF-16. Save the file as UTF-8."};
+  }
+  Utf16Source(const Utf16Source&) = delete;
+  Utf16Source& operator=(const Utf16Source&) = delete;
+  ~Utf16Source() override { iconv_close(converter_); }
 
   std::size_t read(std::span<char> out) override {
     while (handed_out_ == decoded_.size()) {
@@ -19,56 +28,37 @@ class Utf16Source final : public ByteSource {
     handed_out_ += count;
     return count;
   }
+  bool would_wait() override { return handed_out_ == decoded_.size() && source_->would_wait(); }
 
  private:
   bool refill() {
-    decoded_.clear();
+    const std::size_t count = source_->read(std::span(input_).subspan(unused_));
+    unused_ += count;
+    decoded_.resize(2 * unused_);
+    char* from = input_.data();
+    char* to = decoded_.data();
+    std::size_t room = decoded_.size();
+    const bool failed = iconv(converter_, &from, &unused_, &to, &room) == SIZE_MAX;
+    broken_ = failed && (errno != EINVAL || count == 0);  // EINVAL is half a character, which the next read may finish
+    std::char_traits<char>::move(input_.data(), from, unused_);
+    decoded_.resize(decoded_.size() - room);
     handed_out_ = 0;
-    const std::size_t count = read_fully(*source_, input_);
-    const std::size_t high = order_ == std::endian::big ? 0 : 1;
-    const auto byte = [&](std::size_t index) -> char32_t { return static_cast<unsigned char>(input_[index]); };
-    for (std::size_t at = 0; at + 1 < count && !broken_; at += 2) take(byte(at + high) << 8 | byte(at + 1 - high));
-    broken_ = broken_ || count % 2 == 1 || (count == 0 && surrogate_ != 0);
     return count > 0 || broken_;
   }
 
-  void take(char32_t unit) {
-    const bool is_second_half = (unit & 0xFC00) == 0xDC00;
-    if (is_second_half != (surrogate_ != 0)) {
-      broken_ = true;
-    } else if (is_second_half) {
-      encode(0x10000 + ((surrogate_ & 0x3FF) << 10 | (unit & 0x3FF)));
-      surrogate_ = 0;
-    } else if ((unit & 0xFC00) == 0xD800) {
-      surrogate_ = unit;
-    } else {
-      encode(unit);
-    }
-  }
-
-  void encode(char32_t character) {
-    if (character < 0x80) {
-      decoded_ += static_cast<char>(character);
-      return;
-    }
-    unsigned tail = 1U + (character >= 0x800 ? 1 : 0) + (character >= 0x10000 ? 1 : 0);
-    decoded_ += static_cast<char>(0xFF80U >> tail | character >> 6 * tail);
-    while (tail-- > 0) decoded_ += static_cast<char>(0x80 | (character >> 6 * tail & 0x3F));
-  }
-
   std::unique_ptr<ByteSource> source_;
-  std::endian order_;
+  iconv_t converter_ = iconv_open("UTF-8", "UTF-16");
   std::string input_ = std::string(std::size_t{1} << 16, '\0');
+  std::size_t unused_ = 0;  ///< the bytes at the start of input_
   std::string decoded_;
   std::size_t handed_out_ = 0;
-  char32_t surrogate_ = 0;
   bool broken_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> utf16_to_utf8(std::unique_ptr<ByteSource> source, std::endian order) {
-  return std::make_unique<Utf16Source>(std::move(source), order);
+std::unique_ptr<ByteSource> utf16_to_utf8(std::unique_ptr<ByteSource> source) {
+  return std::make_unique<Utf16Source>(std::move(source));
 }
 
 }  // namespace sparsefit

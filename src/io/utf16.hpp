@@ -1,12 +1,12 @@
 #pragma once
 
-#include <bit>
 #include <memory>
 
 #include "io/byte_source.hpp"
 
 namespace sparsefit {
 
-std::unique_ptr<ByteSource> utf16_to_utf8(std::unique_ptr<ByteSource> source, std::endian order);
+/// The source starts with a byte-order mark.
+std::unique_ptr<ByteSource> utf16_to_utf8(std::unique_ptr<ByteSource> source);
 
 }  // namespace sparsefit

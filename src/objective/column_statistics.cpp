@@ -1,5 +1,6 @@
 #include "objective/column_statistics.hpp"
 
+#include <cfloat>
 #include <cmath>
 
 #include "backend/row_parts.hpp"
@@ -57,6 +58,13 @@ std::vector<std::uint32_t> positions_of(std::span<const std::uint32_t> chosen) {
   return positions;
 }
 
+/// As 0.3 and 0.1 + 0.2 do. Whole numbers below 2⁵³ carry no rounding.
+bool differ_only_by_rounding(double lowest, double highest) {
+  constexpr double kRounding = 16 * DBL_EPSILON;  // what a few dozen operations leave
+  const auto is_exact = [](double value) { return value == std::floor(value) && std::fabs(value) <= 0x1p53; };
+  return highest - lowest <= (is_exact(lowest) && is_exact(highest) ? 0 : kRounding * std::fabs(highest));
+}
+
 /// A second pass about the first means, for the columns where mean square − mean² cancelled.
 void refine(const SparseView& matrix, std::span<const double> weights, std::span<const std::uint32_t> chosen,
             Buffer<ColumnMoments>& moments) {
@@ -87,7 +95,7 @@ void refine(const SparseView& matrix, std::span<const double> weights, std::span
     sums[at].lowest = -cluster().largest(-sums[at].lowest);
     sums[at].highest = cluster().largest(sums[at].highest);
     ColumnMoments& column = moments[chosen[at]];
-    column = sums[at].lowest == sums[at].highest
+    column = differ_only_by_rounding(sums[at].lowest, sums[at].highest)
                  ? ColumnMoments{sums[at].lowest, 0}
                  : ColumnMoments{column.mean + error, larger(second - error * error, 0x1p-50 * second)};
   }
@@ -137,7 +145,8 @@ SparseMatrix shift_columns(const SparseView& matrix, std::span<const ColumnShift
       }
     });
     for (std::size_t at = 0; at < shifts.size(); ++at) {
-      append(shifts[at].column, std::exchange(values[at], 0) - shifts[at].amount);
+      const double rest = std::exchange(values[at], 0) - shifts[at].amount;
+      append(shifts[at].column, shifts[at].is_constant ? 0 : rest);
     }
     shifted.offsets.push_back(shifted.indices.size());
   }

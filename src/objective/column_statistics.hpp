@@ -17,7 +17,7 @@ struct ColumnMoments {
   [[nodiscard]] bool is_offset() const { return mean * mean > 256 * variance; }
 };
 
-/// `weights` sum to 1. The variance of a constant column is exactly 0.
+/// `weights` sum to 1. The variance of a column that is constant, even if only up to rounding, is exactly 0.
 Buffer<ColumnMoments> column_moments(const SparseView& matrix, std::span<const double> weights);
 
 /// The same without a pass, for a matrix of ones whose rows weigh the same.
@@ -26,6 +26,7 @@ Buffer<ColumnMoments> indicator_moments(std::span<const std::uint64_t> counts, s
 struct ColumnShift {
   std::uint32_t column;
   double amount;
+  bool is_constant = false;  ///< what would be left is rounding, so the column becomes zero
 };
 
 /// A copy of the matrix with an amount subtracted from some columns, which then have an entry in every row.

@@ -1,9 +1,11 @@
 #include "objective/dense_hessian.hpp"
 
 #include <Eigen/QR>
+#include <atomic>
 
 #include "backend/row_parts.hpp"
 #include "core/cluster.hpp"
+#include "core/error.hpp"
 #include "core/message.hpp"
 #include "core/parallel.hpp"
 
@@ -13,6 +15,8 @@ namespace {
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+
+constexpr std::size_t kWorkBetweenChecks = 100'000'000;
 
 struct Entry {
   Index column;
@@ -40,13 +44,19 @@ double softmax_probabilities(const LossCurvature& source, std::size_t row, Vecto
 }
 
 /// Adds each pair of a row's entries to one side of the diagonal, and half of each entry's square.
-void add_half_gram(const LossCurvature& source, std::size_t begin, std::size_t end, MatrixXd& half) {
+/// False if it was cut short.
+bool add_half_gram(const LossCurvature& source, std::size_t begin, std::size_t end, MatrixXd& half) {
   const TrainingRows& rows = source.rows;
   const auto outputs = static_cast<Index>(rows.outputs);
   std::vector<Entry> entries;
   VectorXd probabilities;
   MatrixXd block;
-  for (std::size_t row = begin; row < end; ++row) {
+  for (std::size_t row = begin, work = 0; row < end; ++row) {
+    work += entries.size() * entries.size() * rows.outputs * rows.outputs;
+    if (work > kWorkBetweenChecks) {
+      if (source.is_due()) return false;
+      work = 0;
+    }
     const double weight = rows.weights[row];
     if (weight == 0) continue;
     gather_row(source, row, entries);
@@ -72,6 +82,7 @@ void add_half_gram(const LossCurvature& source, std::size_t begin, std::size_t e
       }
     }
   }
+  return true;
 }
 
 /// Right-multiplies by the map from centred coordinates to the scaled, uncentred ones.
@@ -120,10 +131,12 @@ MatrixXd LossCurvature::gram() const {
   const std::size_t parts = std::clamp<std::size_t>(work / (50 * size * size + 200'000), 1, 8);
   const auto cuts = cut_rows(rows.matrix, parts);
   std::vector<MatrixXd> halves(parts);
+  std::atomic<bool> is_whole = true;
   parallel_tasks(parts, work, [&](std::size_t part) {
     halves[part].setZero(size, size);
-    add_half_gram(*this, cuts[part], cuts[part + 1], halves[part]);
+    if (!add_half_gram(*this, cuts[part], cuts[part + 1], halves[part])) is_whole = false;
   });
+  if (cluster().any(!is_whole)) throw CutShort();
   for (std::size_t part = 1; part < parts; ++part) halves[0] += halves[part];
   cluster().sum({halves[0].data(), static_cast<std::size_t>(halves[0].size())});
   MatrixXd whole = halves[0] + halves[0].transpose();
@@ -141,9 +154,13 @@ MatrixXd LossCurvature::triangular_factor(const MatrixXd& start) const {
   if (cluster().leads()) stack.topRows(start.rows()) = start;
   Index filled = std::max(start.rows(), size);
   VectorXd centred(features + 1);
-  for (std::size_t row = 0; row < rows.matrix.rows; ++row) {
+  bool is_cut = false;
+  for (std::size_t row = 0; row < rows.matrix.rows && !is_cut; ++row) {
     if (rows.weights[row] == 0) continue;
-    if (filled + outputs > stack.rows()) compress(stack, std::exchange(filled, size));
+    if (filled + outputs > stack.rows()) {
+      compress(stack, std::exchange(filled, size));
+      is_cut = row * rows.outputs * static_cast<std::size_t>(size * size) > kWorkBetweenChecks && is_due();
+    }
     centred = -Eigen::Map<const VectorXd>(coordinates.centre.data(), centred.size());
     rows.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) { centred[column] += value; });
     centred.tail(1).setOnes();
@@ -151,6 +168,7 @@ MatrixXd LossCurvature::triangular_factor(const MatrixXd& start) const {
     write_root_rows(*this, row, centred, stack.middleRows(filled, outputs));
     filled += outputs;
   }
+  if (cluster().any(is_cut)) throw CutShort();
   compress(stack, filled);
   MatrixXd own = stack.topRows(size);
   if (cluster().size() == 1) return own;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <functional>
 #include <span>
 
 #include "objective/coordinates.hpp"
@@ -12,6 +13,7 @@ struct LossCurvature {
   const TrainingRows& rows;
   const Coordinates& coordinates;
   std::span<const double> derivative;
+  const std::function<bool()>& is_due;  ///< once it is true on any rank, both calls throw CutShort
 
   /// The Hessian itself. It follows the non-zeros, but squares the condition number.
   [[nodiscard]] Eigen::MatrixXd gram() const;

@@ -33,7 +33,7 @@ class DenseSystem final : public NewtonSystem {
     const auto sides = free.empty() ? free : objective_.backend().on_host(free, staging);
     // The squared loss has one Hessian.
     if (rows_.loss != Loss::squared || gram_.size() == 0) {
-      gram_ = LossCurvature{rows_, coordinates_, derivative_}.gram();
+      gram_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.gram();
       objective_.count_passes(dense_newton_passes(objective_.problem()));
     }
     MatrixXd hessian = gram_;
@@ -78,6 +78,7 @@ class DenseSystem final : public NewtonSystem {
       const double unsolved = collinear_ ? (right - factor_.transpose() * half).norm() : 0;
       result = {half.squaredNorm(), unsolved * std::sqrt(objective_.problem().targets().null_value)};
     }
+    result.has_full_rank = trusted_;
     VectorXd full = VectorXd::Zero(size);
     full(free_) = unit_.cwiseProduct(solution);
     objective_.backend().upload({full.data(), step.size()}, step);
@@ -121,7 +122,7 @@ class DenseSystem final : public NewtonSystem {
       for (Index i = 0; i < size; ++i) start(i, i) = std::sqrt(coordinates_.l2[feature_of(i)]);
       Index row = size;
       for (const Index first : shift_invariant_) start.row(row++).segment(first, outputs()).fill(std::sqrt(pin(first)));
-      root_ = LossCurvature{rows_, coordinates_, derivative_}.triangular_factor(start);
+      root_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.triangular_factor(start);
     }
     factor_ = root_(Eigen::seqN(0, root_.rows()), free_) * unit_.asDiagonal();
     Eigen::CompleteOrthogonalDecomposition<MatrixXd> decomposition(factor_.rows(), factor_.cols());

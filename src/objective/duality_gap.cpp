@@ -8,6 +8,9 @@
 namespace sparsefit {
 namespace {
 
+/// A fit that must end may still spend this many multiplications, a few tenths of a second, on balancing its last gap.
+constexpr std::uint64_t kWorkAfterStop = 100'000'000;
+
 /// The factor by which θ must shrink so that |v| ≤ l1 everywhere.
 double shrink_for_l1(const OperationSums& sums) { return 1 / larger(sums[PenaltyGap::excess], 1); }
 
@@ -57,11 +60,13 @@ bool DualityGap::balance() {
   std::vector<double> direction(outputs);
   std::vector<double> scaled(outputs);
   const double negligible = 1e-30 * std::accumulate(diagonal.begin(), diagonal.end(), 0.0);
+  const std::uint64_t margins = objective_.problem().data().total_rows * outputs;
   double previous = 1;
   for (std::size_t round = 0; round < std::min<std::size_t>(2 * outputs, 200); ++round) {
     for (std::size_t k = 0; k < outputs; ++k) scaled[k] = diagonal[k] > 0 ? residual[k] / diagonal[k] : 0;
     const double size = inner(residual, scaled);
     if (size <= negligible) break;
+    if (round * margins > kWorkAfterStop && objective_.should_stop()) return false;
     for (std::size_t k = 0; k < outputs; ++k) direction[k] = scaled[k] + size / previous * direction[k];
     previous = size;
     std::vector<double> product{diagonal[0] * direction[0]};

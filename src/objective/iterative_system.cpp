@@ -51,7 +51,7 @@ class IterativeSystem final : public NewtonSystem {
     NewtonStep result{0, goal.doubt > 0 ? start_smoothing() : INFINITY};
     for (std::size_t products = 0; products < goal.most_products && size > enough; ++products) {
       if (result.decrement > goal.decrement && size < rough) break;
-      if (products > 0 && (result.doubt < goal.doubt || goal.should_stop())) break;
+      if (products > 0 && (result.doubt < goal.doubt || objective_.should_stop())) break;
       const double curvature = curvature_along_direction();
       if (curvature == 0) {
         if (products == 0) backend_.copy(direction_, step);  // downhill is all that is known

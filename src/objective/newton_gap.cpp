@@ -49,8 +49,7 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
   return {0, INFINITY};
 }
 
-Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products,
-                       const std::function<bool()>& should_stop) {
+Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products) {
   if (!system_) system_ = make_dense_system(objective_);
   Backend& backend = objective_.backend();
   backend.copy(point.margins, margins_);
@@ -58,13 +57,14 @@ Gap NewtonGap::measure(const Point& point, double target, std::size_t most_produ
   backend.copy(point.gradient, gradient_);
   // A certificate needs the more accurate solve.
   const double doubt = target * (objective_.penalty().is_none() ? 0.25 : 0.01);
-  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products, .should_stop = should_stop};
+  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products};
   double dropped_loss = 0;
   for (int round = 0; round < 8; ++round) {
     const NewtonStep step = solve_on_free_set(point, goal);
     const double estimate = dropped_loss + step.decrement + step.doubt + 4 * DBL_EPSILON * point.value();
     if (!(dropped_loss + step.decrement <= target)) break;
-    if (objective_.penalty().is_none() && objective_.rows().loss == Loss::squared) return {estimate, false};
+    if (objective_.penalty().is_none() && objective_.rows().loss == Loss::squared)
+      return {estimate, false, step.has_full_rank};
     objective_.margin_change(step_, change_);
     if (!objective_.penalty().is_none()) {
       backend.assign(change_, {{1, margins_}, {1, change_}});
@@ -75,7 +75,8 @@ Gap NewtonGap::measure(const Point& point, double target, std::size_t most_produ
     if (objective_.rows().loss == Loss::squared) return {estimate, false};
     const OperationSums found =
         objective_.sum_rows(DropSaturated{{objective_.rows()}, derivative_.data(), change_.data(), margins_.data()});
-    if (found[DropSaturated::dropped] == 0) return found[DropSaturated::wiped_out] == 0 ? Gap{estimate, false} : Gap{};
+    if (found[DropSaturated::dropped] == 0)
+      return found[DropSaturated::wiped_out] == 0 ? Gap{estimate, false, step.has_full_rank} : Gap{};
     // The rows' loss without the dropped classes is a lower bound everywhere, so its minimum is at most F*.
     dropped_loss = larger(point.loss - objective_.loss({margins_, derivative_}).value, 0);
     objective_.pull_back(derivative_, point.parameters, 1, gradient_);

@@ -6,8 +6,9 @@
 namespace sparsefit {
 
 struct Gap {
-  double size = INFINITY;  ///< of F − F*
-  bool certified = false;  ///< a proven bound, not an estimate
+  double size = INFINITY;      ///< of F − F*
+  bool certified = false;      ///< a proven bound, not an estimate
+  bool has_full_rank = false;  ///< the Hessian was seen to be well conditioned
 };
 
 /// F − F* from a Newton step, for points where the plain duality gap is missing (no penalty) or far too
@@ -19,7 +20,7 @@ class NewtonGap {
   NewtonGap(Objective& objective, DualityGap& duality);
 
   /// Needs the point's gradient. Gives up once the gap is known to exceed `target`.
-  Gap measure(const Point& point, double target, std::size_t most_products, const std::function<bool()>& should_stop);
+  Gap measure(const Point& point, double target, std::size_t most_products);
 
  private:
   /// Solves with weights under L1 kept on their sides of zero, freeing more until none wants to move.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "objective/objective.hpp"
@@ -14,12 +13,12 @@ struct SolveGoal {
   double decrement = INFINITY;       ///< once the decrement is this large, a rough solve does:
   double rough_residual = INFINITY;  ///< one to this relative residual
   std::size_t most_products = 1000;
-  std::function<bool()> should_stop = [] { return false; };
 };
 
 struct NewtonStep {
-  double decrement = 0;  ///< gᵀH⁻¹g, twice the gain that the quadratic model predicts
-  double doubt = 0;      ///< how much more the unsolved part may hide; measured only if the goal has a doubt
+  double decrement = 0;        ///< gᵀH⁻¹g, twice the gain that the quadratic model predicts
+  double doubt = 0;            ///< how much more the unsolved part may hide; measured only if the goal has a doubt
+  bool has_full_rank = false;  ///< known only to a direct solve
 };
 
 /// Solves Hessian · step = −gradient in the solvers' coordinates.

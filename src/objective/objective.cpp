@@ -1,11 +1,12 @@
 #include "objective/objective.hpp"
 
+#include "core/error.hpp"
 #include "objective/coordinates.hpp"
 
 namespace sparsefit {
 
-Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& backend)
-    : problem_(problem), penalty_(penalty), backend_(backend) {
+Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& backend, std::function<bool()> is_due)
+    : problem_(problem), penalty_(penalty), backend_(backend), is_due_(std::move(is_due)) {
   Coordinates host = make_coordinates(problem, penalty);
   column_norm_ = host.column_norm;
   curvature_share_ = host.curvature_share;
@@ -87,12 +88,14 @@ void Objective::evaluate_margins(Point& point) {
 void Objective::differentiate(Point& point) { pull_back(point.derivative, point.parameters, 1, point.gradient); }
 
 void Objective::margin_change(ConstSpan direction, Span change) {
+  check_time();
   to_weights(direction, product_);
   backend_.forward(product_, Product::change, change);
   passes_ += 0.5;
 }
 
 void Objective::pull_back(ConstSpan row_values, ConstSpan parameters, double l2_share, Span out) {
+  check_time();
   backend_.backward(row_values, product_);
   sum_over_ranks(product_);
   passes_ += 0.5;
@@ -106,17 +109,29 @@ void Objective::hessian_product(ConstSpan derivative, ConstSpan direction, Span 
 }
 
 void Objective::inverse_diagonal(ConstSpan derivative, Span change, Span out) {
+  check_time();
   backend_.run(CurvatureDiagonal{rows(), derivative.data(), change.data()});
   backend_.backward(change, product_);
   sum_over_ranks(product_);
   const bool squares_differ = !problem_.data().has_only_ones();
   if (squares_differ) {
+    check_time();
     backend_.backward_squared(change, out);
     sum_over_ranks(out);
   }
   passes_ += squares_differ ? 1 : 0.5;
   const double* squared_sums = squares_differ ? out.data() : product_.data();
   backend_.run(InvertDiagonal{{coordinates_}, product_.data(), squared_sums, curvature_share_, out.data()});
+}
+
+bool Objective::has_long_passes() const {
+  constexpr std::uint64_t kLongPass = 200'000'000;  // multiplications: a few tenths of a second
+  const Dataset& data = problem_.data();
+  return (data.total_nonzeros + 10 * data.total_rows) * problem_.outputs() > kLongPass * cluster().size();
+}
+
+void Objective::check_time() const {
+  if (has_long_passes() && should_stop()) throw CutShort();
 }
 
 void Objective::across_ranks(void (Cluster::*exchange)(std::span<double>), Span values) {

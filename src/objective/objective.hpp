@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -27,7 +28,19 @@ struct Point {
 /// Loss, penalty, intercept and scaling over a back end. Solvers see nothing else of the data or the device.
 class Objective {
  public:
-  Objective(const Problem& problem, const Penalty& penalty, Backend& backend);
+  /// `is_due` says whether a signal or a time limit has struck in this process.
+  Objective(
+      const Problem& problem, const Penalty& penalty, Backend& backend,
+      std::function<bool()> is_due = [] { return false; });
+
+  /// Whether the fit must end. Long steps ask every few tens of milliseconds. Collective.
+  [[nodiscard]] bool should_stop() const { return cluster().any(is_due_()); }
+  /// Throws CutShort if so, and if passes are long. Call it only where every point is whole.
+  void check_time() const;
+  /// Whether a pass over the data would noticeably delay that.
+  [[nodiscard]] bool has_long_passes() const;
+  /// Whether this rank alone wants the fit to end.
+  [[nodiscard]] const std::function<bool()>& is_due() const { return is_due_; }
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Penalty& penalty() const { return penalty_; }
@@ -91,6 +104,7 @@ class Objective {
   const Problem& problem_;
   Penalty penalty_;
   Backend& backend_;
+  std::function<bool()> is_due_;
   Vector scale_, centre_, l1_, l2_;
   CoordinateFacts coordinates_{};
   double column_norm_ = 0;

@@ -52,7 +52,7 @@ void Problem::check_magnitudes(const Options& options) const {
   for (const std::uint32_t column : data_.features.columns_by_id) {
     if (largest[column] > kHugeValue || (tiny_matters && largest[column] < kTinyValue)) {
       throw InputError(
-          fmt::format("{}: feature {} has values of size {:g}, outside the range 1e-150 to 1e150 in which "
+          fmt::format("{}: feature {} has values of size {}, outside the range 1e-150 to 1e150 in which "
                       "their squares can be computed. Rescale that feature.",
                       data_.name, data_.features.ids[column], largest[column]));
     }
@@ -64,8 +64,9 @@ void Problem::shift_offset_columns() {
   for (std::uint32_t column = 0; column < features(); ++column) {
     const ColumnMoments& found = moments_[column];
     const bool nearly_full = 2 * data_.features.counts[column] >= data_.total_rows;
-    const bool plain_bias = found.variance == 0 && std::fabs(found.mean) <= 1;
-    if (found.is_offset() && nearly_full && !plain_bias) shifts_.push_back({column, found.mean});
+    const bool is_constant = found.variance == 0;
+    const bool plain_bias = is_constant && std::fabs(found.mean) <= 1 && !standardize_;
+    if (found.is_offset() && nearly_full && !plain_bias) shifts_.push_back({column, found.mean, is_constant});
   }
   if (shifts_.empty()) return;
   shifted_ = shift_columns(data_.matrix, shifts_);
@@ -90,7 +91,8 @@ Penalty Problem::penalty(const Options& options) const {
 
 CompensatedSum Problem::intercept_offset(std::span<const double> weights, std::size_t output) const {
   CompensatedSum offset{targets_.shift / targets_.scale};
-  for (const auto& [column, amount] : shifts_) offset.add_product(-amount, weights[column * outputs() + output]);
+  for (const ColumnShift& shift : shifts_)
+    offset.add_product(-shift.amount, weights[shift.column * outputs() + output]);
   return offset;
 }
 
@@ -138,6 +140,7 @@ Model Problem::empty_model() const {
   model.classes = targets_.classes;
   model.positive_class = targets_.positive_class;
   model.intercept.resize(outputs());
+  model.trained_ids = data_.features.id_range();
   return model;
 }
 

@@ -35,9 +35,11 @@ class Problem {
   [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return moments_[column]; }
   /// The rows of rows().matrix that hold the column.
   [[nodiscard]] std::uint64_t occurrences(std::size_t column) const;
-  /// The penalty applies to weight · penalty_unit.
+  /// The penalty applies to weight · penalty_unit. A constant column has no spread, so its size stands in.
   [[nodiscard]] double penalty_unit(std::size_t column) const {
-    return standardize_ && moments_[column].variance > 0 ? std::sqrt(moments_[column].variance) : 1;
+    if (!standardize_) return 1;
+    const auto [mean, variance] = moments_[column];
+    return variance > 0 ? std::sqrt(variance) : (mean != 0 ? std::fabs(mean) : 1);
   }
   /// The weighted mean of a row's squared norm, in the penalty's units.
   [[nodiscard]] double mean_row_square() const { return mean_row_square_; }

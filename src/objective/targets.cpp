@@ -40,17 +40,18 @@ void check_classes(const Dataset& data, const Options& options) {
         labels.distinct.back().spelling));
   }
   for (const Label& label : labels.distinct) {
-    if (std::fabs(label.value) < kLargestExactInteger || !parse_id(label.spelling.substr(1))) continue;
+    if (std::fabs(label.value) < kLargestExactInteger || label.spelling.find_first_of("eE") != std::string::npos)
+      continue;
     throw InputError(
         fmt::format("{}:1: {}: labels this long are rounded as numbers, so classes could merge. Put a "
                     "letter before each label.",
                     label.place, quote(label.spelling)));
   }
   if (labels.distinct.size() == 1) {
-    throw InputError(
-        fmt::format("{}:1: {}: every row has this label, so there is only one class. Add rows of another "
-                    "class, or pass --loss squared.",
-                    labels.distinct[0].place, quote(labels.distinct[0].spelling)));
+    throw InputError(fmt::format(
+        "{}:1: {}: every row has this label, so there is only one class. Add rows of another "
+        "class{}.",
+        labels.distinct[0].place, quote(labels.distinct[0].spelling), labels.words ? "" : ", or pass --loss squared"));
   }
 }
 

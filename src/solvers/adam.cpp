@@ -48,7 +48,6 @@ BackwardStrategy strategy_named(std::string_view name) {
 Adam::Adam(const SolverContext& context)
     : Solver(context),
       options_(context.options),
-      should_stop_(context.should_stop),
       rows_by_rank_(cluster().counts(backend_.rows().matrix.rows)),
       rows_(objective_.problem().data().total_rows),
       batch_size_(std::min(rows_, static_cast<std::size_t>(options_.batch_size))),
@@ -112,7 +111,7 @@ Progress Adam::step(double /*target*/) {
     while (group < groups.size() && group_starts[group] <= batch_start(batch, order_.size())) groups.enter(group++);
     for (steps.clear(); steps.size() < steps_at_once && batch < batches_; ++batch) steps.push_back(plan_step(batch));
     engine_->run(steps);
-  } while (batch < batches_ && !should_stop_());
+  } while (batch < batches_ && !objective_.should_stop());
   if (batch == batches_) ++epoch_;
   objective_.count_passes(1);
   objective_.evaluate_weights(point_);

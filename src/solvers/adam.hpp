@@ -27,7 +27,6 @@ class Adam final : public Solver {
   [[nodiscard]] double step_size(std::int64_t step) const;
 
   const Options& options_;
-  std::function<bool()> should_stop_;
   std::vector<std::uint64_t> rows_by_rank_;
   std::size_t rows_;  ///< over all ranks
   std::size_t batch_size_;

@@ -14,6 +14,7 @@ struct SolverKind {
   bool takes_l1;
   bool needs_l2;
   bool cpu_only;
+  bool needs_memory;  ///< it cannot page
   std::unique_ptr<Solver> (*make)(const SolverContext&);
 };
 

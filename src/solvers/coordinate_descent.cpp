@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "core/radix_sort.hpp"
 #include "solvers/coordinate_sweeps.hpp"
 #include "solvers/solver.hpp"
 
@@ -19,7 +20,6 @@ class CoordinateDescent final : public Solver {
       : Solver(context),
         rows_(objective_.problem().rows()),
         at_(objective_.coordinates()),
-        should_stop_(context.should_stop),
         store_(rows_.matrix, rows_.weights, at_.scale),
         model_(make_model(rows_, objective_.problem().has_intercept())) {
     objective_.differentiate(point_);
@@ -31,12 +31,15 @@ class CoordinateDescent final : public Solver {
       totals[k] = point_.gradient.data()[first_intercept() + k] / intercept_scale();
     }
     const bool is_complete = choose_working_set(totals);
+    objective_.check_time();
     model_->reset(point_.derivative, totals, working_set_);
     // Until the working set holds every weight that wants to move, a rough solve does.
     const double share = is_complete ? 0.02 : 0.1;
     const double floor = 1e-32 * point_.value();
-    const auto entries = static_cast<double>(sweeps_.minimise(*model_, working_set_, {share, floor, should_stop_}));
+    const auto entries =
+        static_cast<double>(sweeps_.minimise(*model_, working_set_, {share, floor, objective_.is_due()}));
     objective_.count_passes(entries / static_cast<double>(2 * rows_.matrix.nonzeros() * at_.outputs + 1));
+    objective_.check_time();
     const bool moved = take_step();
     objective_.differentiate(point_);
     return report(moved);
@@ -53,7 +56,7 @@ class CoordinateDescent final : public Solver {
   bool choose_working_set(std::span<const double> totals) {
     const double* u = point_.parameters.data();
     const double* gradient = point_.gradient.data();
-    std::vector<std::size_t> chosen;
+    Buffer<std::size_t> chosen;
     std::vector<std::pair<double, std::size_t>> violators;
     for (std::size_t j = 0, i = 0; j < at_.features; ++j) {
       for (std::size_t k = 0; k < at_.outputs; ++k, ++i) {
@@ -73,13 +76,17 @@ class CoordinateDescent final : public Solver {
     }
     for (const auto& violator : violators) chosen.push_back(violator.second);
     // Class by class, so that a sweep finds one class's margins in the cache.
-    std::ranges::sort(chosen, {}, [&](std::size_t i) { return std::pair(i % at_.outputs, i); });
+    Buffer<std::size_t> scratch;
+    radix_sort(chosen, scratch, first_intercept(), [](std::size_t i) { return i; });
+    radix_sort(chosen, scratch, at_.outputs - 1, [&](std::size_t i) { return i % at_.outputs; });
+    objective_.check_time();
 
     std::vector<std::uint32_t> columns;
     columns.reserve(chosen.size());
     for (const std::size_t i : chosen) columns.push_back(static_cast<std::uint32_t>(i / at_.outputs));
     if (store_.load(columns)) objective_.count_passes(0.5 / static_cast<double>(at_.outputs));
     working_set_.clear();
+    working_set_.reserve(chosen.size());
     for (const std::size_t i : chosen) {
       const auto j = static_cast<std::uint32_t>(i / at_.outputs);
       const std::size_t k = i % at_.outputs;
@@ -128,7 +135,6 @@ class CoordinateDescent final : public Solver {
 
   const TrainingRows& rows_;
   const CoordinateFacts& at_;
-  std::function<bool()> should_stop_;
   ColumnStore store_;
   std::unique_ptr<CurvatureModel> model_;
   CoordinateSweeps sweeps_;

@@ -17,12 +17,18 @@ constexpr int kSecondMomentumRound = 34;
 /// By then a fresh working set helps more than further rounds.
 constexpr int kMostRounds = 42;
 constexpr std::size_t kMostMomentumSweeps = 20'000;
+/// Some tens of milliseconds.
+constexpr std::uint64_t kEntriesBetweenChecks = 20'000'000;
 
 }  // namespace
 
 double CoordinateSweeps::sweep(CurvatureModel& model, std::span<Coordinate* const> chosen) {
   double gain = model.fit_intercepts();
   for (Coordinate* coordinate : chosen) {
+    if (entries_read_ >= next_check_) {
+      if ((*should_stop_)()) break;
+      next_check_ = entries_read_ + kEntriesBetweenChecks;
+    }
     const double stiffness = coordinate->stiffness();
     const double change =
         coordinate->minimiser(coordinate->value, model.smooth_slope(*coordinate), stiffness) - coordinate->value;
@@ -86,11 +92,11 @@ std::uint64_t CoordinateSweeps::choose_active(std::uint64_t budget, Cost cost) {
   return cost(kept, entries);
 }
 
-void CoordinateSweeps::focus(CurvatureModel& model, double enough) {
+void CoordinateSweeps::focus(CurvatureModel& model, double enough, const Goal& goal) {
   for (int cycle = 0; cycle < 4; ++cycle) {
     iterates_[0].take(model, active_);
     for (std::size_t age = 1; age <= kDepth; ++age) {
-      if (sweep(model, active_) <= enough) return;
+      if (goal.should_stop() || sweep(model, active_) <= enough) return;
       iterates_[age].take(model, active_);
     }
     extrapolate(model);
@@ -109,6 +115,8 @@ void CoordinateSweeps::gather_momentum(CurvatureModel& model, std::uint64_t swee
 
 std::uint64_t CoordinateSweeps::minimise(CurvatureModel& model, std::span<Coordinate> coordinates, const Goal& goal) {
   entries_read_ = 0;
+  next_check_ = kEntriesBetweenChecks;
+  should_stop_ = &goal.should_stop;
   all_.clear();
   for (Coordinate& coordinate : coordinates) all_.push_back(&coordinate);
   double gain = sweep(model, all_);
@@ -126,7 +134,8 @@ std::uint64_t CoordinateSweeps::minimise(CurvatureModel& model, std::span<Coordi
     if (round == kFirstMomentumRound || round == kSecondMomentumRound) gather_momentum(model, sweep_entries, goal);
     const bool is_wide = round >= kFirstWideRound && round < kFirstMomentumRound && round % 4 == 0;
     choose_active(is_wide ? UINT64_MAX : focus_budget, [](std::size_t, std::uint64_t entries) { return entries; });
-    focus(model, is_wide ? enough : gain / 20);
+    focus(model, is_wide ? enough : gain / 20, goal);
+    if (goal.should_stop()) break;
     if (round >= 1) entries_read_ += model.follow_flat_directions();
     gain = sweep(model, all_);
   }

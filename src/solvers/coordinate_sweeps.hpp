@@ -31,7 +31,7 @@ class CoordinateSweeps {
   double sweep(CurvatureModel& model, std::span<Coordinate* const> chosen);
   /// The weights that gained most per entry in the last sweep, until they cost `budget`. Returns their cost.
   std::uint64_t choose_active(std::uint64_t budget, Cost cost);
-  void focus(CurvatureModel& model, double enough);
+  void focus(CurvatureModel& model, double enough, const Goal& goal);
   void gather_momentum(CurvatureModel& model, std::uint64_t sweep_entries, const Goal& goal);
   /// The shares, which sum to 1, of the mixture of the last iterates whose mixed step is shortest.
   [[nodiscard]] std::array<double, kDepth> anderson_shares() const;
@@ -42,6 +42,8 @@ class CoordinateSweeps {
   std::array<ModelPlace, kDepth + 1> iterates_;          ///< of the active coordinates, oldest first
   std::size_t momentum_sweeps_ = kFewestMomentumSweeps;  ///< doubles whenever one run of them was too little
   std::uint64_t entries_read_ = 0;
+  std::uint64_t next_check_ = 0;
+  const std::function<bool()>* should_stop_ = nullptr;
 };
 
 }  // namespace sparsefit

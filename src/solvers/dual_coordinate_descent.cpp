@@ -9,6 +9,9 @@
 namespace sparsefit {
 namespace {
 
+/// Rounding can account for a gap of this share of the objective, but not for a larger one.
+constexpr double kUnresolvedShare = 1e-13;
+
 /// Dual coordinate descent for an L2 penalty (Shalev-Shwartz and Zhang 2013); a step is an epoch. It reads rows
 /// directly, so it runs only on the CPU. The intercept is a proximal-point step: a penalised feature whose
 /// penalty's centre moves to it after each epoch.
@@ -18,7 +21,6 @@ class DualCoordinateDescent final : public Solver {
       : Solver(context),
         problem_(objective_.problem()),
         seed_(context.options.seed),
-        should_stop_(context.should_stop),
         weights_(Buffer<double>::zeros(problem_.rows().parameter_count())),
         spare_(objective_.parameter_vector()),
         margins_(problem_.rows().margin_count()),
@@ -55,6 +57,7 @@ class DualCoordinateDescent final : public Solver {
         span == 0 ? 1 : std::pow(running / gaps_[gaps_.size() - 1 - span], 1.0 / static_cast<double>(span));
     const double gap = running * (rate < 1 ? 0.1 + 0.9 * rate : 1) + unbalanced;
     Progress progress{.guess = GapGuess{gap, INFINITY}, .stuck = running <= 1e-28 * problem_.targets().null_value};
+    progress.gains_unseen = gap > kUnresolvedShare * point_.value();  // the dual objective rises in every epoch
     progress.slow = gaps_.size() >= 10 && !(std::pow(rate, most_epochs_left_) * gap < larger(target, 1e-6 * gap));
     if (gap <= larger(target, look_below_) || gaps_.size() % 16 == 0) {
       settle();
@@ -158,6 +161,12 @@ class DualCoordinateDescent final : public Solver {
     });
   }
 
+  /// Some tens of milliseconds of work. Solving a row costs about as much as 200 of its entries.
+  [[nodiscard]] std::size_t rows_between_checks() const {
+    const SparseView& matrix = problem_.rows().matrix;
+    return 1 + 100'000'000 / ((matrix.nonzeros() / matrix.rows + 200) * outputs());
+  }
+
   /// When progress is slow, a few rows often hold most of the gap. This spends up to an epoch's work on them alone.
   void focus() {
     const double threshold = 2 * gaps_.back() / static_cast<double>(row_gaps_.size());
@@ -177,7 +186,13 @@ class DualCoordinateDescent final : public Solver {
     for (auto rounds = static_cast<std::size_t>(smaller(1 / share, 1000)); rounds > 0; --rounds) {
       shuffle(std::span(rows), random);
       objective_.count_passes(share);
-      if (cpu::dual_sweep(single, rows) < 0.02 * held) break;
+      double left = 0;
+      for (std::size_t first = 0; first < rows.size(); first += rows_between_checks()) {
+        if (objective_.should_stop()) return;
+        left += cpu::dual_sweep(single,
+                                std::span(rows).subspan(first, std::min(rows_between_checks(), rows.size() - first)));
+      }
+      if (left < 0.02 * held) break;
     }
   }
 
@@ -187,8 +202,7 @@ class DualCoordinateDescent final : public Solver {
     if (gaps_.size() > 1) state_.negligible_gap = 0.1 * gaps_.back() * smaller(gaps_.back() / gaps_.end()[-2], 1);
     const SparseView& matrix = problem_.rows().matrix;
     const std::size_t size = state_.bucket_rows;
-    // Some tens of milliseconds at a time, so that a signal is noticed soon.
-    const std::size_t chunk = divide_up(rows_in(matrix, 100'000'000 / outputs()), size);
+    const std::size_t chunk = divide_up(rows_between_checks(), size);
     const RowGroups groups(matrix, size, &random);
     double gap = 0;
     for (std::size_t group = 0; group < groups.size(); ++group) {
@@ -199,7 +213,7 @@ class DualCoordinateDescent final : public Solver {
       }
       shuffle(std::span(buckets_), random);
       for (std::size_t first = 0; first < buckets_.size(); first += chunk) {
-        if (group + first > 0 && should_stop_()) return larger(gap, point_.value());
+        if (group + first > 0 && objective_.should_stop()) return larger(gap, point_.value());
         gap += cpu::dual_sweep(state_, std::span(buckets_).subspan(first, std::min(chunk, buckets_.size() - first)));
       }
     }
@@ -209,7 +223,6 @@ class DualCoordinateDescent final : public Solver {
 
   const Problem& problem_;
   std::int64_t seed_;
-  std::function<bool()> should_stop_;
   Buffer<double> weights_;
   Vector spare_;
   Buffer<double> margins_, slopes_, norms_, values_;

@@ -23,6 +23,7 @@ struct FitResult {
   double objective = 0;
   double gap = 0;  ///< F − F* as a share of F
   bool certified = false;
+  bool is_exact = false;  ///< it converged because the objective itself is negligible
   std::int64_t iterations = 0;
   double passes = 0;
   std::vector<HistoryEntry> history;

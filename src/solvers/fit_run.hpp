@@ -16,6 +16,8 @@ class FitRun {
   bool checkpoint_is_due() { return request.checkpoints != nullptr && request.checkpoints->is_due(); }
   /// Sets the status if a signal or a limit ends the run here.
   bool must_end();
+  /// The ways to a quicker end that are open to this fit, as the rest of a sentence.
+  [[nodiscard]] std::string shortcuts() const;
   void record(double value, std::optional<double> gap, std::optional<double> validation = {});
   void end_with(Status status, std::string advice = {});
   FitResult finish(const Gap& gap);

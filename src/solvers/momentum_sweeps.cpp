@@ -52,7 +52,7 @@ std::size_t sweep_with_momentum(CurvatureModel& model, std::span<Coordinate* con
   std::size_t made = 0;
   while (made < count && !should_stop()) {
     best.take(model, chosen);
-    for (std::size_t at = 0; at < kSweepsPerCheck; ++at, ++made) leader.sweep();
+    for (std::size_t at = 0; at < kSweepsPerCheck && !should_stop(); ++at, ++made) leader.sweep();
     const double value = model.penalised_value(chosen);
     if (!(value < lowest)) {
       best.restore(model, chosen);

@@ -13,7 +13,6 @@ class TruncatedNewton final : public Solver {
  public:
   explicit TruncatedNewton(const SolverContext& context)
       : Solver(context),
-        should_stop_(context.should_stop),
         system_(make_iterative_system(objective_)),
         search_(objective_),
         direction_(objective_.parameter_vector()),
@@ -41,17 +40,15 @@ class TruncatedNewton final : public Solver {
   /// several short ones, which forget the slow directions that they have found; unless it finds so much to gain that
   /// the model will not hold.
   [[nodiscard]] SolveGoal solve_goal(double target) const {
-    if (!is_nearly_quadratic_) return {.relative_residual = 0.3, .should_stop = should_stop_};
-    if (objective_.penalty().is_none()) return {.relative_residual = 0.01, .should_stop = should_stop_};
+    if (!is_nearly_quadratic_) return {.relative_residual = 0.3};
+    if (objective_.penalty().is_none()) return {.relative_residual = 0.01};
     return {.relative_residual = 1e-8,
             .doubt = 1.3 * target,  // the gap is half the doubt
             .decrement = is_quadratic() ? INFINITY : 20 * target,
             .rough_residual = 0.03,
-            .most_products = 20'000,
-            .should_stop = should_stop_};
+            .most_products = 20'000};
   }
 
-  std::function<bool()> should_stop_;
   std::unique_ptr<NewtonSystem> system_;
   LineSearch search_;
   Vector direction_;

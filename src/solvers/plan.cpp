@@ -58,25 +58,27 @@ double passes_at_stake(const Options& options, std::string_view cpu_solver) {
 }
 
 /// Every solver keeps at least five numbers per weight and per margin. Refusing now beats being killed later.
-void check_room_for_classes(const Problem& problem) {
+void check_room_for_classes(const Problem& problem, const Options& options) {
   const TrainingRows& rows = problem.rows();
   if (rows.outputs == 1) return;
   const std::uint64_t least = 40 * (rows.parameter_count() + (rows.matrix.paged == 0 ? rows.margin_count() : 0));
-  if (least <= memory_limit("")) return;
+  const std::uint64_t room = memory_limit(options.memory);
+  if (least <= room) return;
   throw InputError(
-      fmt::format("{}: {} with {} and {} need over {} of memory, but there is {}. Merge rare classes, or use fewer "
+      fmt::format("{}: {} with {} and {} need over {} of memory, but there is {}. {}Merge rare classes, or use fewer "
                   "features or rows.",
                   problem.data().name, counted(rows.outputs, "label"), counted(problem.features(), "feature"),
-                  counted(rows.matrix.rows, "row"), format_bytes(least), format_bytes(memory_limit(""))));
+                  counted(rows.matrix.rows, "row"), format_bytes(least), format_bytes(room),
+                  options.memory.empty() ? "" : "Raise --memory, if there is more. "));
 }
 
 }  // namespace
 
 Plan make_plan(const Problem& problem, const Options& options, Observer& observer) {
-  check_room_for_classes(problem);
+  check_room_for_classes(problem, options);
   const Penalty penalty = problem.penalty(options);
   if (problem.rows().matrix.paged != 0) {
-    if (options.solver == "cd")
+    if (options.solver != "auto" && solver_kind(options.solver).needs_memory)
       throw InputError(problem.data().name +
                        ": cd needs the data in memory, and it does not fit. Use --solver lbfgs, or raise --memory.");
     observer.note("the data does not fit in memory, so each pass reads it from the file");

@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "solvers/adam.hpp"
 #include "solvers/fit_run.hpp"
+#include "solvers/separation.hpp"
 
 namespace sparsefit {
 namespace {
@@ -46,6 +47,11 @@ class EpochLoop {
       run_.objective.evaluate(run_.point);
       note_kept(lowest_epoch_, "which had the lowest objective");
     }
+  }
+
+  /// Whether the validation data chose an epoch before the last, which is then short of the optimum on purpose.
+  [[nodiscard]] bool stopped_early() const {
+    return stops_early() && best_epoch_ > 1 && best_epoch_ < run_.result.iterations;
   }
 
  private:
@@ -96,6 +102,49 @@ class EpochLoop {
   Vector lowest_parameters_;
 };
 
+/// An objective this share above the optimum makes a visibly worse model.
+constexpr double kFarShare = 0.05;
+/// The multiplications that looking for a lower point may always take: some tens of milliseconds.
+constexpr double kFreeWork = 3e7;
+constexpr double kMostProbeSteps = 50;
+
+/// The objective after some L-BFGS steps from the run's point, at about half of Adam's passes on large data.
+double probe_for_lower_value(FitRun& run) {
+  const Problem& problem = run.request.problem;
+  const auto work =
+      static_cast<double>((problem.data().total_nonzeros + problem.data().total_rows) * problem.outputs());
+  const double steps =
+      smaller(larger(kFreeWork / work, static_cast<double>(run.result.iterations) / 2), kMostProbeSteps);
+  Point point = run.objective.make_point();
+  run.objective.backend().copy(run.point.parameters, point.parameters);
+  run.objective.evaluate(point);
+  const SolverContext context{run.objective, point, run.request.options};
+  const auto solver = make_lbfgs(context);
+  for (int step = 0; step < steps && !run.objective.should_stop() && !solver->step(0).stuck; ++step) {
+  }
+  return smaller(point.value(), problem.targets().null_value);
+}
+
+/// The gap only bounds the distance from above, so a lower point must show that it is large.
+void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
+  const double value = run.point.value();
+  const double null_value = run.request.problem.targets().null_value;
+  if (gap.size <= kFarShare * (value - gap.size)) return;
+  const double lower = probe_for_lower_value(run);
+  // Where the optimum is near zero, any remainder is a large share of it; F₀ says whether it matters.
+  if (value - lower <= kFarShare * larger(lower, kFarShare * null_value)) return;
+  const auto& history = run.result.history;
+  const bool is_falling = history.size() < 2 ||
+                          std::ranges::min(history, {}, &HistoryEntry::objective).iteration == history.back().iteration;
+  const bool is_linear = run.request.options.schedule == "linear";
+  run.request.observer.warn(fmt::format(
+      "adam ended {} above the optimum{}. {}, or use --solver auto.",
+      value < 10 * lower ? fmt::format("at least {:.0f}%", std::floor(100 * (value / lower - 1))) : "far",
+      value > null_value ? ", and above a model with no weights" : "",
+      is_falling ? "It was still improving: raise --epochs or --learning-rate"
+                 : (is_linear ? "Lower --learning-rate" : "Lower --learning-rate, pass --schedule linear")));
+}
+
 }  // namespace
 
 FitResult run_epochs(const FitRequest& request, const Plan& plan) {
@@ -103,13 +152,14 @@ FitResult run_epochs(const FitRequest& request, const Plan& plan) {
   FitRun run(request, *plan.backend, std::vector<double>(request.problem.outputs()));
   run.result.solver = "adam";
   Adam adam(run.context());
-  EpochLoop(run, adam).run();
-  const Gap gap = run.stopping.at_end(adam, run.point);
-  if (run.point.value() > request.problem.targets().null_value * (1 + 1e-9)) {
-    request.observer.warn(
-        "adam ended above the objective of a model with no weights. Try another --learning-rate, "
-        "more --epochs, or --solver auto.");
-  }
+  EpochLoop loop(run, adam);
+  loop.run();
+  const Gap gap = run.stopping.at_end(&adam, run.point);
+  unless_cut_short([&] {
+    if (run.result.status == Status::finished && !loop.stopped_early()) warn_if_far_from_optimum(run, gap);
+    if (run.objective.penalty().is_none() && prefers_dense_newton(request.problem))
+      warn_of_partial_separation(run.context(), request.observer);
+  });
   return run.finish(gap);
 }
 

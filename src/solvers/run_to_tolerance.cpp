@@ -2,9 +2,11 @@
 
 #include <cfloat>
 
-#include "objective/separation.hpp"
+#include "core/error.hpp"
 #include "solvers/catalogue.hpp"
+#include "solvers/dependent_columns.hpp"
 #include "solvers/fit_run.hpp"
+#include "solvers/separation.hpp"
 
 namespace sparsefit {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 class Stagnation {
  public:
   bool after(const Progress& progress) {
-    bool improved = false;
+    bool improved = progress.gains_unseen;
     if (progress.value && *progress.value < best_value_ * (1 - 16 * DBL_EPSILON)) {
       best_value_ = *progress.value;
       improved = true;
@@ -37,17 +39,24 @@ class Stagnation {
   int idle_ = 0;
 };
 
-std::string stall_advice(const Options& options) {
+std::string stall_advice(const FitRun& run) {
   return fmt::format(
-      "stalled: rounding hides whether the objective is within --tol {:g} of its optimum. Loosen --tol, strengthen "
-      "the penalty, {}or centre features whose offset dwarfs their spread.",
-      options.tol, options.solver == "auto" ? "" : "try --solver auto, ");
+      "stalled: rounding hides whether the objective is within --tol {:g} of its optimum. Centre any features whose "
+      "offset dwarfs their spread{}.",
+      run.request.options.tol, run.shortcuts());
 }
 
 void save_weights(FitRun& run) {
   Snapshot state;
   state.weights = run.host_copy(run.objective.weights(run.point));
   run.request.checkpoints->save(std::move(state));
+}
+
+Gap end_at_limit(FitRun& run, Solver* solver) {
+  const Gap gap = run.stopping.at_end(solver, run.point);
+  if (run.result.status == Status::limit && gap.certified && gap.size <= run.stopping.target(run.point.value()))
+    run.end_with(Status::converged);
+  return gap;
 }
 
 /// Steps until the run ends, giving its gap, or until the next solver should take over, giving nothing.
@@ -64,7 +73,7 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
       run.end_with(Status::unbounded,
                    "the classes are completely separated, so without a penalty the weights grow without end. Add a "
                    "penalty, such as -C 1.");
-      return run.stopping.at_end(solver, run.point);
+      return run.stopping.at_end(&solver, run.point);
     }
     const auto gap = run.stopping.after_step(solver, run.point, progress);
     if (gap && gap->size <= run.stopping.target(run.point.value())) {
@@ -78,13 +87,23 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
       run.record(value, has_gap ? std::optional(progress.guess->gap) : std::nullopt);
     }
     if (progress.value && run.checkpoint_is_due()) save_weights(run);
-    if (progress.stuck && !has_successor) {
-      run.end_with(Status::stalled, stall_advice(run.request.options));
+    if (progress.stuck && !has_successor && !run.objective.should_stop()) {
+      run.end_with(Status::stalled, stall_advice(run));
       return gap;
     }
-    if (run.must_end()) return run.stopping.at_end(solver, run.point);
+    if (run.must_end()) return end_at_limit(run, &solver);
     if (has_successor && (progress.stuck || progress.slow)) return std::nullopt;
   }
+}
+
+/// Without a penalty there may be no optimum, or many.
+void inspect_optimum(FitRun& run, Gap& gap) {
+  if (run.result.status == Status::unbounded) return;
+  const bool is_separated = warn_of_partial_separation(run.context(), run.request.observer);
+  if (run.result.status != Status::converged || is_separated || gap.has_full_rank) return;
+  const double before = run.point.value();
+  shorten_weights(run.context(), run.stopping.target(before) - gap.size, run.request.observer);
+  gap.size += larger(run.point.value() - before, 0);
 }
 
 }  // namespace
@@ -94,9 +113,17 @@ FitResult run_to_tolerance(const FitRequest& request, const Plan& plan) {
   for (std::size_t stage = 0;; ++stage) {
     run.result.solver = plan.solvers[stage];
     if (stage == 0) run.record(run.point.value(), std::nullopt);
-    const auto solver = solver_kind(plan.solvers[stage]).make(run.context());
-    if (const auto gap = drive(run, *solver, stage + 1 < plan.solvers.size())) {
-      if (run.result.status != Status::unbounded) warn_of_one_class_features(run.objective, request.observer);
+    std::unique_ptr<Solver> solver;
+    std::optional<Gap> gap;
+    try {
+      solver = solver_kind(plan.solvers[stage]).make(run.context());
+      gap = drive(run, *solver, stage + 1 < plan.solvers.size());
+    } catch (const CutShort&) {
+      run.must_end();
+      gap = end_at_limit(run, solver.get());
+    }
+    if (gap) {
+      if (run.objective.penalty().is_none()) unless_cut_short([&] { inspect_optimum(run, *gap); });
       if (request.checkpoints != nullptr) save_weights(run);
       return run.finish(*gap);
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 
@@ -14,8 +13,6 @@ struct SolverContext {
   Objective& objective;
   Point& point;
   const Options& options;
-  /// True once a time limit or a signal has struck, for steps that take long.
-  std::function<bool()> should_stop;
 };
 
 /// The outcome of one iteration.
@@ -24,6 +21,7 @@ struct Progress {
   std::optional<GapGuess> guess = {};  ///< where the iteration computed a gradient
   bool stuck = false;                  ///< another iteration would change nothing
   bool slow = false;                   ///< another kind of solver would probably be faster from here
+  bool gains_unseen = false;           ///< the solver gained in a way that neither the value nor the guess shows
 };
 
 /// A solver only takes steps. The driver owns stopping, clocks, signals and progress.

@@ -1,21 +1,18 @@
 #include "solvers/stopping.hpp"
 
+#include "core/error.hpp"
+
 namespace sparsefit {
 
-StoppingTest::StoppingTest(Objective& objective, double tolerance, std::function<bool()> should_stop)
-    : objective_(objective),
-      tolerance_(tolerance),
-      should_stop_(std::move(should_stop)),
-      duality_(objective),
-      newton_(objective, duality_) {}
+StoppingTest::StoppingTest(Objective& objective, double tolerance)
+    : objective_(objective), tolerance_(tolerance), duality_(objective), newton_(objective, duality_) {}
 
 double StoppingTest::target(double value) const {
   const double null_value = objective_.problem().targets().null_value;
   return larger(tolerance_ * smaller(value, null_value - value), 1e-14 * null_value);
 }
 
-Gap StoppingTest::certify(Solver& solver, Point& point) {
-  solver.settle();
+void StoppingTest::evaluate_as_written(Point& point) {
   const Problem& problem = objective_.problem();
   const ConstSpan weights = objective_.weights(point);
   if (problem.rounds_on_writing()) {
@@ -24,12 +21,17 @@ Gap StoppingTest::certify(Solver& solver, Point& point) {
     objective_.backend().upload(intercepts, Span(point.weights).last(intercepts.size()));
   }
   if (problem.rounds_on_writing() || !point.is_exact) objective_.evaluate_weights(point);
+}
+
+Gap StoppingTest::certify(Solver& solver, Point& point) {
+  solver.settle();
+  evaluate_as_written(point);
   return {duality_.bound(point, solver.dual_margins()), true};
 }
 
 Gap StoppingTest::sharpen(Point& point, Gap plain, double target, std::size_t most_products) {
   objective_.differentiate(point);
-  const Gap sharp = newton_.measure(point, target, most_products, should_stop_);
+  const Gap sharp = newton_.measure(point, target, most_products);
   return sharp.size < plain.size && sharp.size <= target ? sharp : plain;
 }
 
@@ -50,6 +52,8 @@ bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
 }
 
 std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const Progress& progress) {
+  if (progress.guess && !objective_.penalty().is_none()) last_guess_ = progress.guess->gap;
+  if (objective_.should_stop()) return std::nullopt;  // at_end measures once
   if (!progress.stuck && !(progress.guess && progress.value)) return std::nullopt;
   const double passes = objective_.passes();
   const bool newton_due = progress.stuck || newton_pays(*progress.guess, target(*progress.value));
@@ -68,10 +72,19 @@ std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const 
   return gap;
 }
 
-Gap StoppingTest::at_end(Solver& solver, Point& point) {
-  const Gap gap = certify(solver, point);
-  const bool is_cheap = prefers_dense_newton(objective_.problem());
-  return is_cheap && objective_.penalty().is_none() ? sharpen(point, gap, gap.size, 100) : gap;
+Gap StoppingTest::at_end(Solver* solver, Point& point) {
+  if (objective_.has_long_passes() && objective_.should_stop()) {
+    if (solver != nullptr) solver->settle();
+    return {smaller(last_guess_ * guess_bias_, point.value()), false};
+  }
+  Gap gap{point.value(), false};
+  unless_cut_short([&] {
+    if (solver == nullptr) return;
+    gap = certify(*solver, point);
+    if (prefers_dense_newton(objective_.problem()) && objective_.penalty().is_none())
+      gap = sharpen(point, gap, gap.size, 100);
+  });
+  return gap;
 }
 
 }  // namespace sparsefit

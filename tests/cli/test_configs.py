@@ -40,7 +40,11 @@ def test_the_reported_config_repeats_the_run_from_any_folder(flags):
     jsonschema.validate(config, SCHEMA)
     Path("elsewhere").mkdir()
     assert model_bytes("--config", write(config, "elsewhere/again.json")) == first
-    assert run("train", "--config", "elsewhere/again.json", "--quiet").stderr == ""
+    logs = [
+        run("train", *words, "--quiet").stderr for words in (["--config", "elsewhere/again.json"], [BINARY, *flags])
+    ]
+    assert logs[0] == logs[1]
+    assert "ignored" not in logs[0]
 
 
 def test_flags_override_the_config_and_replace_its_whole_penalty():

@@ -104,3 +104,10 @@ def test_the_comparison_fails_when_the_optima_disagree():
     assert "the optima disagree" in done.stderr
     assert "penalises the intercept" in done.stdout
     assert "LogisticRegression(C=1.0" in done.stdout
+
+
+def test_adam_is_credited_only_with_its_own_fit():
+    result = json.loads(compare(BINARY, "--solver", "adam", "--epochs", 1, "--json").stdout)
+    adam, exact = result["solvers"][:2]
+    assert (adam["name"], len(adam["fits"])) == ("sparsefit adam", 1)
+    assert adam["fits"][0]["objective"] > 1.01 * min(fit["objective"] for fit in exact["fits"])

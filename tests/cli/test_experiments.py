@@ -42,7 +42,9 @@ def test_cv_finds_an_inner_optimum_and_refits_it(flags):
     assert model_bytes("--config", write(result["refit"]["config"], "c.json")) == Path("best.json").read_bytes()
     assert "Coefficient path" in Path("r.html").read_text()
     cautious = report("cv", *flags, "--rule", "1se")["best"][key]
-    assert cautious <= result["best"][key] if key == "C" else cautious >= result["best"][key]
+    best = min(result["path"], key=lambda point: point["mean"])
+    assert cautious == next(p[key] for p in result["path"] if p["mean"] <= best["mean"] + best["standard_error"])
+    assert cautious != result["best"][key] or flags != [BINARY]
 
 
 @pytest.mark.parametrize(("search", "value"), [("C", 0.5), ("l2", 0.05), ("l1", 0.05)])
@@ -126,7 +128,7 @@ def test_a_failed_run_does_not_stop_the_others_and_names_stay_text():
     [
         ({"grid": {"C": [1, -1]}}, "run 'C=-1'"),
         ({"grid": {"C": 1}}, "not a list"),
-        ({"l1": 0.1, "grid": {"solver": ["cd", "gd"]}}, "run 'solver=gd': gd cannot"),
+        ({"l1": 0.1, "grid": {"solver": ["gd", "newton"]}}, "run 'solver=gd': gd cannot"),
         ({"runs": [{"C": 1}]}, "named runs"),
         ({"runs": [{"name": "a"}, {"name": "a"}]}, "two runs"),
         ({"grid": {"seed": list(range(200)), "epochs": list(range(1, 200))}}, "limit of 10,000"),

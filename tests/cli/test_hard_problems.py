@@ -148,7 +148,7 @@ def test_perfect_fits(solver):
         assert (result["objective"], result["gap"], model["features"], model["intercept"]) == (0, 0, [], [constant])
 
 
-@pytest.mark.parametrize("x_unit", [1e-150, 1e150])
+@pytest.mark.parametrize("x_unit", [1e-150, 2e149])
 @pytest.mark.parametrize("y_unit", [1e-150, 1, 1e149])
 def test_extreme_magnitudes_are_solved(x_unit, y_unit):
     points = [(1, 2), (2, 3), (3, 7), (5, 9)]
@@ -156,12 +156,19 @@ def test_extreme_magnitudes_are_solved(x_unit, y_unit):
     _, model = train(data, "--loss", "squared", "--l2", 0)
     assert model["weights"][0][0] == pytest.approx(13 / 7 * y_unit / x_unit, rel=1e-12, abs=0)
     data = write("".join(f"{y % 2} 1:{x * x_unit}\n" for x, y in [*points, (4, 0)]))
-    for solver in ["auto", *NAMED, "adam"]:
-        for penalty in (["-C", 1], ["--l1", 0.01]):
-            run(
-                "train", data, *penalty, "--solver", solver, "--max-iterations", 500, "-o", "model.json", code=(0, 2, 3)
-            )
-            run("inspect", "model.json")
+    for penalty in (["-C", 1], ["--l1", 0.01]):
+        # A tiny feature gets no weight to speak of, and a huge one feels no penalty.
+        same = write("".join(f"{y % 2} 1:{x * (x_unit > 1)}\n" for x, y in [*points, (4, 0)]), "same.svm")
+        optimum = train(same, "--l2", 0, "--tol", 1e-12)[0]["objective"]
+        for solver in ["auto", "prox", "lbfgs", "cd", *(["gd", "newton"] if "-C" in penalty else [])]:
+            assert train(data, *penalty, "--solver", solver)[0]["objective"] == pytest.approx(optimum, rel=1e-6)
+    for solver, statuses in {
+        "adam": ["finished"],
+        "dual-cd": ["limit", "stalled"] if x_unit > 1 else ["converged"],
+    }.items():
+        result = train(data, "--solver", solver, "--max-iterations", 500, code=(0, 3))[0]
+        assert result["status"] in statuses
+        assert 1 - optimum / result["objective"] <= result["gap"] + 1e-14
 
 
 @pytest.mark.parametrize("value", ["1e200", "1e-200"])

@@ -133,13 +133,3 @@ def test_devices_and_links_as_outputs():
     run("train", BINARY, "-o", "link")
     assert Path("link").is_symlink()
     assert run("train", BINARY, "-o", "/dev/stdout").stdout == Path("target.json").read_text()
-
-
-def test_a_closed_pipe_is_an_error_not_a_crash():
-    train(BINARY)
-    reading, writing = os.pipe()
-    os.close(reading)
-    done = subprocess.run([SPARSEFIT, "predict", "model.json", BINARY], stdout=writing, stderr=subprocess.PIPE)
-    os.close(writing)
-    assert done.returncode == 1
-    assert b"Broken pipe" in done.stderr

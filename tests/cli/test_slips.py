@@ -59,7 +59,7 @@ def test_labels_that_would_merge_are_refused():
 
 def test_names_that_miss_id_0_get_a_warning():
     train(write("1 0:1\n0 1:1\n"))
-    assert "among them id 0" in run("inspect", "model.json", "--feature-names", write("a\nb\n", "names")).stderr
+    assert "among them id 0" in run("inspect", "model.json", "--feature-names", write("a\n", "names")).stderr
     assert run("export", "model.json", "-o", "a.csv", "--feature-names", write("0 a\n1 b\n", "names")).stderr == ""
 
 

@@ -14,7 +14,7 @@ void try_input(std::string_view bytes) {
   stream_margins(model, {fixture("data.svm")}, {.start = RowStart::weighted_label}, silent, ignore, ignore);
   OutputFile nowhere("/dev/null");
   write_model(model, nowhere);
-  export_csv(model, FeatureNames(""), nowhere);
+  export_csv(model, FeatureNames("", model, silent), nowhere);
   // LIBLINEAR's format has a line for every id up to the largest.
   if (model.features.empty() || model.features[model.features.size() - 1] < 1000) export_liblinear(model, nowhere);
 }
