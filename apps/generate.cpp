@@ -2,9 +2,9 @@
 #include <iostream>
 #include <map>
 
-#include "config/reference.hpp"
-#include "config/schema.hpp"
-#include "config/shell_help.hpp"
+#include "config/generated/reference.hpp"
+#include "config/generated/schema.hpp"
+#include "config/generated/shell_help.hpp"
 
 int main(int argc, char** argv) {
   using namespace sparsefit;

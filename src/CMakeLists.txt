@@ -1,34 +1,37 @@
 # One library per folder. Each may include only the folders above it here.
 function(sparsefit_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;PUBLIC;PRIVATE")
-  set(patterns ${name} ${arg_FOLDERS})
-  list(TRANSFORM patterns APPEND /*.cpp)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX /backend/cuda/)
   add_library(sparsefit_${name} STATIC ${sources})
   target_include_directories(sparsefit_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(sparsefit_${name} PUBLIC ${arg_PUBLIC} PRIVATE fmt::fmt ${arg_PRIVATE})
 endfunction()
 
-sparsefit_library(core PRIVATE TBB::tbb FastFloat::fast_float ${UTF8PROC_LIBRARY})
-target_include_directories(sparsefit_core SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
+sparsefit_library(base PRIVATE FastFloat::fast_float ${UTF8PROC_LIBRARY})
+target_include_directories(sparsefit_base SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
+sparsefit_library(runtime PUBLIC sparsefit_base PRIVATE TBB::tbb)
 if(MPI_CXX_FOUND)
-  sparsefit_library(mpi PUBLIC sparsefit_core PRIVATE MPI::MPI_CXX)
+  sparsefit_library(mpi PUBLIC sparsefit_runtime PRIVATE MPI::MPI_CXX)
 endif()
-sparsefit_library(io PUBLIC sparsefit_core
+sparsefit_library(data PUBLIC sparsefit_runtime)
+sparsefit_library(spec PUBLIC sparsefit_base)
+sparsefit_library(model PUBLIC sparsefit_data sparsefit_spec)
+sparsefit_library(io PUBLIC sparsefit_model
   PRIVATE TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json
           Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA zstd::libzstd_shared)
 target_include_directories(sparsefit_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-sparsefit_library(backend FOLDERS backend/cpu PUBLIC sparsefit_core PRIVATE hwy::hwy)
+sparsefit_library(backend PUBLIC sparsefit_model PRIVATE hwy::hwy)
 
 # The device code is a library apart, which each program links with a runtime, so that the same objects serve the
 # real runtime and the interpreter, and the rest serves a build without CUDA.
 add_library(sparsefit_no_cuda OBJECT backend/cuda/no_cuda.cpp)
-target_link_libraries(sparsefit_no_cuda PRIVATE sparsefit_core)
+target_link_libraries(sparsefit_no_cuda PRIVATE sparsefit_model)
 add_library(sparsefit_device INTERFACE)
 if(SPARSEFIT_HAS_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS backend/cuda/*.cu)
   add_library(sparsefit_cuda OBJECT ${kernels})
-  target_link_libraries(sparsefit_cuda PRIVATE sparsefit_core)
+  target_link_libraries(sparsefit_cuda PRIVATE sparsefit_model)
   target_compile_options(sparsefit_cuda PRIVATE --fmad=false --no-compress -Xcompiler=-ffp-contract=off
                                                 $<$<BOOL:${SPARSEFIT_WERROR}>:--Werror=all-warnings>)
   target_sources(sparsefit_device INTERFACE $<TARGET_OBJECTS:sparsefit_cuda>)
@@ -39,14 +42,15 @@ endif()
 
 sparsefit_library(objective PUBLIC sparsefit_backend PRIVATE Eigen3::Eigen)
 sparsefit_library(solvers PUBLIC sparsefit_objective PRIVATE Eigen3::Eigen)
+sparsefit_library(fit PUBLIC sparsefit_solvers PRIVATE Eigen3::Eigen)
 sparsefit_library(config PUBLIC sparsefit_io nlohmann_json::nlohmann_json)
-sparsefit_library(experiment PUBLIC sparsefit_config sparsefit_solvers)
+sparsefit_library(experiment PUBLIC sparsefit_config sparsefit_fit)
 sparsefit_library(cli PUBLIC sparsefit_experiment PRIVATE CLI11::CLI11 spdlog::spdlog)
 target_compile_definitions(sparsefit_cli PRIVATE SPARSEFIT_VERSION="${PROJECT_VERSION}")
 
 # These spend their time compiling, not running.
 target_compile_options(sparsefit_config PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_options(sparsefit_cli PRIVATE $<$<CONFIG:Release>:-O1>)
-foreach(name io objective solvers experiment)
+foreach(name io objective solvers fit experiment)
   target_compile_options(sparsefit_${name} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()

@@ -5,7 +5,7 @@ function(sparsefit_test_objects name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_library(${name} OBJECT ${sources} ${ARGN})
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC sparsefit_solvers sparsefit_io Catch2::Catch2)
+  target_link_libraries(${name} PUBLIC sparsefit_fit sparsefit_io Catch2::Catch2)
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 

@@ -6,12 +6,12 @@
 #include <span>
 #include <string_view>
 
-#include "backend/adam_engine.hpp"
-#include "backend/operations.hpp"
+#include "backend/adam/adam_engine.hpp"
+#include "backend/operations/operations.hpp"
 #include "backend/vector.hpp"
-#include "core/buffer.hpp"
-#include "core/loss.hpp"
-#include "core/sparse_matrix.hpp"
+#include "data/sparse_matrix.hpp"
+#include "runtime/buffer.hpp"
+#include "spec/loss.hpp"
 
 namespace sparsefit {
 

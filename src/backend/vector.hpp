@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "core/buffer.hpp"
+#include "runtime/buffer.hpp"
 
 namespace sparsefit {
 

@@ -4,15 +4,15 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/help.hpp"
-#include "cli/output.hpp"
+#include "cli/output/output.hpp"
 #include "config/command_table.hpp"
 #include "config/foreign_names.hpp"
 #include "config/layers.hpp"
 #include "config/option_values.hpp"
 #include "config/setting_checks.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
 
 namespace sparsefit {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "backend/cpu/dispatch.hpp"
 #include "backend/cuda/cuda_backend.hpp"
-#include "config/reference.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "config/generated/reference.hpp"
 
 namespace sparsefit {
 namespace {

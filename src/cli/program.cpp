@@ -8,13 +8,13 @@
 #include <map>
 #include <new>
 
-#include "cli/commands.hpp"
-#include "core/buffer.hpp"
-#include "core/cluster.hpp"
-#include "core/error.hpp"
-#include "core/interrupt.hpp"
-#include "core/parallel.hpp"
-#include "io/mapped_file.hpp"
+#include "base/error.hpp"
+#include "cli/commands/commands.hpp"
+#include "io/stream/mapped_file.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/cluster.hpp"
+#include "runtime/interrupt.hpp"
+#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {

@@ -5,11 +5,11 @@
 #include <set>
 #include <vector>
 
-#include "core/dataset.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "io/byte_source.hpp"
-#include "io/json_text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "data/dataset.hpp"
+#include "io/stream/byte_source.hpp"
+#include "io/text/json_text.hpp"
 
 namespace sparsefit {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "config/foreign_names.hpp"
 #include "config/option_values.hpp"
 #include "config/penalty_keys.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
 
 namespace sparsefit {
 namespace {

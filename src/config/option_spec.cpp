@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "config/option_table.hpp"
-#include "core/text.hpp"
 
 namespace sparsefit {
 namespace {

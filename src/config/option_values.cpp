@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "config/foreign_names.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
 
 namespace sparsefit {
 namespace {

@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <map>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "config/option_table.hpp"
-#include "core/class_weights.hpp"
-#include "core/error.hpp"
-#include "core/memory_limit.hpp"
-#include "core/text.hpp"
+#include "runtime/memory_limit.hpp"
+#include "spec/class_weights.hpp"
 
 namespace sparsefit {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/cluster.hpp"
+#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 

@@ -1,7 +1,7 @@
 #include "objective/objective.hpp"
 
-#include "core/error.hpp"
-#include "objective/coordinates.hpp"
+#include "base/error.hpp"
+#include "objective/problem/coordinates.hpp"
 
 namespace sparsefit {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "core/cluster.hpp"
-#include "objective/problem.hpp"
+#include "objective/problem/problem.hpp"
+#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "core/options.hpp"
-#include "objective/duality_gap.hpp"
+#include "objective/gap/duality_gap.hpp"
+#include "spec/options.hpp"
 
 namespace sparsefit {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "backend/cpu/batch_pattern.hpp"
+#include "backend/cpu/adam/batch_pattern.hpp"
 #include "bench/kernel_benchmarks.hpp"
 
 namespace sparsefit::bench {

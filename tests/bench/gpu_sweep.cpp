@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "backend/cuda/cuda_backend.hpp"
-#include "core/stopwatch.hpp"
-#include "io/dataset_reader.hpp"
-#include "objective/problem.hpp"
+#include "base/stopwatch.hpp"
+#include "io/rows/dataset_reader.hpp"
+#include "objective/problem/problem.hpp"
 
 namespace sparsefit::bench {
 namespace {

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <numeric>
 
+#include "backend/cpu/arrays/vector_kernels.hpp"
 #include "backend/cpu/cpu_backend.hpp"
-#include "backend/cpu/vector_kernels.hpp"
 #include "bench/kernel_benchmarks.hpp"
-#include "core/parallel.hpp"
-#include "io/dataset_reader.hpp"
+#include "io/rows/dataset_reader.hpp"
+#include "runtime/parallel.hpp"
 
 #ifdef __x86_64__
 #define WIDEST_VECTORS [[gnu::target_clones("avx2", "default")]]

@@ -86,7 +86,8 @@ def test_adam_says_how_far_it_ended_and_what_to_change():
 @pytest.mark.parametrize("shape", ["multiple", "one-hot", "wide"])
 def test_dependent_columns_get_the_weights_of_least_norm(shape, intercept, solver):
     x, y = regression(*((6, 10) if shape == "wide" else (50, 2)))
-    x = np.c_[x, 10 * x[:, 0], *([np.eye(3)[np.arange(50) % 3] * [1, 2, 5]] if shape == "one-hot" else [])]
+    x = np.c_[x, 10 * x[:, 0]]
+    x = np.c_[x, np.eye(3)[np.arange(50) % 3] * [1, 2, 5]] if shape == "one-hot" else x
     flags = ["--loss", "squared", "--l2", 0, "--solver", solver, "--tol", 1e-13]
     model = train(write_table(x, y), *flags, "--intercept" if intercept else "--no-intercept")[1]
     right = np.linalg.lstsq(x - intercept * x.mean(0), y - intercept * y.mean())[0]

@@ -1,8 +1,8 @@
 #include <cstring>
 
 #include "fuzz/harness.hpp"
-#include "io/binary_format.hpp"
-#include "io/checksum.hpp"
+#include "io/binary/binary_format.hpp"
+#include "io/stream/checksum.hpp"
 
 namespace sparsefit::fuzz {
 

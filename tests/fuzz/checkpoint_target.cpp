@@ -7,7 +7,7 @@
 
 #include "config/layers.hpp"
 #include "fuzz/harness.hpp"
-#include "io/checksum.hpp"
+#include "io/stream/checksum.hpp"
 
 namespace sparsefit::fuzz {
 namespace {

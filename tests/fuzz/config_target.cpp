@@ -1,7 +1,7 @@
+#include "base/error.hpp"
 #include "config/layers.hpp"
 #include "config/setting_checks.hpp"
-#include "core/error.hpp"
-#include "experiment/experiment_plan.hpp"
+#include "experiment/runs/experiment_plan.hpp"
 #include "fuzz/harness.hpp"
 
 namespace sparsefit::fuzz {

@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "core/parallel.hpp"
+#include "base/error.hpp"
+#include "runtime/parallel.hpp"
 
 namespace sparsefit::fuzz {
 

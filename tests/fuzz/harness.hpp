@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "experiment/training.hpp"
+#include "experiment/training/training.hpp"
 
 namespace sparsefit::fuzz {
 

@@ -1,6 +1,6 @@
 #include "fuzz/harness.hpp"
-#include "io/checksum.hpp"
-#include "io/dataset_reader.hpp"
+#include "io/rows/dataset_reader.hpp"
+#include "io/stream/checksum.hpp"
 
 namespace sparsefit::fuzz {
 

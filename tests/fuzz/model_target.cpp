@@ -1,7 +1,7 @@
-#include "experiment/margin_stream.hpp"
+#include "experiment/scoring/margin_stream.hpp"
 #include "fuzz/harness.hpp"
-#include "io/model_export.hpp"
-#include "io/model_file.hpp"
+#include "io/model/model_export.hpp"
+#include "io/model/model_file.hpp"
 
 namespace sparsefit::fuzz {
 

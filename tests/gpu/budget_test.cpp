@@ -1,8 +1,8 @@
+#include "fit/driver/fit.hpp"
+#include "fit/plan/catalogue.hpp"
+#include "fit/plan/device_choice.hpp"
 #include "ptx/counters.hpp"
 #include "ptx/device_memory.hpp"
-#include "solvers/catalogue.hpp"
-#include "solvers/device_choice.hpp"
-#include "solvers/fit.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 

@@ -2,7 +2,7 @@
 #include <map>
 #include <numeric>
 
-#include "core/random.hpp"
+#include "base/random.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 

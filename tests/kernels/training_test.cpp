@@ -1,6 +1,6 @@
 #include "backend/cpu/cpu_backend.hpp"
-#include "solvers/catalogue.hpp"
-#include "solvers/fit.hpp"
+#include "fit/driver/fit.hpp"
+#include "fit/plan/catalogue.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 

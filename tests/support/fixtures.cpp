@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "io/column_numbering.hpp"
+#include "io/rows/column_numbering.hpp"
 
 namespace sparsefit::test {
 namespace {

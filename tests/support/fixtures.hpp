@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "objective/problem.hpp"
+#include "objective/problem/problem.hpp"
 #include "support/device.hpp"
 
 namespace sparsefit::test {

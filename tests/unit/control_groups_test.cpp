@@ -1,4 +1,4 @@
-#include "core/control_groups.hpp"
+#include "runtime/control_groups.hpp"
 
 #include <unistd.h>
 

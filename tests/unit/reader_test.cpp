@@ -6,9 +6,9 @@
 #include <random>
 #include <sstream>
 
-#include "core/error.hpp"
-#include "core/parallel.hpp"
-#include "io/dataset_reader.hpp"
+#include "base/error.hpp"
+#include "io/rows/dataset_reader.hpp"
+#include "runtime/parallel.hpp"
 #include "support/catch.hpp"
 
 namespace sparsefit {

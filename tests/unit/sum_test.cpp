@@ -1,8 +1,8 @@
 #include <cmath>
 #include <random>
 
-#include "backend/cpu/vector_kernels.hpp"
-#include "core/parallel.hpp"
+#include "backend/cpu/arrays/vector_kernels.hpp"
+#include "runtime/parallel.hpp"
 #include "support/catch.hpp"
 
 namespace sparsefit {

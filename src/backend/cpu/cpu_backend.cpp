@@ -1,10 +1,10 @@
 #include "backend/cpu/cpu_backend.hpp"
 
-#include "backend/cpu/cpu_adam.hpp"
-#include "backend/cpu/loss_kernels.hpp"
-#include "backend/cpu/matrix_products.hpp"
-#include "backend/cpu/operation_kernels.hpp"
-#include "backend/cpu/vector_kernels.hpp"
+#include "backend/cpu/adam/cpu_adam.hpp"
+#include "backend/cpu/arrays/loss_kernels.hpp"
+#include "backend/cpu/arrays/operation_kernels.hpp"
+#include "backend/cpu/arrays/vector_kernels.hpp"
+#include "backend/cpu/products/matrix_products.hpp"
 
 namespace sparsefit {
 namespace {

@@ -12,7 +12,7 @@
 #include <array>
 #include <cstddef>
 
-#include "core/compensated.hpp"
+#include "base/compensated.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsefit::cpu::HWY_NAMESPACE {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/adam_engine.hpp"
+#include "backend/adam/adam_engine.hpp"
 #include "backend/cuda/device_array.cuh"
 
 namespace sparsefit::gpu {

@@ -3,7 +3,7 @@
 #include <cub/block/block_reduce.cuh>
 
 #include "backend/cuda/device_array.cuh"
-#include "core/compensated.hpp"
+#include "base/compensated.hpp"
 
 namespace sparsefit::gpu {
 

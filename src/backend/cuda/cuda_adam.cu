@@ -4,10 +4,10 @@
 #include <cub/warp/warp_reduce.cuh>
 #include <numeric>
 
+#include "backend/adam/gradient_exchange.hpp"
 #include "backend/cuda/batch_grouping.cuh"
 #include "backend/cuda/block_sum.cuh"
-#include "backend/gradient_exchange.hpp"
-#include "core/cluster.hpp"
+#include "runtime/cluster.hpp"
 
 namespace sparsefit::gpu {
 namespace {

@@ -5,7 +5,7 @@
 #include "backend/cuda/cuda_adam.cuh"
 #include "backend/cuda/products.cuh"
 #include "backend/cuda/reductions.cuh"
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace sparsefit {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "core/error.hpp"
-#include "core/portable.hpp"
+#include "base/error.hpp"
+#include "base/portable.hpp"
 
 namespace sparsefit::gpu {
 

@@ -1,6 +1,6 @@
 // Takes the place of the .cu files in a build without CUDA.
 #include "backend/cuda/cuda_backend.hpp"
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace sparsefit {
 

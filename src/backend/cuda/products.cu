@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "backend/cuda/block_sum.cuh"
-#include "backend/transpose.hpp"
+#include "data/transpose.hpp"
 
 namespace sparsefit::gpu {
 namespace {

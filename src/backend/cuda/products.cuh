@@ -4,7 +4,7 @@
 
 #include "backend/cuda/cuda_backend.hpp"
 #include "backend/cuda/device_array.cuh"
-#include "core/compensated.hpp"
+#include "base/compensated.hpp"
 
 namespace sparsefit::gpu {
 

@@ -2,7 +2,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cuda/device_array.cuh"
-#include "core/compensated.hpp"
+#include "base/compensated.hpp"
 
 namespace sparsefit::gpu {
 

@@ -1,0 +1,129 @@
+#include "backend/cpu/arrays/loss_kernels.hpp"
+
+#include "backend/cpu/arrays/piecewise.hpp"
+#include "backend/cpu/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/arrays/loss_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sparsefit::cpu::HWY_NAMESPACE {
+
+template <Loss Kind>
+void one_output(const RowFacts& rows, const LossRequest& request, std::size_t begin, std::size_t end,
+                CompensatedSum* totals) {
+  const bool moves = !request.direction.empty();
+  LaneSum value;
+  LaneSum slope;
+  LaneSum curvature;
+  for_lanes(begin, end, [&](std::size_t i, std::size_t count) {
+    const Lanes weight = load(rows.weights + i, count);
+    const Lanes change = moves ? load(request.direction.data() + i, count) : all(0);
+    const Lanes margin = hn::MulAdd(all(request.step), change, load(request.margins.data() + i, count));
+    Lanes first = weight * margin;
+    Lanes second = weight;
+    if constexpr (Kind == Loss::squared) {
+      value.add(all(0.5) * first * margin);
+    } else {
+      const Lanes against = hn::Neg(load(rows.targets + i, count));
+      const Lanes exponent = against * margin;
+      const Lanes tail = exp_of_negative(hn::Neg(hn::Abs(exponent)));
+      const Lanes likelier = all(1) / (all(1) + tail);
+      value.add(weight * (hn::Max(exponent, all(0)) + hn::Log1p(kTag, tail)));
+      first = weight * against * hn::IfThenElse(exponent < all(0), tail * likelier, likelier);
+      second = weight * tail * likelier * likelier;
+    }
+    store(first, request.derivative.data() + i, count);
+    if (moves) {
+      store(margin, request.moved.data() + i, count);
+      slope.add(first * change);
+      curvature.add(second * change * change);
+    }
+  });
+  value.add_to(totals[0]);
+  slope.add_to(totals[1]);
+  curvature.add_to(totals[2]);
+}
+
+/// Writes one row's weighted derivative and returns its loss. `derivative` may alias `margins`.
+HWY_INLINE double softmax_row(const double* margins, std::size_t classes, std::size_t label, double weight,
+                              double* derivative) {
+  const double own = margins[label];
+  double peak = own;
+  for (std::size_t k = 0; k < classes; ++k) peak = larger(peak, margins[k]);
+  Lanes sum = all(0);
+  for_lanes(0, classes, [&](std::size_t k, std::size_t count) {
+    const Lanes position = hn::Iota(kTag, static_cast<double>(k));
+    const auto is_other = hn::AndNot(position == all(static_cast<double>(label)), hn::FirstN(kTag, count));
+    const Lanes shifted = hn::IfThenElse(is_other, load(margins + k, count) - all(peak), all(-1000));
+    const Lanes mass = exp_of_negative(shifted);
+    sum = sum + mass;
+    store(mass, derivative + k, count);
+  });
+  const double others = add_lanes(sum);
+  const double total = others + (own == peak ? 1 : std::exp(own - peak));
+  const double factor = weight / total;
+  for (std::size_t k = 0; k < classes; ++k) derivative[k] *= factor;
+  derivative[label] = -others * factor;
+  return own == peak ? std::log1p(others) : peak - own + std::log(total);
+}
+
+void many_outputs(const RowFacts& rows, const LossRequest& request, std::size_t begin, std::size_t end,
+                  CompensatedSum* totals) {
+  const std::size_t classes = rows.outputs;
+  for (std::size_t row = begin; row < end; ++row) {
+    const double weight = rows.weights[row];
+    const std::size_t label = rows.label(row);
+    const double* margins = request.margins.data() + row * classes;
+    double* derivative = request.derivative.data() + row * classes;
+    if (request.direction.empty()) {
+      totals[0].add(weight * softmax_row(margins, classes, label, weight, derivative));
+      continue;
+    }
+    const double* change = request.direction.data() + row * classes;
+    double* moved = request.moved.data() + row * classes;
+    for (std::size_t k = 0; k < classes; ++k) moved[k] = margins[k] + request.step * change[k];
+    totals[0].add(weight * softmax_row(moved, classes, label, weight, derivative));
+    Lanes first = all(0);
+    Lanes second = all(0);
+    for_lanes(0, classes, [&](std::size_t k, std::size_t count) {
+      const Lanes relative = load(change + k, count) - all(change[label]);
+      const Lanes term = load(derivative + k, count) * relative;
+      first = first + term;
+      second = hn::MulAdd(term, relative, second);
+    });
+    const double slope = add_lanes(first);
+    totals[1].add(slope);
+    if (weight > 0) totals[2].add(add_lanes(second) - slope * (slope / weight));
+  }
+}
+
+void loss_range(const RowFacts& rows, const LossRequest& request, std::size_t begin, std::size_t end,
+                CompensatedSum* totals) {
+  switch (rows.loss) {
+    case Loss::squared: return one_output<Loss::squared>(rows, request, begin, end, totals);
+    case Loss::logistic: return one_output<Loss::logistic>(rows, request, begin, end, totals);
+    case Loss::softmax: return many_outputs(rows, request, begin, end, totals);
+  }
+}
+
+}  // namespace sparsefit::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sparsefit::cpu {
+
+LossSums loss(const RowFacts& rows, const LossRequest& request) {
+  const std::size_t work = rows.rows * rows.outputs * (rows.loss == Loss::squared ? 1 : 4);
+  std::array<double, 3> sums{};
+  sum_pieces(rows.rows, rows_per_piece(rows.outputs), work, sums, [&](auto begin, auto end, CompensatedSum* totals) {
+    SPARSEFIT_BEST(loss_range)(rows, request, begin, end, totals);
+  });
+  return {sums[0], sums[1], sums[2]};
+}
+
+}  // namespace sparsefit::cpu
+#endif

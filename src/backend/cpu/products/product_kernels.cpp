@@ -1,0 +1,118 @@
+#include "backend/cpu/products/product_kernels.hpp"
+
+#include "backend/cpu/dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/products/product_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/products/row-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sparsefit::cpu::HWY_NAMESPACE {
+
+/// The entry up to which rows may stream. 0 when the dense vector fits the cache anyway.
+std::uint64_t streaming_end(const SparseView& matrix) {
+  const std::uint64_t last = matrix.offsets[matrix.rows];
+  return matrix.columns > 16'384 && last > LookAhead().near ? last - LookAhead().near : 0;
+}
+
+template <class Values>
+void multiply_typed(const RowProduct product, Values values, std::size_t begin, std::size_t end) {
+  const auto& [matrix, table, width, out, bias, subtract, compensated] = product;
+  if (compensated) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const Row row(matrix, values, i);
+      for (std::size_t k = 0; k < width; ++k) {
+        CompensatedSum sum{bias[k]};
+        if (subtract != nullptr) sum.add(-subtract[i]);
+        for (auto e = row.begin; e < row.end; ++e) sum.add_product(values[e], table[row.indices[e] * width + k]);
+        out[i * width + k] = sum.value();
+      }
+    }
+  } else if (width == 1) {
+    const double start = bias[0];
+    const std::uint64_t streams_to = streaming_end(matrix);
+    for (std::size_t i = begin; i < end; ++i) {
+      const Row row(matrix, values, i);
+      const double dot = row.end < streams_to ? row.template dot<true>(table) : row.dot(table);
+      out[i] = dot + (subtract == nullptr ? start : start - subtract[i]);
+    }
+  } else {
+    for (std::size_t i = begin; i < end; ++i) {
+      Row(matrix, values, i).dot(table, width, out + i * width);
+      for (std::size_t k = 0; k < width; ++k) out[i * width + k] += bias[k];
+    }
+  }
+}
+
+void multiply_any(const RowProduct& product, std::size_t begin, std::size_t end) {
+  product.matrix.with_values([&](auto values) { multiply_typed(product, values, begin, end); });
+}
+
+void scatter_plain(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                   std::size_t end, double* sums) {
+  matrix.with_values([=](auto values) {
+    if (width == 1 && matrix.columns == 1) {
+      double sum = sums[0];  // in a register, since every addition waits for the last
+      for (std::size_t i = begin; i < end; ++i) {
+        if (matrix.offsets[i] != matrix.offsets[i + 1]) sum += row_values[i] * values[matrix.offsets[i]];
+      }
+      sums[0] = sum;
+    } else if (width == 1) {
+      const std::uint64_t streams_to = streaming_end(matrix);
+      for (std::size_t i = begin; i < end; ++i) {
+        if (row_values[i] == 0) continue;  // as for the rows that a fold holds out
+        const Row row(matrix, values, i);
+        row.end < streams_to ? row.template add_to<true>(sums, row_values[i]) : row.add_to(sums, row_values[i]);
+      }
+    } else {
+      for (std::size_t i = begin; i < end; ++i) Row(matrix, values, i).add_to(sums, width, row_values + i * width);
+    }
+  });
+}
+
+void scatter_compensated(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                         std::size_t end, CompensatedSum* sums) {
+  matrix.with_values([=](auto values) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const Row row(matrix, values, i);
+      for (std::size_t k = 0; k < width; ++k) {
+        const double factor = row_values[i * width + k];
+        for (auto e = row.begin; e < row.end; ++e) sums[row.indices[e] * width + k].add_product(values[e], factor);
+      }
+    }
+  });
+}
+
+}  // namespace sparsefit::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sparsefit::cpu {
+
+void multiply_rows(const RowProduct& product, std::size_t begin, std::size_t end) {
+  SPARSEFIT_BEST(multiply_any)(product, begin, end);
+}
+
+void scatter_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                  std::size_t end, double* sums) {
+  SPARSEFIT_BEST(scatter_plain)(matrix, row_values, width, begin, end, sums);
+}
+
+void scatter_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                  std::size_t end, CompensatedSum* sums) {
+  SPARSEFIT_BEST(scatter_compensated)(matrix, row_values, width, begin, end, sums);
+}
+
+void scatter_squared_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                          std::size_t end, double* sums) {
+  for (std::size_t row = begin; row < end; ++row) {
+    matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      for (std::size_t k = 0; k < width; ++k) sums[column * width + k] += value * value * row_values[row * width + k];
+    });
+  }
+}
+
+}  // namespace sparsefit::cpu
+#endif

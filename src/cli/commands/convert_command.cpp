@@ -1,0 +1,29 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/commands/commands.hpp"
+#include "experiment/training/label_doubts.hpp"
+#include "experiment/training/training.hpp"
+#include "io/binary/binary_writer.hpp"
+
+namespace sparsefit {
+
+int convert_command(const Invocation& invocation, Console& console) {
+  const Settings& settings = invocation.settings;
+  if (settings.output.empty()) throw UsageError("convert needs a file to write. Pass -o FILE.");
+  OutputFile file(settings.output, invocation.operands);
+  const std::string folder =
+      names_a_stream(settings.output) ? "" : std::filesystem::path(settings.output).parent_path();
+  const Converted done = convert_to_binary(invocation.operands, read_options(settings), folder, file, console);
+  file.commit();
+  warn_of_merged_labels(done.labels, console);  // the binary file keeps only the first spelling
+  console.note(fmt::format("wrote {}: {}, {} and {} in {}", printable(settings.output), counted(done.rows, "row"),
+                           counted(done.features, "feature"), counted(done.nonzeros, "non-zero"),
+                           format_bytes(done.bytes)));
+  return kDone;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/output/html_report.hpp"
+#include "cli/output/report_file.hpp"
+#include "cli/output/run_views.hpp"
+#include "config/option_table.hpp"
+#include "experiment/runs/experiment_runner.hpp"
+#include "experiment/training/training.hpp"
+#include "io/text/csv.hpp"
+#include "runtime/interrupt.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// A row per run, with every option that varies and every result, at full precision.
+std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports) {
+  std::vector<Json> rows;
+  Json columns = Json::object();
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const Json& report = reports[index];
+    Json& row = rows.emplace_back(Json{{"name", runs[index].name}});
+    row.update(runs[index].varied);
+    for (const char* key : {"status", "solver", "objective", "gap", "certified", "iterations", "passes",
+                            "nonzero_weights", "model", "error"}) {
+      if (report.contains(key)) row[key] = report[key];
+    }
+    if (report.contains("seconds")) row["seconds"] = report["seconds"]["fit"];
+    const Json scores = report.value("validation", Json());
+    for (const auto& [key, value] : scores.items()) row["validation_" + key] = value;
+    columns.update(row);
+  }
+  std::vector<std::string> cells;
+  for (const auto& column : columns.items()) cells.push_back(column.key());
+  std::string text = csv_line(cells);
+  for (Json& row : rows) {
+    cells.clear();
+    for (const auto& column : columns.items()) {
+      const Json& value = row[column.key()];
+      cells.push_back(value.is_null() ? "" : (value.is_string() ? value.get<std::string>() : dump_json(value)));
+    }
+    text += csv_line(cells);
+  }
+  return text;
+}
+
+/// An option that no run's solver uses is probably a mistake; one that only some use is how grids work.
+void warn_of_unused_options(const std::vector<PlannedRun>& runs, Observer& observer) {
+  for (const OptionSpec& option : option_table()) {
+    if (option.key == "metric") continue;  // the table uses it
+    const auto is_given = [&](const PlannedRun& run) { return run.settings.given.contains(option.key); };
+    const auto is_used = [&](const PlannedRun& run) { return is_given(run) && option.is_used_by(run.settings.solver); };
+    if (std::ranges::any_of(runs, is_given) && std::ranges::none_of(runs, is_used)) {
+      observer.warn(fmt::format("\"{}\" is ignored by the solver of every run", option.key));
+    }
+  }
+}
+
+}  // namespace
+
+int run_command(const Invocation& invocation, Console& console) {
+  namespace fs = std::filesystem;
+  const Settings& settings = invocation.settings;
+  const std::string& path = invocation.operands[0];
+  ExperimentPlan plan = plan_experiment(path);
+  warn_of_unused_options(plan.runs, console);
+  std::set<std::string> metrics;
+  for (PlannedRun& run : plan.runs) {
+    if (!run.settings.validation.empty()) metrics.insert(run.settings.chosen_metric());
+    if (settings.given.contains("threads")) run.settings.threads = settings.threads;
+    run.settings.weighted = run.settings.weighted || settings.weighted;
+    if (!settings.memory.empty()) run.settings.memory = settings.memory;
+  }
+  if (!settings.output.empty()) plan.folder = settings.output;
+  const fs::path folder = plan.folder.empty() ? fs::path(path).stem().string() + "-results" : plan.folder;
+  if (std::error_code error; !fs::create_directories(folder, error) && error) {
+    throw InputError(fmt::format("{}: cannot make this folder: {}. Choose another with -o.", printable(folder.string()),
+                                 error.message()));
+  }
+  Settings reading;
+  reading.config = path;
+  ReportFile summary(folder / "summary.csv", reading);
+  ReportFile page(folder / "report.html", reading);
+
+  defer_interrupts();
+  const Json reports = run_experiment(plan.runs, folder, console);
+  const std::size_t failed = count_with_status(reports, "failed");
+  const std::size_t impossible = count_with_status(reports, "impossible");
+  const Table table = runs_table(reports, metrics);
+  std::string outcome = fmt::format("{}, of which {} failed{}.", counted(reports.size(), "run"), failed,
+                                    impossible == 0 ? "" : fmt::format(" and {} could not be run", impossible));
+  for (const std::string& metric : metrics) outcome += " " + best_run(reports, metric);
+  const bool has_summary = summary.deliver(summary_csv(plan.runs, reports), console);
+  const bool has_page = page.deliver(
+      html_report("Experiment " + fs::path(path).filename().string(), outcome, convergence_charts(reports), table),
+      console);
+  if (has_summary && has_page)
+    console.note(fmt::format("wrote summary.csv and report.html in {}", printable(folder.string())));
+  settings.json ? print_json({{"runs", reports}}) : print(format_table(table) + "\n" + outcome + "\n");
+  return failed > 0 || !has_summary || !has_page ? kBadInput : kDone;
+}
+
+}  // namespace sparsefit

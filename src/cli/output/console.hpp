@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/stopwatch.hpp"
+#include "runtime/observer.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace sparsefit {
+
+/// Logs to standard error. On a terminal, progress rewrites one line; otherwise it is a plain line now and then.
+class Console final : public Observer {
+ public:
+  Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() override { clear_progress(); }
+
+  void set_verbosity(bool quiet, bool verbose);
+  void error(std::string_view message);
+  /// Runs a step whose failure must not cost the others. Logs an InputError, and then returns false.
+  bool attempt(const std::function<void()>& step);
+  void warn(std::string_view message) override;
+  void note(std::string_view message) override;
+  void working(std::string_view message) override;
+  void reading(std::uint64_t bytes, std::uint64_t rows) override;
+  void fitting(std::string_view solver, const HistoryEntry& entry) override;
+  /// Call before printing results, which may share the terminal.
+  void clear_progress();
+
+ private:
+  void log(int level, std::string_view prefix, std::string_view colour, std::string_view message);
+  bool progress_is_due();
+  void show_progress(const std::string& line);
+
+  std::shared_ptr<spdlog::logger> logger_;
+  std::recursive_mutex mutex_;
+  Stopwatch clock_;
+  bool terminal_;
+  bool colour_;
+  bool progress_shown_ = false;
+  double next_progress_;
+};
+
+}  // namespace sparsefit

@@ -1,0 +1,30 @@
+#include "cli/output/model_destination.hpp"
+
+#include "base/text.hpp"
+#include "cli/commands/commands.hpp"
+#include "io/model/model_file.hpp"
+#include "runtime/cluster.hpp"
+
+namespace sparsefit {
+
+ModelDestination::ModelDestination(const Settings& settings) : path_(settings.output) {
+  if (!path_.empty() && cluster().leads()) file_.emplace(path_, input_paths(settings));
+}
+
+int ModelDestination::deliver(Training& training, Console& console) {
+  console.clear_progress();
+  bool is_delivered = true;
+  if (file_) {
+    const Stopwatch clock;
+    is_delivered = console.attempt([&] { save_model(training.model, *file_, path_); });
+    training.write_seconds = clock.seconds();
+    if (is_delivered) console.note("wrote " + printable(path_));
+  } else {
+    console.note("no model was written; pass -o FILE to keep it");
+  }
+  if (!training.fit.succeeded()) console.warn(training.fit.advice);
+  if (!is_delivered) return kBadInput;
+  return training.fit.succeeded() ? kDone : kStoppedShort;
+}
+
+}  // namespace sparsefit

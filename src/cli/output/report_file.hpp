@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/output/console.hpp"
+#include "experiment/training/training.hpp"
+#include "io/stream/output_file.hpp"
+
+namespace sparsefit {
+
+/// An output that an option may ask for. Making it checks the path, so do that before the long work.
+class ReportFile {
+ public:
+  ReportFile(const std::string& path, const Settings& settings) {
+    std::vector<std::string> inputs = input_paths(settings);
+    inputs.push_back(settings.init);
+    if (!path.empty()) file_.emplace(path, inputs);
+  }
+
+  [[nodiscard]] bool is_wanted() const { return file_.has_value(); }
+  /// False, after logging the error, if writing fails.
+  bool deliver(const std::string& text, Console& console) {
+    return !file_ || console.attempt([&] {
+      file_->write(text);
+      file_->commit();
+    });
+  }
+
+ private:
+  std::optional<OutputFile> file_;
+};
+
+}  // namespace sparsefit

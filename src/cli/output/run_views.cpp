@@ -1,0 +1,109 @@
+#include "cli/output/run_views.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "experiment/training/training_report.hpp"
+
+namespace sparsefit {
+namespace {
+
+std::string name_of_run(const Json& report) {
+  if (report.contains("name")) return report["name"];
+  const auto solver = report["solver"].get<std::string>();
+  return report.contains("config") && report["config"]["solver"] == "auto" ? fmt::format("auto ({})", solver) : solver;
+}
+
+std::string describe_gap(const FitResult& fit) {
+  if (fit.gap >= 1) return "unknown: the model is not near enough to the optimum to bound it";
+  if (fit.is_exact) return fmt::format("{:.2g} (the fit is exact: the objective is zero but for rounding)", fit.gap);
+  return fmt::format("{:.2g} ({})", fit.gap, fit.certified ? "certified" : "estimated");
+}
+
+}  // namespace
+
+std::string training_summary(const Training& training) {
+  const FitResult& fit = training.fit;
+  Table rows{
+      {"status", std::string(name_of(fit.status))},
+      {"solver",
+       fmt::format("{} on {}, {}, {:.3g} s", fit.solver, fit.device,
+                   counted(static_cast<std::uint64_t>(fit.iterations), fit.solver == "adam" ? "epoch" : "iteration"),
+                   training.fit_seconds)},
+      {"objective", fmt::format("{:.10g}", fit.objective)},
+      {"gap", describe_gap(fit)},
+      {"weights", counted(training.model.nonzero_weights(), "non-zero")},
+  };
+  if (training.validation) {
+    for (const auto& row : field_rows(metrics_to_json(*training.validation)))
+      rows.push_back({"validation " + row[0], row[1]});
+  }
+  return format_table(rows);
+}
+
+std::size_t count_with_status(const Json& reports, const char* status) {
+  return static_cast<std::size_t>(
+      std::count_if(reports.begin(), reports.end(), [&](const Json& report) { return report["status"] == status; }));
+}
+
+Table runs_table(const Json& reports, const std::set<std::string>& metrics) {
+  Table table{{"run", "status", "seconds", "passes", "objective", "gap", "non-zero weights"}};
+  for (const std::string& name : metrics) table[0].push_back("validation " + name);
+  const std::size_t columns = table[0].size();
+  for (const Json& report : reports) {
+    auto& row = table.emplace_back(std::vector{name_of_run(report), report["status"].get<std::string>()});
+    if (report.contains("error")) {
+      row.resize(columns, "-");
+      row.push_back(report["error"]);
+      table[0].resize(columns + 1, "reason");
+    }
+    if (!report.contains("objective")) continue;
+    const auto number = [&](const char* key) { return report[key].get<double>(); };
+    row.insert(row.end(), {fmt::format("{:.3g}", report["seconds"]["fit"].get<double>()),
+                           fmt::format("{:.0f}", number("passes")), fmt::format("{:.9g}", number("objective")),
+                           number("gap") >= 1 ? "unknown"
+                                              : fmt::format("{:.1e}{}", number("gap"),
+                                                            report["certified"] == true ? "" : " (estimate)"),
+                           format_value(report["nonzero_weights"])});
+    for (const std::string& name : metrics)
+      row.push_back(format_value(report["validation"].contains(name) ? report["validation"][name] : Json()));
+  }
+  return table;
+}
+
+std::string best_run(const Json& reports, const std::string& metric) {
+  const double sign = higher_is_better(metric) ? -1 : 1;
+  const Json* best = nullptr;
+  const auto score = [&](const Json& report) { return report["validation"][metric].get<double>(); };
+  for (const Json& report : reports) {
+    if (!report.value(Json::json_pointer("/validation/" + metric), Json()).is_number()) continue;
+    if (best == nullptr || sign * score(report) < sign * score(*best)) best = &report;
+  }
+  return best == nullptr
+             ? ""
+             : fmt::format("The best {} is {:.6g}, of {}.", metric, score(*best), printable(name_of_run(*best)));
+}
+
+std::vector<Chart> convergence_charts(const Json& reports) {
+  Chart gaps{"Gap against time", {"seconds", true}, {"(F − F*) / F", true}};
+  Chart objectives{"Objective against time", {"seconds", true}, {"F", false}};
+  for (const Json& report : reports) {
+    if (!report.contains("history")) continue;
+    gaps.series.push_back({name_of_run(report), {}});
+    objectives.series.push_back(gaps.series.back());
+    const Json& history = report["history"];
+    // Early entries all, later ones 2% apart, which is even on a log axis.
+    for (std::size_t index = 0, next = 0; index < history.size(); ++index) {
+      if (index < next && index + 1 < history.size()) continue;
+      next = index + 1 + index / 50;
+      const Json& entry = history[index];
+      objectives.series.back().points.push_back({entry["seconds"].get<double>(), entry["objective"].get<double>()});
+      if (entry.contains("gap"))
+        gaps.series.back().points.push_back(
+            {entry["seconds"].get<double>(), std::max(entry["gap"].get<double>(), 1e-16)});
+    }
+  }
+  return {gaps, objectives};
+}
+
+}  // namespace sparsefit

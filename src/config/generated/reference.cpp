@@ -1,0 +1,79 @@
+#include "config/generated/reference.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/text.hpp"
+#include "config/command_table.hpp"
+#include "config/option_values.hpp"
+
+namespace sparsefit {
+namespace {
+
+std::string escape_markdown(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '*' || letter == '|' || letter == '<') escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
+std::string option_row(const OptionSpec& option) {
+  const auto code = [](std::string_view text) { return text.empty() ? std::string() : fmt::format("`{}`", text); };
+  std::string key = option.kept == Kept::nowhere ? "" : std::string(option.key);
+  if (!key.empty() && option.is_switch()) key += value_of(option, Settings()) == true ? ": false" : ": true";
+  const bool is_bounded = !option.choices.empty() || std::isfinite(option.range.lowest);
+  return fmt::format("| {} | {} | {} | {} | {}{} |\n", code(flag_synopsis(option)), code(key), default_text(option),
+                     option.commands.empty() ? "all" : fmt::format("{}", fmt::join(split(option.commands, ' '), ", ")),
+                     escape_markdown(option.help),
+                     is_bounded ? fmt::format(" Takes {}.", describe_values(option)) : "");
+}
+
+}  // namespace
+
+std::string flag_synopsis(const OptionSpec& option) {
+  std::string text = option.short_flag().empty() ? "" : fmt::format("{}, ", option.short_flag());
+  text += option.flag();
+  return option.is_switch() ? text : fmt::format("{}{}{}", text, text.empty() ? "" : " ", option.value_name);
+}
+
+std::string default_text(const OptionSpec& option) {
+  const Json value = value_of(option, Settings());
+  if (value.is_null() || value.is_boolean()) return {};
+  return value.is_string() ? value.get<std::string>() : fmt::format("{:g}", value.get<double>());
+}
+
+std::string option_help(const OptionSpec& option) {
+  std::string text(option.help);
+  if (!option.choices.empty()) text += fmt::format(" [{}]", fmt::join(option.choices, "|"));
+  if (const std::string fallback = default_text(option); !fallback.empty()) text += " Default: " + fallback + '.';
+  return text;
+}
+
+std::string reference_page() {
+  std::string page =
+      "# Commands and options\n\n"
+      "<!-- Generated from src/config by scripts/generate.sh. -->\n\n"
+      "`DATA` is one or more files, or `-` for standard input. Results go to standard output and logs to standard "
+      "error.\n\n| command | job |\n|---|---|\n";
+  for (const CommandSpec& command : command_table()) {
+    page +=
+        fmt::format("| `sparsefit {} {}` | {} |\n", command.name, escape_markdown(command.operands), command.summary);
+  }
+  page +=
+      "\nA config is one flat JSON object of the keys below. Defaults come first, then the config, then flags; a "
+      "penalty in\nflags replaces the config's whole penalty. Paths in a config are relative to it. A switch that is a "
+      "config key also has\nan opposite flag, such as `--intercept`, to override a config.\n";
+  std::string_view group;
+  for (const OptionSpec& option : option_table()) {
+    if (std::exchange(group, option.group) != option.group) {
+      page += fmt::format("\n## {}\n\n| flag | config key | default | commands | meaning |\n|---|---|---|---|---|\n",
+                          group);
+    }
+    page += option_row(option);
+  }
+  return page;
+}
+
+}  // namespace sparsefit

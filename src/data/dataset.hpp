@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/sparse_matrix.hpp"
+#include "runtime/buffer.hpp"
+
+namespace sparsefit {
+
+constexpr std::size_t kMostClasses = 65536;
+constexpr std::size_t kMostFeatures = 4'000'000'000;
+constexpr const char* kTooManyFeatures = "more than 4 billion distinct features. Hash them into fewer.";
+/// Every JSON reader keeps whole numbers up to here, so a larger feature id is written as a string.
+constexpr std::uint64_t kLargestExactInteger = std::uint64_t{1} << 53;
+/// About what a one-output fit keeps per row besides the matrix.
+constexpr std::size_t kWorkingBytesPerRow = 96;
+
+/// One distinct label. Words get the codes 0, 1, ... as their `value`.
+struct Label {
+  double value = 0;
+  std::string spelling;  ///< as it first appeared
+  std::string place;     ///< file:line of that appearance
+};
+
+struct LabelSet {
+  bool words = false;
+  bool too_many = false;        ///< a regression target, or over kMostClasses numbers, so `distinct` is empty
+  std::vector<Label> distinct;  ///< ascending; byte order for words
+  /// The first two spellings, such as 011 and 11, that may be different codes but became one label.
+  std::optional<std::pair<Label, Label>> merged = {};
+
+  /// The place in `distinct` of a row's label.
+  [[nodiscard]] std::size_t index_of(double value) const {
+    if (distinct.size() == 2) return value == distinct[1].value ? 1 : 0;
+    return static_cast<std::size_t>(std::ranges::lower_bound(distinct, value, {}, &Label::value) - distinct.begin());
+  }
+};
+
+/// The lowest and the highest feature id of some data. `first` exceeds `last` if it has no features.
+struct IdRange {
+  std::uint64_t first = UINT64_MAX;
+  std::uint64_t last = 0;
+
+  [[nodiscard]] bool empty() const { return first > last; }
+  void include(const IdRange& other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
+};
+
+/// Columns are numbered by falling frequency, then by id, so that hot weights share cache lines.
+struct FeatureSet {
+  std::span<const std::uint64_t> ids;            ///< per column, as the data wrote it
+  std::span<const std::uint64_t> counts;         ///< per column, the rows that hold it
+  std::span<const std::uint32_t> columns_by_id;  ///< the columns in ascending order of id
+
+  [[nodiscard]] IdRange id_range() const {
+    return ids.empty() ? IdRange{} : IdRange{ids[columns_by_id.front()], ids[columns_by_id.back()]};
+  }
+};
+
+struct ValueRange {
+  double lowest = std::numeric_limits<double>::infinity();
+  double highest = -std::numeric_limits<double>::infinity();
+  double least_magnitude = std::numeric_limits<double>::infinity();
+
+  void include(const ValueRange& other) {
+    lowest = smaller(lowest, other.lowest);
+    highest = larger(highest, other.highest);
+    least_magnitude = smaller(least_magnitude, other.least_magnitude);
+  }
+};
+
+struct Dataset {
+  std::string name;  ///< for messages
+  SparseView matrix;
+  std::shared_ptr<const void> storage;  ///< keeps alive what the views point to
+  /// Throws InputError if the views point into a file that has changed since it was opened.
+  std::function<void()> check_source = [] {};
+  FeatureSet features;
+  ValueRange range;  ///< of the non-zeros
+  std::span<const double> labels;
+  LabelSet label_set;
+  std::span<const double> weights;  ///< empty when all are 1
+
+  // Over all ranks, when the rows above are one rank's share. Features, labels and range always cover all.
+  std::uint64_t first_row = 0;
+  std::uint64_t total_rows = 0;
+  std::uint64_t total_nonzeros = 0;
+
+  [[nodiscard]] bool has_only_ones() const { return range.lowest == 1 && range.highest == 1; }
+  [[nodiscard]] double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
+};
+
+}  // namespace sparsefit

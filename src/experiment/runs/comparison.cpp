@@ -1,0 +1,65 @@
+#include "experiment/runs/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "experiment/training/training_report.hpp"
+#include "fit/plan/catalogue.hpp"
+#include "runtime/interrupt.hpp"
+
+namespace sparsefit {
+
+std::vector<std::string> solvers_to_compare(const Settings& settings) {
+  std::vector<std::string> solvers;
+  if (settings.solvers.empty()) {
+    for (const SolverKind& kind : solver_kinds()) {
+      if (why_unsuitable(kind, settings).empty()) solvers.emplace_back(kind.name);
+    }
+    std::ranges::reverse(solvers);  // those that are usually fast come first, since they set the time limit of the rest
+  }
+  for (const std::string& name : settings.solvers) {
+    if (std::ranges::count(settings.solvers, name) > 1)
+      throw UsageError(fmt::format("--solvers names {} twice. Keep one.", name));
+    if (const std::string why = name == "auto" ? "" : why_unsuitable(solver_kind(name), settings); !why.empty())
+      throw UsageError(why);
+    solvers.push_back(name);
+  }
+  return solvers;
+}
+
+Json compare_solvers(const TrainingData& data, const Settings& settings, const std::vector<std::string>& solvers,
+                     Observer& observer) {
+  std::vector<Json> reports;
+  std::vector<Json> failures;
+  double fastest = INFINITY;
+  for (const std::string& solver : solvers) {
+    if (pending_interrupt() != 0) break;
+    if (settings.solvers.empty() && data.train.matrix.paged != 0 && solver_kind(solver).needs_memory) {
+      observer.note(solver + " is left out: it needs the data in memory, and that does not fit");
+      continue;
+    }
+    Settings own = settings;
+    own.solver = solver;
+    if (!own.max_seconds && std::isfinite(fastest)) own.max_seconds = std::ceil(larger(10, 30 * fastest));
+    const auto error = failure_of([&] {
+      const Training training = train_model(data, own, observer);
+      if (training.fit.status == Status::converged) fastest = smaller(fastest, training.fit_seconds);
+      observer.note(fmt::format("{}: {} in {:.3g} s", solver, name_of(training.fit.status), training.fit_seconds));
+      reports.push_back(training_report(data, own, training));
+    });
+    if (error) failures.push_back({{"solver", solver}, {"status", "failed"}, {"error", *error}});
+  }
+  std::ranges::stable_sort(reports, {}, [](const Json& report) { return report["seconds"]["fit"].get<double>(); });
+  if (reports.empty() && !failures.empty()) throw InputError(failures[0]["error"].get<std::string>());
+  for (const Json& failure : failures) {
+    observer.warn(
+        fmt::format("{} failed: {}", failure["solver"].get<std::string>(), failure["error"].get<std::string>()));
+    reports.push_back(failure);
+  }
+  return reports;
+}
+
+}  // namespace sparsefit

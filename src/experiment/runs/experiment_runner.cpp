@@ -1,0 +1,117 @@
+#include "experiment/runs/experiment_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "config/layers.hpp"
+#include "experiment/training/training_report.hpp"
+#include "io/model/model_file.hpp"
+#include "io/stream/checksum.hpp"
+#include "runtime/interrupt.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Runs with the same key can share one reading.
+auto data_key(const Settings& settings) {
+  return std::tuple(settings.data, settings.validation, settings.row_weights, settings.weighted, settings.memory);
+}
+
+class Runner {
+ public:
+  Runner(std::filesystem::path folder, Observer& observer) : folder_(std::move(folder)), observer_(observer) {}
+
+  Json train_unless_done(const PlannedRun& run) {
+    const std::string model_path = folder_ / (run.file_stem + ".model.json");
+    const std::string report_path = folder_ / (run.file_stem + ".report.json");
+    const std::uint64_t inputs = checksum_inputs(run.settings);
+    // The model's own bytes are part of the fingerprint, so one that was lost or changed is made again.
+    const auto fingerprint = [&] { return fmt::format("{:016x}", checksum_file(model_path, inputs)); };
+    if (Json old = Json::parse(std::ifstream(report_path), nullptr, false);
+        old.is_object() && std::filesystem::exists(model_path) && old["fingerprint"] == fingerprint() &&
+        old["status"] != "interrupted") {
+      observer_.note(printable(run.name) + ": unchanged, skipped");
+      return old;
+    }
+    OutputFile model_file(model_path, input_paths(run.settings));
+    OutputFile report_file(report_path, input_paths(run.settings));
+    set_thread_count(static_cast<std::size_t>(run.settings.threads));
+    const TrainingData& data = data_for(run.settings);
+    Training training = train_model(data, run.settings, observer_);
+    const Stopwatch clock;
+    save_model(training.model, model_file, model_path);
+    training.write_seconds = clock.seconds();
+    Json report{{"name", run.name}, {"model", run.file_stem + ".model.json"}, {"fingerprint", fingerprint()}};
+    report.update(training_report(data, run.settings, training));
+    report_file.write(dump_json(report, 2) + '\n');
+    report_file.commit();
+    observer_.note(
+        fmt::format("{}: {} in {:.3g} s", printable(run.name), name_of(training.fit.status), training.fit_seconds));
+    return report;
+  }
+
+ private:
+  /// Of the options and the files' contents, not their paths, so that moving a project keeps its results.
+  std::uint64_t checksum_inputs(const Settings& settings) {
+    Json options = settings_to_json(settings, Kept::in_report);
+    options.erase("threads");
+    for (const OptionSpec& option : option_table()) {
+      if (!option.is_path() || !options.contains(option.key)) continue;
+      for (Json& item : options[std::string(option.key)]) {
+        const auto path = item.get<std::string>();
+        if (!file_checksums_.contains(path)) file_checksums_.emplace(path, checksum_file(path, 0));
+        item = file_checksums_[path];
+      }
+    }
+    return checksum(dump_json(options));
+  }
+
+  const TrainingData& data_for(const Settings& settings) {
+    if (!data_ || data_key(settings) != loaded_) {
+      data_.reset();
+      data_ = read_training_data(settings, observer_, true);
+      loaded_ = data_key(settings);
+    }
+    return *data_;
+  }
+
+  std::filesystem::path folder_;
+  Observer& observer_;
+  std::map<std::string, std::uint64_t> file_checksums_;
+  std::optional<TrainingData> data_;
+  decltype(data_key({})) loaded_;
+};
+
+}  // namespace
+
+Json run_experiment(const std::vector<PlannedRun>& runs, const std::string& folder, Observer& observer) {
+  std::vector<std::size_t> order(runs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return data_key(runs[index].settings); });
+  Runner runner(folder, observer);
+  std::vector<Json> reports(runs.size());
+  for (const std::size_t index : order) {
+    const PlannedRun& run = runs[index];
+    const auto give_up = [&](const char* status, const std::string& reason) {
+      observer.warn(fmt::format("{} {}: {}", printable(run.name), status, reason));
+      reports[index] = {{"name", run.name}, {"status", status}, {"error", reason}};
+    };
+    if (!run.obstacle.empty()) {
+      give_up("impossible", run.obstacle);
+    } else if (pending_interrupt() != 0) {
+      reports[index] = {{"name", run.name}, {"status", "not run"}};
+    } else if (const auto error = failure_of([&] { reports[index] = runner.train_unless_done(run); })) {
+      give_up("failed", *error);
+    }
+  }
+  return reports;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,122 @@
+#include "experiment/search/penalty_path.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "config/penalty_keys.hpp"
+#include "objective/objective.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// An L1 path first goes down to this share of the penalty that keeps every weight at zero.
+constexpr double kL1Span = 1e-3;
+/// A feature's gradient is at most its spread times the residual's. An L1 factor below this share of that is weak.
+constexpr double kWeakL1 = 1e-2;
+/// An L2 path first runs between these multiples of a row's curvature.
+constexpr double kStrongL2 = 300;
+constexpr double kWeakL2 = 1e-2;
+
+/// Three digits, which are easy to type again.
+double rounded(double value) { return parse_number(fmt::format("{:.3g}", value)).value_or(value); }
+
+/// The least L1 factor that keeps every weight at zero.
+double emptying_l1(const Problem& problem) {
+  const auto backend = make_cpu_backend(problem.rows());
+  Objective objective(problem, {1, 0}, *backend);
+  Point point = objective.make_point();
+  objective.start_at_intercepts(point, problem.targets().null_intercepts);
+  objective.differentiate(point);
+  const OperationSums sums =
+      backend->run(PenaltyGap{{objective.coordinates()}, point.parameters.data(), point.gradient.data(), 0, 0});
+  return sums[PenaltyGap::excess] * problem.targets().scale;
+}
+
+/// The variances of the features that have any, in the penalty's units and ascending.
+std::vector<double> feature_sizes(const Problem& problem) {
+  std::vector<double> sizes;
+  for (std::size_t j = 0; j < problem.features(); ++j) {
+    const ColumnMoments& moments = problem.moments(j);
+    const double size =
+        (problem.has_intercept() ? moments.variance : moments.mean_square()) / std::pow(problem.penalty_unit(j), 2);
+    if (size > 0) sizes.push_back(size);
+  }
+  if (sizes.empty()) sizes.push_back(1);
+  std::ranges::sort(sizes);
+  return sizes;
+}
+
+/// Fills the path from the data. Its weak end goes by the median feature, so that a few large ones do not hide the
+/// rest.
+void span_data(const Problem& problem, const Settings& settings, double l1_share, double emptying, PenaltyPath& path) {
+  const std::vector<double> sizes = feature_sizes(problem);
+  const auto count = static_cast<double>(sizes.size());
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  const double typical = smaller(total, 10 * sizes[(sizes.size() - 1) / 2] * count);
+  const double per_row = problem.targets().null_curvature / static_cast<double>(problem.rows().matrix.rows);
+  const bool is_l1 = l1_share > 0 && emptying > 0;
+  const double strong = is_l1 ? emptying / l1_share : kStrongL2 * per_row * total;
+  const double weak = is_l1 ? strong * kL1Span : kWeakL2 * per_row * typical;
+  const auto steps = static_cast<double>(settings.points - 1);
+  const double total_weight = path.key == "C" ? problem.targets().total_weight : 1;
+  for (std::int64_t point = 0; point < settings.points; ++point) {
+    const double strength = strong * std::pow(weak / strong, static_cast<double>(point) / steps);
+    path.values.push_back(rounded(path.strength(strength * total_weight)));
+  }
+  // Finer steps than this would vanish in the rounding.
+  path.step = path.strength(smaller(std::pow(weak / strong, 1 / steps), 0.98));
+  path.l1_of_value = l1_share / total_weight;
+  path.l2_of_value = (1 - l1_share) / total_weight;
+  path.least_spread = std::sqrt(sizes[0]);
+  path.least_l2 = kWeakL2 * problem.targets().null_curvature * sizes[0];
+}
+
+}  // namespace
+
+bool PenaltyPath::still_binds(double loss) const {
+  const double last = strength(values.back());
+  return l1_of_value * last > kWeakL1 * least_spread * std::sqrt(loss) || l2_of_value * last > least_l2;
+}
+
+bool PenaltyPath::extend() {
+  const double next = rounded(values.back() * step);
+  if (!std::isnormal(next)) return false;
+  values.push_back(next);
+  return true;
+}
+
+std::string searched_key(const Settings& settings) {
+  if (settings.search == "auto")
+    return !settings.has_direct_penalty() ? "C" : (settings.has_l1() || !settings.l2 ? "l1" : "l2");
+  if (settings.search == "C" ? settings.has_direct_penalty() : kPenaltyByStrength.is_in(settings.given)) {
+    throw UsageError(
+        fmt::format("--search {} does not go with the penalty as given. {}", settings.search, kUseOnePenaltySpelling));
+  }
+  return settings.search;
+}
+
+Settings with_penalty(Settings settings, const std::string& key, double value) {
+  if (key == "C") settings.c = value;
+  if (key == "l1") settings.l1 = value;
+  if (key == "l2") settings.l2 = value;
+  return settings;
+}
+
+PenaltyPath make_path(const Problem& problem, const Settings& settings) {
+  PenaltyPath path{searched_key(settings), settings.values};
+  const double l1_share = path.key == "C" ? settings.l1_ratio : (path.key == "l1" ? 1 : 0);
+  const double emptying = l1_share > 0 ? emptying_l1(problem) : 0;
+  if (l1_share > 0)
+    path.emptying_value =
+        rounded(path.strength(emptying / l1_share * (path.key == "C" ? problem.targets().total_weight : 1)));
+  if (path.values.empty()) span_data(problem, settings, l1_share, emptying, path);
+  std::ranges::sort(path.values, {}, [&](double value) { return path.key == "C" ? value : -value; });
+  path.values.erase(std::unique(path.values.begin(), path.values.end()), path.values.end());
+  return path;
+}
+
+}  // namespace sparsefit

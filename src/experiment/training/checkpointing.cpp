@@ -1,0 +1,119 @@
+#include "experiment/training/checkpointing.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "config/layers.hpp"
+#include "io/stream/checksum.hpp"
+#include "runtime/cluster.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Limits and the tolerance may change on resuming. So may the epochs, unless the learning rate depends on them.
+Json binding_options(const Settings& settings) {
+  Json options = settings_to_json(settings, Kept::in_model);
+  options["solver"] = settings.solver;
+  options.erase("tol");
+  if (settings.schedule == "constant") options.erase("epochs");
+  return options;
+}
+
+/// By key, not as text: a later release may order the options differently, or have more of them.
+std::vector<std::string> changed_options(const Json& then, const Settings& settings) {
+  const Json now = binding_options(settings);
+  const Json defaults = binding_options({});
+  std::vector<std::string> changed;
+  for (const auto& [key, value] : now.items()) {
+    const bool is_new = then.is_object() && !then.contains(key) && defaults.value(key, Json()) == value;
+    if (!is_new && (!then.contains(key) || then[key] != value)) changed.push_back(key);
+  }
+  for (const auto& option : then.items()) {
+    if (!now.contains(option.key())) changed.push_back(option.key());
+  }
+  return changed;
+}
+
+std::uint64_t checksum_everywhere(const TrainingData& data) {
+  std::uint64_t own = checksum_data(data.train, 0);
+  if (data.validation) own = checksum_data(*data.validation, own);
+  std::uint64_t all = 0;
+  for (const std::string& part : cluster().gather(bytes_of(std::span(&own, 1)))) all = checksum(part, all);
+  return all;
+}
+
+}  // namespace
+
+void check_checkpoint_path(const Settings& settings) {
+  if (settings.checkpoint.empty()) return;
+  std::error_code error;
+  if (std::filesystem::exists(settings.checkpoint, error) && !is_checkpoint(settings.checkpoint) &&
+      std::filesystem::file_size(settings.checkpoint, error) != 0) {
+    throw InputError(printable(settings.checkpoint) +
+                     ": not a checkpoint, so it will not be overwritten. Choose another --checkpoint path.");
+  }
+  const OutputFile trial(settings.checkpoint, input_paths(settings));
+}
+
+FileCheckpoints::FileCheckpoints(const TrainingData& data, const Problem& problem, const Settings& settings,
+                                 Observer& observer)
+    : path_(settings.checkpoint),
+      observer_(observer),
+      identity_{checksum_everywhere(data), dump_json(binding_options(settings)), {}} {
+  if (!settings.resume) {
+    if (is_checkpoint(path_)) observer.note(printable(path_) + " will be replaced; --resume would continue from it");
+    return;
+  }
+  if (cluster().any(is_checkpoint(path_))) {
+    resume(problem, settings);
+    const std::int64_t epoch = resumed()->epoch;
+    observer.note("resuming from " + printable(path_) + (epoch > 0 ? fmt::format(", after epoch {}", epoch) : ""));
+  } else {
+    observer.note(fmt::format("there is no checkpoint at {} yet; starting from the beginning", printable(path_)));
+  }
+}
+
+void FileCheckpoints::resume(const Problem& problem, const Settings& settings) {
+  Checkpoint found = read_checkpoint(path_);
+  const auto refusal = [&](std::string_view cause) {
+    return InputError(
+        fmt::format("{}: the checkpoint is for {}. Repeat the first command, or leave out --resume to start again.",
+                    printable(path_), cause));
+  };
+  if (const auto changed = changed_options(Json::parse(found.options, nullptr, false), settings); !changed.empty())
+    throw refusal(fmt::format("other options ({})", listed(changed)));
+  const Snapshot& state = found.state;
+  const std::size_t size = problem.rows().parameter_count();
+  const bool fits = state.weights.size() == size &&
+                    state.moments.size() == (settings.solver == "adam" ? 2 * size : 0) &&
+                    (state.best_weights.empty() || state.best_weights.size() == size);
+  if (found.data_checksum != identity_.data_checksum || !fits)
+    throw refusal(cluster().size() > 1 ? "other data or another number of ranks" : "other data");
+  if (state.epoch > settings.epochs) throw refusal(fmt::format("other options (it has run {} epochs)", state.epoch));
+  resumed_ = std::move(found.state);
+}
+
+bool FileCheckpoints::is_due() {
+  return cluster().any(cluster().leads() && since_saving_.seconds() >= 10 * saving_seconds_);
+}
+
+void FileCheckpoints::save(Snapshot state) {
+  if (!cluster().leads()) return;
+  const Stopwatch clock;
+  try {
+    OutputFile file(path_);
+    write_checkpoint({identity_.data_checksum, identity_.options, std::move(state)}, file);
+    file.commit();
+    if (std::exchange(is_failing_, false)) observer_.note("checkpoints are being written again");
+  } catch (const InputError& error) {
+    if (!std::exchange(is_failing_, true))
+      observer_.warn(fmt::format("{} The fit goes on without a new checkpoint.", error.what()));
+  }
+  saving_seconds_ = clock.seconds();
+  since_saving_ = {};
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,124 @@
+#include "experiment/training/training.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "config/layers.hpp"
+#include "config/option_values.hpp"
+#include "experiment/scoring/id_shift.hpp"
+#include "experiment/scoring/validation_set.hpp"
+#include "experiment/training/checkpointing.hpp"
+#include "fit/plan/catalogue.hpp"
+#include "io/model/model_file.hpp"
+#include "runtime/cluster.hpp"
+
+namespace sparsefit {
+namespace {
+
+double defined_value(const Metric& metric, const std::string& data_name) {
+  if (!metric.value) {
+    throw InputError(fmt::format("{}: {} needs exactly two classes, both present. Choose another --metric.", data_name,
+                                 metric.name));
+  }
+  return *metric.value;
+}
+
+void warn_of_dropped_weights(const Model& model, const Dataset& data, const std::string& path, Observer& observer) {
+  const FeatureSet& columns = data.features;
+  const auto dropped = std::ranges::count_if(model.features, [&](std::uint64_t id) {
+    return !std::ranges::binary_search(columns.columns_by_id, id, {},
+                                       [&](std::uint32_t column) { return columns.ids[column]; });
+  });
+  if (dropped == 0) return;
+  observer.warn(fmt::format(
+      "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, train on the old rows too.",
+      printable(path), counted(static_cast<std::uint64_t>(dropped), "feature"), data.name));
+}
+
+Buffer<double> initial_weights(const std::string& path, const Problem& problem, Observer& observer) {
+  const Model model = read_model(path);
+  const auto& classes = problem.targets().classes;
+  if (!std::ranges::equal(model.classes, classes, same_label)) {
+    const auto describe = [](const auto& labels) {
+      return labels.empty() ? "regression" : "the classes " + listed(labels);
+    };
+    throw InputError(fmt::format("{}: the model is for {}, but this fit is for {}. Leave out --init.", printable(path),
+                                 describe(model.classes), describe(classes)));
+  }
+  warn_of_shifted_ids(model.trained_ids, problem.data().features.id_range(), problem.data().name, observer);
+  warn_of_dropped_weights(model, problem.data(), path, observer);
+  return problem.weights_of(model);
+}
+
+std::string describe_training(const Settings& settings, const FitResult& fit, IdRange ids) {
+  Json training{{"solver", fit.solver},
+                {"status", name_of(fit.status)},
+                {"objective", fit.objective},
+                {"gap", fit.gap},
+                {"certified", fit.certified}};
+  if (!ids.empty()) training["feature_ids"] = Json::array({id_to_json(ids.first), id_to_json(ids.last)});
+  training.update(settings_to_json(settings, Kept::in_model));
+  return dump_json(training);
+}
+
+}  // namespace
+
+void check_solver(const Settings& settings, Observer& observer) {
+  if (settings.solver != "auto") {
+    if (const std::string why = why_unsuitable(solver_kind(settings.solver), settings); !why.empty())
+      throw UsageError(why);
+  }
+  warn_of_ignored_options(settings, {&settings.solver, 1}, observer);
+}
+
+void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer) {
+  for (const OptionSpec& option : option_table()) {
+    if (!settings.given.contains(option.key)) continue;
+    if (std::ranges::none_of(solvers, [&](const std::string& solver) { return option.is_used_by(solver); })) {
+      observer.warn(fmt::format("{} is ignored by --solver {}{}", option.flag(), listed(solvers),
+                                option.is_used_by("adam") ? "; only adam uses it" : ""));
+    } else if (settings.validation.empty() && (option.key == "patience" || option.key == "metric") &&
+               value_of(option, settings) != value_of(option, {})) {
+      observer.warn(option.flag() + " is ignored without --validation");
+    }
+  }
+}
+
+Training train_model(const TrainingData& data, const Settings& settings, Observer& observer) {
+  const Stopwatch clock;
+  const Problem problem(data.train, settings);
+  FitRequest request{problem, settings, observer, clock};
+  std::optional<ValidationSet> validation;
+  if (data.validation) validation.emplace(*data.validation, problem.empty_model());
+  if (!settings.validation.empty()) {
+    // Only the first rank holds the validation data.
+    request.score = [&](std::span<const double> weights) {
+      if (!validation) return cluster().total(0);
+      const Metrics metrics = validation->score(problem.model_of(weights));
+      return cluster().total(defined_value(metrics[settings.chosen_metric()], data.validation->name));
+    };
+    request.higher_score_is_better = higher_is_better(settings.chosen_metric());
+  }
+  const Buffer<double> start =
+      settings.init.empty() ? Buffer<double>() : initial_weights(settings.init, problem, observer);
+  request.start = start;
+  std::optional<FileCheckpoints> checkpoints;
+  if (!settings.checkpoint.empty()) request.checkpoints = &checkpoints.emplace(data, problem, settings, observer);
+  Training training;
+  const std::uint64_t bytes_before = cluster().bytes_exchanged();
+  training.fit = fit(request, make_plan(problem, settings, observer));
+  training.bytes_exchanged = cluster().bytes_exchanged() - bytes_before;
+  training.model = problem.model_of(training.fit.weights);
+  training.model.training = describe_training(settings, training.fit, training.model.trained_ids);
+  data.train.check_source();
+  training.fit.weights = {};
+  training.fit.margins = {};
+  training.fit_seconds = clock.seconds();
+  if (!validation) return training;
+  if (const auto error = failure_of([&] { training.validation = validation->score(training.model); }))
+    observer.warn(*error + " The model has no validation scores.");
+  return training;
+}
+
+}  // namespace sparsefit

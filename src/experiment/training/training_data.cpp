@@ -1,0 +1,61 @@
+#include "experiment/training/training_data.hpp"
+
+#include <fmt/format.h>
+
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "experiment/scoring/id_shift.hpp"
+#include "experiment/training/label_doubts.hpp"
+#include "io/rows/dataset_reader.hpp"
+#include "io/stream/byte_source.hpp"
+#include "runtime/cluster.hpp"
+#include "runtime/memory_limit.hpp"
+
+namespace sparsefit {
+
+ReadOptions read_options(const Settings& settings) {
+  const RowStart labelled = settings.weighted ? RowStart::weighted_label : RowStart::label;
+  const RowStart unlabelled = settings.keep_blank_lines ? RowStart::nothing_even_if_blank : RowStart::nothing;
+  return {.start = settings.unlabeled ? unlabelled : labelled,
+          .regression = settings.is_regression(),
+          .memory = memory_limit(settings.memory)};
+}
+
+TrainingData read_training_data(const Settings& settings, Observer& observer, bool keeps_spellings) {
+  const Stopwatch clock;
+  check_readable(settings.data);
+  for (const std::string& path : input_paths(settings)) check_readable({path});
+  if (!settings.init.empty()) check_readable({settings.init});
+  TrainingData data;
+  ReadOptions options = read_options(settings);
+  options.regression = options.regression && !keeps_spellings;
+  ReadOptions shared = options;
+  shared.is_shared = cluster().size() > 1;
+  data.train = read_dataset(settings.data, shared, observer);
+  if (!settings.row_weights.empty()) apply_row_weights(settings.row_weights, data.train);
+  if (!settings.validation.empty() && cluster().leads())
+    data.validation = read_dataset(settings.validation, options, observer);
+  data.read_seconds = clock.seconds();
+  const SparseView& matrix = data.train.matrix;
+  observer.note(fmt::format("read {}, {} and {} in {:.3g} s", counted(data.train.total_rows, "row"),
+                            counted(matrix.columns, "feature"), counted(data.train.total_nonzeros, "non-zero"),
+                            data.read_seconds));
+  if (data.train.total_rows > 0 && matrix.columns == 0)
+    observer.warn("no row has a feature; only an intercept can be fitted");
+  warn_of_doubtful_classes(data.train, settings, observer);
+  if (data.validation)
+    warn_of_shifted_ids(data.train.features.id_range(), data.validation->features.id_range(), data.validation->name,
+                        observer);
+  return data;
+}
+
+std::vector<std::string> input_paths(const Settings& settings) {
+  std::vector<std::string> paths = settings.data;
+  paths.insert(paths.end(), settings.validation.begin(), settings.validation.end());
+  for (const std::string& path : {settings.row_weights, settings.config}) {
+    if (!path.empty()) paths.push_back(path);
+  }
+  return paths;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "config/settings.hpp"
+#include "data/dataset.hpp"
+#include "io/rows/row_stream.hpp"
+
+namespace sparsefit {
+
+ReadOptions read_options(const Settings& settings);
+
+/// What the settings name, read once.
+struct TrainingData {
+  Dataset train;
+  std::optional<Dataset> validation;
+  double read_seconds = 0;
+};
+
+/// With `keeps_spellings`, the data can also serve settings that take its labels for classes.
+TrainingData read_training_data(const Settings& settings, Observer& observer, bool keeps_spellings = false);
+
+/// The files that a run with these settings reads, apart from --init, which its model may replace.
+std::vector<std::string> input_paths(const Settings& settings);
+
+}  // namespace sparsefit

@@ -1,0 +1,47 @@
+#include "experiment/training/training_report.hpp"
+
+#include "config/layers.hpp"
+#include "runtime/cluster.hpp"
+
+namespace sparsefit {
+
+Json metrics_to_json(const Metrics& metrics) {
+  Json fields{{"rows", metrics.rows}};
+  for (const auto& [name, value] : metrics.values) fields[std::string(name)] = value ? Json(*value) : Json();
+  return fields;
+}
+
+Json training_report(const TrainingData& data, const Settings& settings, const Training& training) {
+  const FitResult& fit = training.fit;
+  Json history = Json::array();
+  for (const HistoryEntry& entry : fit.history) {
+    history.push_back({{"iteration", entry.iteration}, {"seconds", entry.seconds}, {"objective", entry.objective}});
+    if (entry.gap) history.back()["gap"] = *entry.gap;
+    if (entry.validation) history.back()["validation"] = *entry.validation;
+  }
+  const SparseView& matrix = data.train.matrix;
+  return {{"status", name_of(fit.status)},
+          {"solver", fit.solver},
+          {"device", fit.device},
+          {"objective", fit.objective},
+          {"gap", fit.gap},
+          {"certified", fit.certified},
+          {"iterations", fit.iterations},
+          {"passes", fit.passes},
+          {"ranks", cluster().size()},
+          {"bytes_exchanged", training.bytes_exchanged},
+          {"rows", data.train.total_rows},
+          {"features", matrix.columns},
+          {"nonzeros", data.train.total_nonzeros},
+          {"nonzero_weights", training.model.nonzero_weights()},
+          {"seconds",
+           {{"read", data.read_seconds},
+            {"fit", training.fit_seconds},
+            {"write", training.write_seconds},
+            {"total", data.read_seconds + training.fit_seconds + training.write_seconds}}},
+          {"validation", training.validation ? metrics_to_json(*training.validation) : Json()},
+          {"config", settings_to_json(settings, Kept::in_report)},
+          {"history", history}};
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "experiment/training/training.hpp"
+
+namespace sparsefit {
+
+Json metrics_to_json(const Metrics& metrics);
+/// The report that `train --json` prints.
+Json training_report(const TrainingData& data, const Settings& settings, const Training& training);
+
+}  // namespace sparsefit

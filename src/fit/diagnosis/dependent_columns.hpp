@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/observer.hpp"
+#include "solvers/solver.hpp"
+
+namespace sparsefit {
+
+/// Without a penalty, dependent columns leave many optima. This moves the point to the one whose weights have the
+/// least norm, if that is affordable and raises the objective by no more than `allowance`. Otherwise it warns.
+void shorten_weights(const SolverContext& context, double allowance, Observer& observer);
+
+}  // namespace sparsefit

@@ -1,0 +1,159 @@
+#include "fit/diagnosis/separation.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "objective/systems/newton_system.hpp"
+#include "runtime/cluster.hpp"
+#include "solvers/line_search.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// The search starts with no margin beyond this, so that every row's curvature is far above rounding.
+constexpr double kFarthestStart = 16;
+/// A Newton step that moves no class this far keeps all probabilities positive, which proves a finite optimum.
+constexpr double kLeastEscape = 0.4;
+/// Once a step would gain this share of F₀, all that can converge has, and what still moves is escaping.
+constexpr double kSettledShare = 1e-11;
+/// Near a finite optimum, a step worsens about as much as it improves. An escape worsens less than this share.
+constexpr double kMostLosingShare = 1e-4;
+/// An escape cuts the gain by a factor of e or more per step, and needs about 25 of those.
+constexpr int kMostSteps = 60;
+/// Parts of a direction below this share of its largest are not worth naming.
+constexpr double kLeastNamedShare = 0.01;
+
+/// The features that occur with one sign and in one class only. This commonest form needs just one pass.
+std::vector<std::string> one_class_features(const Objective& objective) {
+  const TrainingRows& rows = objective.problem().rows();
+  const Dataset& data = objective.problem().data();
+  // Per column, the range of a code for (class, sign of the value).
+  Buffer<double> lowest(data.matrix.columns, INFINITY);
+  Buffer<double> highest(data.matrix.columns, -INFINITY);
+  for (std::size_t row = 0; row < data.matrix.rows; ++row) {
+    if (rows.weights[row] == 0) continue;
+    data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      const double code = rows.targets[row] + (value > 0 ? 0 : 0.5);
+      lowest[column] = smaller(lowest[column], code);
+      highest[column] = larger(highest[column], code);
+    });
+  }
+  for (double& code : lowest) code = -code;
+  cluster().maximise(lowest);
+  cluster().maximise(highest);
+  std::vector<std::string> ids;
+  for (const std::uint32_t column : data.features.columns_by_id) {
+    if (-lowest[column] == highest[column]) ids.push_back(std::to_string(data.features.ids[column]));
+  }
+  return ids;
+}
+
+/// Newton's method on a point of its own: it converges quadratically to a finite optimum, and otherwise keeps taking
+/// steps of one size along the separating direction.
+class EscapeSearch {
+ public:
+  explicit EscapeSearch(const SolverContext& context)
+      : objective_(context.objective),
+        point_(objective_.make_point()),
+        step_(objective_.parameter_vector()),
+        change_(objective_.margin_vector()) {
+    const double farthest = gains(context.point, context.point.margins)[ClassGains::largest_gain];
+    objective_.backend().assign(point_.parameters, {{smaller(kFarthestStart / farthest, 1), context.point.parameters}});
+    objective_.evaluate(point_);
+  }
+
+  bool finds_escape() {
+    const bool is_dense = prefers_dense_newton(objective_.problem());
+    const auto system = is_dense ? make_dense_system(objective_) : make_iterative_system(objective_);
+    LineSearch search(objective_);
+    for (int round = 0; round < kMostSteps && !objective_.should_stop(); ++round) {
+      objective_.differentiate(point_);
+      system->prepare(point_.derivative, {});
+      const double decrement = system->solve(point_.gradient, {.relative_residual = 1e-4}, step_).decrement;
+      objective_.margin_change(step_, change_);
+      const OperationSums found = gains(point_, change_);
+      if (found[ClassGains::largest_gain] < kLeastEscape) return false;
+      const bool is_escape = found[ClassGains::losing] < kMostLosingShare * found[ClassGains::gaining];
+      if (decrement < kSettledShare * objective_.problem().targets().null_value) return is_escape;
+      // A rough search keeps the steps near 1, so that no escape is lost in rounding.
+      if (search.move(point_, step_, {.slope_share = 0.9}) == 0) return is_escape;
+    }
+    return false;
+  }
+
+  /// Those of the last step, the largest part first.
+  [[nodiscard]] std::vector<std::string> moving_features() const {
+    const Problem& problem = objective_.problem();
+    Buffer<double> staging;
+    const auto step = objective_.backend().on_host(step_, staging);
+    std::vector<std::pair<double, std::uint64_t>> sizes;
+    for (std::size_t j = 0; j < problem.features(); ++j) {
+      const auto [lowest, highest] = std::ranges::minmax(step.subspan(j * problem.outputs(), problem.outputs()));
+      sizes.emplace_back(problem.outputs() == 1 ? -std::fabs(lowest) : lowest - highest,
+                         problem.data().features.ids[j]);
+    }
+    std::ranges::sort(sizes);
+    std::vector<std::string> ids;
+    for (const auto& [size, id] : sizes) {
+      if (size <= kLeastNamedShare * sizes[0].first) ids.push_back(std::to_string(id));
+    }
+    return ids;
+  }
+
+  /// Those that no row is in any doubt about.
+  std::vector<std::string> split_off_classes() {
+    const Targets& targets = objective_.problem().targets();
+    objective_.backend().run(CurvatureDiagonal{objective_.rows(), point_.derivative.data(), change_.data()});
+    const std::vector<double> doubts = objective_.column_totals(change_);
+    std::vector<std::string> classes;
+    for (std::size_t k = 0; targets.outputs > 1 && k < targets.outputs; ++k) {
+      if (doubts[k] < 100 * kSettledShare * targets.null_value) classes.push_back(quote(targets.classes[k]));
+    }
+    return classes;
+  }
+
+ private:
+  OperationSums gains(const Point& point, ConstSpan change) {
+    OperationSums sums =
+        objective_.backend().run(ClassGains{{objective_.rows()}, point.derivative.data(), change.data()});
+    cluster().sum(std::span(sums).first(ClassGains::largest_gain));
+    sums[ClassGains::largest_gain] = cluster().largest(sums[ClassGains::largest_gain]);
+    return sums;
+  }
+
+  Objective& objective_;
+  Point point_;
+  Vector step_, change_;
+};
+
+}  // namespace
+
+bool separates_classes(Objective& objective, const Point& point) {
+  return objective.sum_rows(CountMistakes{{objective.rows()}, point.margins.data()})[0] == 0;
+}
+
+bool warn_of_partial_separation(const SolverContext& context, Observer& observer) {
+  if (context.objective.rows().loss == Loss::squared || context.objective.should_stop()) return false;
+  std::string cause;
+  if (const auto lone = one_class_features(context.objective); !lone.empty()) {
+    cause = lone.size() == 1 ? fmt::format("feature {} occurs in only one class", lone[0])
+                             : fmt::format("{} occur in only one class each: feature {}",
+                                           counted(lone.size(), "feature"), listed(lone));
+  } else {
+    EscapeSearch search(context);
+    if (!search.finds_escape()) return false;
+    const auto features = search.moving_features();
+    const auto classes = search.split_off_classes();
+    cause = fmt::format(
+        "{} {} {} {}", features.size() == 1 ? "feature" : "the features", listed(features),
+        features.size() == 1 ? "separates" : "together separate",
+        classes.empty() ? "some of the rows perfectly" : fmt::format("the class {} from the rest", listed(classes)));
+  }
+  observer.warn(
+      fmt::format("{}. With such separation and no penalty there is no finite optimum, and those weights depend on "
+                  "--tol. Add a penalty, such as -C 100.",
+                  cause));
+  return true;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,102 @@
+#include "fit/driver/fit_run.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/cluster.hpp"
+#include "runtime/interrupt.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Below this share of F₀, an objective is zero to the precision of a double.
+constexpr double kRoundingShare = 0x1p-54;
+
+double share_of(double gap, double value) { return value > 0 ? smaller(gap / value, 1) : 0; }
+
+}  // namespace
+
+FitRun::FitRun(const FitRequest& fit_request, Backend& backend, std::span<const double> intercepts)
+    : request(fit_request),
+      objective(request.problem, request.problem.penalty(request.options), backend,
+                [this] { return pending_interrupt() != 0 || out_of_time(); }),
+      point(objective.make_point()),
+      stopping(objective, request.options.tol) {
+  result.device = backend.name();
+  if (const Snapshot* resumed = request.checkpoints != nullptr ? request.checkpoints->resumed() : nullptr) {
+    backend.upload(resumed->weights, point.weights);
+    objective.evaluate_weights(point);
+  } else if (request.start.empty()) {
+    objective.start_at_intercepts(point, intercepts);
+  } else {
+    objective.start_at(point, request.start);
+  }
+}
+
+Buffer<double> FitRun::host_copy(ConstSpan values) const {
+  Buffer<double> staging;
+  return Buffer<double>(objective.backend().on_host(values, staging));
+}
+
+SolverContext FitRun::context() { return {objective, point, request.options}; }
+
+bool FitRun::out_of_time() const {
+  return request.options.max_seconds && request.clock.seconds() >= *request.options.max_seconds;
+}
+
+void FitRun::end_with(Status status, std::string advice) {
+  result.status = status;
+  result.advice = std::move(advice);
+}
+
+std::string FitRun::shortcuts() const {
+  const Options& options = request.options;
+  if (options.solver == "adam") return options.epochs > 1 ? ", or lower --epochs" : "";
+  if (options.solver != "auto") return ", loosen --tol, or try --solver auto";
+  const bool has_weights = point.l1 + point.l2 > 0;
+  if (objective.penalty().is_none()) return ", loosen --tol, or add a penalty";
+  return has_weights ? ", loosen --tol, or try a stronger penalty" : ", or loosen --tol";
+}
+
+bool FitRun::must_end() {
+  request.problem.data().check_source();
+  if (cluster().any(pending_interrupt() != 0)) {
+    end_with(Status::interrupted, "interrupted; the model is the best so far.");
+  } else if (cluster().any(out_of_time())) {
+    end_with(Status::limit, fmt::format("stopped at --max-seconds {}. Raise it{}.",
+                                        request.options.max_seconds.value_or(0), shortcuts()));
+  } else if (result.iterations >= request.options.max_iterations) {
+    end_with(Status::limit,
+             fmt::format("stopped at --max-iterations {}. Raise it{}.", request.options.max_iterations, shortcuts()));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void FitRun::record(double value, std::optional<double> gap, std::optional<double> validation) {
+  const HistoryEntry entry{result.iterations, request.clock.seconds(), value * request.problem.value_unit(),
+                           gap ? std::optional(share_of(*gap, value)) : std::nullopt, validation};
+  if (!result.history.empty() && result.history.back().iteration == entry.iteration) result.history.pop_back();
+  result.history.push_back(entry);
+  request.observer.fitting(result.solver, entry);
+}
+
+FitResult FitRun::finish(const Gap& gap) {
+  const double value = point.value();
+  const bool is_last_recorded = result.history.back().objective == value * request.problem.value_unit();
+  // When all of F is negligible, F* ≥ 0 is the whole proof. The part of F that is mere rounding is then no gap.
+  result.is_exact = result.status == Status::converged && value > 0 && gap.size >= value;
+  const double size =
+      result.is_exact ? larger(value - kRoundingShare * request.problem.targets().null_value, 0) : gap.size;
+  record(value, size, is_last_recorded ? result.history.back().validation : std::nullopt);
+  result.objective = value * request.problem.value_unit();
+  result.gap = share_of(size, value);
+  result.certified = gap.certified && !objective.penalty().is_none() && result.gap < 1;
+  result.passes = objective.passes();
+  objective.weights(point);
+  result.weights = objective.backend().take_to_host(std::move(point.weights));
+  result.margins = objective.backend().take_to_host(std::move(point.margins));
+  return std::move(result);
+}
+
+}  // namespace sparsefit

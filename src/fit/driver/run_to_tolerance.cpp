@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include <cfloat>
+
+#include "base/error.hpp"
+#include "fit/diagnosis/dependent_columns.hpp"
+#include "fit/diagnosis/separation.hpp"
+#include "fit/driver/fit_run.hpp"
+#include "fit/plan/catalogue.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Notices when neither the objective nor its gradient nor its gap has improved beyond rounding for a long while.
+class Stagnation {
+ public:
+  bool after(const Progress& progress) {
+    bool improved = progress.gains_unseen;
+    if (progress.value && *progress.value < best_value_ * (1 - 16 * DBL_EPSILON)) {
+      best_value_ = *progress.value;
+      improved = true;
+    }
+    if (progress.guess && progress.guess->stationarity < 0.5 * best_stationarity_) {
+      best_stationarity_ = progress.guess->stationarity;
+      improved = true;
+    }
+    if (progress.guess && progress.guess->gap < 0.98 * best_gap_) {
+      best_gap_ = progress.guess->gap;
+      improved = true;
+    }
+    idle_ = improved ? 0 : idle_ + 1;
+    return idle_ > 50;
+  }
+
+ private:
+  double best_value_ = INFINITY;
+  double best_stationarity_ = INFINITY;
+  double best_gap_ = INFINITY;
+  int idle_ = 0;
+};
+
+std::string stall_advice(const FitRun& run) {
+  return fmt::format(
+      "stalled: rounding hides whether the objective is within --tol {:g} of its optimum. Centre any features whose "
+      "offset dwarfs their spread{}.",
+      run.request.options.tol, run.shortcuts());
+}
+
+void save_weights(FitRun& run) {
+  Snapshot state;
+  state.weights = run.host_copy(run.objective.weights(run.point));
+  run.request.checkpoints->save(std::move(state));
+}
+
+Gap end_at_limit(FitRun& run, Solver* solver) {
+  const Gap gap = run.stopping.at_end(solver, run.point);
+  if (run.result.status == Status::limit && gap.certified && gap.size <= run.stopping.target(run.point.value()))
+    run.end_with(Status::converged);
+  return gap;
+}
+
+/// Steps until the run ends, giving its gap, or until the next solver should take over, giving nothing.
+std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
+  const bool may_separate = run.objective.penalty().is_none() && run.objective.rows().loss != Loss::squared;
+  Stagnation stagnation;
+  double value = run.point.value();
+  for (;;) {
+    Progress progress = solver.step(run.stopping.target(value));
+    ++run.result.iterations;
+    progress.stuck = stagnation.after(progress) || progress.stuck;
+    value = progress.value.value_or(value);
+    if (may_separate && progress.value && separates_classes(run.objective, run.point)) {
+      run.end_with(Status::unbounded,
+                   "the classes are completely separated, so without a penalty the weights grow without end. Add a "
+                   "penalty, such as -C 1.");
+      return run.stopping.at_end(&solver, run.point);
+    }
+    const auto gap = run.stopping.after_step(solver, run.point, progress);
+    if (gap && gap->size <= run.stopping.target(run.point.value())) {
+      run.end_with(Status::converged);
+      return gap;
+    }
+    if (gap) {
+      run.record(run.point.value(), gap->size);
+    } else if (progress.value) {
+      const bool has_gap = progress.guess && !run.objective.penalty().is_none();
+      run.record(value, has_gap ? std::optional(progress.guess->gap) : std::nullopt);
+    }
+    if (progress.value && run.checkpoint_is_due()) save_weights(run);
+    if (progress.stuck && !has_successor && !run.objective.should_stop()) {
+      run.end_with(Status::stalled, stall_advice(run));
+      return gap;
+    }
+    if (run.must_end()) return end_at_limit(run, &solver);
+    if (has_successor && (progress.stuck || progress.slow)) return std::nullopt;
+  }
+}
+
+/// Without a penalty there may be no optimum, or many.
+void inspect_optimum(FitRun& run, Gap& gap) {
+  if (run.result.status == Status::unbounded) return;
+  const bool is_separated = warn_of_partial_separation(run.context(), run.request.observer);
+  if (run.result.status != Status::converged || is_separated || gap.has_full_rank) return;
+  const double before = run.point.value();
+  shorten_weights(run.context(), run.stopping.target(before) - gap.size, run.request.observer);
+  gap.size += larger(run.point.value() - before, 0);
+}
+
+}  // namespace
+
+FitResult run_to_tolerance(const FitRequest& request, const Plan& plan) {
+  FitRun run(request, *plan.backend, request.problem.targets().null_intercepts);
+  for (std::size_t stage = 0;; ++stage) {
+    run.result.solver = plan.solvers[stage];
+    if (stage == 0) run.record(run.point.value(), std::nullopt);
+    std::unique_ptr<Solver> solver;
+    std::optional<Gap> gap;
+    try {
+      solver = solver_kind(plan.solvers[stage]).make(run.context());
+      gap = drive(run, *solver, stage + 1 < plan.solvers.size());
+    } catch (const CutShort&) {
+      run.must_end();
+      gap = end_at_limit(run, solver.get());
+    }
+    if (gap) {
+      if (run.objective.penalty().is_none()) unless_cut_short([&] { inspect_optimum(run, *gap); });
+      if (request.checkpoints != nullptr) save_weights(run);
+      return run.finish(*gap);
+    }
+    solver->settle();
+    run.objective.weights(run.point);
+    run.objective.evaluate_weights(run.point);
+    request.observer.note(fmt::format("{} gains too little per pass after {} iterations; {} takes over",
+                                      plan.solvers[stage], run.result.iterations, plan.solvers[stage + 1]));
+  }
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,90 @@
+#include "fit/driver/stopping.hpp"
+
+#include "base/error.hpp"
+
+namespace sparsefit {
+
+StoppingTest::StoppingTest(Objective& objective, double tolerance)
+    : objective_(objective), tolerance_(tolerance), duality_(objective), newton_(objective, duality_) {}
+
+double StoppingTest::target(double value) const {
+  const double null_value = objective_.problem().targets().null_value;
+  return larger(tolerance_ * smaller(value, null_value - value), 1e-14 * null_value);
+}
+
+void StoppingTest::evaluate_as_written(Point& point) {
+  const Problem& problem = objective_.problem();
+  const ConstSpan weights = objective_.weights(point);
+  if (problem.rounds_on_writing()) {
+    Buffer<double> staging;
+    const auto intercepts = problem.intercepts_as_written(objective_.backend().on_host(weights, staging));
+    objective_.backend().upload(intercepts, Span(point.weights).last(intercepts.size()));
+  }
+  if (problem.rounds_on_writing() || !point.is_exact) objective_.evaluate_weights(point);
+}
+
+Gap StoppingTest::certify(Solver& solver, Point& point) {
+  solver.settle();
+  evaluate_as_written(point);
+  return {duality_.bound(point, solver.dual_margins()), true};
+}
+
+Gap StoppingTest::sharpen(Point& point, Gap plain, double target, std::size_t most_products) {
+  objective_.differentiate(point);
+  const Gap sharp = newton_.measure(point, target, most_products);
+  return sharp.size < plain.size && sharp.size <= target ? sharp : plain;
+}
+
+bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
+  const double passes = objective_.passes();
+  recent_gap_ = smaller(guess.gap, 1.2 * larger(recent_gap_, goal));
+  if (guess.stationarity > goal || passes < next_newton_at_) return false;
+  if (objective_.penalty().is_none()) return true;
+  if (!first_flat_) first_flat_ = {passes, recent_gap_};
+  // The plain gap closes at some rate. Compare the passes that it still needs with those of a Newton step.
+  const double watched = passes - first_flat_->passes;
+  const Problem& problem = objective_.problem();
+  // With L1, conjugate gradients start from nothing where cd has its working set, and tend to use all their products.
+  const double iterative = (objective_.penalty().l1 > 0 ? 200 : 0) + 2 * passes;
+  const double cost = 4 + (prefers_dense_newton(problem) ? dense_newton_passes(problem) : iterative);
+  if (watched < 0.2 * cost) return false;
+  return watched * std::log(recent_gap_ * guess_bias_ / goal) > cost * std::log(first_flat_->gap / recent_gap_);
+}
+
+std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const Progress& progress) {
+  if (progress.guess && !objective_.penalty().is_none()) last_guess_ = progress.guess->gap;
+  if (objective_.should_stop()) return std::nullopt;  // at_end measures once
+  if (!progress.stuck && !(progress.guess && progress.value)) return std::nullopt;
+  const double passes = objective_.passes();
+  const bool newton_due = progress.stuck || newton_pays(*progress.guess, target(*progress.value));
+  if (!newton_due && progress.guess->gap * guess_bias_ > target(*progress.value)) return std::nullopt;
+
+  Gap gap = certify(solver, point);
+  const double goal = target(point.value());
+  if (gap.size <= goal) return gap;
+  if (!newton_due) {
+    guess_bias_ = larger(1.5 * guess_bias_, smaller(gap.size / progress.guess->gap, 4 * guess_bias_));
+    // A guess of zero, or a gap that rounding holds up, must not make every iteration measure again.
+    if (guess_bias_ < 100) return gap;
+  }
+  gap = sharpen(point, gap, goal, static_cast<std::size_t>(progress.stuck ? 2000 + 2 * passes : 200 + passes));
+  next_newton_at_ = 1.25 * objective_.passes() + 1;
+  return gap;
+}
+
+Gap StoppingTest::at_end(Solver* solver, Point& point) {
+  if (objective_.has_long_passes() && objective_.should_stop()) {
+    if (solver != nullptr) solver->settle();
+    return {smaller(last_guess_ * guess_bias_, point.value()), false};
+  }
+  Gap gap{point.value(), false};
+  unless_cut_short([&] {
+    if (solver == nullptr) return;
+    gap = certify(*solver, point);
+    if (prefers_dense_newton(objective_.problem()) && objective_.penalty().is_none())
+      gap = sharpen(point, gap, gap.size, 100);
+  });
+  return gap;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "objective/gap/newton_gap.hpp"
+#include "solvers/solver.hpp"
+
+namespace sparsefit {
+
+/// Decides whether F − F* ≤ tol · min(F, F₀ − F), spending little on the question until the answer is probably yes.
+class StoppingTest {
+ public:
+  StoppingTest(Objective& objective, double tolerance);
+
+  /// The gap that is small enough at this objective value.
+  [[nodiscard]] double target(double value) const;
+
+  /// The gap, if the progress made it worth measuring. Measuring re-evaluates the point as it would be written.
+  std::optional<Gap> after_step(Solver& solver, Point& point, const Progress& progress);
+  /// The best gap that is affordable for a run that ends here. There is no solver if making it was cut short.
+  Gap at_end(Solver* solver, Point& point);
+
+ private:
+  bool newton_pays(const GapGuess& guess, double goal);
+  void evaluate_as_written(Point& point);
+  Gap certify(Solver& solver, Point& point);
+  Gap sharpen(Point& point, Gap plain, double target, std::size_t most_products);
+
+  Objective& objective_;
+  double tolerance_;
+  DualityGap duality_;
+  NewtonGap newton_;
+  double last_guess_ = INFINITY;
+  double guess_bias_ = 1;         ///< how far the last measured gap exceeded its guess
+  double next_newton_at_ = 0;     ///< in passes
+  double recent_gap_ = INFINITY;  ///< the guesses' lower envelope: L-BFGS's jump tenfold and back
+  struct Sample {
+    double passes, gap;
+  };
+  std::optional<Sample> first_flat_;  ///< when the gradient first looked small enough
+};
+
+}  // namespace sparsefit

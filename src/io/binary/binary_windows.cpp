@@ -1,0 +1,28 @@
+#include "io/binary/binary_windows.hpp"
+
+#include <algorithm>
+
+namespace sparsefit {
+
+void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, ParsedRows& rows) {
+  rows.clear();
+  const LabelSet& set = data.label_set;
+  for (std::size_t row = begin; row < end; ++row) {
+    data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      rows.ids.push_back(data.features.ids[column]);
+      rows.values.push_back(value);
+    });
+    rows.offsets.push_back(rows.ids.size());
+    rows.labels.push_back(data.labels[row]);
+    const auto label = std::ranges::lower_bound(set.distinct, data.labels[row], {}, &Label::value);
+    rows.label_tokens.push_back({set.too_many ? std::string_view("a number") : label->spelling,
+                                 static_cast<std::uint32_t>(row - begin), set.words});
+    if (!data.weights.empty()) rows.weights.push_back(data.weights[row]);
+  }
+  rows.value_type = data.matrix.type;
+  rows.range = data.range;
+  rows.lines = end - begin;
+  rows.labels_are_unspelled = set.too_many;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+
+#include "model/model.hpp"
+#include "runtime/observer.hpp"
+
+namespace sparsefit {
+
+/// Names from a file of "ID NAME" lines, or from a plain list. docs/formats.md gives the forms.
+class FeatureNames {
+ public:
+  /// An empty path gives no names. Warns if the names may not fit the model's features.
+  FeatureNames(const std::string& path, const Model& model, Observer& observer);
+
+  [[nodiscard]] bool given() const { return given_; }
+  /// Empty for a feature without a name.
+  [[nodiscard]] std::string operator[](std::uint64_t id) const;
+
+ private:
+  bool given_;
+  std::unordered_map<std::uint64_t, std::string> names_;
+};
+
+}  // namespace sparsefit

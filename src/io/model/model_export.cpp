@@ -1,0 +1,84 @@
+#include "io/model/model_export.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/text/csv.hpp"
+
+namespace sparsefit {
+namespace {
+
+void write_when_long(std::string& text, OutputFile& file) {
+  if (text.size() < std::size_t{1} << 20) return;
+  file.write(text);
+  text.clear();
+}
+
+[[noreturn]] void refuse(std::string_view cause) {
+  throw InputError(fmt::format("LIBLINEAR's format cannot hold this model: {}. Use --format csv.", cause));
+}
+
+/// With two classes, LIBLINEAR predicts the first label for a positive margin.
+std::vector<int> integer_labels(const Model& model) {
+  std::vector<int> labels;
+  for (const std::string& label : model.classes) {
+    const double value = parse_number(label).value_or(NAN);
+    if (!(value == std::floor(value) && std::fabs(value) <= INT32_MAX))
+      refuse(fmt::format("the label {} is not a 32-bit integer", quote(label)));
+    labels.push_back(static_cast<int>(value));
+  }
+  if (labels.size() == 2 && model.positive_class == 1) std::swap(labels[0], labels[1]);
+  return labels;
+}
+
+}  // namespace
+
+void export_liblinear(const Model& model, OutputFile& file) {
+  const std::vector<int> labels = integer_labels(model);
+  const std::size_t outputs = model.outputs();
+  const std::uint64_t last = model.features.empty() ? 0 : model.features.end()[-1];
+  if (!model.features.empty() && model.features[0] == 0) refuse("it has feature id 0, and LIBLINEAR's ids start at 1");
+  if (last >= INT32_MAX / outputs) refuse(fmt::format("feature id {} is too large", last));
+
+  std::string text = model.is_classifier() ? fmt::format("solver_type L2R_LR\nnr_class {}\nlabel {}\n", labels.size(),
+                                                         fmt::join(labels, " "))
+                                           : "solver_type L2R_L2LOSS_SVR\nnr_class 2\n";
+  text += fmt::format("nr_feature {}\nbias 1\nw\n", last);
+  const std::string zeros = fmt::format("{}\n", fmt::join(std::vector<int>(outputs), " "));
+  std::size_t position = 0;
+  for (std::uint64_t id = 1; id <= last; ++id) {
+    if (model.features[position] == id) {
+      text += fmt::format("{}\n", fmt::join(std::span(&model.weights[outputs * position++], outputs), " "));
+    } else {
+      text += zeros;
+    }
+    write_when_long(text, file);
+  }
+  file.write(text + fmt::format("{}\n", fmt::join(model.intercept, " ")));
+}
+
+void export_csv(const Model& model, const FeatureNames& names, OutputFile& file) {
+  const std::size_t outputs = model.outputs();
+  std::vector<std::string> cells{"feature"};
+  if (names.given()) cells.emplace_back("name");
+  for (std::size_t k = 0; k < outputs; ++k) cells.push_back(outputs == 1 ? "weight" : model.classes[k]);
+  std::string text = csv_line(cells);
+  const auto add_row = [&](const std::string& feature, const std::string& name, const double* weights) {
+    cells = {feature};
+    if (names.given()) cells.push_back(name);
+    for (std::size_t k = 0; k < outputs; ++k) cells.push_back(fmt::format("{}", weights[k]));
+    text += csv_line(cells);
+    write_when_long(text, file);
+  };
+  add_row("intercept", "", model.intercept.data());
+  for (std::size_t j = 0; j < model.features.size(); ++j) {
+    add_row(std::to_string(model.features[j]), names[model.features[j]], &model.weights[j * outputs]);
+  }
+  file.write(text);
+}
+
+}  // namespace sparsefit

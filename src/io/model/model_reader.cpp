@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/model/model_file.hpp"
+#include "io/stream/byte_source.hpp"
+#include "io/text/json_text.hpp"
+
+namespace sparsefit {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Event = Json::parse_event_t;
+
+constexpr std::size_t kLargestModelFile = std::size_t{64} << 30;
+
+/// Takes the two long arrays out of the parser's stream, so that only the small fields become a tree.
+class ModelReader {
+ public:
+  explicit ModelReader(const std::string& path) : name_(display_name(path)) {
+    const std::string text = read_text(path, kLargestModelFile);
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    if (first == std::string::npos || text[first] != '{') {
+      throw InputError(name_ + ": not a model file. Give the model that `train -o` wrote first, then the data.");
+    }
+    try {
+      fields_ = Json::parse(text, [&](int depth, Event event, Json& value) { return keep(depth, event, value); });
+    } catch (const Json::parse_error& error) {
+      throw InputError(fmt::format("{}:{}. The model is damaged or cut off; restore it or train again.", name_,
+                                   describe_json_error(text, error.byte, error.what())));
+    } catch (const Json::out_of_range&) {
+      fail("a number overflows");
+    }
+  }
+
+  Model finish() {
+    check_version();
+    if (!misplaced_.empty()) fail(misplaced_);
+    const Json& loss = field("loss");
+    if (loss != "logistic" && loss != "squared") fail("\"loss\" is neither logistic nor squared");
+    if (loss == "logistic") read_classes();
+    const std::size_t outputs = model_.classes.size() > 2 ? model_.classes.size() : 1;
+    for (const Json& value : array("intercept", outputs)) {
+      if (!value.is_number()) fail("an intercept is not a number");
+      model_.intercept.push_back(value.get<double>());
+    }
+    array("features", 0);
+    if (std::ranges::adjacent_find(model_.features, std::greater_equal<>()) != model_.features.end()) {
+      fail("the feature ids do not ascend");
+    }
+    array("weights", outputs);
+    interleave_weights();
+    if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
+    read_trained_ids();
+    return std::move(model_);
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: not a valid model: {}. Restore the file or train again.", name_, cause));
+  }
+
+  bool keep(int depth, Event event, const Json& value) {
+    if (depth > kDeepestJson) fail("it is nested too deeply");
+    if (event == Event::key && depth == 1) {
+      key_ = value.get<std::string>();
+      if (!keys_.insert(key_).second) fail(fmt::format("the key {} appears twice", quote(key_)));
+      in_features_ = key_ == "features";
+      in_weights_ = key_ == "weights";
+    }
+    if (depth < 2 || (!in_features_ && !in_weights_) || event == Event::array_end) return true;
+    if (in_weights_ && depth == 2 && event == Event::array_start) {
+      weights_.emplace_back();
+      return true;
+    }
+    if (in_weights_ && depth == 3 && value.is_number() && !weights_.empty()) {
+      weights_.back().push_back(value.get<double>());
+    } else if (in_features_ && depth == 2 && value.is_number_unsigned()) {
+      model_.features.push_back(value.get<std::uint64_t>());
+    } else if (const auto id = value.is_string() ? parse_id(value.get<std::string>()) : std::nullopt;
+               in_features_ && depth == 2 && id) {
+      model_.features.push_back(*id);
+    } else {
+      misplaced_ =
+          in_features_ ? "\"features\" is not a list of ids" : "\"weights\" is not one list of numbers per output";
+    }
+    return event != Event::value;
+  }
+
+  const Json& field(const char* key) const {
+    if (!fields_.contains(key)) fail(fmt::format("\"{}\" is missing", key));
+    return fields_[key];
+  }
+
+  const Json& array(const char* key, std::size_t size) const {
+    const Json& value = field(key);
+    if (!value.is_array() || value.size() != size) fail(fmt::format("\"{}\" has the wrong shape", key));
+    return value;
+  }
+
+  void check_version() const {
+    const Json& version = field("format_version");
+    if (!version.is_number_unsigned() || version == 0) fail("\"format_version\" is not a version number");
+    if (version > kModelFormatVersion) {
+      throw InputError(
+          fmt::format("{}: the model has format version {}, newer than this program's {}. Upgrade sparsefit.", name_,
+                      version.dump(), kModelFormatVersion));
+    }
+  }
+
+  void read_classes() {
+    const Json& classes = field("classes");
+    if (!classes.is_array() || classes.size() < 2) fail("\"classes\" needs two labels or more");
+    for (const Json& label : classes) {
+      if (!label.is_string()) fail("a class label is not a string");
+      model_.classes.push_back(label.get<std::string>());
+    }
+    if (std::set(model_.classes.begin(), model_.classes.end()).size() != classes.size()) fail("a class appears twice");
+    if (!fields_.contains("positive_class")) return;
+    const Json& positive = field("positive_class");
+    if (classes.size() != 2 || (positive != classes[0] && positive != classes[1])) {
+      fail("\"positive_class\" is not one of two classes");
+    }
+    model_.positive_class = positive == classes[0] ? 0 : 1;
+  }
+
+  void read_trained_ids() {
+    for (const std::uint64_t id : model_.features) model_.trained_ids.include({id, id});
+    const Json::json_pointer place("/training/feature_ids");
+    if (!fields_.contains(place)) return;
+    for (const Json& end : fields_[place]) {
+      if (const auto id = parse_id(end.is_string() ? end.get<std::string>() : end.dump()))
+        model_.trained_ids.include({*id, *id});
+    }
+  }
+
+  void interleave_weights() {
+    const std::size_t features = model_.features.size();
+    for (const auto& output : weights_) {
+      if (output.size() != features) fail("\"weights\" and \"features\" differ in length");
+    }
+    model_.weights.resize(features * weights_.size());
+    for (std::size_t j = 0; j < features; ++j) {
+      for (std::size_t k = 0; k < weights_.size(); ++k) model_.weights[j * weights_.size() + k] = weights_[k][j];
+    }
+  }
+
+  std::string name_;
+  Json fields_;
+  Model model_;
+  std::vector<Buffer<double>> weights_;
+  std::set<std::string> keys_;
+  std::string key_;
+  std::string misplaced_;
+  bool in_features_ = false;
+  bool in_weights_ = false;
+};
+
+}  // namespace
+
+Model read_model(const std::string& path) { return ModelReader(path).finish(); }
+
+bool looks_like_model(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  std::string head(256, '\0');
+  try {
+    head.resize(read_fully(*open_text(path), head));
+  } catch (const BrokenStream&) {
+    return false;  // reading it as data reports the fault with its place
+  }
+  const std::size_t first = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  return first != std::string::npos && starts_json(std::string_view(head).substr(first));
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,70 @@
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "io/model/model_file.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Writes a JSON array whose elements `format(out, index)` spells, a bounded group of pieces at a time.
+template <class Format>
+void write_array(OutputFile& file, std::size_t count, const Format& format) {
+  constexpr std::size_t kPiece = 8192;
+  constexpr std::size_t kPiecesAtOnce = 16;
+  constexpr std::size_t kLongestElement = 28;
+  std::vector<Buffer<char>> texts(kPiecesAtOnce);
+  file.write("[");
+  for (std::size_t first = 0; first < count; first += kPiece * kPiecesAtOnce) {
+    const std::size_t size = std::min(count - first, kPiece * kPiecesAtOnce);
+    parallel_pieces(size, kPiece, 8 * size, [&](std::size_t begin, std::size_t end) {
+      Buffer<char>& text = texts[begin / kPiece];
+      text.resize((end - begin) * kLongestElement);
+      char* out = text.data();
+      for (std::size_t index = first + begin; index < first + end; ++index) {
+        if (index > 0) *out++ = ',';
+        out = format(out, index);
+      }
+      text.resize(static_cast<std::size_t>(out - text.data()));
+    });
+    for (std::size_t piece = 0; piece < divide_up(size, kPiece); ++piece) {
+      file.write({texts[piece].data(), texts[piece].size()});
+    }
+  }
+  file.write("]");
+}
+
+char* format_weight(char* out, double weight) { return fmt::format_to(out, FMT_COMPILE("{}"), weight + 0.0); }
+
+char* format_id(char* out, std::uint64_t id) {
+  if (id > kLargestExactInteger) return fmt::format_to(out, FMT_COMPILE("\"{}\""), id);
+  return fmt::format_to(out, FMT_COMPILE("{}"), id);
+}
+
+}  // namespace
+
+void write_model(const Model& model, OutputFile& file) {
+  using nlohmann::json;
+  file.write(fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", kModelFormatVersion,
+                         model.is_classifier() ? "logistic" : "squared"));
+  if (model.is_classifier()) file.write(fmt::format(" \"classes\": {},\n", json(model.classes).dump()));
+  if (model.classes.size() == 2 && model.positive_class == 0) {
+    file.write(fmt::format(" \"positive_class\": {},\n", json(model.classes[0]).dump()));
+  }
+  file.write(fmt::format(" \"training\": {},\n \"intercept\": ", model.training));
+  const std::size_t outputs = model.outputs();
+  write_array(file, outputs, [&](char* out, std::size_t k) { return format_weight(out, model.intercept[k]); });
+  file.write(",\n \"features\": ");
+  write_array(file, model.features.size(), [&](char* out, std::size_t j) { return format_id(out, model.features[j]); });
+  file.write(",\n \"weights\": [");
+  for (std::size_t k = 0; k < outputs; ++k) {
+    if (k > 0) file.write(",\n  ");
+    write_array(file, model.features.size(),
+                [&](char* out, std::size_t j) { return format_weight(out, model.weights[j * outputs + k]); });
+  }
+  file.write("]}\n");
+}
+
+}  // namespace sparsefit

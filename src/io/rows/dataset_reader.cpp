@@ -1,0 +1,164 @@
+#include "io/rows/dataset_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/binary/binary_reader.hpp"
+#include "io/rows/label_collector.hpp"
+#include "io/shards/shard_agreement.hpp"
+#include "io/stream/byte_source.hpp"
+#include "runtime/cluster.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Entries whose indices are still the numbers of one worker's table.
+struct Stretch {
+  std::uint64_t begin;
+  std::uint64_t end;
+  std::size_t worker;
+};
+
+/// What a Dataset's views point to.
+struct Storage {
+  SparseMatrix matrix;
+  ColumnNumbering numbering;
+  Buffer<double> labels, weights;
+};
+
+/// Widens the values read so far, the first `count`, to `type`.
+void widen_values(SparseMatrix& matrix, std::size_t count, ValueType type) {
+  if (type == ValueType::floats) {
+    matrix.floats = Buffer<float>(count, 1);
+  } else if (matrix.type == ValueType::ones) {
+    matrix.doubles = Buffer<double>(count, 1);
+  } else {
+    std::ranges::copy(matrix.floats, matrix.doubles.extend(count));
+    matrix.floats = {};
+  }
+  matrix.type = type;
+}
+
+void append_rows(Storage& storage, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
+  SparseMatrix& matrix = storage.matrix;
+  const std::uint64_t base = matrix.indices.size();
+  if (rows.value_type > matrix.type) widen_values(matrix, base, rows.value_type);
+  std::transform(rows.offsets.begin() + 1, rows.offsets.end(), matrix.offsets.extend(rows.size()),
+                 [&](std::uint64_t offset) { return base + offset; });
+  matrix.indices.append(numbers);
+  if (matrix.type == ValueType::doubles) matrix.doubles.append(rows.values);
+  if (matrix.type == ValueType::floats) {
+    std::ranges::transform(rows.values, matrix.floats.extend(numbers.size()),
+                           [](double value) { return static_cast<float>(value); });
+  }
+  // Among several files, only some may have weights.
+  if (rows.weights.empty() && storage.weights.empty()) return;
+  while (storage.weights.size() + rows.weights.size() + 1 < matrix.offsets.size()) storage.weights.push_back(1);
+  storage.weights.append(rows.weights);
+}
+
+std::string joint_name(const std::vector<std::string>& paths) {
+  const std::string first = display_name(paths.at(0));
+  return paths.size() == 1 ? first : fmt::format("{} and {}", first, counted(paths.size() - 1, "more file"));
+}
+
+void check_room(const SparseView& matrix, const ReadOptions& options, const std::string& name) {
+  if (matrix.bytes() + kWorkingBytesPerRow / 2 * matrix.rows <= options.memory / 8 * 7) return;
+  throw InputError(
+      fmt::format("{}: the data does not fit in {} of memory. {}", name, format_bytes(options.memory),
+                  options.is_shared
+                      ? "Use more ranks, or run `sparsefit convert DATA -o FILE` and train on that file in one process."
+                      : "Run `sparsefit convert DATA -o FILE`, and use that one file instead."));
+}
+
+}  // namespace
+
+Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer) {
+  if (paths.size() == 1 && !options.is_shared && is_binary_data(paths[0]))
+    return open_binary_data(paths[0], options.memory);
+  Dataset data;
+  data.name = joint_name(paths);
+  const auto storage = std::make_shared<Storage>();
+  SparseMatrix& matrix = storage->matrix;
+  std::vector<IdTable> tables(thread_count());
+  std::vector<Buffer<std::uint32_t>> numbers(window_slots());
+  std::vector<Stretch> stretches;
+  LabelCollector labels(options.regression);
+
+  const auto number_ids = [&](const Window& window) {
+    numbers[window.slot].resize(window.rows.ids.size());
+    tables[window.worker].add(window.rows.ids, numbers[window.slot].data());
+  };
+  const auto append = [&](const Window& window) {
+    labels.add(window);
+    data.range.include(window.rows.range);
+    const std::uint64_t begin = matrix.indices.size();
+    append_rows(*storage, window.rows, numbers[window.slot]);
+    stretches.push_back({begin, matrix.indices.size(), window.worker});
+    check_room(matrix.view(), options, data.name);
+  };
+  stream_rows(paths, options, observer, number_ids, append);
+  data.label_set = labels.finish();
+  labels.decode(storage->labels = labels.take_codes());
+  ColumnNumbering& numbering = storage->numbering = number_columns(tables);
+  data.total_rows = matrix.view().rows;
+  data.total_nonzeros = matrix.indices.size();
+  if (options.is_shared) {
+    agree_on_labels(data.label_set, storage->labels);
+    agree_on_columns(numbering);
+    agree_on_range(data.range);
+    const std::vector<std::uint64_t> rows = cluster().counts(data.total_rows);
+    data.first_row =
+        std::accumulate(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(cluster().rank()), std::uint64_t{0});
+    data.total_rows = std::accumulate(rows.begin(), rows.end(), std::uint64_t{0});
+    data.total_nonzeros = static_cast<std::uint64_t>(cluster().total(static_cast<double>(data.total_nonzeros)));
+  }
+
+  parallel_tasks(stretches.size(), matrix.indices.size(), [&](std::size_t index) {
+    const auto [begin, end, worker] = stretches[index];
+    const std::uint32_t* columns = numbering.columns[worker].data();
+    std::uint32_t* indices = matrix.indices.data();
+    for (auto entry = begin; entry < end; ++entry) indices[entry] = columns[indices[entry]];
+  });
+  numbering.columns.clear();
+  matrix.columns = numbering.ids.size();
+  data.matrix = matrix.view();
+  data.features = {numbering.ids, numbering.counts, numbering.columns_by_id};
+  data.labels = storage->labels;
+  data.weights = storage->weights;
+  data.storage = storage;
+  return data;
+}
+
+void apply_row_weights(const std::string& path, Dataset& data) {
+  // A file of weights is libsvm text whose rows have only a label.
+  const auto kept =
+      std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(Buffer<double>(), data.storage);
+  Buffer<double>& weights = kept->first;
+  std::uint64_t count = 0;
+  Observer silent;
+  const auto append = [&](const Window& window) {
+    const ParsedRows& rows = window.rows;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (rows.label_tokens[row].is_word || rows.labels[row] < 0 || rows.offsets[row + 1] > 0) {
+        throw InputError(fmt::format("{}:1: {}: not a row weight. Write one number per line, none negative.",
+                                     window.place(row), quote(rows.label_tokens[row].text)));
+      }
+      if (count++ >= data.first_row && weights.size() < data.matrix.rows)
+        weights.push_back(rows.labels[row] * data.weight(weights.size()));
+    }
+  };
+  stream_rows({path}, {}, silent, [](const Window&) {}, append);
+  if (count != data.total_rows) {
+    throw InputError(fmt::format("{}: {} for the {} of {}. Write one weight per row.", display_name(path),
+                                 counted(count, "weight"), counted(data.total_rows, "row"), data.name));
+  }
+  data.weights = weights;
+  data.storage = kept;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,251 @@
+#include "io/rows/row_stream.hpp"
+
+#include <fmt/format.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "data/paging.hpp"
+#include "io/binary/binary_reader.hpp"
+#include "io/binary/binary_windows.hpp"
+#include "io/stream/byte_source.hpp"
+#include "io/stream/line_windows.hpp"
+#include "runtime/cluster.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+struct Slot {
+  Window window;
+  Buffer<char> text;
+  bool may_start_with_counts = false;
+  std::string stream_failure;
+};
+
+/// What a file's line of counts promises, and what was found. Doubles, so that the ranks can add theirs.
+struct RowCount {
+  double found = 0;
+  double promised = 0;
+  double counts_line = 0;  ///< 0 if there is none
+
+  void check(const std::string& path) const {
+    if (counts_line == 0 || promised == found) return;
+    throw InputError(fmt::format(
+        "{}:{}:1: '{:.0f}': a header line of counts promises {:.0f} row{}, but the file has {}. Check that the file "
+        "is complete, or remove the line.",
+        display_name(path), counts_line, promised, promised, promised == 1 ? "" : "s",
+        counted(static_cast<std::uint64_t>(found), "row")));
+  }
+};
+
+void sum_over_ranks(std::span<RowCount> counts) {
+  std::vector<double> sums;
+  for (const RowCount& count : counts) sums.insert(sums.end(), {count.found, count.promised, count.counts_line});
+  cluster().sum(sums);
+  for (std::size_t at = 0; at < counts.size(); ++at) counts[at] = {sums[3 * at], sums[3 * at + 1], sums[3 * at + 2]};
+}
+
+/// Reads one file through the stages fill, parse and consume, keeping the counts that messages need.
+class FileReader {
+ public:
+  FileReader(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots)
+      : part_(part),
+        name_(display_name(part.path)),
+        windows_(open_part(part), options.window_bytes, options.is_prompt),
+        start_(options.start),
+        slots_(slots),
+        seen_content_(!starts_file(part)) {}
+
+  Slot* fill() {
+    if (failed_) return nullptr;
+    const std::size_t index = filled_++ % slots_.size();
+    Slot& slot = slots_[index];
+    slot.window.slot = index;
+    slot.window.file = name_;
+    slot.window.part = part_.from > 0 ? &part_ : nullptr;
+    try {
+      if (!windows_.next(slot.text)) return nullptr;
+    } catch (const BrokenStream& broken) {
+      slot.stream_failure = broken.reason;
+      slot.text.clear();
+      failed_ = true;
+    }
+    slot.may_start_with_counts = !seen_content_;
+    seen_content_ = seen_content_ || has_content({slot.text.data(), slot.text.size()});
+    return &slot;
+  }
+
+  [[nodiscard]] bool exhausted() const { return windows_.exhausted(); }
+  bool would_wait() { return windows_.would_wait(); }
+
+  void parse(Slot& slot) const {
+    parse_rows({slot.text.data(), slot.text.size()}, start_, slot.may_start_with_counts, slot.window.rows);
+  }
+
+  void check(Slot& slot) {
+    const ParsedRows& rows = slot.window.rows;
+    if (!slot.stream_failure.empty()) fail({0, 1, slot.stream_failure});
+    if (rows.fault) fail(*rows.fault);
+    if (rows.promised_rows) {
+      count_.promised = static_cast<double>(*rows.promised_rows);
+      count_.counts_line = static_cast<double>(line_ + rows.counts_line);
+    }
+    slot.window.first_line = line_;
+    blank_lines_.add(line_ + rows.blank_lines.first, rows.blank_lines.count);
+    hashed_labels_.add(line_ + rows.hashed_labels.first, rows.hashed_labels.count);
+    line_ += rows.lines;
+    count_.found += static_cast<double>(rows.size());
+    has_features_ = has_features_ || !rows.ids.empty();
+  }
+
+  void warn_of_doubtful_lines(Observer& observer) const {
+    const auto warn = [&](const DoubtfulLines& lines, std::string_view noun, std::string_view rest) {
+      if (lines.count == 0) return;
+      observer.warn(fmt::format("{}:{}: skipped {}, from this one on, {}", name_, lines_before(part_) + lines.first,
+                                counted(lines.count, noun), rest));
+    };
+    warn(blank_lines_, "blank line",
+         "so results no longer match the lines. If they are rows with no features, pass --keep-blank-lines");
+    warn(hashed_labels_, "comment",
+         "that could be a row whose label holds a '#'. Take the '#' out of such labels, or write a space after that of "
+         "a comment");
+  }
+
+  [[nodiscard]] bool has_only_labels() const { return count_.found > 1 && !has_features_; }
+  [[nodiscard]] const RowCount& count() const { return count_; }
+
+ private:
+  [[noreturn]] void fail(const TextFault& fault) const {
+    throw InputError(
+        fmt::format("{}:{}:{}: {}", name_, lines_before(part_) + line_ + fault.line, fault.column, fault.message));
+  }
+
+  const FilePart& part_;
+  std::string name_;
+  LineWindows windows_;
+  RowStart start_;
+  std::vector<Slot>& slots_;
+  std::size_t filled_ = 0;
+  bool seen_content_;
+  bool failed_ = false;
+  std::uint64_t line_ = 1;
+  RowCount count_;
+  DoubtfulLines blank_lines_, hashed_labels_;
+  bool has_features_ = false;
+};
+
+/// Ends with the file, or once a pipe has run dry, so that a fault never waits for more input.
+template <class Parse, class Consume>
+void run_pipeline(FileReader& reader, const Parse& parse, const Consume& consume) {
+  const auto fill = [&](tbb::flow_control& control) {
+    Slot* slot = reader.would_wait() ? nullptr : reader.fill();
+    if (slot == nullptr) control.stop();
+    return slot;
+  };
+  const auto parse_on_worker = [&](Slot* slot) {
+    parse(slot, static_cast<std::size_t>(tbb::this_task_arena::current_thread_index()));
+    return slot;
+  };
+  run_in_pool([&] {
+    tbb::parallel_pipeline(window_slots(),
+                           tbb::make_filter<void, Slot*>(tbb::filter_mode::serial_in_order, fill) &
+                               tbb::make_filter<Slot*, Slot*>(tbb::filter_mode::parallel, parse_on_worker) &
+                               tbb::make_filter<Slot*, void>(tbb::filter_mode::serial_in_order, consume));
+  });
+}
+
+using Handler = std::function<void(const Window&)>;
+
+/// A binary file's rows count as its lines.
+void stream_binary(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots, const Handler& prepare,
+                   const Handler& consume) {
+  const Dataset data = open_binary_data(part.path, 0);
+  const auto row_at = [&](double share) {
+    return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));
+  };
+  const std::size_t end = row_at(part.to);
+  const std::size_t step = rows_in(data.matrix, options.window_bytes / 2);
+  Window& window = slots[0].window;
+  window.file = data.name;
+  window.part = nullptr;
+  window.slot = window.worker = 0;
+  for (std::size_t begin = row_at(part.from); begin < end; begin += step) {
+    const std::size_t stop = std::min(begin + step, end);
+    copy_as_parsed(data, begin, stop, window.rows);
+    release_rows(data.matrix, begin - std::min(begin, step), stop);
+    window.first_line = begin + 1;
+    data.check_source();
+    prepare(window);
+    consume(window);
+  }
+}
+
+}  // namespace
+
+std::string Window::place(std::size_t row) const {
+  return fmt::format("{}:{}", file,
+                     (part == nullptr ? 0 : lines_before(*part)) + first_line + rows.label_tokens[row].line);
+}
+
+std::string Window::cheap_place(std::size_t row) const {
+  return part == nullptr
+             ? place(row)
+             : fmt::format("{} (from {:.0f}% on):{}", file, 100 * part->from, first_line + rows.label_tokens[row].line);
+}
+
+std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16); }
+
+void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
+                 const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume) {
+  check_readable(paths);
+  std::vector<Slot> slots(window_slots());
+  std::uint64_t bytes = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t repeated_ids = 0;
+  std::vector<RowCount> cut_counts(paths.size());
+  std::vector<FilePart> parts;
+  std::ranges::transform(paths, std::back_inserter(parts), [](const std::string& path) { return FilePart{path}; });
+  for (const FilePart& part : options.is_shared ? share_of(paths) : parts) {
+    if (is_binary_data(part.path)) {
+      stream_binary(part, options, slots, prepare, consume);
+      continue;
+    }
+    FileReader reader(part, options, slots);
+    const auto parse_slot = [&](Slot* slot, std::size_t worker) {
+      reader.parse(*slot);
+      slot->window.worker = worker;
+      if (!slot->window.rows.fault) prepare(slot->window);
+    };
+    const auto consume_slot = [&](Slot* slot) {
+      reader.check(*slot);
+      consume(slot->window);
+      repeated_ids += slot->window.rows.repeated_ids;
+      observer.reading(bytes += slot->text.size(), rows += slot->window.rows.size());
+    };
+    // The first windows are read on this thread, so a small file never starts the pool.
+    for (std::size_t count = 1; Slot* slot = reader.fill(); ++count) {
+      parse_slot(slot, 0);
+      consume_slot(slot);
+      if (count >= 2 && thread_count() > 1 && !reader.exhausted() && !reader.would_wait())
+        run_pipeline(reader, parse_slot, consume_slot);
+    }
+    reader.warn_of_doubtful_lines(observer);
+    if (part.is_whole()) {
+      reader.count().check(part.path);
+      if (paths.size() > 1 && reader.has_only_labels())
+        observer.warn(display_name(part.path) +
+                      " was read as data, but has no features. To write a file, pass -o FILE");
+    } else {
+      cut_counts[part.file_index] = reader.count();
+    }
+  }
+  if (options.is_shared) sum_over_ranks(cut_counts);
+  for (std::size_t index = 0; index < paths.size(); ++index) cut_counts[index].check(paths[index]);
+  if (repeated_ids > 0) {
+    observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));
+  }
+}
+
+}  // namespace sparsefit

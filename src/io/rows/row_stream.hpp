@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "io/libsvm/row_parser.hpp"
+#include "io/shards/shards.hpp"
+#include "runtime/observer.hpp"
+
+namespace sparsefit {
+
+struct ReadOptions {
+  RowStart start = RowStart::label;
+  bool regression = false;  ///< numeric labels are not classes, so their spellings are not kept
+  bool is_shared = false;   ///< each rank of the cluster takes its share of the files
+  bool is_prompt = false;   ///< rows that have arrived on a pipe are handled without waiting for more
+  std::uint64_t memory = UINT64_MAX;
+  std::size_t window_bytes = std::size_t{1} << 18;  ///< text and parsed rows together stay near the L2 cache
+};
+
+/// Some whole lines of one file, parsed.
+struct Window {
+  ParsedRows rows;
+  std::size_t slot = 0;    ///< below window_slots(), and not shared with another window in flight
+  std::size_t worker = 0;  ///< below thread_count(): the thread that prepared it
+  std::string file;
+  std::uint64_t first_line = 0;    ///< known only once the window is consumed
+  const FilePart* part = nullptr;  ///< set if lines count from the start of this part, not of the file
+
+  /// "file:line" of a row's label.
+  [[nodiscard]] std::string place(std::size_t row) const;
+  /// The same without reading the lines before a part, for places that are kept just in case.
+  [[nodiscard]] std::string cheap_place(std::size_t row) const;
+};
+
+std::size_t window_slots();
+
+/// Parses libsvm files in parallel with bounded memory. `prepare` sees each window on any thread;
+/// `consume` then sees them one at a time, in file order. The first fault in that order is thrown.
+void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
+                 const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume);
+
+}  // namespace sparsefit

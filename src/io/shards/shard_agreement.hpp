@@ -1,0 +1,14 @@
+#pragma once
+
+#include "io/rows/column_numbering.hpp"
+
+namespace sparsefit {
+
+// Collective calls that give every rank what one process would have found in all the rows.
+
+void agree_on_columns(ColumnNumbering& numbering);
+/// Also renumbers `labels` if they are words.
+void agree_on_labels(LabelSet& set, std::span<double> labels);
+void agree_on_range(ValueRange& range);
+
+}  // namespace sparsefit

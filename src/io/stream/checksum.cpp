@@ -1,0 +1,30 @@
+#include "io/stream/checksum.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "io/stream/mapped_file.hpp"
+
+namespace sparsefit {
+
+std::uint64_t checksum(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::uint64_t checksum_data(const Dataset& data, std::uint64_t seed) {
+  const SparseView& matrix = data.matrix;
+  const std::string_view values(static_cast<const char*>(matrix.values),
+                                matrix.nonzeros() * bytes_per_value(matrix.type));
+  for (const std::string_view part :
+       {bytes_of(std::span(matrix.offsets, matrix.rows + 1)), bytes_of(std::span(matrix.indices, matrix.nonzeros())),
+        values, bytes_of(data.features.ids), bytes_of(data.labels), bytes_of(data.weights)}) {
+    seed = checksum(part, seed);
+  }
+  return seed;
+}
+
+std::uint64_t checksum_file(const std::string& path, std::uint64_t seed) {
+  return checksum(MappedFile(path).bytes(), seed);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,54 @@
+#include "io/stream/line_windows.hpp"
+
+#include <cstring>
+#include <string_view>
+
+namespace sparsefit {
+
+void LineWindows::read_more(Buffer<char>& text) {
+  const std::size_t goal = text.size() + window_bytes_;
+  text.reserve(goal + kPadding + 1);
+  try {
+    while (text.size() < goal && !ended_) {
+      const std::size_t count = source_->read({text.end(), goal - text.size()});
+      text.extend(count);
+      ended_ = count == 0;
+      if (would_wait()) break;
+    }
+  } catch (const BrokenStream& broken) {
+    failure_ = broken.reason;
+    ended_ = true;
+  }
+}
+
+bool LineWindows::next(Buffer<char>& text) {
+  text.clear();
+  text.append(unfinished_line_);
+  unfinished_line_.clear();
+  std::size_t cut = 0;
+  while (cut == 0 && !ended_) {
+    const std::size_t searched = text.empty() ? 0 : text.size() - 1;
+    read_more(text);
+    std::string_view fresh(text.data() + searched, text.size() - searched);
+    if (fresh.ends_with('\r')) fresh.remove_suffix(1);  // it may be half of a CRLF
+    if (const auto last = fresh.find_last_of("\n\r"); last != std::string_view::npos) {
+      cut = searched + last + 1;
+    } else if (text.size() > kLongestLine) {
+      throw BrokenStream{"the line is longer than the limit of 1 GiB. Check that this is libsvm text."};
+    } else if (fresh.find('\0') != std::string_view::npos) {
+      ended_ = true;  // binary content: the parser says so without our reading gigabytes of it
+    }
+  }
+  if (exhausted()) {
+    if (!text.empty() && text.end()[-1] != '\n' && text.end()[-1] != '\r') text.push_back('\n');
+  } else {
+    if (!ended_) unfinished_line_.assign(text.begin() + cut, text.end());
+    text.resize(cut);
+  }
+  if (text.empty() && !failure_.empty()) throw BrokenStream{failure_};
+  text.reserve(text.size() + kPadding);
+  std::memset(text.end(), 0, kPadding);
+  return !text.empty();
+}
+
+}  // namespace sparsefit

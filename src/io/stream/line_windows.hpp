@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "io/stream/byte_source.hpp"
+#include "runtime/buffer.hpp"
+
+namespace sparsefit {
+
+/// Cuts a stream into windows of whole lines.
+class LineWindows {
+ public:
+  /// Readable bytes after a window's text, for parsers that load eight bytes at a time.
+  static constexpr std::size_t kPadding = 16;
+  static constexpr std::size_t kLongestLine = std::size_t{1} << 30;
+
+  /// If `is_prompt`, a window ends early rather than wait for a pipe.
+  LineWindows(std::unique_ptr<ByteSource> source, std::size_t window_bytes, bool is_prompt = false)
+      : source_(std::move(source)), window_bytes_(window_bytes), is_prompt_(is_prompt) {}
+
+  /// Fills `text` with lines, the last one ended too. Returns false at the end. Before throwing
+  /// BrokenStream it hands out every complete line, so that the caller knows the place.
+  bool next(Buffer<char>& text);
+  [[nodiscard]] bool exhausted() const { return ended_ && failure_.empty(); }
+  /// Always false unless the windows are prompt.
+  bool would_wait() { return is_prompt_ && !ended_ && source_->would_wait(); }
+
+ private:
+  void read_more(Buffer<char>& text);
+
+  std::unique_ptr<ByteSource> source_;
+  std::size_t window_bytes_;
+  bool is_prompt_;
+  std::string unfinished_line_;
+  std::string failure_;
+  bool ended_ = false;
+};
+
+}  // namespace sparsefit

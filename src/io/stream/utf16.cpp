@@ -1,0 +1,64 @@
+#include "io/stream/utf16.hpp"
+
+#include <iconv.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <string>
+
+namespace sparsefit {
+namespace {
+
+class Utf16Source final : public ByteSource {
+ public:
+  explicit Utf16Source(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {
+    if (reinterpret_cast<std::intptr_t>(converter_) == -1)
+      throw BrokenStream{"this system's iconv cannot read UTF-16. Save the file as UTF-8."};
+  }
+  Utf16Source(const Utf16Source&) = delete;
+  Utf16Source& operator=(const Utf16Source&) = delete;
+  ~Utf16Source() override { iconv_close(converter_); }
+
+  std::size_t read(std::span<char> out) override {
+    while (handed_out_ == decoded_.size()) {
+      if (broken_) throw BrokenStream{"the UTF-16 text is damaged or cut off. Save the file again, as UTF-8."};
+      if (!refill()) return 0;
+    }
+    const std::size_t count = decoded_.copy(out.data(), out.size(), handed_out_);
+    handed_out_ += count;
+    return count;
+  }
+  bool would_wait() override { return handed_out_ == decoded_.size() && source_->would_wait(); }
+
+ private:
+  bool refill() {
+    const std::size_t count = source_->read(std::span(input_).subspan(unused_));
+    unused_ += count;
+    decoded_.resize(2 * unused_);
+    char* from = input_.data();
+    char* to = decoded_.data();
+    std::size_t room = decoded_.size();
+    const bool failed = iconv(converter_, &from, &unused_, &to, &room) == SIZE_MAX;
+    broken_ = failed && (errno != EINVAL || count == 0);  // EINVAL is half a character, which the next read may finish
+    std::char_traits<char>::move(input_.data(), from, unused_);
+    decoded_.resize(decoded_.size() - room);
+    handed_out_ = 0;
+    return count > 0 || broken_;
+  }
+
+  std::unique_ptr<ByteSource> source_;
+  iconv_t converter_ = iconv_open("UTF-8", "UTF-16");
+  std::string input_ = std::string(std::size_t{1} << 16, '\0');
+  std::size_t unused_ = 0;  ///< the bytes at the start of input_
+  std::string decoded_;
+  std::size_t handed_out_ = 0;
+  bool broken_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSource> utf16_to_utf8(std::unique_ptr<ByteSource> source) {
+  return std::make_unique<Utf16Source>(std::move(source));
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,46 @@
+#include "model/target_lookup.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace sparsefit {
+
+Loss loss_of(const Model& model) {
+  if (!model.is_classifier()) return Loss::squared;
+  return model.outputs() == 1 ? Loss::logistic : Loss::softmax;
+}
+
+TargetLookup::TargetLookup(const Model& model) : classes_(model.classes) {
+  for (std::size_t k = 0; k < classes_.size(); ++k) {
+    const double sign = k == model.positive_class ? 1 : -1;
+    const double target = classes_.size() == 2 ? sign : static_cast<double>(k);
+    if (const auto number = parse_number(classes_[k])) {
+      by_number_[*number] = target;
+    } else {
+      by_word_[classes_[k]] = target;
+    }
+  }
+}
+
+std::optional<double> TargetLookup::find(std::string_view spelling, std::optional<double> number) const {
+  if (classes_.empty()) return number;
+  if (number) {
+    const auto found = by_number_.find(*number);
+    return found == by_number_.end() ? std::nullopt : std::optional(found->second);
+  }
+  const auto found = by_word_.find(spelling);
+  return found == by_word_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void TargetLookup::refuse(std::string_view spelling, std::string_view place) const {
+  if (classes_.empty()) {
+    throw InputError(fmt::format("{}:1: {}: a regression model needs numbers as labels. Check the model and the data.",
+                                 place, quote(spelling)));
+  }
+  throw InputError(fmt::format("{}:1: {}: the model does not know this label. Use the training labels: {}.", place,
+                               quote(spelling), listed(classes_)));
+}
+
+}  // namespace sparsefit

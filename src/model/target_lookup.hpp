@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "model/model.hpp"
+#include "spec/loss.hpp"
+
+namespace sparsefit {
+
+Loss loss_of(const Model& model);
+
+/// Turns the labels of other data into a model's targets (see Loss).
+class TargetLookup {
+ public:
+  explicit TargetLookup(const Model& model);
+
+  /// `number` is the label's value unless it is a word. Empty for a label that the model does not know.
+  [[nodiscard]] std::optional<double> find(std::string_view spelling, std::optional<double> number) const;
+  [[noreturn]] void refuse(std::string_view spelling, std::string_view place) const;
+
+ private:
+  std::vector<std::string> classes_;
+  std::unordered_map<double, double> by_number_;
+  std::map<std::string, double, std::less<>> by_word_;
+};
+
+}  // namespace sparsefit

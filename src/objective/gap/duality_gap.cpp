@@ -1,0 +1,129 @@
+#include "objective/gap/duality_gap.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+namespace sparsefit {
+namespace {
+
+/// A fit that must end may still spend this many multiplications, a few tenths of a second, on balancing its last gap.
+constexpr std::uint64_t kWorkAfterStop = 100'000'000;
+
+/// The factor by which θ must shrink so that |v| ≤ l1 everywhere.
+double shrink_for_l1(const OperationSums& sums) { return 1 / larger(sums[PenaltyGap::excess], 1); }
+
+/// The penalty's bracket at shrink · θ, where R* vanishes.
+double shrunk_penalty_gap(const OperationSums& sums, const Point& point, double shrink) {
+  return (1 - shrink) * point.l1 + shrink * sums[PenaltyGap::l1_slack] + point.l2;
+}
+
+double inner(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+}  // namespace
+
+GapGuess guess_gap(Objective& objective, const Point& point) {
+  const OperationSums sums = objective.backend().run(
+      PenaltyGap{{objective.coordinates()}, point.parameters.data(), point.gradient.data(), 1, 0});
+  double gap = objective.penalty().l2 > 0 ? sums[PenaltyGap::elastic] : INFINITY;
+  if (objective.penalty().l1 > 0) {
+    const double shrink = shrink_for_l1(sums);
+    gap = smaller(gap, shrunk_penalty_gap(sums, point, shrink) + (1 - shrink) * (1 - shrink) * point.loss);
+  }
+  return {smaller(gap + sums[PenaltyGap::imbalance], point.value()),
+          sums[PenaltyGap::stationarity] + sums[PenaltyGap::imbalance]};
+}
+
+DualityGap::DualityGap(Objective& objective)
+    : objective_(objective),
+      dual_(objective.margin_vector()),
+      scratch_(objective.margin_vector()),
+      gradient_(objective.parameter_vector()),
+      shift_(objective.backend().allocate(objective.problem().outputs())) {}
+
+void DualityGap::apply_curvature(const std::vector<double>& shift) {
+  objective_.backend().upload(shift, shift_);
+  objective_.backend().run(ApplyCurvature{{objective_.rows()}, dual_.data(), shift_.data(), 0, scratch_.data()});
+}
+
+bool DualityGap::balance() {
+  const std::size_t outputs = shift_.size();
+  std::vector<double> residual = objective_.column_totals(dual_);
+  objective_.backend().run(CurvatureDiagonal{objective_.rows(), dual_.data(), scratch_.data()});
+  const std::vector<double> diagonal = objective_.column_totals(scratch_);
+
+  // Conjugate gradients on the intercepts' Hessian, which for one output is its diagonal.
+  std::vector<double> shift(outputs);
+  std::vector<double> direction(outputs);
+  std::vector<double> scaled(outputs);
+  const double negligible = 1e-30 * std::accumulate(diagonal.begin(), diagonal.end(), 0.0);
+  const std::uint64_t margins = objective_.problem().data().total_rows * outputs;
+  double previous = 1;
+  for (std::size_t round = 0; round < std::min<std::size_t>(2 * outputs, 200); ++round) {
+    for (std::size_t k = 0; k < outputs; ++k) scaled[k] = diagonal[k] > 0 ? residual[k] / diagonal[k] : 0;
+    const double size = inner(residual, scaled);
+    if (size <= negligible) break;
+    if (round * margins > kWorkAfterStop && objective_.should_stop()) return false;
+    for (std::size_t k = 0; k < outputs; ++k) direction[k] = scaled[k] + size / previous * direction[k];
+    previous = size;
+    std::vector<double> product{diagonal[0] * direction[0]};
+    if (outputs > 1) {
+      apply_curvature(direction);
+      product = objective_.column_totals(scratch_);
+    }
+    const double step = size / inner(direction, product);
+    if (!(step > 0 && step < 1e12)) break;  // only the common shift is left, which changes nothing
+    for (std::size_t k = 0; k < outputs; ++k) {
+      shift[k] += step * direction[k];
+      residual[k] -= step * product[k];
+    }
+  }
+
+  // Each probability is scaled by at least 1 − range.
+  const auto [lowest, highest] = std::ranges::minmax(shift);
+  const double range = outputs == 1 ? std::fabs(lowest) : highest - lowest;
+  if (objective_.rows().loss != Loss::squared && !(range < 1)) return false;
+  apply_curvature(shift);
+  objective_.backend().assign(dual_, {{1, dual_}, {-1, scratch_}});
+  return true;
+}
+
+double DualityGap::bound(const Point& point, ConstSpan dual_margins) {
+  const Penalty& penalty = objective_.penalty();
+  const double value = point.value();
+  if (penalty.is_none()) return value;
+  Backend& backend = objective_.backend();
+  if (dual_margins.empty()) {
+    backend.copy(point.derivative, dual_);
+  } else {
+    objective_.loss({dual_margins, dual_});
+  }
+  if (objective_.problem().has_intercept() && !balance()) return value;
+  objective_.pull_back(dual_, point.parameters, 0, gradient_);
+
+  const auto divergence = [&](double shrink) {
+    return objective_.sum_rows(
+        Divergence{{objective_.rows()}, point.margins.data(), point.derivative.data(), dual_.data(), shrink});
+  };
+  const OperationSums whole = divergence(1);
+  const double noise = 8 * DBL_EPSILON * std::sqrt(whole[1]) * objective_.column_norm();  // in an entry of v
+  const OperationSums sums =
+      backend.run(PenaltyGap{{objective_.coordinates()}, point.parameters.data(), gradient_.data(), 0, noise});
+
+  double gap = penalty.l2 > 0 ? whole[0] + sums[PenaltyGap::elastic] : INFINITY;
+  if (penalty.l1 > 0) {
+    const double shrink = shrink_for_l1(sums);
+    const double of_penalty = shrunk_penalty_gap(sums, point, shrink);
+    if (of_penalty < gap) gap = smaller(gap, of_penalty + (shrink == 1 ? whole : divergence(shrink))[0]);
+  }
+  if (std::isnan(gap)) return value;  // something overflowed
+  // What balance() left over acts on the distance to the best intercepts, itself at most about √gap.
+  const double leftover = 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];
+  gap = larger(gap, 0) + leftover + 4 * DBL_EPSILON * value;
+  return gap < value ? gap : value;
+}
+
+}  // namespace sparsefit

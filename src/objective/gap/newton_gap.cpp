@@ -1,0 +1,87 @@
+#include "objective/gap/newton_gap.hpp"
+
+#include <cfloat>
+
+namespace sparsefit {
+
+NewtonGap::NewtonGap(Objective& objective, DualityGap& duality)
+    : objective_(objective),
+      duality_(duality),
+      margins_(objective.margin_vector()),
+      derivative_(objective.margin_vector()),
+      change_(objective.margin_vector()),
+      gradient_(objective.parameter_vector()),
+      free_gradient_(objective.parameter_vector()),
+      probe_(objective.parameter_vector()),
+      sides_(objective.parameter_vector()),
+      step_(objective.parameter_vector()) {
+  // The dense system takes only host memory, and setting it up can wait until it is needed. With one feature,
+  // conjugate gradients are exact too, and cheaper.
+  const Problem& problem = objective.problem();
+  if (problem.features() <= 1 || !prefers_dense_newton(problem)) system_ = make_iterative_system(objective);
+}
+
+NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goal) {
+  if (objective_.penalty().l1 == 0) {
+    system_->prepare(derivative_, {});
+    return system_->solve(gradient_, goal, step_);
+  }
+  Backend& backend = objective_.backend();
+  const auto free_more = [&](const Vector& probe) {
+    return backend.run(FreeSet{{objective_.coordinates()},
+                               point.parameters.data(),
+                               gradient_.data(),
+                               probe.data(),
+                               sides_.data(),
+                               free_gradient_.data()})[0] > 0;
+  };
+  backend.assign(sides_, {});
+  free_more(gradient_);
+  for (int round = 0; round < 6; ++round) {
+    system_->prepare(derivative_, sides_);
+    const NewtonStep step = system_->solve(free_gradient_, goal, step_);
+    if (step.decrement > goal.decrement) return step;
+    if (step.doubt > goal.decrement) break;  // it ran out of products, as the next rounds would
+    objective_.hessian_product(derivative_, step_, change_, probe_);
+    backend.assign(probe_, {{1, probe_}, {1, gradient_}});
+    if (!free_more(probe_)) return step;
+  }
+  return {0, INFINITY};
+}
+
+Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products) {
+  if (!system_) system_ = make_dense_system(objective_);
+  Backend& backend = objective_.backend();
+  backend.copy(point.margins, margins_);
+  backend.copy(point.derivative, derivative_);
+  backend.copy(point.gradient, gradient_);
+  // A certificate needs the more accurate solve.
+  const double doubt = target * (objective_.penalty().is_none() ? 0.25 : 0.01);
+  const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products};
+  double dropped_loss = 0;
+  for (int round = 0; round < 8; ++round) {
+    const NewtonStep step = solve_on_free_set(point, goal);
+    const double estimate = dropped_loss + step.decrement + step.doubt + 4 * DBL_EPSILON * point.value();
+    if (!(dropped_loss + step.decrement <= target)) break;
+    if (objective_.penalty().is_none() && objective_.rows().loss == Loss::squared)
+      return {estimate, false, step.has_full_rank};
+    objective_.margin_change(step_, change_);
+    if (!objective_.penalty().is_none()) {
+      backend.assign(change_, {{1, margins_}, {1, change_}});
+      const double bound = duality_.bound(point, change_);
+      if (bound <= target) return {bound, true};
+      backend.assign(change_, {{1, change_}, {-1, margins_}});
+    }
+    if (objective_.rows().loss == Loss::squared) return {estimate, false};
+    const OperationSums found =
+        objective_.sum_rows(DropSaturated{{objective_.rows()}, derivative_.data(), change_.data(), margins_.data()});
+    if (found[DropSaturated::dropped] == 0)
+      return found[DropSaturated::wiped_out] == 0 ? Gap{estimate, false, step.has_full_rank} : Gap{};
+    // The rows' loss without the dropped classes is a lower bound everywhere, so its minimum is at most F*.
+    dropped_loss = larger(point.loss - objective_.loss({margins_, derivative_}).value, 0);
+    objective_.pull_back(derivative_, point.parameters, 1, gradient_);
+  }
+  return {};
+}
+
+}  // namespace sparsefit

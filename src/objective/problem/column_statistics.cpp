@@ -1,0 +1,156 @@
+#include "objective/problem/column_statistics.hpp"
+
+#include <cfloat>
+#include <cmath>
+
+#include "base/compensated.hpp"
+#include "data/paging.hpp"
+#include "data/row_parts.hpp"
+#include "runtime/cluster.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+template <class Values>
+void add_rows(const SparseView matrix, Values values, const double* weights, std::size_t begin, std::size_t end,
+              ColumnMoments* __restrict sums) {
+  const std::uint64_t last = matrix.offsets[matrix.rows] - 1;
+  for (std::size_t row = begin; row < end; ++row) {
+    const auto stop = matrix.offsets[row + 1];
+    for (auto entry = matrix.offsets[row]; entry < stop; ++entry) {
+      __builtin_prefetch(sums + matrix.indices[std::min(entry + 48, last)]);
+      const double weighted = weights[row] * values[entry];
+      sums[matrix.indices[entry]].mean += weighted;
+      sums[matrix.indices[entry]].variance += weighted * values[entry];
+    }
+  }
+}
+
+/// Leaves the mean square in `variance`.
+Buffer<ColumnMoments> raw_moments(const SparseView& matrix, std::span<const double> weights) {
+  const std::size_t parts = scatter_parts(matrix);
+  const auto cuts = cut_rows(matrix, parts);
+  const std::size_t stride = matrix.columns + 8;
+  auto sums = Buffer<ColumnMoments>::zeros(stride);
+  auto other_parts = Buffer<ColumnMoments>::zeros((parts - 1) * stride);
+  parallel_tasks(parts, matrix.nonzeros(), [&](std::size_t part) {
+    ColumnMoments* own = part == 0 ? sums.data() : &other_parts[(part - 1) * stride];
+    for_row_blocks(matrix, cuts[part], cuts[part + 1], [&](std::size_t begin, std::size_t end) {
+      matrix.with_values([&](auto values) { add_rows(matrix, values, weights.data(), begin, end, own); });
+    });
+  });
+  sums.resize(matrix.columns);
+  parallel_elements(matrix.columns, [&](std::size_t column) {
+    for (std::size_t at = column; at < other_parts.size(); at += stride) {
+      sums[column].mean += other_parts[at].mean;
+      sums[column].variance += other_parts[at].variance;
+    }
+  });
+  cluster().sum({reinterpret_cast<double*>(sums.data()), 2 * sums.size()});
+  return sums;
+}
+
+/// Per column, its position in `chosen`, or UINT32_MAX; cut off after the last chosen column.
+std::vector<std::uint32_t> positions_of(std::span<const std::uint32_t> chosen) {
+  std::vector<std::uint32_t> positions(chosen.back() + std::size_t{1}, UINT32_MAX);
+  for (std::uint32_t position = 0; position < chosen.size(); ++position) positions[chosen[position]] = position;
+  return positions;
+}
+
+/// As 0.3 and 0.1 + 0.2 do. Whole numbers below 2⁵³ carry no rounding.
+bool differ_only_by_rounding(double lowest, double highest) {
+  constexpr double kRounding = 16 * DBL_EPSILON;  // what a few dozen operations leave
+  const auto is_exact = [](double value) { return value == std::floor(value) && std::fabs(value) <= 0x1p53; };
+  return highest - lowest <= (is_exact(lowest) && is_exact(highest) ? 0 : kRounding * std::fabs(highest));
+}
+
+/// A second pass about the first means, for the columns where mean square − mean² cancelled.
+void refine(const SparseView& matrix, std::span<const double> weights, std::span<const std::uint32_t> chosen,
+            Buffer<ColumnMoments>& moments) {
+  struct Sums {
+    CompensatedSum first, second;
+    double lowest = INFINITY, highest = -INFINITY;
+  };
+  std::vector<Sums> sums(chosen.size());
+  const auto positions = positions_of(chosen);
+  std::vector<double> values(chosen.size());
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
+    if (weights[row] == 0) continue;
+    matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      if (column < positions.size() && positions[column] != UINT32_MAX) values[positions[column]] = value;
+    });
+    for (std::size_t at = 0; at < chosen.size(); ++at) {
+      const double value = std::exchange(values[at], 0);
+      const double deviation = value - moments[chosen[at]].mean;
+      sums[at].first.add(weights[row] * deviation);
+      sums[at].second.add(weights[row] * deviation * deviation);
+      sums[at].lowest = smaller(sums[at].lowest, value);
+      sums[at].highest = larger(sums[at].highest, value);
+    }
+  }
+  for (std::size_t at = 0; at < chosen.size(); ++at) {
+    const double error = cluster().total(sums[at].first.value());
+    const double second = cluster().total(sums[at].second.value());
+    sums[at].lowest = -cluster().largest(-sums[at].lowest);
+    sums[at].highest = cluster().largest(sums[at].highest);
+    ColumnMoments& column = moments[chosen[at]];
+    column = differ_only_by_rounding(sums[at].lowest, sums[at].highest)
+                 ? ColumnMoments{sums[at].lowest, 0}
+                 : ColumnMoments{column.mean + error, larger(second - error * error, 0x1p-50 * second)};
+  }
+}
+
+}  // namespace
+
+Buffer<ColumnMoments> column_moments(const SparseView& matrix, std::span<const double> weights) {
+  Buffer<ColumnMoments> moments = raw_moments(matrix, weights);
+  std::vector<std::uint32_t> cancelled;
+  for (std::uint32_t column = 0; column < matrix.columns; ++column) {
+    ColumnMoments& found = moments[column];
+    found.variance = larger(found.variance - found.mean * found.mean, 0);
+    if (found.is_offset()) cancelled.push_back(column);
+  }
+  if (!cancelled.empty()) refine(matrix, weights, cancelled, moments);
+  return moments;
+}
+
+Buffer<ColumnMoments> indicator_moments(std::span<const std::uint64_t> counts, std::uint64_t rows) {
+  Buffer<ColumnMoments> moments(counts.size());
+  for (std::size_t column = 0; column < counts.size(); ++column) {
+    const double share = static_cast<double>(counts[column]) / static_cast<double>(rows);
+    moments[column] = {share, share * (1 - share)};
+  }
+  return moments;
+}
+
+SparseMatrix shift_columns(const SparseView& matrix, std::span<const ColumnShift> shifts) {
+  std::vector<std::uint32_t> chosen;
+  for (const ColumnShift& shift : shifts) chosen.push_back(shift.column);
+  const auto positions = positions_of(chosen);
+  SparseMatrix shifted;
+  shifted.columns = matrix.columns;
+  shifted.type = ValueType::doubles;
+  const auto append = [&](std::uint32_t column, double value) {
+    shifted.indices.push_back(column);
+    shifted.doubles.push_back(value);
+  };
+  std::vector<double> values(shifts.size());
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
+    matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      if (column < positions.size() && positions[column] != UINT32_MAX) {
+        values[positions[column]] = value;
+      } else {
+        append(column, value);
+      }
+    });
+    for (std::size_t at = 0; at < shifts.size(); ++at) {
+      const double rest = std::exchange(values[at], 0) - shifts[at].amount;
+      append(shifts[at].column, shifts[at].is_constant ? 0 : rest);
+    }
+    shifted.offsets.push_back(shifted.indices.size());
+  }
+  return shifted;
+}
+
+}  // namespace sparsefit

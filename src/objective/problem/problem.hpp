@@ -1,0 +1,85 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "base/compensated.hpp"
+#include "model/model.hpp"
+#include "objective/problem/column_statistics.hpp"
+#include "objective/problem/targets.hpp"
+
+namespace sparsefit {
+
+struct Penalty {
+  double l1 = 0;
+  double l2 = 0;
+
+  [[nodiscard]] bool is_none() const { return l1 == 0 && l2 == 0; }
+};
+
+/// A data set prepared for fitting, in host memory. It differs from the user's problem only by exact shifts of
+/// columns and labels and an exact scaling of the labels. "Weights" are the solvers' (columns + 1) × outputs array.
+class Problem {
+ public:
+  /// `data` must outlive the problem. Rows flagged in `held_out` are ignored.
+  Problem(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out = {});
+
+  [[nodiscard]] const Dataset& data() const { return data_; }
+  [[nodiscard]] const Targets& targets() const { return targets_; }
+  [[nodiscard]] const TrainingRows& rows() const { return rows_; }
+  [[nodiscard]] std::size_t features() const { return rows_.matrix.columns; }
+  [[nodiscard]] std::size_t outputs() const { return rows_.outputs; }
+  [[nodiscard]] bool has_intercept() const { return intercept_; }
+  [[nodiscard]] bool is_standardized() const { return standardize_; }
+  [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return moments_[column]; }
+  /// The rows of rows().matrix that hold the column.
+  [[nodiscard]] std::uint64_t occurrences(std::size_t column) const;
+  /// The penalty applies to weight · penalty_unit. A constant column has no spread, so its size stands in.
+  [[nodiscard]] double penalty_unit(std::size_t column) const {
+    if (!standardize_) return 1;
+    const auto [mean, variance] = moments_[column];
+    return variance > 0 ? std::sqrt(variance) : (mean != 0 ? std::fabs(mean) : 1);
+  }
+  /// The weighted mean of a row's squared norm, in the penalty's units.
+  [[nodiscard]] double mean_row_square() const { return mean_row_square_; }
+  /// The squared norm of the mean row, likewise.
+  [[nodiscard]] double square_of_mean_row() const { return square_of_mean_row_; }
+  /// A typical row's curvature over the L2 penalty's. Solvers slow down as it grows past 1.
+  [[nodiscard]] double stiffness(double l2) const {
+    return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(data_.total_rows));
+  }
+  /// The penalty that the options ask for, in the problem's units.
+  [[nodiscard]] Penalty penalty(const Options& options) const;
+  /// The user's objective is the problem's times this.
+  [[nodiscard]] double value_unit() const { return targets_.scale * targets_.scale; }
+
+  [[nodiscard]] Buffer<double> weights_of(const Model& model) const;
+  /// A model with the classes and outputs, and zeros.
+  [[nodiscard]] Model empty_model() const;
+  [[nodiscard]] Model model_of(std::span<const double> weights) const;
+  /// Whether writing a model rounds its intercepts, and those intercepts as they would be read back.
+  [[nodiscard]] bool rounds_on_writing() const { return !shifts_.empty() || targets_.shift != 0; }
+  [[nodiscard]] std::vector<double> intercepts_as_written(std::span<const double> weights) const;
+
+ private:
+  void check_magnitudes(const Options& options) const;
+  void shift_offset_columns();
+  /// The model's intercept minus the problem's, both in the problem's units.
+  [[nodiscard]] CompensatedSum intercept_offset(std::span<const double> weights, std::size_t output) const;
+  [[nodiscard]] std::vector<double> written_intercepts(std::span<const double> weights) const;
+  [[nodiscard]] double read_intercept(double written, std::span<const double> weights, std::size_t output) const;
+
+  const Dataset& data_;
+  Targets targets_;
+  bool intercept_;
+  bool standardize_;
+  TrainingRows rows_;
+  Buffer<ColumnMoments> moments_;
+  double mean_row_square_ = 0;
+  double square_of_mean_row_ = 0;
+  std::vector<ColumnShift> shifts_;
+  SparseMatrix shifted_;
+};
+
+}  // namespace sparsefit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <functional>
+#include <span>
+
+#include "objective/problem/coordinates.hpp"
+
+namespace sparsefit {
+
+/// The loss's Hessian in the solvers' coordinates, at the point with this derivative (in host memory).
+struct LossCurvature {
+  const TrainingRows& rows;
+  const Coordinates& coordinates;
+  std::span<const double> derivative;
+  const std::function<bool()>& is_due;  ///< once it is true on any rank, both calls throw CutShort
+
+  /// The Hessian itself. It follows the non-zeros, but squares the condition number.
+  [[nodiscard]] Eigen::MatrixXd gram() const;
+  /// An upper triangular R with RᵀR = Hessian + startᵀ · start, by Householder QR of a block of rows at a time.
+  [[nodiscard]] Eigen::MatrixXd triangular_factor(const Eigen::MatrixXd& start) const;
+};
+
+}  // namespace sparsefit

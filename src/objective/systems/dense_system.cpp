@@ -1,0 +1,156 @@
+#include <Eigen/Cholesky>
+#include <Eigen/QR>
+
+#include "objective/systems/dense_hessian.hpp"
+#include "objective/systems/newton_system.hpp"
+
+namespace sparsefit {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+/// Added to the unit diagonal, so that Cholesky survives collinear columns.
+constexpr double kRidge = 1e-12;
+/// Directions whose singular value is below this share of the largest count as collinear.
+constexpr double kRankCutoff = 1e-12;
+/// Up to this many multiplications, any doubt about Cholesky is settled by QR.
+constexpr double kCheapQr = 1e8;
+
+/// Cholesky of the Hessian when it is well conditioned, otherwise a rank-revealing QR of its square root. Both work
+/// on the free parameters, rescaled to a unit diagonal, and give collinear directions no step.
+class DenseSystem final : public NewtonSystem {
+ public:
+  explicit DenseSystem(Objective& objective)
+      : objective_(objective),
+        rows_(objective.problem().rows()),
+        coordinates_(make_coordinates(objective.problem(), objective.penalty())) {}
+
+  void prepare(ConstSpan derivative, ConstSpan free) override {
+    derivative_ = objective_.backend().on_host(derivative, derivative_staging_);
+    Buffer<double> staging;
+    const auto sides = free.empty() ? free : objective_.backend().on_host(free, staging);
+    // The squared loss has one Hessian.
+    if (rows_.loss != Loss::squared || gram_.size() == 0) {
+      gram_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.gram();
+      objective_.count_passes(dense_newton_passes(objective_.problem()));
+    }
+    MatrixXd hessian = gram_;
+    choose_free(sides);
+    for (Index i = 0; i < hessian.rows(); ++i) hessian(i, i) += coordinates_.l2[feature_of(i)];
+    for (const Index first : shift_invariant_) hessian.block(first, first, outputs(), outputs()).array() += pin(first);
+    // Centring leaves errors of about ε times the uncentred diagonal, which rescaling must not blow up.
+    const double floor = 1e-6 * gram_.diagonal().tail(outputs()).maxCoeff();
+    unit_.resize(static_cast<Index>(free_.size()));
+    for (Index at = 0; at < unit_.size(); ++at) {
+      const Index i = free_[static_cast<std::size_t>(at)];
+      const double centre = coordinates_.centre[feature_of(i)] * coordinates_.scale[feature_of(i)];
+      const double diagonal = larger(hessian(i, i), floor * centre * centre * curvature());
+      unit_[at] = diagonal > 1e-280 ? 1 / std::sqrt(diagonal) : 1;
+    }
+    MatrixXd reduced = unit_.asDiagonal() * hessian(free_, free_) * unit_.asDiagonal();
+    reduced.diagonal().array() += kRidge;
+    cholesky_.compute(reduced);
+    uses_qr_ = false;
+    if (free_.empty()) return;
+    const bool failed = cholesky_.info() != Eigen::Success;
+    trusted_ = !failed && cholesky_.rcond() > 1e-9;
+    if (failed || (!trusted_ && qr_work() < kCheapQr)) factor_by_qr();
+  }
+
+  NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) override {
+    Buffer<double> staging;
+    const auto size = static_cast<Index>(gradient.size());
+    const Eigen::Map<const VectorXd> whole(objective_.backend().on_host(gradient, staging).data(), size);
+    const VectorXd right = -unit_.cwiseProduct(whole(free_));
+    VectorXd solution;
+    NewtonStep result;
+    if (!uses_qr_) {
+      solution = cholesky_.solve(right);
+      // The ridge leaves the residual kRidge · solution, which a curvature of 1e-16 would magnify.
+      result = {right.dot(solution), trusted_ ? 0 : (kRidge * solution).squaredNorm() / 1e-16};
+      if (result.doubt > larger(result.decrement, goal.doubt)) factor_by_qr();
+    }
+    if (uses_qr_) {
+      const VectorXd half = inverse_.transpose() * right;
+      solution = inverse_ * half;
+      const double unsolved = collinear_ ? (right - factor_.transpose() * half).norm() : 0;
+      result = {half.squaredNorm(), unsolved * std::sqrt(objective_.problem().targets().null_value)};
+    }
+    result.has_full_rank = trusted_;
+    VectorXd full = VectorXd::Zero(size);
+    full(free_) = unit_.cwiseProduct(solution);
+    objective_.backend().upload({full.data(), step.size()}, step);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] Index outputs() const { return static_cast<Index>(rows_.outputs); }
+  [[nodiscard]] std::size_t feature_of(Index parameter) const {
+    return static_cast<std::size_t>(parameter / outputs());
+  }
+  [[nodiscard]] double curvature() const { return objective_.problem().targets().null_curvature; }
+  [[nodiscard]] double qr_work() const {
+    return static_cast<double>(objective_.problem().data().total_rows * rows_.outputs) *
+           std::pow(static_cast<double>(rows_.parameter_count()), 2);
+  }
+  /// A curvature of ordinary size for the direction that adds one number to all of a feature's weights.
+  [[nodiscard]] double pin(Index first) const {
+    return gram_.diagonal().segment(first, outputs()).cwiseMax(0).minCoeff() / static_cast<double>(outputs());
+  }
+
+  void choose_free(std::span<const double> sides) {
+    free_.clear();
+    shift_invariant_.clear();
+    for (std::size_t j = 0; j <= rows_.matrix.columns; ++j) {
+      if (coordinates_.scale[j] == 0) continue;
+      const std::size_t first = j * rows_.outputs;
+      for (std::size_t i = first; i < first + rows_.outputs; ++i) {
+        if (sides.empty() || sides[i] != 0) free_.push_back(static_cast<Index>(i));
+      }
+      // Softmax ignores a number added to all of a feature's weights, so without a penalty that direction is flat.
+      const bool unpenalised = j == rows_.matrix.columns || objective_.penalty().is_none();
+      if (rows_.loss == Loss::softmax && unpenalised) shift_invariant_.push_back(static_cast<Index>(first));
+    }
+  }
+
+  void factor_by_qr() {
+    const Index size = gram_.rows();
+    if (rows_.loss != Loss::squared || root_.size() == 0) {
+      MatrixXd start = MatrixXd::Zero(size + static_cast<Index>(shift_invariant_.size()), size);
+      for (Index i = 0; i < size; ++i) start(i, i) = std::sqrt(coordinates_.l2[feature_of(i)]);
+      Index row = size;
+      for (const Index first : shift_invariant_) start.row(row++).segment(first, outputs()).fill(std::sqrt(pin(first)));
+      root_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.triangular_factor(start);
+    }
+    factor_ = root_(Eigen::seqN(0, root_.rows()), free_) * unit_.asDiagonal();
+    Eigen::CompleteOrthogonalDecomposition<MatrixXd> decomposition(factor_.rows(), factor_.cols());
+    decomposition.setThreshold(kRankCutoff).compute(factor_);
+    inverse_ = decomposition.pseudoInverse();
+    collinear_ = decomposition.rank() < factor_.cols();
+    uses_qr_ = true;
+  }
+
+  Objective& objective_;
+  const TrainingRows& rows_;
+  Coordinates coordinates_;
+  Buffer<double> derivative_staging_;
+  std::span<const double> derivative_;
+  std::vector<Index> free_, shift_invariant_;
+  MatrixXd gram_, root_;  ///< over all parameters
+  VectorXd unit_;
+  Eigen::LLT<MatrixXd> cholesky_;
+  MatrixXd factor_, inverse_;
+  bool trusted_ = true;
+  bool uses_qr_ = false;
+  bool collinear_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<NewtonSystem> make_dense_system(Objective& objective) {
+  return std::make_unique<DenseSystem>(objective);
+}
+
+}  // namespace sparsefit

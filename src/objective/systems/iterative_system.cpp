@@ -1,0 +1,125 @@
+#include <cmath>
+
+#include "objective/systems/newton_system.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// The least eigenvalue that a scaled Hessian is assumed to have, apart from exact zeros.
+constexpr double kLeastCurvature = 1e-16;
+
+/// Below every feature's L2 factor in the solvers' coordinates. It stands in for the intercept's, which has none.
+double curvature_floor(const Objective& objective) {
+  const Problem& problem = objective.problem();
+  const double l2 = objective.penalty().l2;
+  const double whole_diagonal = problem.targets().null_curvature * problem.mean_row_square() + l2;
+  return l2 > 0 ? larger(0.1 * l2 / whole_diagonal, kLeastCurvature) : kLeastCurvature;
+}
+
+/// Conjugate gradients, preconditioned by the Hessian's current diagonal: under a weak penalty, the curvature of a
+/// rare feature falls by orders of magnitude as its rows are fitted.
+///
+/// The doubt, like the duality gap, weighs the residual by 1 / l2, and in that norm the iterates' residuals are
+/// large and erratic. A running mixture of the iterates (minimal residual smoothing, Zhou and Walker 1994) gets
+/// there much sooner.
+class IterativeSystem final : public NewtonSystem {
+ public:
+  explicit IterativeSystem(Objective& objective)
+      : objective_(objective),
+        backend_(objective.backend()),
+        floor_(curvature_floor(objective)),
+        residual_(objective.parameter_vector()),
+        direction_(objective.parameter_vector()),
+        product_(objective.parameter_vector()),
+        inverse_(objective.parameter_vector()),
+        smoothed_step_(objective.parameter_vector()),
+        smoothed_residual_(objective.parameter_vector()),
+        change_(objective.margin_vector()) {}
+
+  void prepare(ConstSpan derivative, ConstSpan free) override {
+    derivative_ = derivative;
+    free_ = free;
+    objective_.inverse_diagonal(derivative, change_, inverse_);
+  }
+
+  NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) override {
+    backend_.assign(step, {});
+    backend_.assign(residual_, {{-1, gradient}});
+    double size = precondition(direction_);
+    const double enough = size * std::pow(larger(goal.relative_residual, 1e-15), 2);
+    const double rough = size * goal.rough_residual * goal.rough_residual;
+    NewtonStep result{0, goal.doubt > 0 ? start_smoothing() : INFINITY};
+    for (std::size_t products = 0; products < goal.most_products && size > enough; ++products) {
+      if (result.decrement > goal.decrement && size < rough) break;
+      if (products > 0 && (result.doubt < goal.doubt || objective_.should_stop())) break;
+      const double curvature = curvature_along_direction();
+      if (curvature == 0) {
+        if (products == 0) backend_.copy(direction_, step);  // downhill is all that is known
+        break;
+      }
+      const double length = size / curvature;
+      result.decrement += length * size;
+      backend_.assign(step, {{1, step}, {length, direction_}});
+      backend_.assign(residual_, {{1, residual_}, {-length, product_}});
+      if (goal.doubt > 0) result.doubt = smooth(step);
+      const double previous = std::exchange(size, precondition(product_));
+      backend_.assign(direction_, {{1, product_}, {size / previous, direction_}});
+    }
+    if (result.doubt < goal.doubt) backend_.copy(smoothed_step_, step);
+    return result;
+  }
+
+ private:
+  /// Leaves Hessian · direction in product_. Returns 0 if the curvature is lost in rounding.
+  double curvature_along_direction() {
+    objective_.hessian_product(derivative_, direction_, change_, product_);
+    if (!free_.empty()) backend_.run(RestrictTo{{objective_.coordinates()}, free_.data(), product_.data()});
+    std::array<double, 2> dots{};
+    backend_.dots(std::array{DotPair{direction_, product_}, DotPair{direction_, direction_}}, dots);
+    return dots[0] > kLeastCurvature * dots[1] ? dots[0] : 0;
+  }
+
+  /// out = M⁻¹ · residual. Returns residual · out.
+  double precondition(Vector& out) {
+    const CoordinateFacts& at = objective_.coordinates();
+    if (at.outputs > 1 && free_.empty())
+      return backend_.run(PreconditionClasses{at, inverse_.data(), residual_.data(), out.data()})[0];
+    return backend_.run(Precondition{{at}, inverse_.data(), residual_.data(), out.data()})[0];
+  }
+
+  OperationSums doubt_towards_residual() {
+    return backend_.run(ResidualDoubt{{objective_.coordinates()}, smoothed_residual_.data(), residual_.data(), floor_});
+  }
+
+  double start_smoothing() {
+    backend_.assign(smoothed_step_, {});
+    backend_.copy(residual_, smoothed_residual_);
+    return doubt_towards_residual()[ResidualDoubt::at_smoothed];
+  }
+
+  /// Mixes in the share of the newest iterate that leaves the least doubt, and returns that doubt.
+  double smooth(ConstSpan step) {
+    const OperationSums parabola = doubt_towards_residual();
+    const double before = parabola[ResidualDoubt::at_smoothed];
+    const double share = -parabola[ResidualDoubt::half_slope] / parabola[ResidualDoubt::half_curvature];
+    if (!std::isfinite(share)) return before;
+    backend_.assign(smoothed_step_, {{1 - share, smoothed_step_}, {share, step}});
+    backend_.assign(smoothed_residual_, {{1 - share, smoothed_residual_}, {share, residual_}});
+    const double after = before + share * parabola[ResidualDoubt::half_slope];
+    return after > 1e-6 * before ? after : doubt_towards_residual()[ResidualDoubt::at_smoothed];  // it cancelled
+  }
+
+  Objective& objective_;
+  Backend& backend_;
+  double floor_;
+  ConstSpan derivative_, free_;
+  Vector residual_, direction_, product_, inverse_, smoothed_step_, smoothed_residual_, change_;
+};
+
+}  // namespace
+
+std::unique_ptr<NewtonSystem> make_iterative_system(Objective& objective) {
+  return std::make_unique<IterativeSystem>(objective);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,102 @@
+#include "runtime/buffer.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "base/error.hpp"
+#include "base/portable.hpp"
+#include "runtime/scratch_file.hpp"
+
+namespace sparsefit {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kSmallestMapping = SIZE_MAX;  // the sanitizer guards only the heap
+#else
+constexpr std::size_t kSmallestMapping = kHugePage / 2;
+#endif
+
+/// Aligned, so that moving it with mremap keeps its huge pages whole.
+void* map_aligned(std::size_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(mapped) % kHugePage;
+  char* start = static_cast<char*>(mapped) + lead;
+  if (lead > 0) munmap(mapped, lead);
+  munmap(start + bytes, kHugePage - lead);
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return start;
+}
+
+std::string spill_folder;
+std::size_t least_spilled = SIZE_MAX;
+
+void* map_scratch_file(std::size_t bytes) {
+  const int descriptor = open_scratch_file(spill_folder);
+  // Reserving the space now turns a full disk into an error here, not a bus error later.
+  const bool has_room = posix_fallocate(descriptor, 0, static_cast<off_t>(bytes)) == 0;
+  void* mapped = has_room ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) : MAP_FAILED;
+  close(descriptor);
+  if (!has_room) throw InputError("no room for scratch files beside the data. Free some space on that disk.");
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  return mapped;
+}
+
+}  // namespace
+
+void spill_large_buffers(const std::string& folder, std::size_t least_bytes) {
+  spill_folder = folder;
+  least_spilled = least_bytes;
+}
+
+void retain_freed_memory() {
+#ifdef M_TRIM_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 2 * kHugePage);
+  mallopt(M_TRIM_THRESHOLD, 8 * kHugePage);
+  // Each thread's own arena would reserve 64 MB of a limited address space.
+  if (rlimit addresses{}; getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+bool RawMemory::is_mapped() const { return capacity_ >= kSmallestMapping; }
+
+RawMemory::~RawMemory() {
+  if (is_mapped()) {
+    munmap(start_, capacity_);
+  } else {
+    std::free(start_);
+  }
+}
+
+void RawMemory::grow(std::size_t bytes) {
+  void* grown = nullptr;
+  if (bytes < kSmallestMapping) {
+    grown = std::realloc(start_, bytes);
+    if (grown == nullptr) throw std::bad_alloc();
+  } else {
+    bytes = divide_up(bytes, kHugePage) * kHugePage;
+    const bool spills = bytes >= least_spilled;
+    grown = spills ? map_scratch_file(bytes) : map_aligned(bytes);
+    if (!is_mapped() || spills) {
+      if (capacity_ > 0) std::memcpy(grown, start_, capacity_);
+      *this = {};
+    } else if (mremap(start_, capacity_, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, grown) == MAP_FAILED) {
+      munmap(grown, bytes);
+      throw std::bad_alloc();
+    }
+  }
+  start_ = grown;
+  capacity_ = bytes;
+}
+
+}  // namespace sparsefit

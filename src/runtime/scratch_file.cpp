@@ -1,0 +1,26 @@
+#include "runtime/scratch_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace sparsefit {
+
+int open_scratch_file(const std::string& folder) {
+  const char* temporary = std::getenv("TMPDIR");
+  for (const std::string& place :
+       {folder.empty() ? "." : folder, std::string(temporary == nullptr ? "/var/tmp" : temporary)}) {
+    std::string name = place + "/.sparsefit-XXXXXX";
+    const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+    if (descriptor < 0) continue;
+    unlink(name.c_str());
+    return descriptor;
+  }
+  throw InputError("cannot make a scratch file in " + quote(folder) + ". Set TMPDIR to a folder on a disk with room.");
+}
+
+}  // namespace sparsefit

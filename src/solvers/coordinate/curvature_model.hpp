@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "solvers/coordinate/column_store.hpp"
+
+namespace sparsefit {
+
+/// One weight of the working set.
+struct Coordinate {
+  std::size_t index;  ///< among the parameters
+  ColumnStore::Column column;
+  std::size_t output;
+  double start;  ///< its value at the Newton step's start
+  double value;
+  double gradient;  ///< of the smooth part at the start, with the column not centred
+  double l1, l2;
+  double reach = INFINITY;  ///< how far from the start the model is trusted
+  double curvature = 0;     ///< the loss's, set by the model
+  double gain = 0;          ///< of its last update
+  double mean = 0;          ///< of the column under the rows' curvatures, set by the model
+
+  [[nodiscard]] double trusted(double wanted) const { return larger(start - reach, smaller(wanted, start + reach)); }
+  [[nodiscard]] double stiffness() const { return larger(curvature + l2, 1e-14); }
+  /// Of slope · (v − from) + ½ bend · (v − from)² + l1 · |v|, among the trusted values v.
+  [[nodiscard]] double minimiser(double from, double slope, double bend) const {
+    return trusted(soft_threshold(from - slope / bend, l1 / bend));
+  }
+};
+
+/// The loss's second-order term ½ dᵀHd over a working set, kept through a state that is linear in the move d.
+class CurvatureModel {
+ public:
+  virtual ~CurvatureModel() = default;
+  /// Sets d = 0 at the point with this derivative. `totals` is the loss's gradient for each intercept.
+  virtual void reset(ConstSpan derivative, std::span<const double> totals, std::span<Coordinate> coordinates) = 0;
+  /// (H d) for this coordinate.
+  [[nodiscard]] virtual double slope(const Coordinate& coordinate) const = 0;
+  virtual void move(const Coordinate& coordinate, double change) = 0;
+  /// Minimises over the intercepts, and returns the gain.
+  virtual double fit_intercepts() = 0;
+  /// Minimises the model plus the penalty along directions that it knows to be nearly flat. Returns the entries read.
+  virtual std::uint64_t follow_flat_directions() { return 0; }
+  [[nodiscard]] virtual std::vector<double> intercept_moves() const = 0;
+  /// ½ dᵀHd plus the intercepts' linear term.
+  [[nodiscard]] virtual double value() const = 0;
+  virtual std::span<double> state() = 0;
+  /// What a sweep costs however few its coordinates are, in entries.
+  [[nodiscard]] virtual std::uint64_t sweep_overhead() const { return 0; }
+
+  /// Of the loss's model and the L2 penalty.
+  [[nodiscard]] double smooth_slope(const Coordinate& at) const {
+    return at.gradient + at.l2 * (at.value - at.start) + slope(at);
+  }
+  /// The model plus the penalty, up to a term that stays constant while only these coordinates move.
+  [[nodiscard]] double penalised_value(std::span<Coordinate* const> moving) const;
+};
+
+/// A copy of some coordinates' values, and of the model's state there.
+struct ModelPlace {
+  std::vector<double> values;
+  Buffer<double> state;
+
+  void take(CurvatureModel& model, std::span<Coordinate* const> coordinates);
+  void restore(CurvatureModel& model, std::span<Coordinate* const> coordinates) const;
+};
+
+/// Visits them in parallel.
+void for_coordinates(std::span<Coordinate> coordinates, const std::function<void(Coordinate&)>& visit);
+
+std::unique_ptr<CurvatureModel> make_one_output_model(const TrainingRows& rows, bool intercept);
+std::unique_ptr<CurvatureModel> make_softmax_model(const TrainingRows& rows, bool intercept);
+
+}  // namespace sparsefit

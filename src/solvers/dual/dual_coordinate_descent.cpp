@@ -1,0 +1,248 @@
+#include <cmath>
+
+#include "backend/cpu/dual/dual_sweep.hpp"
+#include "base/random.hpp"
+#include "data/paging.hpp"
+#include "runtime/parallel.hpp"
+#include "solvers/solver.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Rounding can account for a gap of this share of the objective, but not for a larger one.
+constexpr double kUnresolvedShare = 1e-13;
+
+/// Dual coordinate descent for an L2 penalty (Shalev-Shwartz and Zhang 2013); a step is an epoch. It reads rows
+/// directly, so it runs only on the CPU. The intercept is a proximal-point step: a penalised feature whose
+/// penalty's centre moves to it after each epoch.
+class DualCoordinateDescent final : public Solver {
+ public:
+  explicit DualCoordinateDescent(const SolverContext& context)
+      : Solver(context),
+        problem_(objective_.problem()),
+        seed_(context.options.seed),
+        weights_(Buffer<double>::zeros(problem_.rows().parameter_count())),
+        spare_(objective_.parameter_vector()),
+        margins_(problem_.rows().margin_count()),
+        slopes_(Buffer<double>::zeros(margins_.size())),
+        norms_(problem_.rows().matrix.rows, -1),
+        row_gaps_(Buffer<float>::zeros(norms_.size())),
+        state_{problem_.rows(), objective_.penalty().l2, problem_.has_intercept() ? bias_square() : 0,
+               weights_.data(), margins_.data(),         slopes_.data(),
+               norms_.data(),   row_gaps_.data(),        bucket_rows()},
+        most_epochs_left_(60 + 15 * std::sqrt(smaller(problem_.stiffness(state_.l2), 1e4))),
+        look_below_(0.03 * point_.value()) {
+    if (problem_.is_standardized()) standardize_values();
+    // A second core pays once a feature's weights fill cache lines and all of them overflow a core's cache.
+    if (outputs() >= 8 && weights_.size() > 250'000)
+      state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
+    const auto start = objective_.weights(point_).last(outputs());
+    centre_.assign(start.begin(), start.end());
+    std::ranges::copy(centre_, intercepts().begin());
+    point_.l2 > 0 ? start_warm() : start_cold();
+  }
+
+  Progress step(double target) override {
+    if (gaps_.size() > 2 && gaps_.back() > 0.5 * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
+    const double running = sweep();
+    const double unbalanced = move_centre();
+    objective_.count_passes(1);
+    is_settled_ = false;
+    gaps_.push_back(running);
+    if (!std::isfinite(running)) return {.stuck = true};
+
+    // The rows' gaps were measured along the way, when each was stalest; the gap now is smaller.
+    const std::size_t span = std::min<std::size_t>(gaps_.size() - 1, 2 + gaps_.size() / 3);
+    const double rate =
+        span == 0 ? 1 : std::pow(running / gaps_[gaps_.size() - 1 - span], 1.0 / static_cast<double>(span));
+    const double gap = running * (rate < 1 ? 0.1 + 0.9 * rate : 1) + unbalanced;
+    Progress progress{.guess = GapGuess{gap, INFINITY}, .stuck = running <= 1e-28 * problem_.targets().null_value};
+    progress.gains_unseen = gap > kUnresolvedShare * point_.value();  // the dual objective rises in every epoch
+    progress.slow = gaps_.size() >= 10 && !(std::pow(rate, most_epochs_left_) * gap < larger(target, 1e-6 * gap));
+    if (gap <= larger(target, look_below_) || gaps_.size() % 16 == 0) {
+      settle();
+      progress.value = point_.value();
+      progress.guess->gap = larger(gap, excess_);
+      look_below_ = gap / 300;
+    }
+    return progress;
+  }
+
+  /// The objective does not fall in every epoch, so the point keeps the best weights seen.
+  void settle() override {
+    if (std::exchange(is_settled_, true)) return;
+    const double best = point_.value();
+    std::swap(point_.weights, spare_);
+    backend_.copy(weights_, point_.weights);
+    for (std::size_t i = 0; problem_.is_standardized() && i < problem_.features() * outputs(); ++i) {
+      point_.weights.data()[i] /= problem_.penalty_unit(i / outputs());
+    }
+    objective_.evaluate_weights(point_);
+    excess_ = point_.value() - best;
+    if (excess_ <= 0) return;
+    std::swap(point_.weights, spare_);
+    objective_.evaluate_weights(point_);
+  }
+
+  ConstSpan dual_margins() override { return finished_an_epoch_ ? ConstSpan(margins_) : ConstSpan(); }
+
+ private:
+  [[nodiscard]] std::size_t outputs() const { return problem_.outputs(); }
+  Span intercepts() { return Span(weights_).last(outputs()); }
+
+  /// 1% of a row's squared norm costs the other weights nothing. The intercept's penalty must also be weak beside
+  /// the loss's curvature, or it would crawl.
+  [[nodiscard]] double bias_square() const {
+    const double rows = static_cast<double>(problem_.rows().matrix.rows);
+    const double brisk = objective_.penalty().l2 * smaller(100 / problem_.targets().null_curvature, rows);
+    return larger(0.01 * problem_.mean_row_square(), brisk);
+  }
+
+  /// Long buckets read memory faster, but rows that always come together slow convergence once they overlap by
+  /// about one row in all: so the bucket is 1 / the typical cosine between rows.
+  [[nodiscard]] std::size_t bucket_rows() const {
+    const auto wanted = static_cast<std::size_t>(
+        std::clamp(problem_.mean_row_square() / (problem_.square_of_mean_row() + 1e-300), 2.0, 64.0));
+    return std::min(wanted, 1 + problem_.rows().matrix.rows / 1024);
+  }
+
+  /// The intercepts' proximal step. Their move shows by how much the dual point misses its constraint, Σθ = 0;
+  /// returns about what meeting it would add to the gap.
+  double move_centre() {
+    double cost = 0;
+    for (std::size_t k = 0; k < outputs() && problem_.has_intercept(); ++k) {
+      const double move = intercepts()[k] - std::exchange(centre_[k], intercepts()[k]);
+      intercepts()[k] += move;
+      cost += 0.5 * std::pow(move / state_.bias_square, 2) * state_.l2 * problem_.square_of_mean_row();
+    }
+    return cost;
+  }
+
+  /// Works on a copy of the values divided by their standard deviations, where the penalty is plain.
+  void standardize_values() {
+    SparseView& matrix = state_.rows.matrix;
+    values_.resize(matrix.nonzeros());
+    matrix.with_values([&](auto values) {
+      parallel_elements(values_.size(),
+                        [&](std::size_t e) { values_[e] = values[e] / problem_.penalty_unit(matrix.indices[e]); });
+    });
+    matrix.values = values_.data();
+    matrix.type = ValueType::doubles;
+    matrix.paged = 0;  // the copy is not part of the file
+  }
+
+  void start_cold() {
+    parallel_elements(norms_.size(), [&](std::size_t row) {
+      std::fill_n(&margins_[row * outputs()], outputs(), state_.rows.weights[row] > 0 ? NAN : 0);
+      if (outputs() > 1) slopes_[row * outputs() + static_cast<std::size_t>(state_.rows.targets[row])] = 1;
+    });
+  }
+
+  /// Takes the dual point of the starting weights, shrunk so that the weights which it implies are nearest to them.
+  void start_warm() {
+    start_cold();
+    backend_.backward(point_.derivative, weights_);
+    objective_.count_passes(0.5);
+    const Span implied = Span(weights_).first(problem_.features() * outputs());
+    double along = 0;
+    double square = 0;
+    for (std::size_t i = 0; i < implied.size(); ++i) {
+      const double unit = problem_.penalty_unit(i / outputs());
+      implied[i] /= -state_.l2 * unit;
+      along += implied[i] * point_.weights.data()[i] * unit;
+      square += implied[i] * implied[i];
+    }
+    const double shrink = along > 0 ? smaller(along / square, 1) : 0;
+    backend_.assign(implied, {{shrink, implied}});
+    backend_.assign(intercepts(), {{1, centre_}, {-shrink * state_.bias_square / state_.l2, intercepts()}});
+    parallel_elements(slopes_.size(), [&](std::size_t i) {
+      const double weight = state_.rows.weights[i / outputs()];
+      if (weight > 0) slopes_[i] += shrink * point_.derivative.data()[i] / weight;
+    });
+  }
+
+  /// Some tens of milliseconds of work. Solving a row costs about as much as 200 of its entries.
+  [[nodiscard]] std::size_t rows_between_checks() const {
+    const SparseView& matrix = problem_.rows().matrix;
+    return 1 + 100'000'000 / ((matrix.nonzeros() / matrix.rows + 200) * outputs());
+  }
+
+  /// When progress is slow, a few rows often hold most of the gap. This spends up to an epoch's work on them alone.
+  void focus() {
+    const double threshold = 2 * gaps_.back() / static_cast<double>(row_gaps_.size());
+    std::vector<std::uint64_t> rows;
+    double held = 0;
+    for (std::size_t row = 0; row < row_gaps_.size(); ++row) {
+      if (row_gaps_[row] <= threshold) continue;
+      rows.push_back(row);
+      held += row_gaps_[row];
+    }
+    const double share = static_cast<double>(rows.size()) / static_cast<double>(row_gaps_.size());
+    if (held < 0.7 * gaps_.back() || rows.empty()) return;
+    cpu::DualState single = state_;
+    single.bucket_rows = 1;
+    single.negligible_gap = 0;
+    auto random = random_stream(seed_, ~gaps_.size());
+    for (auto rounds = static_cast<std::size_t>(smaller(1 / share, 1000)); rounds > 0; --rounds) {
+      shuffle(std::span(rows), random);
+      objective_.count_passes(share);
+      double left = 0;
+      for (std::size_t first = 0; first < rows.size(); first += rows_between_checks()) {
+        if (objective_.should_stop()) return;
+        left += cpu::dual_sweep(single,
+                                std::span(rows).subspan(first, std::min(rows_between_checks(), rows.size() - first)));
+      }
+      if (left < 0.02 * held) break;
+    }
+  }
+
+  double sweep() {
+    auto random = random_stream(seed_, gaps_.size());
+    // Skipping rows far below the mean gap that this epoch should find costs no epochs.
+    if (gaps_.size() > 1) state_.negligible_gap = 0.1 * gaps_.back() * smaller(gaps_.back() / gaps_.end()[-2], 1);
+    const SparseView& matrix = problem_.rows().matrix;
+    const std::size_t size = state_.bucket_rows;
+    const std::size_t chunk = divide_up(rows_between_checks(), size);
+    const RowGroups groups(matrix, size, &random);
+    double gap = 0;
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      groups.enter(group);
+      buckets_.clear();
+      for (const auto& [begin, end] : groups[group]) {
+        for (std::size_t row = begin; row < end; row += size) buckets_.push_back(row / size);
+      }
+      shuffle(std::span(buckets_), random);
+      for (std::size_t first = 0; first < buckets_.size(); first += chunk) {
+        if (group + first > 0 && objective_.should_stop()) return larger(gap, point_.value());
+        gap += cpu::dual_sweep(state_, std::span(buckets_).subspan(first, std::min(chunk, buckets_.size() - first)));
+      }
+    }
+    finished_an_epoch_ = true;
+    return gap;
+  }
+
+  const Problem& problem_;
+  std::int64_t seed_;
+  Buffer<double> weights_;
+  Vector spare_;
+  Buffer<double> margins_, slopes_, norms_, values_;
+  Buffer<float> row_gaps_;
+  Buffer<std::uint64_t> buckets_;
+  Buffer<std::uint32_t> counts_;
+  cpu::DualState state_;
+  std::vector<double> centre_;
+  std::vector<double> gaps_;  ///< per epoch
+  double most_epochs_left_;   ///< about the passes that Newton's method would need
+  double look_below_;         ///< the objective is computed when the gap falls below this
+  double excess_ = 0;         ///< how much worse than the best the last weights looked at were
+  bool is_settled_ = true;
+  bool finished_an_epoch_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_dual_coordinate_descent(const SolverContext& context) {
+  return std::make_unique<DualCoordinateDescent>(context);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "solvers/gradient/lbfgs_history.hpp"
+#include "solvers/line_search.hpp"
+#include "solvers/solver.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// As long as it can be without costing more than the two products of an iteration, or, beside a paged matrix, more
+/// memory.
+std::size_t history_length(const Problem& problem) {
+  if (problem.rows().matrix.paged != 0)
+    return std::clamp<std::size_t>(problem.rows().matrix.paged / (16 * problem.rows().parameter_count()), 3, 20);
+  const std::size_t per_feature = problem.data().total_nonzeros / (problem.features() + 1);
+  return std::clamp<std::size_t>(problem.rows().parameter_count() < 10'000 ? 20 : per_feature / 8, 4, 20);
+}
+
+class Lbfgs final : public Solver {
+ public:
+  explicit Lbfgs(const SolverContext& context)
+      : Solver(context),
+        history_(objective_, history_length(objective_.problem())),
+        search_(objective_),
+        direction_(objective_.parameter_vector()),
+        old_gradient_(objective_.parameter_vector()) {
+    objective_.differentiate(point_);
+  }
+
+  Progress step(double /*target*/) override {
+    history_.direction(point_.gradient, direction_);
+    const double taken = search_.move(point_, direction_, {.slope_share = history_.empty() ? 1e-3 : 0.1});
+    if (taken == 0) return report(history_.restart());
+    std::swap(point_.gradient, old_gradient_);
+    objective_.differentiate(point_);
+    history_.add({{taken, direction_}}, {{1, point_.gradient}, {-1, old_gradient_}});
+    return report(true);
+  }
+
+ private:
+  LbfgsHistory history_;
+  LineSearch search_;
+  Vector direction_, old_gradient_;
+};
+
+/// OWL-QN (Andrew and Gao 2007): L-BFGS on the pseudo-gradient, within the current orthant.
+class OrthantwiseLbfgs final : public Solver {
+ public:
+  explicit OrthantwiseLbfgs(const SolverContext& context)
+      : Solver(context),
+        history_(objective_, history_length(objective_.problem())),
+        search_(objective_),
+        direction_(objective_.parameter_vector()),
+        pseudo_(objective_.parameter_vector()) {
+    objective_.differentiate(point_);
+  }
+
+  Progress step(double /*target*/) override {
+    const CoordinateFacts& coordinates = objective_.coordinates();
+    backend_.run(PseudoGradient{{coordinates}, point_.parameters.data(), point_.gradient.data(), pseudo_.data()});
+    history_.direction(pseudo_, direction_);
+    if (search_.move(point_, pseudo_, direction_, 1) == 0) return report(history_.restart());
+    objective_.differentiate(point_);
+    const Point& old = search_.previous();
+    Vector& step = direction_;
+    Vector& change = pseudo_;
+    backend_.assign(step, {{1, point_.parameters}, {-1, old.parameters}});
+    backend_.assign(change, {{1, point_.gradient}, {-1, old.gradient}});
+    // Weights that stayed at zero are not part of the problem whose curvature is being learnt.
+    backend_.run(RestrictTo{{coordinates}, step.data(), change.data()});
+    history_.add({{1, step}}, {{1, change}});
+    return report(true);
+  }
+
+ private:
+  LbfgsHistory history_;
+  OrthantSearch search_;
+  Vector direction_, pseudo_;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_lbfgs(const SolverContext& context) {
+  if (context.objective.penalty().l1 > 0) return std::make_unique<OrthantwiseLbfgs>(context);
+  return std::make_unique<Lbfgs>(context);
+}
+
+}  // namespace sparsefit

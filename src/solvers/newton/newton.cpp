@@ -1,0 +1,120 @@
+#include <cmath>
+
+#include "objective/systems/newton_system.hpp"
+#include "solvers/line_search.hpp"
+#include "solvers/newton/overshoot_memory.hpp"
+#include "solvers/solver.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Newton's method with steps from conjugate gradients, solved no more accurately than is of use.
+class TruncatedNewton final : public Solver {
+ public:
+  explicit TruncatedNewton(const SolverContext& context)
+      : Solver(context),
+        system_(make_iterative_system(objective_)),
+        search_(objective_),
+        direction_(objective_.parameter_vector()),
+        overshoots_(objective_) {
+    objective_.differentiate(point_);
+  }
+
+  Progress step(double target) override {
+    system_->prepare(is_nearly_quadratic_ ? point_.derivative : overshoots_.derivative(point_), {});
+    const double predicted_gain = system_->solve(point_.gradient, solve_goal(target), direction_).decrement / 2;
+    const double before = point_.value();
+    const double step = search_.move(point_, direction_, {.slope_share = 0.05});
+    if (step == 0) return report(false);
+    const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < 0.2 * predicted_gain;
+    is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < 1000 * target);
+    overshoots_.note_step(point_, search_.margin_change(), step);
+    objective_.differentiate(point_);
+    return report(true);
+  }
+
+ private:
+  [[nodiscard]] bool is_quadratic() const { return objective_.rows().loss == Loss::squared; }
+
+  /// Far from the optimum the model is poor, so a rough solve does. Near it, one long solve that closes the gap beats
+  /// several short ones, which forget the slow directions that they have found; unless it finds so much to gain that
+  /// the model will not hold.
+  [[nodiscard]] SolveGoal solve_goal(double target) const {
+    if (!is_nearly_quadratic_) return {.relative_residual = 0.3};
+    if (objective_.penalty().is_none()) return {.relative_residual = 0.01};
+    return {.relative_residual = 1e-8,
+            .doubt = 1.3 * target,  // the gap is half the doubt
+            .decrement = is_quadratic() ? INFINITY : 20 * target,
+            .rough_residual = 0.03,
+            .most_products = 20'000};
+  }
+
+  std::unique_ptr<NewtonSystem> system_;
+  LineSearch search_;
+  Vector direction_;
+  OvershootMemory overshoots_;
+  bool is_nearly_quadratic_ = false;
+};
+
+/// Newton's method with exact steps from a dense factorisation.
+class ExactNewton final : public Solver {
+ public:
+  explicit ExactNewton(const SolverContext& context)
+      : Solver(context),
+        system_(make_dense_system(objective_)),
+        search_(objective_),
+        direction_(objective_.parameter_vector()),
+        move_(objective_.parameter_vector()) {
+    objective_.differentiate(point_);
+  }
+
+  Progress step(double /*target*/) override {
+    system_->prepare(point_.derivative, {});
+    return objective_.rows().loss == Loss::squared ? refined_step() : exact_step();
+  }
+
+ private:
+  Progress exact_step() {
+    system_->solve(point_.gradient, {}, direction_);
+    objective_.weights(point_);
+    const double step = search_.move(point_, direction_, {.slope_share = 0.05});
+    if (step > 0) move_weights(step);
+    return report(step > 0);
+  }
+
+  /// Iterative refinement: the factor is reused on gradients from fresh, compensated residuals, until the steps
+  /// stop shrinking. That recovers the digits that an ill-conditioned solve loses.
+  Progress refined_step() {
+    const double before = point_.value();
+    double last = INFINITY;
+    for (int round = 0; round < 6; ++round) {
+      const double decrement = system_->solve(point_.gradient, {}, direction_).decrement;
+      if (!(decrement > 0) || decrement > 0.25 * last) break;
+      if (decrement < 1e-20 * point_.value() && objective_.problem().data().total_nonzeros > 100'000) break;
+      move_weights(1);
+      last = decrement;
+    }
+    return report(point_.value() < before);
+  }
+
+  /// Adds the step to the weights themselves, since the way through the parameters would round them.
+  void move_weights(double step) {
+    objective_.to_weights(direction_, move_);
+    backend_.assign(point_.weights, {{1, point_.weights}, {step, move_}});
+    objective_.evaluate_weights(point_);
+    objective_.differentiate(point_);
+  }
+
+  std::unique_ptr<NewtonSystem> system_;
+  LineSearch search_;
+  Vector direction_, move_;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_newton(const SolverContext& context) {
+  if (prefers_dense_newton(context.objective.problem())) return std::make_unique<ExactNewton>(context);
+  return std::make_unique<TruncatedNewton>(context);
+}
+
+}  // namespace sparsefit
