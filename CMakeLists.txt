@@ -17,6 +17,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -44,7 +45,7 @@ find_package(MPI COMPONENTS CXX QUIET)
 
 # Compensated sums need every rounding to happen where the source says: no contraction, no fast-math.
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-Wall;-Wextra;-Wshadow>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-semantic-interposition;-Wall;-Wextra;-Wshadow>"
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>" # false alarms in std::string (GCC bug 105329)
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${SPARSEFIT_WERROR}>>:-Werror>")
 add_link_options(LINKER:--as-needed)

@@ -3,6 +3,5 @@
 
 int main(int argc, char** argv) {
   sparsefit::MpiCluster ranks;
-  sparsefit::set_cluster(ranks);
-  return sparsefit::run_program(argc, argv);
+  return sparsefit::run_program(argc, argv, ranks);
 }

@@ -7,7 +7,7 @@ source scripts/dependencies.sh
 install_packages clang-format-19 clang-tidy-22 shellcheck
 install_python_packages scripts/requirements/lint.txt
 
-find src apps tests -regextype egrep -regex '.*\.(cpp|hpp|cu|cuh)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
+find src apps tests examples -regextype egrep -regex '.*\.(cpp|hpp|cu|cuh)' -print0 | xargs -0 clang-format-19 --dry-run --Werror
 shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff check --quiet
 .venv/bin/ruff format --check --quiet

@@ -5,18 +5,24 @@ function(sparsefit_test_objects name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_library(${name} OBJECT ${sources} ${ARGN})
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC sparsefit_fit sparsefit_io Catch2::Catch2)
+  target_link_libraries(${name} PUBLIC sparsefit_api sparsefit_io Catch2::Catch2 TBB::tbb)
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
 # The kernel tests are compiled once and linked for every device.
 sparsefit_test_objects(kernel_tests kernels support/catch_main.cpp support/fixtures.cpp)
 sparsefit_test_objects(unit_tests unit support/cpu_device.cpp)
+target_link_libraries(unit_tests PRIVATE sparsefit_experiment)
 add_executable(cpu-tests)
-target_link_libraries(cpu-tests PRIVATE kernel_tests unit_tests sparsefit_no_cuda)
+target_link_libraries(cpu-tests PRIVATE kernel_tests unit_tests sparsefit_experiment sparsefit_no_cuda)
 add_test(NAME cpu COMMAND cpu-tests)
 add_test(NAME cpu-baseline COMMAND cpu-tests)
 set_tests_properties(cpu-baseline PROPERTIES ENVIRONMENT SPARSEFIT_SIMD=off)
+
+# A program of its own, so that ThreadSanitizer needs to build little else.
+add_executable(concurrent-fits api/concurrent_fits.cpp)
+target_link_libraries(concurrent-fits PRIVATE sparsefit_api sparsefit_no_cuda)
+add_test(NAME concurrent-fits COMMAND concurrent-fits)
 
 include(fuzz/targets.cmake)
 if(SPARSEFIT_HAS_CUDA)

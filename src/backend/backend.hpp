@@ -11,25 +11,28 @@
 #include "backend/vector.hpp"
 #include "data/sparse_matrix.hpp"
 #include "runtime/buffer.hpp"
-#include "spec/loss.hpp"
+#include "runtime/cluster.hpp"
+#include "spec/loss/loss.hpp"
 
 namespace sparsefit {
 
 /// What a back end computes on. The arrays are in host memory and outlive it.
 struct TrainingRows {
   SparseView matrix;
-  Loss loss = Loss::squared;
+  Loss loss;
   std::size_t outputs = 1;
   std::span<const double> targets;
   std::span<const double> weights;
-  bool compensated_products = false;  ///< both matrix products carry their rounding errors
+  bool compensated_products = false;     ///< both matrix products carry their rounding errors
+  Cluster* cluster = &Cluster::alone();  ///< the ranks that hold the other rows
 
+  [[nodiscard]] LossTraits traits() const { return traits_of(loss); }
   /// Weights are (columns + 1) × outputs; the last row holds the intercepts.
   [[nodiscard]] std::size_t parameter_count() const { return (matrix.columns + 1) * outputs; }
   [[nodiscard]] std::size_t margin_count() const { return matrix.rows * outputs; }
 };
 
-/// Whether a forward product is a point's margins (see Loss) or a change of them.
+/// Whether a forward product is a point's margins (for a quadratic loss, its residuals) or a change of them.
 enum class Product : std::uint8_t { margins, change };
 
 /// The loss at `margins + step · direction`. Without a direction, `moved` is left alone.

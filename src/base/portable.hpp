@@ -9,6 +9,11 @@
 
 namespace sparsefit {
 
+/// Stands in for a divisor of zero.
+constexpr double kTiniest = 1e-300;
+/// Stands in for infinity in sums, which must not overflow or give NaN.
+constexpr double kVast = 1e290;
+
 // Unlike fmin and fmax, these compile to one instruction and vectorise.
 SPARSEFIT_FORMULA double smaller(double a, double b) { return a < b ? a : b; }
 SPARSEFIT_FORMULA double larger(double a, double b) { return a > b ? a : b; }

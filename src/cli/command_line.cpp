@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/help.hpp"
-#include "cli/output/output.hpp"
 #include "config/command_table.hpp"
 #include "config/foreign_names.hpp"
 #include "config/layers.hpp"
@@ -145,25 +144,18 @@ void resolve_settings(const CommandSpec& command, Json flags, Invocation& invoca
 
 }  // namespace
 
-std::optional<Invocation> parse_command_line(int argc, const char* const* argv) {
+std::variant<Invocation, std::string> parse_command_line(int argc, const char* const* argv) {
   if (argc < 2) throw UsageError("no command was given.\n\n" + program_help());
   const std::string_view first = argv[1];
-  if (first == "--version") {
-    print(version_text());
-    return std::nullopt;
-  }
-  if (first == "--help" || first == "-h" || first == "help") {
-    print(argc > 2 ? command_help(find_command(argv[2])) : program_help());
-    return std::nullopt;
-  }
+  if (first == "--version") return version_text();
+  if (first == "--help" || first == "-h" || first == "help")
+    return argc > 2 ? command_help(find_command(argv[2])) : program_help();
   const CommandSpec& command = find_command(first);
   Invocation invocation;
   invocation.command = command.name;
   Json flags = Json::object();
-  if (!parse_arguments(command, repeat_validation_flag({argv + 1, argv + argc}), flags, invocation.operands)) {
-    print(command_help(command));
-    return std::nullopt;
-  }
+  if (!parse_arguments(command, repeat_validation_flag({argv + 1, argv + argc}), flags, invocation.operands))
+    return command_help(command);
   resolve_settings(command, std::move(flags), invocation);
   return invocation;
 }

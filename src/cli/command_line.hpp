@@ -1,7 +1,7 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "config/settings.hpp"
@@ -14,7 +14,7 @@ struct Invocation {
   Settings settings;  ///< defaults, then --config, then the flags
 };
 
-/// Empty after printing the help or the version. Throws UsageError.
-std::optional<Invocation> parse_command_line(int argc, const char* const* argv);
+/// Gives the text to print instead, if the arguments ask for the help or the version. Throws UsageError.
+std::variant<Invocation, std::string> parse_command_line(int argc, const char* const* argv);
 
 }  // namespace sparsefit

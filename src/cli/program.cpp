@@ -1,5 +1,6 @@
 #include "cli/program.hpp"
 
+#include <tbb/global_control.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,27 +11,34 @@
 
 #include "base/error.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/output/output.hpp"
 #include "io/stream/mapped_file.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/cluster.hpp"
-#include "runtime/interrupt.hpp"
-#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
 
-int dispatch(const Invocation& invocation, Console& console) {
-  const std::map<std::string_view, int (*)(const Invocation&, Console&)> commands{
+int dispatch(const Invocation& invocation, Cluster& cluster, Console& console) {
+  const std::map<std::string_view, int (*)(const Invocation&, const Context&, Console&)> commands{
       {"train", train_command},     {"predict", predict_command}, {"evaluate", evaluate_command},
       {"inspect", inspect_command}, {"compare", compare_command}, {"cv", cv_command},
       {"run", run_command},         {"export", export_command},   {"convert", convert_command},
   };
-  if (cluster().size() > 1 && invocation.command != "train") {
+  if (cluster.size() > 1 && invocation.command != "train") {
     throw UsageError("only train runs across MPI ranks. Use sparsefit for " + invocation.command + ".");
   }
-  console.set_verbosity(invocation.settings.quiet, invocation.settings.verbose);
-  set_thread_count(static_cast<std::size_t>(invocation.settings.threads));
-  const int code = commands.at(invocation.command)(invocation, console);
+  console.set_verbosity(invocation.settings.quiet, invocation.settings.verbose, cluster.leads());
+  // By default oneTBB allows a thread per core, and --threads or an experiment's run may ask for more. It is never
+  // destroyed, since that would make the exit wait for the workers.
+  static const auto* const allowance =
+      new tbb::global_control(tbb::global_control::max_allowed_parallelism, kMostThreads);
+  static_cast<void>(allowance);
+  const Context context{ThreadPool(static_cast<std::size_t>(invocation.settings.threads)), console, cluster,
+                        [] { return pending_interrupt() != 0; }};
+  int code = kDone;
+  context.threads.run([&] { code = commands.at(invocation.command)(invocation, context, console); });
   return pending_interrupt() != 0 ? 128 + pending_interrupt() : code;
 }
 
@@ -47,7 +55,7 @@ int dispatch(const Invocation& invocation, Console& console) {
 
 }  // namespace
 
-int run_program(int argc, const char* const* argv) {
+int run_program(int argc, const char* const* argv, Cluster& cluster) {
   retain_freed_memory();
   exit_on_interrupt();
   MappedFile::explain_crashes();
@@ -58,8 +66,10 @@ int run_program(int argc, const char* const* argv) {
   Console console;
   int code = kBadInput;
   try {
-    const auto invocation = parse_command_line(argc, argv);
-    return invocation ? dispatch(*invocation, console) : kDone;
+    const auto request = parse_command_line(argc, argv);
+    if (const auto* invocation = std::get_if<Invocation>(&request)) return dispatch(*invocation, cluster, console);
+    if (cluster.leads()) print(std::get<std::string>(request));
+    return kDone;
   } catch (const ClosedPipe&) {
     code = 128 + SIGPIPE;  // quietly, as other filters end
   } catch (const UsageError& error) {
@@ -72,7 +82,7 @@ int run_program(int argc, const char* const* argv) {
   } catch (const std::exception& error) {
     console.error(error.what());
   }
-  cluster().abort(code);
+  cluster.abort(code);
   return code;
 }
 

@@ -24,7 +24,7 @@ void reset_penalty(const Json& layer, std::string_view origin, Settings& setting
     throw UsageError(fmt::format("{}: the penalty is given in two ways. {}", origin, kUseOnePenaltySpelling));
   }
   if (!by_strength && !direct) return;
-  const Options defaults;
+  const Settings defaults;
   settings.c = defaults.c;
   settings.l1_ratio = defaults.l1_ratio;
   settings.l1 = settings.l2 = std::nullopt;
@@ -85,7 +85,7 @@ Json settings_to_json(const Settings& settings, Kept level) {
   Json config = Json::object();
   for (const OptionSpec& option : option_table()) {
     const bool other_spelling =
-        settings.has_direct_penalty() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
+        settings.penalty().is_direct() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
     if (option.kept < level || other_spelling || !option.is_used_by(settings.solver)) continue;
     const Json value = value_of(option, settings);
     if (value.is_null()) continue;

@@ -28,7 +28,9 @@ std::string Range::describe() const {
 
 bool OptionSpec::belongs_to(std::string_view command) const { return commands.empty() || lists(commands, command); }
 
-bool OptionSpec::is_used_by(std::string_view solver) const { return solvers.empty() || lists(solvers, solver); }
+bool OptionSpec::is_used_by(std::string_view solver) const {
+  return solvers.starts_with('-') ? solver != solvers.substr(1) : solvers.empty() || solver == solvers;
+}
 
 std::string OptionSpec::flag() const {
   if (key == "data") return {};

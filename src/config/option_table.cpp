@@ -15,11 +15,11 @@ constexpr Range kBelowOne{.lowest = 0, .highest = 1, .excludes_highest = true};
 constexpr std::string_view kEvery;
 constexpr std::string_view kFits = "train compare cv";
 constexpr std::string_view kReads = "train predict evaluate inspect compare cv run convert";
-constexpr std::string_view kConverging = "auto gd prox lbfgs newton cd dual-cd";
 
 // clang-format off
 std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a table
-  const std::vector<std::string_view> solvers{"auto", "gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd"};
+  std::vector<std::string_view> solvers{"auto"};
+  solvers.insert(solvers.end(), kSolverNames.begin(), kSolverNames.end());
   return {
     {"data", &S::data, "DATA", "Data", kFits, in_report,
      "The training files; - is standard input."},
@@ -42,7 +42,7 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "Which of two classes is the positive one. By default, the larger label."},
 
     {"loss", &S::loss, "NAME", "Objective", kFits, in_model,
-     "logistic for two or more classes, squared for regression.", {}, {"logistic", "squared"}},
+     "logistic for two or more classes, squared for regression.", {}, loss_names()},
     {"C", &S::c, "X", "Objective", kFits, in_model,
      "The inverse strength of the penalty, as in scikit-learn and LIBLINEAR.", kPositive},
     {"l1_ratio", &S::l1_ratio, "X", "Objective", kFits, in_model,
@@ -61,7 +61,7 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
     {"solvers", &S::solvers, "LIST", "Solver", "compare", in_config,
      "The solvers to compare. By default, all that suit the penalty.", {}, solvers},
     {"tol", &S::tol, "X", "Solver", kFits, in_model,
-     "Stop once F - F* <= tol * min(F, F0 - F), where F0 is the objective with no weights.", kBelowOne, {}, kConverging},
+     "Stop once F - F* <= tol * min(F, F0 - F), where F0 is the objective with no weights.", kBelowOne, {}, "-adam"},
     {"max_iterations", &S::max_iterations, "N", "Solver", kFits, in_report,
      "Stop after this many iterations.", kAtLeastOne},
     {"max_seconds", &S::max_seconds, "X", "Solver", kFits, in_report,
@@ -69,7 +69,7 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
     {"device", &S::device, "NAME", "Solver", kFits, in_report,
      "auto uses a GPU only for large problems; cuda fails without one.", {}, {"auto", "cpu", "cuda"}},
     {"threads", &S::threads, "N", "Solver", kEvery, in_report,
-     "0 uses every usable core. Results do not depend on it.", {0, 1024}},
+     "0 uses every usable core. Results do not depend on it.", {0, kMostThreads}},
     {"seed", &S::seed, "N", "Solver", kFits, in_model,
      "Seeds every shuffle.", kNotNegative},
     {"memory", &S::memory, "SIZE", "Solver", kReads, in_report,

@@ -45,7 +45,7 @@ struct OptionSpec {
   std::string_view help;
   Range range = {};
   std::vector<std::string_view> choices = {};
-  std::string_view solvers = {};  ///< those that use it, separated by spaces; empty for all
+  std::string_view solvers = {};  ///< the one that uses it, or after a minus the one that does not; empty if all do
 
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
   [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }

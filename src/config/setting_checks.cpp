@@ -8,9 +8,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/class_weights.hpp"
 #include "config/option_table.hpp"
 #include "runtime/memory_limit.hpp"
-#include "spec/class_weights.hpp"
 
 namespace sparsefit {
 namespace {
@@ -46,7 +46,7 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
   for (const char* key : {"class_weight", "positive_class"}) {
     if (settings.is_regression() && settings.given.contains(key)) {
       throw UsageError(
-          fmt::format("{} needs classes, but the loss is squared. Leave it out.", find_option(key)->flag()));
+          fmt::format("{} needs classes, but the loss is {}. Leave it out.", find_option(key)->flag(), settings.loss));
     }
   }
   const std::string& metric = settings.metric;

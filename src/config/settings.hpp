@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,8 +9,49 @@
 
 namespace sparsefit {
 
-/// Everything that a command line can say: the training options, and what the commands add to them.
-struct Settings : Options {
+constexpr std::size_t kMostThreads = 1024;
+
+/// Everything that a command line can say, as the user spelled it. option_table.cpp names, bounds and
+/// explains each field.
+struct Settings {
+  std::vector<std::string> data;
+  std::vector<std::string> validation;
+  std::string output;
+  bool weighted = false;
+  std::string row_weights;
+  std::string class_weight;
+  std::string positive_class;
+
+  std::string loss = "logistic";
+  double c = PenaltyOptions().c;
+  double l1_ratio = PenaltyOptions().l1_ratio;
+  std::optional<double> l1;
+  std::optional<double> l2;
+  bool intercept = FitOptions().intercept;
+  bool standardize = FitOptions().standardize;
+
+  std::string solver = "auto";
+  double tol = FitOptions().tol;
+  std::int64_t max_iterations = FitOptions().max_iterations;
+  std::optional<double> max_seconds;
+
+  std::int64_t epochs = AdamOptions().epochs;
+  std::int64_t batch_size = AdamOptions().batch_size;
+  double learning_rate = AdamOptions().learning_rate;
+  std::string schedule = "constant";
+  bool shuffle = AdamOptions().shuffle;
+  double beta1 = AdamOptions().beta1;
+  double beta2 = AdamOptions().beta2;
+  double epsilon = AdamOptions().epsilon;
+  std::int64_t patience = AdamOptions().patience;
+  std::string metric = "auto";
+  std::string backward = "auto";
+
+  std::string device = "auto";
+  std::int64_t threads = 0;
+  std::int64_t seed = FitOptions().seed;
+  std::string memory;
+
   std::string config;
   bool json = false;
   bool quiet = false;
@@ -38,6 +80,17 @@ struct Settings : Options {
   std::vector<double> values;
   std::string rule = "best";
   std::string write_folds;
+
+  std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
+
+  [[nodiscard]] bool is_regression() const { return !traits_of(*loss_named(loss)).is_classifier(); }
+  [[nodiscard]] std::string chosen_metric() const {
+    return metric != "auto" ? metric : (is_regression() ? "rmse" : "log_loss");
+  }
+  [[nodiscard]] PenaltyOptions penalty() const { return {c, l1_ratio, l1, l2}; }
 };
+
+/// The settings must have passed check_settings.
+FitOptions fit_options(const Settings& settings);
 
 }  // namespace sparsefit

@@ -53,7 +53,7 @@ struct IdRange {
   void include(const IdRange& other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
 };
 
-/// Columns are numbered by falling frequency, then by id, so that hot weights share cache lines.
+/// The readers number columns by falling frequency, then by id, so that hot weights share cache lines.
 struct FeatureSet {
   std::span<const std::uint64_t> ids;            ///< per column, as the data wrote it
   std::span<const std::uint64_t> counts;         ///< per column, the rows that hold it

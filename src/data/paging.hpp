@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <random>
 #include <span>
 #include <vector>
@@ -8,6 +9,13 @@
 
 // A paged matrix is a mapped file larger than memory. These do nothing special for any other.
 namespace sparsefit {
+
+/// How a mapped file is held. Zeros mean all of it in memory.
+struct Storage {
+  std::uint64_t paged_bytes = 0;    ///< see SparseView::paged
+  std::uint64_t least_spilled = 0;  ///< see SpillSpace
+};
+using StoragePlanner = std::function<Storage(std::uint64_t file_bytes, std::uint64_t rows)>;
 
 /// Starts reading these rows from the disk.
 void fetch_rows(const SparseView& matrix, std::size_t begin, std::size_t end);

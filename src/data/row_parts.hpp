@@ -8,6 +8,14 @@
 
 namespace sparsefit {
 
+/// Clearing and merging a cell costs about a sixth of a part's time if it has so many entries.
+constexpr std::size_t kEntriesPerCell = 6;
+/// A smaller part is over before another thread has started.
+constexpr std::size_t kLeastPartEntries = 1 << 16;
+/// One per core of a large machine; but a disk follows only a few streams.
+constexpr std::uint64_t kMostParts = 64;
+constexpr std::uint64_t kMostPagedParts = 4;
+
 /// The `parts` + 1 boundaries that cut the rows into runs of about equal work.
 inline std::vector<std::size_t> cut_rows(const SparseView& matrix, std::size_t parts) {
   const auto work_before = [&](std::size_t row) { return matrix.offsets[row] - matrix.offsets[0] + 2 * row; };
@@ -31,8 +39,9 @@ inline std::vector<std::size_t> cut_rows(const SparseView& matrix, std::size_t p
 /// How many private copies of a per-column array are worth their clearing and merging. The answer must
 /// not depend on the thread count, because it fixes the order of additions.
 inline std::size_t scatter_parts(const SparseView& matrix) {
-  const std::uint64_t affordable = matrix.nonzeros() / std::max<std::size_t>(6 * matrix.columns, 1 << 16);
-  return std::bit_floor(std::clamp<std::uint64_t>(affordable, 1, matrix.paged == 0 ? 64 : 4));
+  const std::uint64_t affordable =
+      matrix.nonzeros() / std::max<std::size_t>(kEntriesPerCell * matrix.columns, kLeastPartEntries);
+  return std::bit_floor(std::clamp<std::uint64_t>(affordable, 1, matrix.paged == 0 ? kMostParts : kMostPagedParts));
 }
 
 }  // namespace sparsefit

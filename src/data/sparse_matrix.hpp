@@ -30,6 +30,7 @@ struct SparseView {
   const void* values = nullptr;
   ValueType type = ValueType::ones;
   std::uint64_t paged = 0;  ///< for a mapped file larger than memory, the bytes of it to hold at once (see paging.hpp)
+  const SpillSpace* spill = nullptr;  ///< where the large arrays of a fit on a paged matrix go
 
   [[nodiscard]] std::uint64_t nonzeros() const { return offsets[rows] - offsets[0]; }
   [[nodiscard]] std::uint64_t bytes() const { return 8 * (rows + 1) + nonzeros() * (4 + bytes_per_value(type)); }

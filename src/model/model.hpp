@@ -6,11 +6,13 @@
 
 #include "data/dataset.hpp"
 #include "runtime/buffer.hpp"
+#include "spec/loss/loss.hpp"
 
 namespace sparsefit {
 
 /// A trained model in the user's terms: feature ids and labels as the data wrote them.
 struct Model {
+  Loss loss;
   std::vector<std::string> classes;  ///< ascending; empty for regression
   std::size_t positive_class = 1;    ///< of two classes, the one that a positive margin predicts
   std::vector<double> intercept;     ///< one per output

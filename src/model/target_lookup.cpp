@@ -7,11 +7,6 @@
 
 namespace sparsefit {
 
-Loss loss_of(const Model& model) {
-  if (!model.is_classifier()) return Loss::squared;
-  return model.outputs() == 1 ? Loss::logistic : Loss::softmax;
-}
-
 TargetLookup::TargetLookup(const Model& model) : classes_(model.classes) {
   for (std::size_t k = 0; k < classes_.size(); ++k) {
     const double sign = k == model.positive_class ? 1 : -1;

@@ -6,13 +6,11 @@
 #include <unordered_map>
 
 #include "model/model.hpp"
-#include "spec/loss.hpp"
+#include "spec/loss/loss.hpp"
 
 namespace sparsefit {
 
-Loss loss_of(const Model& model);
-
-/// Turns the labels of other data into a model's targets (see Loss).
+/// Turns the labels of other data into a model's targets (see Labels).
 class TargetLookup {
  public:
   explicit TargetLookup(const Model& model);

@@ -14,7 +14,8 @@ Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& ba
   centre_ = backend.adopt(std::move(host.centre));
   l1_ = backend.adopt(std::move(host.l1));
   l2_ = backend.adopt(std::move(host.l2));
-  coordinates_ = {problem.features(), problem.outputs(), scale_.data(), centre_.data(), l1_.data(), l2_.data()};
+  coordinates_ = {problem.features(), problem.outputs(), scale_.data(), centre_.data(),
+                  l1_.data(),         l2_.data(),        penalty.shape};
   product_ = parameter_vector();
   offsets_ = backend.adopt(Buffer<double>::zeros(problem.outputs()));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <functional>
 #include <vector>
 
@@ -8,6 +9,9 @@
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
+
+/// The share of an objective's value that its rounding errors may reach. A rise within it is no rise.
+constexpr double kValueRounding = 8 * DBL_EPSILON;
 
 /// One place in weight space with everything computed there, on the device.
 struct Point {
@@ -44,6 +48,7 @@ class Objective {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Penalty& penalty() const { return penalty_; }
+  [[nodiscard]] Cluster& cluster() const { return problem_.context().cluster; }
   [[nodiscard]] Backend& backend() const { return backend_; }
   /// What the element-wise operations start with.
   [[nodiscard]] const CoordinateFacts& coordinates() const { return coordinates_; }
@@ -84,7 +89,7 @@ class Objective {
   std::vector<double> column_totals(ConstSpan row_values);
 
   // Vector work that the ranks divide: each keeps one slice of an array of parameters.
-  [[nodiscard]] static ConstSpan slice(ConstSpan whole) { return cluster().slice(whole, cluster().rank()); }
+  [[nodiscard]] ConstSpan slice(ConstSpan whole) const { return cluster().slice(whole, cluster().rank()); }
   Vector slice_vector() { return backend_.allocate(slice(product_).size()); }
   /// Dot products of whole vectors, from their slices.
   std::vector<double> dot_slices(std::span<const DotPair> pairs);

@@ -37,11 +37,8 @@ void* map_aligned(std::size_t bytes) {
   return start;
 }
 
-std::string spill_folder;
-std::size_t least_spilled = SIZE_MAX;
-
-void* map_scratch_file(std::size_t bytes) {
-  const int descriptor = open_scratch_file(spill_folder);
+void* map_scratch_file(const std::string& folder, std::size_t bytes) {
+  const int descriptor = open_scratch_file(folder);
   // Reserving the space now turns a full disk into an error here, not a bus error later.
   const bool has_room = posix_fallocate(descriptor, 0, static_cast<off_t>(bytes)) == 0;
   void* mapped = has_room ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) : MAP_FAILED;
@@ -52,11 +49,6 @@ void* map_scratch_file(std::size_t bytes) {
 }
 
 }  // namespace
-
-void spill_large_buffers(const std::string& folder, std::size_t least_bytes) {
-  spill_folder = folder;
-  least_spilled = least_bytes;
-}
 
 void retain_freed_memory() {
 #ifdef M_TRIM_THRESHOLD
@@ -85,11 +77,11 @@ void RawMemory::grow(std::size_t bytes) {
     if (grown == nullptr) throw std::bad_alloc();
   } else {
     bytes = divide_up(bytes, kHugePage) * kHugePage;
-    const bool spills = bytes >= least_spilled;
-    grown = spills ? map_scratch_file(bytes) : map_aligned(bytes);
+    const bool spills = spill_ != nullptr && bytes >= spill_->least_bytes;
+    grown = spills ? map_scratch_file(spill_->folder, bytes) : map_aligned(bytes);
     if (!is_mapped() || spills) {
       if (capacity_ > 0) std::memcpy(grown, start_, capacity_);
-      *this = {};
+      *this = RawMemory(spill_);
     } else if (mremap(start_, capacity_, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, grown) == MAP_FAILED) {
       munmap(grown, bytes);
       throw std::bad_alloc();

@@ -12,18 +12,24 @@ namespace sparsefit {
 /// Makes the heap keep what is freed. Touching a fresh page can cost microseconds, which is most of a small fit.
 void retain_freed_memory();
 
-/// From now on, arrays of this size or more live in scratch files in `folder`, which the kernel can page out.
-void spill_large_buffers(const std::string& folder, std::size_t least_bytes);
+/// Arrays made with this that reach `least_bytes` live in scratch files in `folder`, which the kernel can page out.
+struct SpillSpace {
+  std::string folder;
+  std::size_t least_bytes;
+};
 
 /// Untyped memory that grows without copying once it is large, and then asks for huge pages.
 class RawMemory {
  public:
-  RawMemory() = default;
+  explicit RawMemory(const SpillSpace* spill = nullptr) : spill_(spill) {}
   RawMemory(RawMemory&& other) noexcept
-      : start_(std::exchange(other.start_, nullptr)), capacity_(std::exchange(other.capacity_, 0)) {}
+      : start_(std::exchange(other.start_, nullptr)),
+        capacity_(std::exchange(other.capacity_, 0)),
+        spill_(other.spill_) {}
   RawMemory& operator=(RawMemory&& other) noexcept {
     std::swap(start_, other.start_);
     std::swap(capacity_, other.capacity_);
+    std::swap(spill_, other.spill_);
     return *this;
   }
   RawMemory(const RawMemory&) = delete;
@@ -40,6 +46,7 @@ class RawMemory {
  private:
   void* start_ = nullptr;
   std::size_t capacity_ = 0;
+  const SpillSpace* spill_;
 };
 
 /// A vector for large arrays of plain values. New elements are left uninitialised.
@@ -61,9 +68,16 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() = default;
 
+  /// `spill` may be null. It must outlive any growth of the array.
+  static Buffer in(const SpillSpace* spill, std::size_t size = 0) {
+    Buffer buffer;
+    buffer.memory_ = RawMemory(spill);
+    buffer.resize(size);
+    return buffer;
+  }
   /// Large arrays cost nothing until their pages are touched.
-  static Buffer zeros(std::size_t size) {
-    Buffer buffer(size);
+  static Buffer zeros(std::size_t size, const SpillSpace* spill = nullptr) {
+    Buffer buffer = in(spill, size);
     if (!buffer.memory_.is_mapped()) std::fill(buffer.begin(), buffer.end(), T{});
     return buffer;
   }

@@ -1,12 +1,11 @@
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
-namespace {
 
-Cluster alone;
-Cluster* current = &alone;
-
-}  // namespace
+Cluster& Cluster::alone() {
+  static Cluster stateless;
+  return stateless;
+}
 
 std::vector<std::uint64_t> Cluster::counts(std::uint64_t own) {
   std::vector<double> all(size());
@@ -14,9 +13,5 @@ std::vector<std::uint64_t> Cluster::counts(std::uint64_t own) {
   sum(all);
   return {all.begin(), all.end()};
 }
-
-Cluster& cluster() { return *current; }
-
-void set_cluster(Cluster& chosen) { current = &chosen; }
 
 }  // namespace sparsefit

@@ -13,6 +13,8 @@ namespace sparsefit {
 class Cluster {
  public:
   virtual ~Cluster() = default;
+  static Cluster& alone();
+
   [[nodiscard]] virtual std::size_t rank() const { return 0; }
   [[nodiscard]] virtual std::size_t size() const { return 1; }
   /// Element by element, in place.
@@ -46,9 +48,5 @@ class Cluster {
   /// Each rank's count.
   std::vector<std::uint64_t> counts(std::uint64_t own);
 };
-
-Cluster& cluster();
-/// `chosen` must outlive every use.
-void set_cluster(Cluster& chosen);
 
 }  // namespace sparsefit

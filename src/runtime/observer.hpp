@@ -18,6 +18,11 @@ struct HistoryEntry {
 class Observer {
  public:
   virtual ~Observer() = default;
+  static Observer& silent() {
+    static Observer stateless;
+    return stateless;
+  }
+
   virtual void warn(std::string_view /*message*/) {}
   virtual void note(std::string_view /*message*/) {}
   /// Progress of any other kind; may come from any thread.

@@ -8,12 +8,9 @@
 
 namespace sparsefit {
 
-/// 0 means every usable core. Call it while no parallel work runs.
-void set_thread_count(std::size_t threads);
+/// Of the ThreadPool that runs the caller.
 std::size_t thread_count();
 
-/// Runs `body` in the thread pool, which starts on first use.
-void run_in_pool(const std::function<void()>& body);
 void run_tasks_in_pool(std::size_t tasks, const std::function<void(std::size_t)>& task);
 
 /// Below this many elementary operations, waking a thread costs more than it saves.

@@ -1,9 +1,26 @@
 #include "solvers/line_search.hpp"
 
-#include <cfloat>
 #include <cmath>
 
 namespace sparsefit {
+namespace {
+
+/// So many halvings leave a step that changes nothing.
+constexpr int kMostTrials = 40;
+/// A bracket whose ends have this ratio cannot improve the step.
+constexpr double kClosedBracket = 0.999;
+/// Without a bracket, a trial goes at most so many times further, in case the curvature is about to rise.
+constexpr double kMostGrowth = 1e3;
+/// One trial in so many bisects, since Newton's may creep along one end of the bracket.
+constexpr int kTrialsPerBisection = 4;
+/// With no lower end yet, the step may be too long by orders of magnitude.
+constexpr double kRetreat = 8;
+/// The usual share of the predicted gain that a backtracking step must achieve.
+constexpr double kArmijoShare = 1e-4;
+/// A parabola through a very bad trial says little, so it may not shorten the step further than this.
+constexpr double kLeastShrink = 0.1;
+
+}  // namespace
 
 LineSearch::LineSearch(Objective& objective)
     : objective_(objective),
@@ -28,24 +45,24 @@ double LineSearch::move(Point& point, ConstSpan direction, const Goal& goal) {
     return LossSums{loss + l2, sums.slope + along[1] + step * along[2], sums.curvature + along[2]};
   };
   // Newton's method on the slope, kept inside a bracket. Slopes stay informative after values drown in rounding.
-  const double ceiling = point.value() * (1 + 8 * DBL_EPSILON);
+  const double ceiling = point.value() * (1 + kValueRounding);
   double low = 0;
   double high = INFINITY;
   double step = goal.first_step;
   bool found = false;
-  for (int trial = 0; trial < 40 && !found; ++trial) {
+  for (int trial = 0; trial < kMostTrials && !found; ++trial) {
     const LossSums at = try_step(step);
     found = at.value <= ceiling && std::fabs(at.slope) <= -goal.slope_share * first_slope;
     if (found) break;
     (at.slope < 0 && at.value <= ceiling ? low : high) = step;
-    if (low > 0.999 * high) break;
+    if (low > kClosedBracket * high) break;
     const double newton = step - at.slope / at.curvature;
     if (std::isinf(high)) {
-      step = newton < 1e3 * step ? newton : 1e3 * step;
-    } else if (newton > low && newton < high && trial % 4 != 3) {
+      step = newton < kMostGrowth * step ? newton : kMostGrowth * step;
+    } else if (newton > low && newton < high && trial % kTrialsPerBisection != kTrialsPerBisection - 1) {
       step = newton;
     } else {
-      step = low > 0 ? std::sqrt(low * high) : high / 8;
+      step = low > 0 ? std::sqrt(low * high) : high / kRetreat;
     }
   }
   if (!found && low == 0) return 0;
@@ -62,7 +79,7 @@ double LineSearch::move(Point& point, ConstSpan direction, const Goal& goal) {
 
 double OrthantSearch::move(Point& point, ConstSpan pseudo_gradient, ConstSpan direction, double first_step) {
   double step = first_step;
-  for (int trial = 0; trial < 40; ++trial) {
+  for (int trial = 0; trial < kMostTrials; ++trial) {
     const double slope = objective_.backend().run(OrthantStep{{objective_.coordinates()},
                                                               point.parameters.data(),
                                                               pseudo_gradient.data(),
@@ -74,11 +91,11 @@ double OrthantSearch::move(Point& point, ConstSpan pseudo_gradient, ConstSpan di
     if (slope < 0) {
       objective_.evaluate(trial_);
       const double rise = trial_.value() - point.value();
-      if (rise <= 1e-4 * slope + 2 * DBL_EPSILON * point.value()) {
+      if (rise <= kArmijoShare * slope + kValueRounding / 4 * point.value()) {
         std::swap(point, trial_);
         return step;
       }
-      shrink = larger(0.5 * slope / (slope - rise), 0.1);  // the minimum of a parabola
+      shrink = larger(0.5 * slope / (slope - rise), kLeastShrink);  // the minimum of a parabola
     }
     step *= smaller(shrink, 0.5);
   }

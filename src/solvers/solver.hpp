@@ -12,7 +12,7 @@ namespace sparsefit {
 struct SolverContext {
   Objective& objective;
   Point& point;
-  const Options& options;
+  const FitOptions& options;
 };
 
 /// The outcome of one iteration.
@@ -52,6 +52,7 @@ class Solver {
 std::unique_ptr<Solver> make_gradient_descent(const SolverContext& context);
 std::unique_ptr<Solver> make_proximal_gradient(const SolverContext& context);
 std::unique_ptr<Solver> make_lbfgs(const SolverContext& context);
+std::unique_ptr<Solver> make_adam(const SolverContext& context);
 std::unique_ptr<Solver> make_newton(const SolverContext& context);
 std::unique_ptr<Solver> make_coordinate_descent(const SolverContext& context);
 std::unique_ptr<Solver> make_dual_coordinate_descent(const SolverContext& context);

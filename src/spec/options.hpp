@@ -1,62 +1,82 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "spec/loss/loss.hpp"
+#include "spec/penalty/penalty.hpp"
 
 namespace sparsefit {
 
-/// Every training option with its default. config/option_table.cpp names, bounds and explains each.
-struct Options {
-  std::vector<std::string> data;
-  std::vector<std::string> validation;
-  std::string output;
-  bool weighted = false;
-  std::string row_weights;
-  std::string class_weight;
-  std::string positive_class;
+enum class SolverId : std::uint8_t { gd, prox, lbfgs, adam, newton, cd, dual_cd };
+constexpr std::array<std::string_view, 7> kSolverNames{"gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd"};
 
-  std::string loss = "logistic";
+constexpr std::string_view name_of(SolverId solver) { return kSolverNames.at(static_cast<std::size_t>(solver)); }
+
+/// Empty for any other name, such as "auto".
+constexpr std::optional<SolverId> solver_named(std::string_view name) {
+  for (std::size_t index = 0; index < kSolverNames.size(); ++index) {
+    if (kSolverNames[index] == name) return static_cast<SolverId>(index);
+  }
+  return std::nullopt;
+}
+
+enum class Device : std::uint8_t { cpu, cuda };
+
+/// How a batch's backward dot groups its terms by feature. All give the same bits.
+enum class BackwardStrategy : std::uint8_t { automatic, scan, sort };
+
+/// Either `c` with `l1_ratio`, as in scikit-learn, or, if one of them is set, the factors `l1` and `l2` themselves.
+struct PenaltyOptions {
   double c = 1;
   double l1_ratio = 0;
-  std::optional<double> l1;
-  std::optional<double> l2;
-  bool intercept = true;
-  bool standardize = false;
+  std::optional<double> l1 = {};
+  std::optional<double> l2 = {};
+  PenaltyShape shape = {};
 
-  std::string solver = "auto";
-  double tol = 1e-6;
-  std::int64_t max_iterations = 100'000;
-  std::optional<double> max_seconds;
+  [[nodiscard]] bool is_direct() const { return l1 || l2; }
+  [[nodiscard]] bool has_l1() const { return is_direct() ? l1.value_or(0) > 0 : l1_ratio > 0; }
+  [[nodiscard]] bool has_l2() const { return is_direct() ? l2.value_or(0) > 0 : l1_ratio < 1; }
+};
 
+struct AdamOptions {
   std::int64_t epochs = 10;
   std::int64_t batch_size = 1024;
   double learning_rate = 0.01;
-  std::string schedule = "constant";
+  bool decays_linearly = false;
   bool shuffle = true;
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
   std::int64_t patience = 3;
-  std::string metric = "auto";
-  std::string backward = "auto";
+  BackwardStrategy backward = BackwardStrategy::automatic;
+};
 
-  std::string device = "auto";
-  std::int64_t threads = 0;
+/// The fields mean what the flags of the same names do; see docs/options.md.
+struct FitOptions {
+  Loss loss = Logistic();  ///< becomes Softmax for more than two classes
+  PenaltyOptions penalty = {};
+  bool intercept = true;
+  bool standardize = false;
+  bool doubts_classes = false;  ///< refuse classes that look like a regression target
+  bool balances_classes = false;
+  std::vector<std::pair<std::string, double>> class_weights = {};
+  std::string positive_class = {};
+
+  std::optional<SolverId> solver = {};  ///< empty to leave it to the planner
+  std::optional<Device> device = {};    ///< likewise
+  double tol = 1e-6;
+  std::int64_t max_iterations = 100'000;
+  std::optional<double> max_seconds = {};
   std::int64_t seed = 0;
-  std::string memory;
+  std::optional<std::uint64_t> memory = {};  ///< the bytes to plan for; by default, the machine's
+  AdamOptions adam = {};
 
-  std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
-
-  [[nodiscard]] bool is_regression() const { return loss == "squared"; }
-  [[nodiscard]] std::string chosen_metric() const {
-    return metric != "auto" ? metric : (is_regression() ? "rmse" : "log_loss");
-  }
-  [[nodiscard]] bool has_direct_penalty() const { return l1 || l2; }
-  [[nodiscard]] bool has_l1() const { return has_direct_penalty() ? l1.value_or(0) > 0 : l1_ratio > 0; }
-  [[nodiscard]] bool has_l2() const { return has_direct_penalty() ? l2.value_or(0) > 0 : l1_ratio < 1; }
+  [[nodiscard]] bool weighs_classes() const { return balances_classes || !class_weights.empty(); }
 };
 
 }  // namespace sparsefit

@@ -68,7 +68,7 @@ void sweep_adam(Backend& backend, std::size_t batch_size) {
 void sweep_gpu(const std::string& path, int repeats) {
   Observer silent;
   const Dataset data = read_dataset({path}, {}, silent);
-  const Problem problem(data, {});
+  const Problem problem({}, data, {});
   for (const unsigned entries : {1U, 2U, 4U, 8U, 16U})
     sweep_products(problem.rows(), {.entries_per_lane = entries}, repeats);
   for (const unsigned piece : {128U, 256U, 1024U, 4096U}) sweep_products(problem.rows(), {.piece = piece}, repeats);

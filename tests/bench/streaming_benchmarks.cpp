@@ -63,7 +63,7 @@ void register_sums() {
 void register_products(const std::string& path) {
   Observer silent;
   const auto data = std::make_shared<Dataset>(read_dataset({path}, {}, silent));
-  const TrainingRows rows{data->matrix, Loss::logistic, 1, data->labels, data->labels};
+  const TrainingRows rows{data->matrix, Logistic(), 1, data->labels, data->labels};
   const std::shared_ptr<Backend> backend = make_cpu_backend(rows);
   const auto weights = std::make_shared<Buffer<double>>(rows.parameter_count(), 0.5);
   const auto margins = std::make_shared<Buffer<double>>(rows.margin_count(), 0.5);

@@ -1,7 +1,9 @@
 import subprocess
 from pathlib import Path
 
-from program import BUILD, report
+import pytest
+
+from program import BUILD, ROOT, report, run, train, write
 
 
 def test_the_installed_program_runs_its_examples_and_completes_its_flags():
@@ -18,3 +20,15 @@ def test_the_installed_program_runs_its_examples_and_completes_its_flags():
     assert complete("pre") == ["predict"]
     assert complete("cv", "--fo") == ["--folds"]
     assert complete("train", "--solver", "d") == ["dual-cd"]
+
+
+@pytest.mark.skipif("sanitizers" in BUILD.name, reason="the example would need the sanitizers' runtime")
+def test_the_example_builds_against_the_installed_library():
+    prefix = Path("usr").resolve()
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix, "--component", "library"], check=True)
+    subprocess.run(["cmake", "-S", ROOT / "examples", "-B", "example", f"-DCMAKE_PREFIX_PATH={prefix}"], check=True)
+    subprocess.run(["cmake", "--build", "example"], check=True)
+    done = run(program="example/example")
+    train(write("1 0:1\n1 0:1 1:1\n0 1:1\n"), "-C", 10)
+    chance = float(run("predict", "model.json", "data.svm", "--type", "probability").stdout.split()[0])
+    assert (done.stdout, done.stderr) == (f"converged {chance:.6g}\n", "")

@@ -48,8 +48,8 @@ void try_input(std::string_view bytes) {
   settings.checkpoint = temporary.path;
   settings.resume = true;
   settings.device = "cpu";
-  Observer silent;
-  require_finite(train_model(read_training_data(settings, silent), settings, silent).model);
+  const Context silent;
+  require_finite(train_model(silent, read_training_data(silent, settings), settings).model);
 }
 
 }  // namespace sparsefit::fuzz

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "runtime/parallel.hpp"
+#include "runtime/thread_pool.hpp"
 
 namespace sparsefit::fuzz {
 
@@ -35,19 +35,19 @@ void train_briefly(Settings settings, std::size_t variant) {
   if (settings.solver == "cd") settings.l1_ratio = 0.5;
   settings.max_iterations = settings.epochs = 2;
   settings.device = "cpu";
-  Observer silent;
-  const TrainingData data = read_training_data(settings, silent);
+  const Context silent;
+  const TrainingData data = read_training_data(silent, settings);
   // A larger fit finds nothing new, and slows the search.
   if (data.train.matrix.columns * data.train.label_set.distinct.size() > 200) return;
-  require_finite(train_model(data, settings, silent).model);
+  require_finite(train_model(silent, data, settings).model);
 }
 
 }  // namespace sparsefit::fuzz
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  sparsefit::set_thread_count(1);
+  static const sparsefit::ThreadPool one_thread(1);
   try {
-    sparsefit::fuzz::try_input({reinterpret_cast<const char*>(data), size});
+    one_thread.run([&] { sparsefit::fuzz::try_input({reinterpret_cast<const char*>(data), size}); });
   } catch (const sparsefit::InputError& refusal) {
     sparsefit::fuzz::require(*refusal.what() != '\0', "a refusal says why");
   } catch (const sparsefit::UsageError& refusal) {

@@ -1,6 +1,6 @@
 #include "fit/driver/fit.hpp"
 #include "fit/plan/catalogue.hpp"
-#include "fit/plan/device_choice.hpp"
+#include "fit/plan/survey.hpp"
 #include "ptx/counters.hpp"
 #include "ptx/device_memory.hpp"
 #include "support/catch.hpp"
@@ -29,14 +29,14 @@ class Meter final : public Observer {
 };
 
 /// The iterations after the first, which also builds the solver, up to the final report.
-std::vector<ptx::Counters> measure(Options options, std::int64_t iterations) {
-  options.max_iterations = options.epochs = iterations;
+std::vector<ptx::Counters> measure(FitOptions options, std::int64_t iterations) {
+  options.max_iterations = options.adam.epochs = iterations;
   options.tol = 0;
-  options.c = 1000;
+  options.penalty.c = 1000;
   const Fixture fixture({120, 60, 5}, options);
   Meter meter;
-  const FitResult result =
-      fit({fixture.problem, fixture.options, meter}, {{solver_kind(options.solver).name}, fixture.backend});
+  const Problem watched({.observer = meter}, fixture.data, fixture.options);
+  const FitResult result = run_plan({watched, fixture.options}, {{*options.solver}}, *fixture.backend);
   REQUIRE(result.iterations == iterations);
   CHECK(meter.peak_bytes <= device_bytes_needed(fixture.problem, options));
   return {meter.iterations.begin() + 2, meter.iterations.end() - 1};
@@ -46,20 +46,20 @@ std::vector<ptx::Counters> measure(Options options, std::int64_t iterations) {
 
 TEST_CASE("an iteration allocates and uploads nothing") {
   for (const SolverKind& kind : solver_kinds()) {
-    if (kind.cpu_only || kind.name == "adam") continue;
-    CAPTURE(kind.name);
-    Options options;
-    options.solver = kind.name;
+    if (kind.cpu_only || kind.id == SolverId::adam) continue;
+    CAPTURE(name_of(kind.id));
+    FitOptions options;
+    options.solver = kind.id;
     for (const ptx::Counters& iteration : measure(options, 4)) {
       CHECK(iteration.allocations == 0);
-      CHECK(iteration.uploaded_bytes <= (kind.name == "newton" ? 61 * sizeof(double) : 0));  // a dense step
+      CHECK(iteration.uploaded_bytes <= (kind.id == SolverId::newton ? 61 * sizeof(double) : 0));  // a dense step
     }
   }
 }
 
 TEST_CASE("an L-BFGS iteration waits and launches only a few times, however long its history") {
-  Options options;
-  options.solver = "lbfgs";
+  FitOptions options;
+  options.solver = SolverId::lbfgs;
   for (const ptx::Counters& iteration : measure(options, 25)) {
     CHECK(iteration.waits <= 6);
     CHECK(iteration.launches <= 32);
@@ -67,10 +67,10 @@ TEST_CASE("an L-BFGS iteration waits and launches only a few times, however long
 }
 
 TEST_CASE("an Adam epoch uploads its order, allocates nothing, and reads back only its objective") {
-  Options options;
-  options.solver = "adam";
-  options.backward = GENERATE("scan", "sort");
-  options.batch_size = 12;
+  FitOptions options;
+  options.solver = SolverId::adam;
+  options.adam.backward = GENERATE(BackwardStrategy::scan, BackwardStrategy::sort);
+  options.adam.batch_size = 12;
   for (const ptx::Counters& epoch : measure(options, 3)) {
     CHECK(epoch.allocations == 0);
     CHECK(epoch.uploads == 2);

@@ -9,7 +9,7 @@ TEST_CASE("the gradient and the Hessian product agree with finite differences") 
   const std::size_t classes = GENERATE(0U, 2U, 3U);
   const bool intercept = GENERATE(true, false);
   CAPTURE(classes, intercept);
-  Options options;
+  FitOptions options;
   options.intercept = intercept;
   options.standardize = classes == 2;
   const Fixture fixture({30, 6, 3, ValueType::doubles, classes}, options);

@@ -10,31 +10,26 @@ namespace {
 Numbers weights_of(const FitResult& result) { return {result.weights.begin(), result.weights.end()}; }
 
 void check_training(const SolverKind& kind, std::size_t classes, double l1, double l2) {
-  CAPTURE(kind.name, classes, l1, l2);
-  Options options;
-  options.solver = kind.name;
-  options.l1 = l1;
-  options.l2 = l2;
-  options.epochs = 2;
-  options.batch_size = 16;
-  if (kind.cpu_only || !why_unsuitable(kind, options).empty()) return;
+  CAPTURE(name_of(kind.id), classes, l1, l2);
+  const FitOptions options{.penalty = {.l1 = l1, .l2 = l2}, .solver = kind.id, .adam = {.epochs = 2, .batch_size = 16}};
+  if (!why_unsuitable(kind, options, 1).empty()) return;
   const Fixture fixture({40, 3, 2, ValueType::doubles, classes}, options);
-  Observer silent;
-  const FitRequest request{fixture.problem, fixture.options, silent};
-  const FitResult result = fit(request, {{kind.name}, fixture.backend});
+  if (kind.cpu_only && fixture.backend->name() != "cpu") return;
+  const FitRequest request{fixture.problem, fixture.options};
+  const FitResult result = run_plan(request, {{kind.id}}, *fixture.backend);
   REQUIRE(result.succeeded());
   CHECK(result.device == fixture.backend->name());
-  if (kind.name == "adam") {
-    const Numbers expected = weights_of(fit(request, {{"adam"}, make_cpu_backend(fixture.rows)}));
+  if (kind.id == SolverId::adam) {
+    const Numbers expected = weights_of(run_plan(request, {{kind.id}}, *make_cpu_backend(fixture.rows)));
     CHECK(worst_error(weights_of(result), {expected.begin(), expected.end()}) < 1e-12);
     return;
   }
-  Options tight = fixture.options;
+  FitOptions tight = fixture.options;
   tight.tol = 1e-12;
-  const double optimum = fit({fixture.problem, tight, silent}, {{"prox"}, make_cpu_backend(fixture.rows)}).objective;
+  const double optimum = run_plan({fixture.problem, tight}, {{SolverId::prox}}).objective;
   CHECK(1 - optimum / result.objective <= result.gap);
   CHECK(1 - optimum / result.objective > -1e-11);
-  if (classes == 2) CHECK(weights_of(fit(request, {{kind.name}, fixture.backend})) == weights_of(result));
+  if (classes == 2) CHECK(weights_of(run_plan(request, {{kind.id}}, *fixture.backend)) == weights_of(result));
 }
 
 }  // namespace

@@ -8,18 +8,17 @@
 namespace sparsefit::test {
 namespace {
 
-Options with_loss(Options options, const Shape& shape) {
-  options.loss = shape.classes == 0 ? "squared" : "logistic";
-  options.given.insert("loss");
+FitOptions with_loss(FitOptions options, const Shape& shape) {
+  options.loss = shape.classes == 0 ? Loss(Squared()) : Logistic();
   return options;
 }
 
-struct Storage : ColumnNumbering {
+struct Arrays : ColumnNumbering {
   SparseMatrix matrix;
   Buffer<double> labels, weights;
 };
 
-void label_rows(const Shape& shape, unsigned seed, Storage& storage, Dataset& data) {
+void label_rows(const Shape& shape, unsigned seed, Arrays& storage, Dataset& data) {
   const Numbers truth = random_numbers(shape.columns, seed + 1);
   const Numbers noise = random_numbers(shape.rows, seed + 2);
   for (std::size_t row = 0; row < shape.rows; ++row) {
@@ -49,7 +48,7 @@ Numbers random_numbers(std::size_t count, unsigned seed) {
 Dataset random_dataset(const Shape& shape, unsigned seed) {
   std::mt19937_64 random(seed);
   std::uniform_real_distribution<double> unit;
-  const auto storage = std::make_shared<Storage>();
+  const auto storage = std::make_shared<Arrays>();
   SparseMatrix* matrix = &storage->matrix;
   matrix->columns = shape.columns;
   matrix->type = shape.type;
@@ -75,6 +74,9 @@ Dataset random_dataset(const Shape& shape, unsigned seed) {
     matrix->offsets.push_back(matrix->indices.size());
   }
   data.matrix = matrix->view();
+  for (std::size_t row = 0; row < shape.rows; ++row)
+    data.matrix.for_each_in_row(
+        row, [&](std::uint32_t, double value) { data.range.include({value, value, std::fabs(value)}); });
   data.total_rows = shape.rows;
   data.total_nonzeros = data.matrix.nonzeros();
   data.storage = storage;
@@ -82,10 +84,10 @@ Dataset random_dataset(const Shape& shape, unsigned seed) {
   return data;
 }
 
-Fixture::Fixture(const Shape& shape, Options chosen, bool compensated)
+Fixture::Fixture(const Shape& shape, FitOptions chosen, bool compensated)
     : options(with_loss(std::move(chosen), shape)),
       data(random_dataset(shape)),
-      problem(data, options),
+      problem({}, data, options),
       rows(problem.rows()) {
   rows.compensated_products = compensated;
   backend = make_backend(rows);
@@ -114,7 +116,7 @@ Exact exact_forward(const TrainingRows& rows, const Numbers& weights, Product pr
   Exact margins(rows.margin_count());
   for (std::size_t i = 0; i < margins.size(); ++i) {
     margins[i] = weights[rows.matrix.columns * outputs + i % outputs];
-    if (product == Product::margins && rows.loss == Loss::squared) margins[i] -= rows.targets[i];
+    if (product == Product::margins && rows.traits().is_quadratic) margins[i] -= rows.targets[i];
     rows.matrix.for_each_in_row(i / outputs, [&](std::uint32_t column, long double value) {
       margins[i] += value * weights[column * outputs + i % outputs];
     });
@@ -141,10 +143,10 @@ long double exact_loss(const TrainingRows& rows, const Exact& margins, Exact& de
     const long double weight = rows.weights[row];
     const double target = rows.targets[row];
     const long double* z = &margins[row * rows.outputs];
-    if (rows.loss == Loss::squared) {
+    if (rows.traits().is_quadratic) {
       total += weight * z[0] * z[0] / 2;
       derivative[row] = weight * z[0];
-    } else if (rows.loss == Loss::logistic) {
+    } else if (rows.outputs == 1) {
       total += weight * std::log1p(std::exp(-target * z[0]));
       derivative[row] = -weight * target / (1 + std::exp(target * z[0]));
     } else {

@@ -26,12 +26,12 @@ Dataset random_dataset(const Shape& shape, unsigned seed = 1);
 
 /// A problem on the device under test.
 struct Fixture {
-  explicit Fixture(const Shape& shape, Options chosen = {}, bool compensated = false);
+  explicit Fixture(const Shape& shape, FitOptions chosen = {}, bool compensated = false);
 
   [[nodiscard]] Vector upload(const Numbers& values) const;
   [[nodiscard]] Numbers download(ConstSpan values) const;
 
-  Options options;
+  FitOptions options;
   Dataset data;
   Problem problem;
   TrainingRows rows;

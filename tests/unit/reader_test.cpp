@@ -8,8 +8,8 @@
 
 #include "base/error.hpp"
 #include "io/rows/dataset_reader.hpp"
-#include "runtime/parallel.hpp"
 #include "support/catch.hpp"
+#include "support/threads.hpp"
 
 namespace sparsefit {
 namespace {
@@ -80,20 +80,20 @@ std::vector<Row> rows_of(const Dataset& data) {
 TEST_CASE("the parallel reader equals a serial one wherever the windows are cut") {
   std::mt19937_64 random(3);
   for (const std::size_t threads : {1U, 3U}) {
-    set_thread_count(threads);
-    for (int trial = 0; trial < 150; ++trial) {
-      const std::string text = random_text(random);
-      const std::size_t window = 1 + random() % (trial % 2 == 0 ? 8 : 400);
-      CAPTURE(threads, trial, window, text);
-      const Dataset data = read_in_windows(text, window);
-      REQUIRE((rows_of(data) == read_serially(text)));
-      const Dataset whole = read_in_windows(text, 1 << 20);
-      REQUIRE(std::ranges::equal(data.features.ids, whole.features.ids));
-      REQUIRE(std::ranges::is_sorted(data.features.counts, std::greater<>()));
-      REQUIRE(data.matrix.type == whole.matrix.type);
-    }
+    pool_of(threads).run([&] {
+      for (int trial = 0; trial < 150; ++trial) {
+        const std::string text = random_text(random);
+        const std::size_t window = 1 + random() % (trial % 2 == 0 ? 8 : 400);
+        CAPTURE(threads, trial, window, text);
+        const Dataset data = read_in_windows(text, window);
+        REQUIRE((rows_of(data) == read_serially(text)));
+        const Dataset whole = read_in_windows(text, 1 << 20);
+        REQUIRE(std::ranges::equal(data.features.ids, whole.features.ids));
+        REQUIRE(std::ranges::is_sorted(data.features.counts, std::greater<>()));
+        REQUIRE(data.matrix.type == whole.matrix.type);
+      }
+    });
   }
-  set_thread_count(0);
 }
 
 TEST_CASE("the first fault is reported at its line wherever the windows are cut") {

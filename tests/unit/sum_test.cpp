@@ -2,8 +2,8 @@
 #include <random>
 
 #include "backend/cpu/arrays/vector_kernels.hpp"
-#include "runtime/parallel.hpp"
 #include "support/catch.hpp"
+#include "support/threads.hpp"
 
 namespace sparsefit {
 
@@ -24,10 +24,10 @@ TEST_CASE("ten million terms sum to the last place at any thread count") {
     term = static_cast<double>(whole);
   }
   for (const std::size_t threads : {1U, 2U, 7U}) {
-    set_thread_count(threads);
-    CHECK(cpu::sum(terms) == static_cast<double>(exact));
+    double sum = 0;
+    pool_of(threads).run([&] { sum = cpu::sum(terms); });
+    CHECK(sum == static_cast<double>(exact));
   }
-  set_thread_count(0);
 }
 
 }  // namespace sparsefit

@@ -8,11 +8,10 @@
 #include "backend/vector.hpp"
 #include "base/error.hpp"
 #include "base/portable.hpp"
+#include "runtime/cluster.hpp"
+#include "spec/options.hpp"
 
 namespace sparsefit {
-
-/// How a batch's backward dot groups its terms by feature. All give the same bits.
-enum class BackwardStrategy : std::uint8_t { automatic, scan, sort };
 
 /// A gradient that lists only the features of one batch, in ascending order.
 struct RowSparseGradient {
@@ -38,7 +37,8 @@ struct AdamSettings {
   ConstSpan decay;  ///< per feature, its L2 factor divided by its number of rows; empty for none
   ConstSpan scale;  ///< per feature, the unit in which its weight moves; empty for 1
   Span weights;
-  Span moments;  ///< per weight, the first and the second moment
+  Span moments;                          ///< per weight, the first and the second moment
+  Cluster* cluster = &Cluster::alone();  ///< the ranks that share each batch
 
   /// Moves one weight.
   struct Rule {

@@ -25,7 +25,7 @@ RowSparseGradient add(const RowSparseGradient& a, const RowSparseGradient& b, st
 
 }  // namespace
 
-RowSparseGradient exchange_gradients(const GradientView& own, std::span<double> totals) {
+RowSparseGradient exchange_gradients(Cluster& cluster, const GradientView& own, std::span<double> totals) {
   std::string message;
   pack(message, own.columns);
   pack(message, own.occurrences);
@@ -33,7 +33,7 @@ RowSparseGradient exchange_gradients(const GradientView& own, std::span<double> 
   pack(message, totals);
   std::ranges::fill(totals, 0);
   std::vector<RowSparseGradient> parts;
-  for (const std::string& received : cluster().gather(message)) {
+  for (const std::string& received : cluster.gather(message)) {
     std::string_view rest = received;
     parts.push_back({unpack<std::uint32_t>(rest), unpack<std::uint32_t>(rest), unpack<double>(rest)});
     std::ranges::transform(totals, unpack<double>(rest), totals.begin(), std::plus<>());

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "backend/adam/adam_engine.hpp"
+#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 
@@ -14,6 +15,6 @@ struct GradientView {
 
 /// The sum of every rank's gradient, in rank order; `totals`, the intercepts' part, is summed in place.
 /// Only the touched features travel.
-RowSparseGradient exchange_gradients(const GradientView& own, std::span<double> totals);
+RowSparseGradient exchange_gradients(Cluster& cluster, const GradientView& own, std::span<double> totals);
 
 }  // namespace sparsefit

@@ -19,13 +19,13 @@ class CpuBackend final : public Backend {
     return {rows().matrix.rows, rows().outputs, rows().loss, rows().targets.data(), rows().weights.data()};
   }
 
-  Vector allocate(std::size_t size) override { return adopt(Buffer<double>(size)); }
+  Vector allocate(std::size_t size) override { return adopt(Buffer<double>::in(rows().matrix.spill, size)); }
   Vector adopt(Buffer<double> values) override { return Vector(std::move(values)); }
   void upload(std::span<const double> values, Span target) override { copy(values, target); }
   std::span<const double> on_host(ConstSpan values, Buffer<double>& /*staging*/) override { return values; }
 
   void forward(ConstSpan weights, Product product, Span out) override {
-    const bool residual = product == Product::margins && rows().loss == Loss::squared;
+    const bool residual = product == Product::margins && rows().traits().is_quadratic;
     cpu::multiply({.matrix = rows().matrix,
                    .table = weights.data(),
                    .width = rows().outputs,

@@ -18,12 +18,17 @@ struct Batch {
   std::size_t count;
 };
 
-__global__ void differentiate(RowFacts at, Batch batch, double* margins) {
+template <class L>
+__global__ void differentiate(L loss, RowFacts at, Batch batch, double* margins) {
   const std::size_t position = thread_index();
   if (position >= batch.count) return;
   const std::size_t row = batch.rows[position];
   double* own = margins + position * at.outputs;
-  loss_derivative(at.loss, own, at.outputs, at.targets[row], at.weights[row], own);
+  if constexpr (ScalarLoss<L>) {
+    own[0] = at.weights[row] * loss.at(own[0], at.targets[row]).slope;
+  } else {
+    loss.differentiate(own, at.outputs, at.label(row), at.weights[row], own);
+  }
 }
 
 /// A warp copies a row.
@@ -212,7 +217,9 @@ class CudaAdam final : public AdamEngine {
     forward_.matrix.rows = step.count;
     forward_.order = batch.rows;
     multiply(forward_);
-    launch(differentiate, step.count, rows_, batch, derivative_.data());
+    std::visit(
+        [&]<class L>(const L& loss) { launch(differentiate<L>, step.count, loss, rows_, batch, derivative_.data()); },
+        rows_.loss);
 
     forward_.matrix.with_values([&](auto values) {
       launch(list_entries<decltype(values)>, step.count * kWarp, forward_.matrix, values, batch, columns_.data(),
@@ -226,7 +233,7 @@ class CudaAdam final : public AdamEngine {
     const Update update{settings_.rule(),         step,
                         or_null(settings_.decay), or_null(settings_.scale),
                         settings_.weights.data(), settings_.moments.data()};
-    const bool is_alone = cluster().size() == 1;
+    const bool is_alone = settings_.cluster->size() == 1;
     launch(update_features, size_ * rows_.outputs, runs, update, is_alone);
     if (!is_alone) return update_with_other_ranks(update);
     if (!settings_.intercept) return;
@@ -245,7 +252,7 @@ class CudaAdam final : public AdamEngine {
     for (const CompensatedSum& sum : sums) totals.push_back(sum.value());
 
     const RowSparseGradient own = gradient();
-    RowSparseGradient joint = exchange_gradients({own.columns, own.occurrences, own.sums}, totals);
+    RowSparseGradient joint = exchange_gradients(*settings_.cluster, {own.columns, own.occurrences, own.sums}, totals);
     joint.sums.insert(joint.sums.end(), totals.begin(), totals.end());
     const JointGradient on_device{upload(joint.columns, joint_columns_),
                                   upload(joint.occurrences, joint_occurrences_),

@@ -77,7 +77,7 @@ class CudaBackend final : public Backend {
             .width = rows().outputs,
             .lanes = gpu::lanes_for(host.nonzeros() / std::max<std::size_t>(host.rows, 1), rows().outputs, tuning_),
             .compensated = rows().compensated_products,
-            .subtract = kind == Product::margins && rows().loss == Loss::squared ? targets_.data() : nullptr};
+            .subtract = kind == Product::margins && rows().traits().is_quadratic ? targets_.data() : nullptr};
   }
 
   CudaTuning tuning_;

@@ -52,40 +52,31 @@ struct FusedLoss : RowOperation {
   double* moved;
   double* derivative;
 
-  __device__ Terms<3> operator()(std::size_t row, std::size_t /*same*/) const {
+  template <class L>
+  __device__ Terms<3> operator()(const L& loss, std::size_t row, std::size_t /*same*/) const {
     const std::size_t first = row * at.outputs;
     const double* z = margins + first;
     if (direction != nullptr) {
       for (std::size_t k = 0; k < at.outputs; ++k) moved[first + k] = z[k] + step * direction[first + k];
       z = moved + first;
     }
-    return at.loss == Loss::softmax ? many_outputs(row, z) : one_output(row, z[0]);
+    return of_row(loss, row, z);
   }
 
-  __device__ Terms<3> one_output(std::size_t row, double z) const {
+  template <ScalarLoss L>
+  __device__ Terms<3> of_row(const L& loss, std::size_t row, const double* z) const {
     const double weight = at.weights[row];
     const double change = direction == nullptr ? 0 : direction[row];
-    double value = 0.5 * z * z;
-    double first = z;
-    double second = 1;
-    if (at.loss == Loss::logistic) {
-      const double exponent = -at.targets[row] * z;
-      const double tail = exp(-fabs(exponent));
-      const double likelier = 1 / (1 + tail);
-      value = larger(exponent, 0) + log1p(tail);
-      first = -at.targets[row] * (exponent < 0 ? tail * likelier : likelier);
-      second = tail * likelier * likelier;
-    }
-    derivative[row] = weight * first;
-    return {{weight * value, weight * first * change, weight * second * change * change}};
+    const Taylor found = loss.at(z[0], at.targets[row]);
+    derivative[row] = weight * found.slope;
+    return {{weight * found.value, weight * found.slope * change, weight * found.curvature * change * change}};
   }
 
-  __device__ Terms<3> many_outputs(std::size_t row, const double* z) const {
+  __device__ Terms<3> of_row(const Softmax& loss, std::size_t row, const double* z) const {
     const double weight = at.weights[row];
     const std::size_t label = at.label(row);
     double* mass = derivative + row * at.outputs;
-    const double value = weight * softmax(z, at.outputs, label, mass);
-    softmax_derivative(mass, at.outputs, label, weight);
+    const double value = weight * loss.differentiate(z, at.outputs, label, weight, mass);
     if (direction == nullptr || weight == 0) return {{value, 0, 0}};
     const double* change = direction + row * at.outputs;
     double slope = 0;
@@ -158,13 +149,17 @@ OperationSums Reductions::run_typed(const Op& operation) {
 }
 
 OperationSums Reductions::run(const Operation& operation) {
-  return std::visit([&](const auto& typed) { return run_typed(typed); }, operation);
+  return std::visit(
+      [&](const auto& typed) { return with_formulas(typed, [&](const auto& bound) { return run_typed(bound); }); },
+      operation);
 }
 
 LossSums Reductions::loss(const RowFacts& rows, const LossRequest& request) {
   const double* direction = request.direction.empty() ? nullptr : request.direction.data();
-  const OperationSums sums = run_typed(FusedLoss{
-      {rows}, request.margins.data(), direction, request.step, request.moved.data(), request.derivative.data()});
+  const OperationSums sums = with_formulas(
+      FusedLoss{
+          {rows}, request.margins.data(), direction, request.step, request.moved.data(), request.derivative.data()},
+      [&](const auto& bound) { return run_typed(bound); });
   return {sums[0], sums[1], sums[2]};
 }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "backend/operations/terms.hpp"
-#include "spec/loss.hpp"
+#include "spec/penalty/penalty.hpp"
 
 namespace sparsefit {
 
@@ -14,19 +14,17 @@ struct CoordinateFacts {
   std::size_t outputs;
   const double* scale;
   const double* centre;
-  const double* l1;  ///< the penalty on u is l1 · |u| + l2 · u² / 2
+  const double* l1;  ///< the penalty on u is shape(u, l1) + l2 · u² / 2
   const double* l2;
+  PenaltyShape shape = {};
+
+  [[nodiscard]] const PenaltyShape& formulas() const { return shape; }
 };
 
 struct ParameterOperation {
   CoordinateFacts at;
   [[nodiscard]] Extent extent() const { return {at.features + 1, at.outputs}; }
 };
-
-/// The shortest subgradient of a smooth part plus l1 · |u|.
-SPARSEFIT_FORMULA double pseudo_gradient(double u, double gradient, double l1) {
-  return u == 0 ? soft_threshold(gradient, l1) : gradient + copysign(l1, u);
-}
 
 struct Rescale : ParameterOperation {
   const double* parameters;
@@ -65,9 +63,10 @@ struct ScaleGradient : ParameterOperation {
 /// The L1 and the L2 penalty.
 struct PenaltyValue : ParameterOperation {
   const double* parameters;
-  SPARSEFIT_FORMULA Terms<2> operator()(std::size_t j, std::size_t i) const {
+  template <class Shape>
+  SPARSEFIT_FORMULA Terms<2> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
     const double u = parameters[i];
-    return {{at.l1[j] * fabs(u), 0.5 * at.l2[j] * u * u}};
+    return {{shape.value(u, at.l1[j]), 0.5 * at.l2[j] * u * u}};
   }
 };
 
@@ -83,7 +82,7 @@ struct PenaltyAlong : ParameterOperation {
 };
 
 /// The penalty's share of the duality gap, R(u) + R*(−v) + v·u, for v = gradient − l2_share · l2 · u known to
-/// within `noise`. The terms are written so that they do not cancel.
+/// within `noise`.
 struct PenaltyGap : ParameterOperation {
   enum Result : unsigned char {
     elastic,       ///< the share itself; infinite without L2
@@ -96,22 +95,18 @@ struct PenaltyGap : ParameterOperation {
   const double* gradient;
   double l2_share;
   double noise;
-  SPARSEFIT_FORMULA Terms<4, 1> operator()(std::size_t j, std::size_t i) const {
+  template <class Shape>
+  SPARSEFIT_FORMULA Terms<4, 1> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
     const double u = parameters[i];
     const double l1 = at.l1[j];
     const double l2 = at.l2[j];
     const double v = gradient[i] - l2_share * l2 * u;
-    const double absorbed = larger(-l1, smaller(-v, l1));
-    // Selections only, no short-circuit logic, so that the CPU loop vectorises.
-    const double beyond_l1 = u == 0 ? fabs(v) + noise - l1 : 1;
-    const double rest = beyond_l1 > 0 ? fabs(l2 * u + v + absorbed) + noise : 0;
-    const double share = l1 * fabs(u) - absorbed * u + rest * rest / larger(2 * l2, 1e-300);
-    const double slope = pseudo_gradient(u, v + l2 * u, l1);
+    const GapTerms terms = shape.gap({u, v, l1, l2, noise});
+    const double slope = shape.slope(u, v + l2 * u, l1);
     const double scale = at.scale[j];
     const double counts = (j < at.features ? scale : 0) > 0 ? 1 : 0;
-    return {{counts * smaller(share, 1e290), counts * (l1 * fabs(u) + v * u + noise * fabs(u)),
-             counts * 0.5 * slope * slope, (1 - counts) * 0.5 * v * v,
-             counts * (fabs(v) + noise) / larger(l1, 1e-280)}};
+    return {{counts * smaller(terms.share, kVast), counts * terms.slack, counts * 0.5 * slope * slope,
+             (1 - counts) * 0.5 * v * v, counts > 0 ? terms.excess : 0}};
   }
 };
 
@@ -123,8 +118,9 @@ struct ProximalStep : ParameterOperation {
   const double* previous;
   double step;
   double* next;
-  SPARSEFIT_FORMULA Terms<3> operator()(std::size_t j, std::size_t i) const {
-    const double u = soft_threshold(start[i] - step * gradient[i], step * at.l1[j]);
+  template <class Shape>
+  SPARSEFIT_FORMULA Terms<3> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
+    const double u = shape.prox(start[i] - step * gradient[i], step * at.l1[j]);
     const double move = u - start[i];
     const double advance = u - previous[i];
     next[i] = u;
@@ -136,8 +132,9 @@ struct PseudoGradient : ParameterOperation {
   const double* parameters;
   const double* gradient;
   double* pseudo;
-  SPARSEFIT_FORMULA NoTerms operator()(std::size_t j, std::size_t i) const {
-    pseudo[i] = pseudo_gradient(parameters[i], gradient[i], at.l1[j]);
+  template <class Shape>
+  SPARSEFIT_FORMULA NoTerms operator()(const Shape& shape, std::size_t j, std::size_t i) const {
+    pseudo[i] = shape.slope(parameters[i], gradient[i], at.l1[j]);
     return {};
   }
 };

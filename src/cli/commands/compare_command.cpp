@@ -2,24 +2,24 @@
 
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/output/html_report.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/run_views.hpp"
 #include "experiment/runs/comparison.hpp"
-#include "runtime/interrupt.hpp"
 
 namespace sparsefit {
 
-int compare_command(const Invocation& invocation, Console& console) {
+int compare_command(const Invocation& invocation, const Context& context, Console& console) {
   const Settings& settings = invocation.settings;
   const std::vector<std::string> solvers = solvers_to_compare(settings);
   Settings checked = settings;
   if (!settings.validation.empty()) checked.given.erase("metric");  // the table uses it
   warn_of_ignored_options(checked, solvers, console);
   ReportFile report(settings.report, settings);
-  const TrainingData data = read_training_data(settings, console);
+  const TrainingData data = read_training_data(context, settings);
   defer_interrupts();
-  const Json runs = compare_solvers(data, settings, solvers, console);
+  const Json runs = compare_solvers(context, data, settings, solvers);
   const Table table = runs_table(runs, data.validation ? std::set{settings.chosen_metric()} : std::set<std::string>());
   const std::string summary =
       fmt::format("{} and {}; the same objective for every solver, fastest first.",

@@ -11,7 +11,7 @@
 
 namespace sparsefit {
 
-int convert_command(const Invocation& invocation, Console& console) {
+int convert_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   if (settings.output.empty()) throw UsageError("convert needs a file to write. Pass -o FILE.");
   OutputFile file(settings.output, invocation.operands);

@@ -2,13 +2,13 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/output/html_report.hpp"
 #include "cli/output/model_destination.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/run_views.hpp"
 #include "experiment/search/cross_validation.hpp"
 #include "experiment/training/training_report.hpp"
-#include "runtime/interrupt.hpp"
 
 namespace sparsefit {
 namespace {
@@ -40,20 +40,20 @@ std::vector<Chart> path_charts(const CrossValidation& search, const std::vector<
 
 }  // namespace
 
-int cv_command(const Invocation& invocation, Console& console) {
+int cv_command(const Invocation& invocation, const Context& context, Console& console) {
   const Settings& settings = invocation.settings;
   Settings searched = with_penalty(settings, searched_key(settings), 1);
   searched.given.erase("metric");  // here every solver uses it
-  check_solver(searched, console);
+  check_solver(context, searched);
   if (settings.given.contains("C"))
     console.warn("-C is ignored, since cv searches it. Pass --values to choose what it tries");
-  ModelDestination destination(settings);
+  ModelDestination destination(settings, true);
   ReportFile report(settings.report, settings);
   ReportFile folds(settings.write_folds, settings);
-  const TrainingData data = read_training_data(settings, console);
+  const TrainingData data = read_training_data(context, settings);
   defer_interrupts();
-  const CrossValidation search = cross_validate(data.train, settings, console);
-  if (pending_interrupt() != 0) {
+  const CrossValidation search = cross_validate(context, data.train, settings);
+  if (context.cancelled()) {
     console.warn("interrupted during the search, so nothing was written");
     if (search.points.empty()) return kStoppedShort;
     settings.json ? print_json(cross_validation_report(search, settings)) : print(format_table(path_table(search)));
@@ -61,14 +61,14 @@ int cv_command(const Invocation& invocation, Console& console) {
   }
   const PathPoint& point = search.points[search.chosen];
   const Settings chosen = with_penalty(settings, search.path.key, point.value);
-  Training training = train_model(data, chosen, console);
+  Training training = train_model(context, data, chosen);
   int code = destination.deliver(training, console);
 
   const std::string summary = fmt::format("{} = {:g} was chosen, with {} {:.6g} over {} folds.", search.path.key,
                                           point.value, search.metric, point.score.value, settings.folds);
   const Table table = path_table(search);
   if (report.is_wanted()) {
-    const auto charts = path_charts(search, trace_weights(data.train, settings, search, training.model));
+    const auto charts = path_charts(search, trace_weights(context, data.train, settings, search, training.model));
     if (!report.deliver(html_report("Cross-validation on " + data.train.name, summary, charts, table), console))
       code = kBadInput;
   }

@@ -26,14 +26,14 @@ Json per_class_scores(const Model& model, const std::vector<ClassTally>& tallies
 
 }  // namespace
 
-int evaluate_command(const Invocation& invocation, Console& console) {
+int evaluate_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   const Model model = read_model(invocation.operands[0]);
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   const TargetLookup lookup(model);
   if (settings.per_class && !model.is_classifier())
     throw UsageError("--per-class needs a classifier, but this is a regression model. Leave it out.");
-  Scorer scorer(loss_of(model), model.outputs(), settings.threshold ? model.margin_at(*settings.threshold) : 0);
+  Scorer scorer(model.loss, model.outputs(), settings.threshold ? model.margin_at(*settings.threshold) : 0);
   const auto score = [&](const Window& window, std::span<const double> margins) {
     const ParsedRows& rows = window.rows;
     for (std::size_t row = 0; row < rows.size(); ++row) {

@@ -5,7 +5,7 @@
 
 namespace sparsefit {
 
-int export_command(const Invocation& invocation, Console& console) {
+int export_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   const bool is_csv = settings.format.empty() ? settings.output.ends_with(".csv") : settings.format == "csv";
   if (settings.format.empty() && !is_csv)

@@ -84,7 +84,7 @@ std::optional<std::size_t> chosen_output(const Model& model, const std::string& 
 Json describe_model(const Model& model, const Settings& settings, Observer& observer) {
   const FeatureNames names(settings.feature_names, model, observer);
   const auto output = chosen_output(model, settings.only_class);
-  Json facts{{"kind", "model"}, {"loss", model.is_classifier() ? "logistic" : "squared"}};
+  Json facts{{"kind", "model"}, {"loss", traits_of(model.loss).name}};
   if (model.is_classifier()) facts["classes"] = model.classes;
   if (model.classes.size() == 2) facts["positive_class"] = model.classes[model.positive_class];
   facts.update({{"features", model.features.size()},
@@ -108,7 +108,7 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
 
 }  // namespace
 
-int inspect_command(const Invocation& invocation, Console& console) {
+int inspect_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   const auto& paths = invocation.operands;
   const auto top = static_cast<std::size_t>(settings.top);

@@ -18,8 +18,9 @@ class PredictionFormat {
   PredictionFormat(const Model& model, const Settings& settings)
       : model_(model),
         labels_(settings.type == "value" && model.is_classifier()),
-        probabilities_(settings.type == "probability") {
-    if (probabilities_ && !model.is_classifier()) {
+        probabilities_(settings.type == "probability"),
+        margins_(settings.type == "margin") {
+    if (probabilities_ && !traits_of(model.loss).gives_probabilities) {
       throw UsageError("--type probability needs a classifier, but this is a regression model. Use --type value.");
     }
     if (!settings.threshold) return;
@@ -42,8 +43,7 @@ class PredictionFormat {
         text += model_.classes[winner(margins.first(outputs))];
       } else {
         std::copy_n(margins.begin(), outputs, numbers.begin());
-        if (probabilities_ && outputs == 1) numbers[0] = sigmoid(numbers[0]);
-        if (probabilities_ && outputs > 1) softmax(numbers.data(), outputs, 0, numbers.data());
+        if (!margins_) predict_in_place(model_.loss, outputs, numbers);
         fmt::format_to(std::back_inserter(text), "{}", fmt::join(numbers, " "));
       }
       text += '\n';
@@ -59,12 +59,13 @@ class PredictionFormat {
   const Model& model_;
   bool labels_;
   bool probabilities_;
+  bool margins_;
   double cut_ = 0;
 };
 
 }  // namespace
 
-int predict_command(const Invocation& invocation, Console& console) {
+int predict_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   OutputFile output(settings.output.empty() ? "-" : settings.output, invocation.operands);
   const Model model = read_model(invocation.operands[0]);

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/output/html_report.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/run_views.hpp"
@@ -12,7 +13,6 @@
 #include "experiment/runs/experiment_runner.hpp"
 #include "experiment/training/training.hpp"
 #include "io/text/csv.hpp"
-#include "runtime/interrupt.hpp"
 
 namespace sparsefit {
 namespace {
@@ -62,7 +62,7 @@ void warn_of_unused_options(const std::vector<PlannedRun>& runs, Observer& obser
 
 }  // namespace
 
-int run_command(const Invocation& invocation, Console& console) {
+int run_command(const Invocation& invocation, const Context& context, Console& console) {
   namespace fs = std::filesystem;
   const Settings& settings = invocation.settings;
   const std::string& path = invocation.operands[0];
@@ -87,7 +87,7 @@ int run_command(const Invocation& invocation, Console& console) {
   ReportFile page(folder / "report.html", reading);
 
   defer_interrupts();
-  const Json reports = run_experiment(plan.runs, folder, console);
+  const Json reports = run_experiment(context, plan.runs, folder);
   const std::size_t failed = count_with_status(reports, "failed");
   const std::size_t impossible = count_with_status(reports, "impossible");
   const Table table = runs_table(reports, metrics);

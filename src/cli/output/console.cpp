@@ -11,7 +11,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 namespace {
@@ -45,10 +44,10 @@ Console::Console()
   logger_->set_pattern("%v");
 }
 
-void Console::set_verbosity(bool quiet, bool verbose) {
+void Console::set_verbosity(bool quiet, bool verbose, bool leads) {
   if (quiet) logger_->set_level(spdlog::level::warn);
   if (verbose) logger_->set_level(spdlog::level::debug);
-  if (!cluster().leads()) logger_->set_level(spdlog::level::err);
+  if (!leads) logger_->set_level(spdlog::level::err);
 }
 
 void Console::log(int level, std::string_view prefix, std::string_view colour, std::string_view message) {

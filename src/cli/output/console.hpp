@@ -22,7 +22,8 @@ class Console final : public Observer {
   Console& operator=(const Console&) = delete;
   ~Console() override { clear_progress(); }
 
-  void set_verbosity(bool quiet, bool verbose);
+  /// A rank that does not lead logs only errors.
+  void set_verbosity(bool quiet, bool verbose, bool leads);
   void error(std::string_view message);
   /// Runs a step whose failure must not cost the others. Logs an InputError, and then returns false.
   bool attempt(const std::function<void()>& step);

@@ -3,12 +3,11 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "io/model/model_file.hpp"
-#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 
-ModelDestination::ModelDestination(const Settings& settings) : path_(settings.output) {
-  if (!path_.empty() && cluster().leads()) file_.emplace(path_, input_paths(settings));
+ModelDestination::ModelDestination(const Settings& settings, bool leads) : path_(settings.output) {
+  if (!path_.empty() && leads) file_.emplace(path_, input_paths(settings));
 }
 
 int ModelDestination::deliver(Training& training, Console& console) {

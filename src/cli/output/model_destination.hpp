@@ -11,7 +11,8 @@ namespace sparsefit {
 /// Where a trained model goes. Making one checks the path, so do that before the long work.
 class ModelDestination {
  public:
-  explicit ModelDestination(const Settings& settings);
+  /// Only the rank that `leads` writes.
+  ModelDestination(const Settings& settings, bool leads);
 
   /// Writes the model if there is a path, says how the fit ended, and returns the exit code.
   int deliver(Training& training, Console& console);

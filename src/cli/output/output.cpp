@@ -6,12 +6,9 @@
 
 #include "base/text.hpp"
 #include "io/stream/output_file.hpp"
-#include "runtime/cluster.hpp"
 
 namespace sparsefit {
-void print(std::string_view text) {
-  if (cluster().leads()) OutputFile("-").write(text);
-}
+void print(std::string_view text) { OutputFile("-").write(text); }
 
 void print_json(const Json& value) { print(dump_json(value, 2) + '\n'); }
 

@@ -14,7 +14,7 @@ std::string name_of_run(const Json& report) {
   return report.contains("config") && report["config"]["solver"] == "auto" ? fmt::format("auto ({})", solver) : solver;
 }
 
-std::string describe_gap(const FitResult& fit) {
+std::string describe_gap(const FitSummary& fit) {
   if (fit.gap >= 1) return "unknown: the model is not near enough to the optimum to bound it";
   if (fit.is_exact) return fmt::format("{:.2g} (the fit is exact: the objective is zero but for rounding)", fit.gap);
   return fmt::format("{:.2g} ({})", fit.gap, fit.certified ? "certified" : "estimated");
@@ -23,7 +23,7 @@ std::string describe_gap(const FitResult& fit) {
 }  // namespace
 
 std::string training_summary(const Training& training) {
-  const FitResult& fit = training.fit;
+  const FitSummary& fit = training.fit;
   Table rows{
       {"status", std::string(name_of(fit.status))},
       {"solver",

@@ -8,46 +8,56 @@
 #include "base/text.hpp"
 #include "experiment/training/training_report.hpp"
 #include "fit/plan/catalogue.hpp"
-#include "runtime/interrupt.hpp"
 
 namespace sparsefit {
+namespace {
+
+/// A solver this many times slower than the fastest has lost, but a short wait costs little.
+constexpr double kPatience = 30;
+constexpr double kLeastSeconds = 10;
+
+}  // namespace
 
 std::vector<std::string> solvers_to_compare(const Settings& settings) {
   std::vector<std::string> solvers;
   if (settings.solvers.empty()) {
     for (const SolverKind& kind : solver_kinds()) {
-      if (why_unsuitable(kind, settings).empty()) solvers.emplace_back(kind.name);
+      if (why_unsuitable(kind, fit_options(settings), 1).empty()) solvers.emplace_back(name_of(kind.id));
     }
     std::ranges::reverse(solvers);  // those that are usually fast come first, since they set the time limit of the rest
   }
   for (const std::string& name : settings.solvers) {
     if (std::ranges::count(settings.solvers, name) > 1)
       throw UsageError(fmt::format("--solvers names {} twice. Keep one.", name));
-    if (const std::string why = name == "auto" ? "" : why_unsuitable(solver_kind(name), settings); !why.empty())
+    if (const std::string why =
+            name == "auto" ? "" : why_unsuitable(solver_kind(*solver_named(name)), fit_options(settings), 1);
+        !why.empty())
       throw UsageError(why);
     solvers.push_back(name);
   }
   return solvers;
 }
 
-Json compare_solvers(const TrainingData& data, const Settings& settings, const std::vector<std::string>& solvers,
-                     Observer& observer) {
+Json compare_solvers(const Context& context, const TrainingData& data, const Settings& settings,
+                     const std::vector<std::string>& solvers) {
   std::vector<Json> reports;
   std::vector<Json> failures;
   double fastest = INFINITY;
   for (const std::string& solver : solvers) {
-    if (pending_interrupt() != 0) break;
-    if (settings.solvers.empty() && data.train.matrix.paged != 0 && solver_kind(solver).needs_memory) {
-      observer.note(solver + " is left out: it needs the data in memory, and that does not fit");
+    if (context.cancelled()) break;
+    if (settings.solvers.empty() && data.train.matrix.paged != 0 && solver_kind(*solver_named(solver)).needs_memory) {
+      context.observer.note(solver + " is left out: it needs the data in memory, and that does not fit");
       continue;
     }
     Settings own = settings;
     own.solver = solver;
-    if (!own.max_seconds && std::isfinite(fastest)) own.max_seconds = std::ceil(larger(10, 30 * fastest));
+    if (!own.max_seconds && std::isfinite(fastest))
+      own.max_seconds = std::ceil(larger(kLeastSeconds, kPatience * fastest));
     const auto error = failure_of([&] {
-      const Training training = train_model(data, own, observer);
+      const Training training = train_model(context, data, own);
       if (training.fit.status == Status::converged) fastest = smaller(fastest, training.fit_seconds);
-      observer.note(fmt::format("{}: {} in {:.3g} s", solver, name_of(training.fit.status), training.fit_seconds));
+      context.observer.note(
+          fmt::format("{}: {} in {:.3g} s", solver, name_of(training.fit.status), training.fit_seconds));
       reports.push_back(training_report(data, own, training));
     });
     if (error) failures.push_back({{"solver", solver}, {"status", "failed"}, {"error", *error}});
@@ -55,7 +65,7 @@ Json compare_solvers(const TrainingData& data, const Settings& settings, const s
   std::ranges::stable_sort(reports, {}, [](const Json& report) { return report["seconds"]["fit"].get<double>(); });
   if (reports.empty() && !failures.empty()) throw InputError(failures[0]["error"].get<std::string>());
   for (const Json& failure : failures) {
-    observer.warn(
+    context.observer.warn(
         fmt::format("{} failed: {}", failure["solver"].get<std::string>(), failure["error"].get<std::string>()));
     reports.push_back(failure);
   }

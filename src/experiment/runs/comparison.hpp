@@ -9,7 +9,7 @@ std::vector<std::string> solvers_to_compare(const Settings& settings);
 
 /// Fits the same objective with each, and returns their training reports, fastest first. A solver that fails
 /// comes last, with only `solver`, `status` and `error`. If all fail, the first error is thrown.
-Json compare_solvers(const TrainingData& data, const Settings& settings, const std::vector<std::string>& solvers,
-                     Observer& observer);
+Json compare_solvers(const Context& context, const TrainingData& data, const Settings& settings,
+                     const std::vector<std::string>& solvers);
 
 }  // namespace sparsefit

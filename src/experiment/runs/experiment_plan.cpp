@@ -60,7 +60,7 @@ Json merge_layers(Json base, const Json& layer) {
   return base;
 }
 
-PlannedRun plan_run(const std::string& path, const Json& base, Json own, const Json& point) {
+PlannedRun plan_run(const std::string& path, const Json& base, Json own, const Json& point, const Context& silent) {
   PlannedRun run;
   run.name = own.value("name", "");
   own.erase("name");
@@ -85,9 +85,8 @@ PlannedRun plan_run(const std::string& path, const Json& base, Json own, const J
   if (std::ranges::count(input_paths(run.settings), "-") > 0)
     throw UsageError(origin + ": an experiment cannot read standard input. Name a file.");
   try {
-    Observer silent;
     check_settings(run.settings);
-    check_solver(run.settings, silent);
+    check_solver(silent, run.settings);
   } catch (const UsageError& error) {
     run.obstacle = error.what();
   }
@@ -118,11 +117,12 @@ ExperimentPlan plan_experiment(const std::string& path) {
     plan.folder = placed.output;
   }
   for (const char* key : {"grid", "runs", "output"}) base.erase(key);
+  const Context silent;
   std::set<std::string> names;
   std::set<std::string> stems;
   for (const Json& own : named) {
     for (const Json& point : points) {
-      PlannedRun& run = plan.runs.emplace_back(plan_run(path, base, own, point));
+      PlannedRun& run = plan.runs.emplace_back(plan_run(path, base, own, point, silent));
       if (!names.insert(run.name).second)
         throw UsageError(fmt::format("{}: two runs are named {}. Keep one.", origin, quote(run.name)));
       run.file_stem = file_stem(run.name, stems);

@@ -13,8 +13,6 @@
 #include "experiment/training/training_report.hpp"
 #include "io/model/model_file.hpp"
 #include "io/stream/checksum.hpp"
-#include "runtime/interrupt.hpp"
-#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
@@ -28,7 +26,7 @@ class Runner {
  public:
   Runner(std::filesystem::path folder, Observer& observer) : folder_(std::move(folder)), observer_(observer) {}
 
-  Json train_unless_done(const PlannedRun& run) {
+  Json train_unless_done(const Context& context, const PlannedRun& run) {
     const std::string model_path = folder_ / (run.file_stem + ".model.json");
     const std::string report_path = folder_ / (run.file_stem + ".report.json");
     const std::uint64_t inputs = checksum_inputs(run.settings);
@@ -42,9 +40,8 @@ class Runner {
     }
     OutputFile model_file(model_path, input_paths(run.settings));
     OutputFile report_file(report_path, input_paths(run.settings));
-    set_thread_count(static_cast<std::size_t>(run.settings.threads));
-    const TrainingData& data = data_for(run.settings);
-    Training training = train_model(data, run.settings, observer_);
+    const TrainingData& data = data_for(context, run.settings);
+    Training training = train_model(context, data, run.settings);
     const Stopwatch clock;
     save_model(training.model, model_file, model_path);
     training.write_seconds = clock.seconds();
@@ -73,10 +70,10 @@ class Runner {
     return checksum(dump_json(options));
   }
 
-  const TrainingData& data_for(const Settings& settings) {
+  const TrainingData& data_for(const Context& context, const Settings& settings) {
     if (!data_ || data_key(settings) != loaded_) {
       data_.reset();
-      data_ = read_training_data(settings, observer_, true);
+      data_ = read_training_data(context, settings, true);
       loaded_ = data_key(settings);
     }
     return *data_;
@@ -91,10 +88,11 @@ class Runner {
 
 }  // namespace
 
-Json run_experiment(const std::vector<PlannedRun>& runs, const std::string& folder, Observer& observer) {
+Json run_experiment(const Context& context, const std::vector<PlannedRun>& runs, const std::string& folder) {
   std::vector<std::size_t> order(runs.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t index) { return data_key(runs[index].settings); });
+  Observer& observer = context.observer;
   Runner runner(folder, observer);
   std::vector<Json> reports(runs.size());
   for (const std::size_t index : order) {
@@ -103,11 +101,16 @@ Json run_experiment(const std::vector<PlannedRun>& runs, const std::string& fold
       observer.warn(fmt::format("{} {}: {}", printable(run.name), status, reason));
       reports[index] = {{"name", run.name}, {"status", status}, {"error", reason}};
     };
+    const auto train = [&] {
+      Context own = context;
+      own.threads = ThreadPool(static_cast<std::size_t>(run.settings.threads));
+      own.threads.run([&] { reports[index] = runner.train_unless_done(own, run); });
+    };
     if (!run.obstacle.empty()) {
       give_up("impossible", run.obstacle);
-    } else if (pending_interrupt() != 0) {
+    } else if (context.cancelled()) {
       reports[index] = {{"name", run.name}, {"status", "not run"}};
-    } else if (const auto error = failure_of([&] { reports[index] = runner.train_unless_done(run); })) {
+    } else if (const auto error = failure_of(train)) {
       give_up("failed", *error);
     }
   }

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "backend/cpu/products/product_kernels.hpp"
+#include "api/trainer.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "experiment/scoring/id_shift.hpp"
@@ -75,13 +75,7 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
     const SparseView matrix{rows.size(),         unknown_column + std::size_t{1},
                             rows.offsets.data(), slot.columns.data(),
                             rows.values.data(),  ValueType::doubles};
-    cpu::multiply_rows({.matrix = matrix,
-                        .table = weights.data(),
-                        .width = outputs,
-                        .out = slot.margins.data(),
-                        .bias = model.intercept.data(),
-                        .compensated = outputs == 1},
-                       0, rows.size());
+    compute_margins(model, matrix, weights, slot.margins);
     prepare(window, slot.margins);
   };
 

@@ -78,22 +78,29 @@ void Scorer::tally(std::size_t actual, std::size_t predicted, double weight) {
   correct_.add(weight);
 }
 
+template <ScalarLoss L>
+void Scorer::add_row(const L& loss, const double* margins, double target, double weight) {
+  if constexpr (L::kTraits.is_classifier()) {
+    loss_sum_.add(weight * loss.at(margins[0], target).value);
+    tally(target > 0 ? 1 : 0, margins[0] > cut_ ? 1 : 0, weight);
+    scores_.push_back({margins[0], target * weight});
+  } else {
+    add_regression(loss.predict(margins[0]), target, weight);
+  }
+}
+
+void Scorer::add_row(const Softmax& /*loss*/, const double* margins, double target, double weight) {
+  const std::size_t classes = probabilities_.size();
+  const auto label = static_cast<std::size_t>(target);
+  loss_sum_.add(weight * Softmax::probabilities(margins, classes, label, probabilities_.data()));
+  tally(label, static_cast<std::size_t>(std::max_element(margins, margins + classes) - margins), weight);
+}
+
 void Scorer::add(const double* margins, double target, double weight) {
   ++rows_;
   if (weight == 0) return;
   weight_.add(weight);
-  if (loss_ == Loss::squared) {
-    add_regression(margins[0], target, weight);
-  } else if (loss_ == Loss::logistic) {
-    loss_sum_.add(weight * softplus(-target * margins[0]));
-    tally(target > 0 ? 1 : 0, margins[0] > cut_ ? 1 : 0, weight);
-    scores_.push_back({margins[0], target * weight});
-  } else {
-    const std::size_t classes = probabilities_.size();
-    const auto label = static_cast<std::size_t>(target);
-    loss_sum_.add(weight * softmax(margins, classes, label, probabilities_.data()));
-    tally(label, static_cast<std::size_t>(std::max_element(margins, margins + classes) - margins), weight);
-  }
+  std::visit([&](const auto& loss) { add_row(loss, margins, target, weight); }, loss_);
 }
 
 std::optional<double> Scorer::area_under_curve() {
@@ -130,7 +137,7 @@ Metrics Scorer::finish(std::string_view data_name) {
     throw InputError(
         fmt::format("{}: the loss overflows. Check that the data is scaled like the training data.", data_name));
   }
-  if (loss_ != Loss::squared) {
+  if (traits_of(loss_).is_classifier()) {
     return {rows_,
             {{"log_loss", mean_loss}, {"accuracy", correct_.value() / weight}, {"auc", area_under_curve()}},
             weight,

@@ -7,7 +7,7 @@
 
 #include "base/compensated.hpp"
 #include "runtime/buffer.hpp"
-#include "spec/loss.hpp"
+#include "spec/loss/loss.hpp"
 
 namespace sparsefit {
 
@@ -53,10 +53,10 @@ struct ClassTally {
 class Scorer {
  public:
   /// Of two classes, the positive one is predicted above the margin `cut`.
-  Scorer(Loss loss, std::size_t outputs, double cut = 0)
+  Scorer(const Loss& loss, std::size_t outputs, double cut = 0)
       : loss_(loss), cut_(cut), probabilities_(outputs), tallies_(std::max<std::size_t>(outputs, 2)) {}
 
-  /// `margins` is x·w + b for every loss; `target` is as in Loss.
+  /// `margins` is x·w + b for every loss; `target` is as in Labels.
   void add(const double* margins, double target, double weight);
   /// Throws InputError, naming `data_name`, if no row had any weight.
   Metrics finish(std::string_view data_name);
@@ -68,6 +68,9 @@ class Scorer {
     double margin;
     double signed_weight;  ///< negative for the negative class
   };
+  template <ScalarLoss L>
+  void add_row(const L& loss, const double* margins, double target, double weight);
+  void add_row(const Softmax& loss, const double* margins, double target, double weight);
   void add_regression(double prediction, double target, double weight);
   std::optional<double> area_under_curve();
 

@@ -1,6 +1,6 @@
 #include "experiment/scoring/validation_set.hpp"
 
-#include "backend/cpu/products/matrix_products.hpp"
+#include "api/trainer.hpp"
 #include "base/error.hpp"
 #include "model/target_lookup.hpp"
 
@@ -28,14 +28,9 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(da
 Metrics ValidationSet::score(const Model& model) const {
   const std::size_t outputs = model.outputs();
   const Buffer<double> weights = model.weights_for(data_.features);
-  Buffer<double> margins(data_.matrix.rows * outputs);
-  cpu::multiply({.matrix = data_.matrix,
-                 .table = weights.data(),
-                 .width = outputs,
-                 .out = margins.data(),
-                 .bias = model.intercept.data(),
-                 .compensated = outputs == 1});
-  Scorer scorer(loss_of(model), outputs);
+  auto margins = Buffer<double>::in(data_.matrix.spill, data_.matrix.rows * outputs);
+  compute_margins(model, data_.matrix, weights, margins);
+  Scorer scorer(model.loss, outputs);
   for (std::size_t row = 0; row < targets_.size(); ++row) {
     scorer.add(&margins[row * outputs], targets_[row], data_.weight(row));
   }

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "experiment/search/folds.hpp"
+#include "fit/plan/survey.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -17,6 +18,8 @@ constexpr double kFoldTolerance = 1e-3;
 constexpr std::size_t kMostAddedPoints = 200;
 /// The folds keep their last weights for a longer path only while those take less than the matrix, or than this.
 constexpr std::uint64_t kFreeBytes = std::uint64_t{1} << 28;
+/// About the work of a fold, which decides whether threads are worth waking.
+constexpr std::size_t kPassesPerPath = 100;
 /// As many lines as a chart can tell apart.
 constexpr std::size_t kMostTraced = 12;
 
@@ -26,15 +29,13 @@ class PathFitter {
   FitResult fit_next(const Problem& problem, Settings settings, const std::string& key, double value) {
     settings = with_penalty(std::move(settings), key, value);
     if (!settings.given.contains("tol")) settings.tol = kFoldTolerance;
-    if (settings.device == "auto") settings.device = "cpu";  // a GPU would hold a copy of the matrix per fold
-    Observer silent;
-    const Plan plan = make_plan(problem, settings, silent);
-    // From a distant penalty, dual-cd takes as many epochs as from nothing, and a pass more to begin.
+    const FitOptions options = fit_options(settings);
     const double ratio = value / std::exchange(previous_value_, value);
-    if (plan.solvers[0] == "dual-cd" && larger(ratio, 1 / ratio) > 2) forget();
-    FitResult result = fit({problem, settings, silent, {}, previous_}, plan);
-    // Adam's result depends on its start, and the refit starts cold.
-    if (settings.solver != "adam") previous_ = Buffer<double>(ConstSpan(result.weights));
+    const Plan plan =
+        survey_and_plan(problem, options, {.has_siblings = true, .penalty_jump = larger(ratio, 1 / ratio)});
+    if (!plan.starts_warm) forget();
+    FitResult result = run_plan({problem, options, {}, previous_}, plan);
+    previous_ = Buffer<double>(ConstSpan(result.weights));
     return result;
   }
   void forget() { previous_ = {}; }
@@ -61,7 +62,7 @@ Metrics score_held_out(const Problem& fold, std::span<const std::uint8_t> held_o
   Scorer scorer(targets.loss, targets.outputs);
   for (std::size_t row = 0; row < held_out.size(); ++row) {
     if (held_out[row] == 0) continue;
-    if (targets.loss != Loss::squared) {
+    if (!traits_of(targets.loss).is_quadratic) {
       scorer.add(&margins[row * targets.outputs], targets.values[row], data.weight(row));
       continue;
     }
@@ -83,8 +84,9 @@ class Search {
   /// Scores the path's new values. False if a signal cut that short.
   bool catch_up() {
     const SparseView& matrix = whole_.data().matrix;
-    const bool one_at_a_time = settings_.device == "cuda" || matrix.paged != 0;
-    parallel_tasks(folds_.size(), one_at_a_time ? 0 : 100 * matrix.nonzeros(),
+    const FitOptions first = fit_options(with_penalty(settings_, result_.path.key, result_.path.values[0]));
+    const bool runs_alone = survey_and_plan(whole_, first, {.has_siblings = true}).runs_alone;
+    parallel_tasks(folds_.size(), runs_alone ? 0 : kPassesPerPath * matrix.nonzeros(),
                    [&](std::size_t fold) { fit_fold(fold); });
     const std::size_t complete =
         std::ranges::min_element(folds_, {}, [](const Fold& fold) { return fold.fits.size(); })->fits.size();
@@ -96,7 +98,7 @@ class Search {
   void fit_fold(std::size_t index) {
     Buffer<std::uint8_t> held_out(result_.fold_of.size());
     std::ranges::transform(result_.fold_of, held_out.begin(), [&](std::uint16_t own) { return own == index; });
-    const Problem problem(whole_.data(), settings_, held_out);
+    const Problem problem(whole_.context(), whole_.data(), fit_options(settings_), held_out);
     const PenaltyPath& path = result_.path;
     auto& [fitter, fits] = folds_[index];
     while (fits.size() < path.values.size()) {
@@ -153,8 +155,9 @@ void warn_of_edge(const CrossValidation& result, Observer& observer) {
 
 }  // namespace
 
-CrossValidation cross_validate(const Dataset& data, const Settings& settings, Observer& observer) {
-  const Problem whole(data, settings);
+CrossValidation cross_validate(const Context& context, const Dataset& data, const Settings& settings) {
+  Observer& observer = context.observer;
+  const Problem whole(context.silenced(), data, fit_options(settings));
   CrossValidation result;
   result.fold_of =
       assign_folds(data, !settings.is_regression(), static_cast<std::size_t>(settings.folds), settings.seed);
@@ -175,9 +178,9 @@ CrossValidation cross_validate(const Dataset& data, const Settings& settings, Ob
   return result;
 }
 
-std::vector<WeightCourse> trace_weights(const Dataset& data, const Settings& settings, const CrossValidation& search,
-                                        const Model& chosen) {
-  const Problem problem(data, settings);
+std::vector<WeightCourse> trace_weights(const Context& context, const Dataset& data, const Settings& settings,
+                                        const CrossValidation& search, const Model& chosen) {
+  const Problem problem(context.silenced(), data, fit_options(settings));
   const std::size_t outputs = problem.outputs();
   const Buffer<double> weights = chosen.weights_for(data.features);
   std::vector<std::pair<double, std::size_t>> traced;

@@ -13,6 +13,11 @@
 namespace sparsefit {
 namespace {
 
+/// The mean feature counts as at most so many times the median one.
+constexpr double kMostSkew = 10;
+/// Finer steps than this would vanish in the rounding of the values.
+constexpr double kFinestStep = 0.98;
+
 /// An L1 path first goes down to this share of the penalty that keeps every weight at zero.
 constexpr double kL1Span = 1e-3;
 /// A feature's gradient is at most its spread times the residual's. An L1 factor below this share of that is weak.
@@ -56,7 +61,7 @@ void span_data(const Problem& problem, const Settings& settings, double l1_share
   const std::vector<double> sizes = feature_sizes(problem);
   const auto count = static_cast<double>(sizes.size());
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
-  const double typical = smaller(total, 10 * sizes[(sizes.size() - 1) / 2] * count);
+  const double typical = smaller(total, kMostSkew * sizes[(sizes.size() - 1) / 2] * count);
   const double per_row = problem.targets().null_curvature / static_cast<double>(problem.rows().matrix.rows);
   const bool is_l1 = l1_share > 0 && emptying > 0;
   const double strong = is_l1 ? emptying / l1_share : kStrongL2 * per_row * total;
@@ -67,8 +72,7 @@ void span_data(const Problem& problem, const Settings& settings, double l1_share
     const double strength = strong * std::pow(weak / strong, static_cast<double>(point) / steps);
     path.values.push_back(rounded(path.strength(strength * total_weight)));
   }
-  // Finer steps than this would vanish in the rounding.
-  path.step = path.strength(smaller(std::pow(weak / strong, 1 / steps), 0.98));
+  path.step = path.strength(smaller(std::pow(weak / strong, 1 / steps), kFinestStep));
   path.l1_of_value = l1_share / total_weight;
   path.l2_of_value = (1 - l1_share) / total_weight;
   path.least_spread = std::sqrt(sizes[0]);
@@ -91,8 +95,8 @@ bool PenaltyPath::extend() {
 
 std::string searched_key(const Settings& settings) {
   if (settings.search == "auto")
-    return !settings.has_direct_penalty() ? "C" : (settings.has_l1() || !settings.l2 ? "l1" : "l2");
-  if (settings.search == "C" ? settings.has_direct_penalty() : kPenaltyByStrength.is_in(settings.given)) {
+    return !settings.penalty().is_direct() ? "C" : (settings.penalty().has_l1() || !settings.l2 ? "l1" : "l2");
+  if (settings.search == "C" ? settings.penalty().is_direct() : kPenaltyByStrength.is_in(settings.given)) {
     throw UsageError(
         fmt::format("--search {} does not go with the penalty as given. {}", settings.search, kUseOnePenaltySpelling));
   }

@@ -37,11 +37,11 @@ std::vector<std::string> changed_options(const Json& then, const Settings& setti
   return changed;
 }
 
-std::uint64_t checksum_everywhere(const TrainingData& data) {
+std::uint64_t checksum_everywhere(Cluster& cluster, const TrainingData& data) {
   std::uint64_t own = checksum_data(data.train, 0);
   if (data.validation) own = checksum_data(*data.validation, own);
   std::uint64_t all = 0;
-  for (const std::string& part : cluster().gather(bytes_of(std::span(&own, 1)))) all = checksum(part, all);
+  for (const std::string& part : cluster.gather(bytes_of(std::span(&own, 1)))) all = checksum(part, all);
   return all;
 }
 
@@ -58,25 +58,26 @@ void check_checkpoint_path(const Settings& settings) {
   const OutputFile trial(settings.checkpoint, input_paths(settings));
 }
 
-FileCheckpoints::FileCheckpoints(const TrainingData& data, const Problem& problem, const Settings& settings,
-                                 Observer& observer)
+FileCheckpoints::FileCheckpoints(const Context& context, const TrainingData& data, std::size_t parameters,
+                                 const Settings& settings)
     : path_(settings.checkpoint),
-      observer_(observer),
-      identity_{checksum_everywhere(data), dump_json(binding_options(settings)), {}} {
+      observer_(context.observer),
+      cluster_(context.cluster),
+      identity_{checksum_everywhere(cluster_, data), dump_json(binding_options(settings)), {}} {
   if (!settings.resume) {
-    if (is_checkpoint(path_)) observer.note(printable(path_) + " will be replaced; --resume would continue from it");
+    if (is_checkpoint(path_)) observer_.note(printable(path_) + " will be replaced; --resume would continue from it");
     return;
   }
-  if (cluster().any(is_checkpoint(path_))) {
-    resume(problem, settings);
+  if (cluster_.any(is_checkpoint(path_))) {
+    resume(parameters, settings);
     const std::int64_t epoch = resumed()->epoch;
-    observer.note("resuming from " + printable(path_) + (epoch > 0 ? fmt::format(", after epoch {}", epoch) : ""));
+    observer_.note("resuming from " + printable(path_) + (epoch > 0 ? fmt::format(", after epoch {}", epoch) : ""));
   } else {
-    observer.note(fmt::format("there is no checkpoint at {} yet; starting from the beginning", printable(path_)));
+    observer_.note(fmt::format("there is no checkpoint at {} yet; starting from the beginning", printable(path_)));
   }
 }
 
-void FileCheckpoints::resume(const Problem& problem, const Settings& settings) {
+void FileCheckpoints::resume(std::size_t parameters, const Settings& settings) {
   Checkpoint found = read_checkpoint(path_);
   const auto refusal = [&](std::string_view cause) {
     return InputError(
@@ -86,22 +87,21 @@ void FileCheckpoints::resume(const Problem& problem, const Settings& settings) {
   if (const auto changed = changed_options(Json::parse(found.options, nullptr, false), settings); !changed.empty())
     throw refusal(fmt::format("other options ({})", listed(changed)));
   const Snapshot& state = found.state;
-  const std::size_t size = problem.rows().parameter_count();
-  const bool fits = state.weights.size() == size &&
-                    state.moments.size() == (settings.solver == "adam" ? 2 * size : 0) &&
-                    (state.best_weights.empty() || state.best_weights.size() == size);
+  const bool fits = state.weights.size() == parameters &&
+                    state.moments.size() == (settings.solver == "adam" ? 2 * parameters : 0) &&
+                    (state.best_weights.empty() || state.best_weights.size() == parameters);
   if (found.data_checksum != identity_.data_checksum || !fits)
-    throw refusal(cluster().size() > 1 ? "other data or another number of ranks" : "other data");
+    throw refusal(cluster_.size() > 1 ? "other data or another number of ranks" : "other data");
   if (state.epoch > settings.epochs) throw refusal(fmt::format("other options (it has run {} epochs)", state.epoch));
   resumed_ = std::move(found.state);
 }
 
 bool FileCheckpoints::is_due() {
-  return cluster().any(cluster().leads() && since_saving_.seconds() >= 10 * saving_seconds_);
+  return cluster_.any(cluster_.leads() && since_saving_.seconds() >= 10 * saving_seconds_);
 }
 
 void FileCheckpoints::save(Snapshot state) {
-  if (!cluster().leads()) return;
+  if (!cluster_.leads()) return;
   const Stopwatch clock;
   try {
     OutputFile file(path_);

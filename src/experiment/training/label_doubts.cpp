@@ -16,10 +16,10 @@ constexpr std::size_t kMostSpellings = 4;
 /// Up to this many whole numbers, such as digits or stars, are ordinary classes whatever their shares.
 constexpr std::size_t kMostPlainClasses = 12;
 
-std::vector<double> rows_per_class(const Dataset& data) {
+std::vector<double> rows_per_class(Cluster& cluster, const Dataset& data) {
   std::vector<double> counts(data.label_set.distinct.size());
   for (const double label : data.labels) ++counts[data.label_set.index_of(label)];
-  cluster().sum(counts);
+  cluster.sum(counts);
   return counts;
 }
 
@@ -34,7 +34,7 @@ std::optional<std::pair<std::size_t, std::size_t>> words_that_look_alike(const L
 }
 
 /// Entry a · classes + b is how often a row of class a follows one of class b, rows of other classes aside.
-std::vector<double> count_turns(const Dataset& data) {
+std::vector<double> count_turns(Cluster& cluster, const Dataset& data) {
   const std::size_t classes = data.label_set.distinct.size();
   std::vector<double> turns(classes * classes);
   std::vector<std::size_t> last_row(classes);
@@ -43,17 +43,17 @@ std::vector<double> count_turns(const Dataset& data) {
     for (std::size_t b = 0; b < classes; ++b) turns[a * classes + b] += last_row[b] > last_row[a] ? 1 : 0;
     last_row[a] = row + 1;
   }
-  cluster().sum(turns);
+  cluster.sum(turns);
   return turns;
 }
 
 /// Files joined end to end, each with its own spelling, leave two classes that mix with a third but not with each
 /// other. In a file sorted by class, none mix.
-std::optional<std::pair<std::size_t, std::size_t>> classes_that_never_mix(const Dataset& data,
+std::optional<std::pair<std::size_t, std::size_t>> classes_that_never_mix(Cluster& cluster, const Dataset& data,
                                                                           const std::vector<double>& counts) {
   const std::size_t classes = counts.size();
   if (classes > kMostSpellings) return std::nullopt;
-  const std::vector<double> turns = count_turns(data);
+  const std::vector<double> turns = count_turns(cluster, data);
   const auto switches = [&](std::size_t a, std::size_t b) { return turns[a * classes + b] + turns[b * classes + a]; };
   const auto most_switches = [&](std::size_t a) {
     double most = 0;
@@ -105,16 +105,17 @@ void warn_of_merged_labels(const LabelSet& labels, Observer& observer) {
                   second.place, quote(second.spelling), quote(first.spelling), first.place));
 }
 
-void warn_of_doubtful_classes(const Dataset& data, const Options& options, Observer& observer) {
+void warn_of_doubtful_classes(const Context& context, const Dataset& data, const FitOptions& options) {
   const LabelSet& labels = data.label_set;
-  if (options.is_regression()) return;
+  Observer& observer = context.observer;
+  if (!traits_of(options.loss).is_classifier()) return;
   warn_of_merged_labels(labels, observer);
   if (labels.distinct.size() < 2) return;
   auto twins = words_that_look_alike(labels);
   if (labels.distinct.size() > 2) {
-    const std::vector<double> counts = rows_per_class(data);
-    if (!twins) twins = classes_that_never_mix(data, counts);
-    if (!options.given.contains("loss") && looks_like_a_quantity(labels, counts)) {
+    const std::vector<double> counts = rows_per_class(context.cluster, data);
+    if (!twins) twins = classes_that_never_mix(context.cluster, data, counts);
+    if (options.doubts_classes && looks_like_a_quantity(labels, counts)) {
       observer.warn(
           fmt::format("{}: the {}, from {} to {}, are fitted as classes, but look like a regression target. Pass "
                       "--loss squared, or --loss logistic if they are classes.",

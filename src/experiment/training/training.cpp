@@ -36,22 +36,16 @@ void warn_of_dropped_weights(const Model& model, const Dataset& data, const std:
       printable(path), counted(static_cast<std::uint64_t>(dropped), "feature"), data.name));
 }
 
-Buffer<double> initial_weights(const std::string& path, const Problem& problem, Observer& observer) {
-  const Model model = read_model(path);
-  const auto& classes = problem.targets().classes;
-  if (!std::ranges::equal(model.classes, classes, same_label)) {
-    const auto describe = [](const auto& labels) {
-      return labels.empty() ? "regression" : "the classes " + listed(labels);
-    };
-    throw InputError(fmt::format("{}: the model is for {}, but this fit is for {}. Leave out --init.", printable(path),
-                                 describe(model.classes), describe(classes)));
-  }
-  warn_of_shifted_ids(model.trained_ids, problem.data().features.id_range(), problem.data().name, observer);
-  warn_of_dropped_weights(model, problem.data(), path, observer);
-  return problem.weights_of(model);
+Model read_start(const std::string& path, const Trainer& trainer, const Dataset& data, Observer& observer) {
+  Model model = read_model(path);
+  if (const std::string why = trainer.why_no_start(model); !why.empty())
+    throw InputError(fmt::format("{}: {}. Leave out --init.", printable(path), why));
+  warn_of_shifted_ids(model.trained_ids, data.features.id_range(), data.name, observer);
+  warn_of_dropped_weights(model, data, path, observer);
+  return model;
 }
 
-std::string describe_training(const Settings& settings, const FitResult& fit, IdRange ids) {
+std::string describe_training(const Settings& settings, const FitSummary& fit, IdRange ids) {
   Json training{{"solver", fit.solver},
                 {"status", name_of(fit.status)},
                 {"objective", fit.objective},
@@ -64,12 +58,13 @@ std::string describe_training(const Settings& settings, const FitResult& fit, Id
 
 }  // namespace
 
-void check_solver(const Settings& settings, Observer& observer) {
-  if (settings.solver != "auto") {
-    if (const std::string why = why_unsuitable(solver_kind(settings.solver), settings); !why.empty())
+void check_solver(const Context& context, const Settings& settings) {
+  if (const auto solver = solver_named(settings.solver)) {
+    if (const std::string why = why_unsuitable(solver_kind(*solver), fit_options(settings), context.cluster.size());
+        !why.empty())
       throw UsageError(why);
   }
-  warn_of_ignored_options(settings, {&settings.solver, 1}, observer);
+  warn_of_ignored_options(settings, {&settings.solver, 1}, context.observer);
 }
 
 void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer) {
@@ -85,39 +80,39 @@ void warn_of_ignored_options(const Settings& settings, std::span<const std::stri
   }
 }
 
-Training train_model(const TrainingData& data, const Settings& settings, Observer& observer) {
+Training train_model(const Context& context, const TrainingData& data, const Settings& settings) {
   const Stopwatch clock;
-  const Problem problem(data.train, settings);
-  FitRequest request{problem, settings, observer, clock};
+  Cluster& cluster = context.cluster;
+  const Trainer trainer(context, data.train, fit_options(settings));
+  FitHooks hooks;
   std::optional<ValidationSet> validation;
-  if (data.validation) validation.emplace(*data.validation, problem.empty_model());
+  if (data.validation) validation.emplace(*data.validation, trainer.shape());
   if (!settings.validation.empty()) {
     // Only the first rank holds the validation data.
-    request.score = [&](std::span<const double> weights) {
-      if (!validation) return cluster().total(0);
-      const Metrics metrics = validation->score(problem.model_of(weights));
-      return cluster().total(defined_value(metrics[settings.chosen_metric()], data.validation->name));
+    hooks.score = [&](const Model& model) {
+      if (!validation) return cluster.total(0);
+      return cluster.total(defined_value(validation->score(model)[settings.chosen_metric()], data.validation->name));
     };
-    request.higher_score_is_better = higher_is_better(settings.chosen_metric());
+    hooks.higher_score_is_better = higher_is_better(settings.chosen_metric());
   }
-  const Buffer<double> start =
-      settings.init.empty() ? Buffer<double>() : initial_weights(settings.init, problem, observer);
-  request.start = start;
+  std::optional<Model> start;
+  if (!settings.init.empty())
+    hooks.start = &start.emplace(read_start(settings.init, trainer, data.train, context.observer));
   std::optional<FileCheckpoints> checkpoints;
-  if (!settings.checkpoint.empty()) request.checkpoints = &checkpoints.emplace(data, problem, settings, observer);
+  if (!settings.checkpoint.empty())
+    hooks.checkpoints = &checkpoints.emplace(context, data, trainer.parameter_count(), settings);
   Training training;
-  const std::uint64_t bytes_before = cluster().bytes_exchanged();
-  training.fit = fit(request, make_plan(problem, settings, observer));
-  training.bytes_exchanged = cluster().bytes_exchanged() - bytes_before;
-  training.model = problem.model_of(training.fit.weights);
+  const std::uint64_t bytes_before = cluster.bytes_exchanged();
+  Fit fit = trainer.fit(hooks);
+  training.ranks = cluster.size();
+  training.bytes_exchanged = cluster.bytes_exchanged() - bytes_before;
+  training.model = std::move(fit.model);
+  training.fit = std::move(static_cast<FitSummary&>(fit));
   training.model.training = describe_training(settings, training.fit, training.model.trained_ids);
-  data.train.check_source();
-  training.fit.weights = {};
-  training.fit.margins = {};
   training.fit_seconds = clock.seconds();
   if (!validation) return training;
   if (const auto error = failure_of([&] { training.validation = validation->score(training.model); }))
-    observer.warn(*error + " The model has no validation scores.");
+    context.observer.warn(*error + " The model has no validation scores.");
   return training;
 }
 

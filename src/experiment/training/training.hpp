@@ -2,29 +2,30 @@
 
 #include <optional>
 
+#include "api/trainer.hpp"
 #include "config/json.hpp"
 #include "config/settings.hpp"
 #include "experiment/scoring/metrics.hpp"
 #include "experiment/training/training_data.hpp"
-#include "fit/driver/fit.hpp"
 
 namespace sparsefit {
 
 /// Refuses a solver that cannot run with the settings, and warns of options that it ignores. Reads no data.
-void check_solver(const Settings& settings, Observer& observer);
+void check_solver(const Context& context, const Settings& settings);
 
 /// Warns of the given options that none of these solvers uses.
 void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer);
 
 struct Training {
-  FitResult fit;
+  FitSummary fit;
   Model model;
   std::optional<Metrics> validation;
   double fit_seconds = 0;
   double write_seconds = 0;
+  std::size_t ranks = 1;
   std::uint64_t bytes_exchanged = 0;
 };
 
-Training train_model(const TrainingData& data, const Settings& settings, Observer& observer);
+Training train_model(const Context& context, const TrainingData& data, const Settings& settings);
 
 }  // namespace sparsefit

@@ -6,9 +6,9 @@
 #include "base/text.hpp"
 #include "experiment/scoring/id_shift.hpp"
 #include "experiment/training/label_doubts.hpp"
+#include "fit/plan/plan.hpp"
 #include "io/rows/dataset_reader.hpp"
 #include "io/stream/byte_source.hpp"
-#include "runtime/cluster.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
@@ -16,13 +16,17 @@ namespace sparsefit {
 ReadOptions read_options(const Settings& settings) {
   const RowStart labelled = settings.weighted ? RowStart::weighted_label : RowStart::label;
   const RowStart unlabelled = settings.keep_blank_lines ? RowStart::nothing_even_if_blank : RowStart::nothing;
-  return {.start = settings.unlabeled ? unlabelled : labelled,
-          .regression = settings.is_regression(),
-          .memory = memory_limit(settings.memory)};
+  const std::uint64_t memory = memory_limit(settings.memory);
+  return {
+      .start = settings.unlabeled ? unlabelled : labelled,
+      .regression = settings.is_regression(),
+      .memory = memory,
+      .plan_storage = [memory](std::uint64_t bytes, std::uint64_t rows) { return plan_storage(bytes, rows, memory); }};
 }
 
-TrainingData read_training_data(const Settings& settings, Observer& observer, bool keeps_spellings) {
+TrainingData read_training_data(const Context& context, const Settings& settings, bool keeps_spellings) {
   const Stopwatch clock;
+  Observer& observer = context.observer;
   check_readable(settings.data);
   for (const std::string& path : input_paths(settings)) check_readable({path});
   if (!settings.init.empty()) check_readable({settings.init});
@@ -30,10 +34,10 @@ TrainingData read_training_data(const Settings& settings, Observer& observer, bo
   ReadOptions options = read_options(settings);
   options.regression = options.regression && !keeps_spellings;
   ReadOptions shared = options;
-  shared.is_shared = cluster().size() > 1;
+  shared.cluster = &context.cluster;
   data.train = read_dataset(settings.data, shared, observer);
   if (!settings.row_weights.empty()) apply_row_weights(settings.row_weights, data.train);
-  if (!settings.validation.empty() && cluster().leads())
+  if (!settings.validation.empty() && context.cluster.leads())
     data.validation = read_dataset(settings.validation, options, observer);
   data.read_seconds = clock.seconds();
   const SparseView& matrix = data.train.matrix;
@@ -42,7 +46,7 @@ TrainingData read_training_data(const Settings& settings, Observer& observer, bo
                             data.read_seconds));
   if (data.train.total_rows > 0 && matrix.columns == 0)
     observer.warn("no row has a feature; only an intercept can be fitted");
-  warn_of_doubtful_classes(data.train, settings, observer);
+  warn_of_doubtful_classes(context, data.train, fit_options(settings));
   if (data.validation)
     warn_of_shifted_ids(data.train.features.id_range(), data.validation->features.id_range(), data.validation->name,
                         observer);

@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "data/dataset.hpp"
 #include "io/rows/row_stream.hpp"
+#include "runtime/context.hpp"
 
 namespace sparsefit {
 
@@ -18,7 +19,7 @@ struct TrainingData {
 };
 
 /// With `keeps_spellings`, the data can also serve settings that take its labels for classes.
-TrainingData read_training_data(const Settings& settings, Observer& observer, bool keeps_spellings = false);
+TrainingData read_training_data(const Context& context, const Settings& settings, bool keeps_spellings = false);
 
 /// The files that a run with these settings reads, apart from --init, which its model may replace.
 std::vector<std::string> input_paths(const Settings& settings);

@@ -1,7 +1,6 @@
 #include "experiment/training/training_report.hpp"
 
 #include "config/layers.hpp"
-#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 
@@ -12,7 +11,7 @@ Json metrics_to_json(const Metrics& metrics) {
 }
 
 Json training_report(const TrainingData& data, const Settings& settings, const Training& training) {
-  const FitResult& fit = training.fit;
+  const FitSummary& fit = training.fit;
   Json history = Json::array();
   for (const HistoryEntry& entry : fit.history) {
     history.push_back({{"iteration", entry.iteration}, {"seconds", entry.seconds}, {"objective", entry.objective}});
@@ -28,7 +27,7 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
           {"certified", fit.certified},
           {"iterations", fit.iterations},
           {"passes", fit.passes},
-          {"ranks", cluster().size()},
+          {"ranks", training.ranks},
           {"bytes_exchanged", training.bytes_exchanged},
           {"rows", data.train.total_rows},
           {"features", matrix.columns},

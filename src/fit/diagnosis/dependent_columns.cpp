@@ -10,6 +10,13 @@
 namespace sparsefit {
 namespace {
 
+/// Each round of the projection gains at least four digits.
+constexpr int kRefinements = 3;
+/// The search for a flat direction solves so often, each time to this residual or for so many products.
+constexpr int kProbeSolves = 3;
+constexpr double kProbeResidual = 1e-4;
+constexpr std::size_t kProbeProducts = 300;
+
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
@@ -27,7 +34,7 @@ constexpr double kLeastPart = 1e-10;
 MatrixXd compress_features(const Objective& objective, const Coordinates& coordinates) {
   const Problem& problem = objective.problem();
   TrainingRows rows = problem.rows();
-  rows.loss = Loss::squared;
+  rows.loss = Squared();
   rows.outputs = 1;
   const LossCurvature curvature{rows, coordinates, rows.weights, objective.is_due()};
   const auto size = static_cast<Index>(problem.features());
@@ -72,7 +79,7 @@ Buffer<double> shortest_weights(const Objective& objective, std::span<const doub
   MatrixXd normal = basis.transpose() * basis;
   normal.diagonal().array() += kRankCutoff;
   const Eigen::LLT<MatrixXd> factor(normal);
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < kRefinements; ++round) {
     const MatrixXd sized = (weights.leftCols(features) * units.asDiagonal()).transpose();
     const MatrixXd excess =
         (units.cwiseInverse().asDiagonal() * (basis * factor.solve(basis.transpose() * sized))).transpose();
@@ -106,13 +113,14 @@ bool finds_flat_direction(const SolverContext& context) {
   // A dependency keeps a part of about 1 and has no curvature. Each round removes four digits of all else.
   constexpr double kVanished = 1e-6;
   constexpr double kFlat = 1e-11;
-  for (int round = 0; round < 4 && !objective.should_stop(); ++round) {
+  for (int round = 0; round <= kProbeSolves && !objective.should_stop(); ++round) {
     const double square = backend.dot(rest, rest);
     if (square < kVanished) return false;
     objective.hessian_product(scratch.derivative, rest, scratch.margins, scratch.gradient);
     if (backend.dot(rest, scratch.gradient) < kFlat * square) return true;
-    if (round == 3) break;
-    system->solve(scratch.gradient, {.relative_residual = 1e-4, .most_products = 300}, scratch.parameters);
+    if (round == kProbeSolves) break;
+    system->solve(scratch.gradient, {.relative_residual = kProbeResidual, .most_products = kProbeProducts},
+                  scratch.parameters);
     backend.assign(rest, {{1, rest}, {1, scratch.parameters}});
   }
   return false;

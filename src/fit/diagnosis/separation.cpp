@@ -10,6 +10,13 @@
 namespace sparsefit {
 namespace {
 
+/// Leaves the rows that do not escape well below the losing share.
+constexpr double kResidual = 1e-4;
+/// A rough search keeps the steps near 1, so that no escape is lost in rounding.
+constexpr double kSlopeShare = 0.9;
+/// A class whose doubt is within this factor of the last gain consists of escaping rows.
+constexpr double kSplitOffFactor = 100;
+
 /// The search starts with no margin beyond this, so that every row's curvature is far above rounding.
 constexpr double kFarthestStart = 16;
 /// A Newton step that moves no class this far keeps all probabilities positive, which proves a finite optimum.
@@ -33,14 +40,15 @@ std::vector<std::string> one_class_features(const Objective& objective) {
   for (std::size_t row = 0; row < data.matrix.rows; ++row) {
     if (rows.weights[row] == 0) continue;
     data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      if (value == 0) return;
       const double code = rows.targets[row] + (value > 0 ? 0 : 0.5);
       lowest[column] = smaller(lowest[column], code);
       highest[column] = larger(highest[column], code);
     });
   }
   for (double& code : lowest) code = -code;
-  cluster().maximise(lowest);
-  cluster().maximise(highest);
+  objective.cluster().maximise(lowest);
+  objective.cluster().maximise(highest);
   std::vector<std::string> ids;
   for (const std::uint32_t column : data.features.columns_by_id) {
     if (-lowest[column] == highest[column]) ids.push_back(std::to_string(data.features.ids[column]));
@@ -69,14 +77,13 @@ class EscapeSearch {
     for (int round = 0; round < kMostSteps && !objective_.should_stop(); ++round) {
       objective_.differentiate(point_);
       system->prepare(point_.derivative, {});
-      const double decrement = system->solve(point_.gradient, {.relative_residual = 1e-4}, step_).decrement;
+      const double decrement = system->solve(point_.gradient, {.relative_residual = kResidual}, step_).decrement;
       objective_.margin_change(step_, change_);
       const OperationSums found = gains(point_, change_);
       if (found[ClassGains::largest_gain] < kLeastEscape) return false;
       const bool is_escape = found[ClassGains::losing] < kMostLosingShare * found[ClassGains::gaining];
       if (decrement < kSettledShare * objective_.problem().targets().null_value) return is_escape;
-      // A rough search keeps the steps near 1, so that no escape is lost in rounding.
-      if (search.move(point_, step_, {.slope_share = 0.9}) == 0) return is_escape;
+      if (search.move(point_, step_, {.slope_share = kSlopeShare}) == 0) return is_escape;
     }
     return false;
   }
@@ -107,7 +114,8 @@ class EscapeSearch {
     const std::vector<double> doubts = objective_.column_totals(change_);
     std::vector<std::string> classes;
     for (std::size_t k = 0; targets.outputs > 1 && k < targets.outputs; ++k) {
-      if (doubts[k] < 100 * kSettledShare * targets.null_value) classes.push_back(quote(targets.classes[k]));
+      if (doubts[k] < kSplitOffFactor * kSettledShare * targets.null_value)
+        classes.push_back(quote(targets.classes[k]));
     }
     return classes;
   }
@@ -116,8 +124,8 @@ class EscapeSearch {
   OperationSums gains(const Point& point, ConstSpan change) {
     OperationSums sums =
         objective_.backend().run(ClassGains{{objective_.rows()}, point.derivative.data(), change.data()});
-    cluster().sum(std::span(sums).first(ClassGains::largest_gain));
-    sums[ClassGains::largest_gain] = cluster().largest(sums[ClassGains::largest_gain]);
+    objective_.cluster().sum(std::span(sums).first(ClassGains::largest_gain));
+    sums[ClassGains::largest_gain] = objective_.cluster().largest(sums[ClassGains::largest_gain]);
     return sums;
   }
 
@@ -133,7 +141,7 @@ bool separates_classes(Objective& objective, const Point& point) {
 }
 
 bool warn_of_partial_separation(const SolverContext& context, Observer& observer) {
-  if (context.objective.rows().loss == Loss::squared || context.objective.should_stop()) return false;
+  if (!context.objective.rows().traits().gives_probabilities || context.objective.should_stop()) return false;
   std::string cause;
   if (const auto lone = one_class_features(context.objective); !lone.empty()) {
     cause = lone.size() == 1 ? fmt::format("feature {} occurs in only one class", lone[0])

@@ -1,18 +1,19 @@
 #include "fit/driver/fit.hpp"
 
-#include <array>
-
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/cuda/cuda_backend.hpp"
 #include "fit/driver/fit_run.hpp"
 
 namespace sparsefit {
 
-std::string_view name_of(Status status) {
-  constexpr std::array kNames{"converged", "finished", "limit", "stalled", "unbounded", "interrupted"};
-  return kNames.at(static_cast<std::size_t>(status));
+FitResult run_plan(const FitRequest& request, const Plan& plan) {
+  const TrainingRows& rows = request.problem.rows();
+  return run_plan(request, plan, *(plan.device == Device::cuda ? make_cuda_backend(rows) : make_cpu_backend(rows)));
 }
 
-FitResult fit(const FitRequest& request, const Plan& plan) {
-  return plan.solvers.front() == "adam" ? run_epochs(request, plan) : run_to_tolerance(request, plan);
+FitResult run_plan(const FitRequest& request, const Plan& plan, Backend& backend) {
+  return plan.solvers.front() == SolverId::adam ? run_epochs(request, backend)
+                                                : run_to_tolerance(request, plan, backend);
 }
 
 }  // namespace sparsefit

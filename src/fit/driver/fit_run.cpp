@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "runtime/cluster.hpp"
-#include "runtime/interrupt.hpp"
 
 namespace sparsefit {
 namespace {
@@ -18,7 +17,7 @@ double share_of(double gap, double value) { return value > 0 ? smaller(gap / val
 FitRun::FitRun(const FitRequest& fit_request, Backend& backend, std::span<const double> intercepts)
     : request(fit_request),
       objective(request.problem, request.problem.penalty(request.options), backend,
-                [this] { return pending_interrupt() != 0 || out_of_time(); }),
+                [this] { return request.problem.context().cancelled() || out_of_time(); }),
       point(objective.make_point()),
       stopping(objective, request.options.tol) {
   result.device = backend.name();
@@ -49,9 +48,9 @@ void FitRun::end_with(Status status, std::string advice) {
 }
 
 std::string FitRun::shortcuts() const {
-  const Options& options = request.options;
-  if (options.solver == "adam") return options.epochs > 1 ? ", or lower --epochs" : "";
-  if (options.solver != "auto") return ", loosen --tol, or try --solver auto";
+  const FitOptions& options = request.options;
+  if (options.solver == SolverId::adam) return options.adam.epochs > 1 ? ", or lower --epochs" : "";
+  if (options.solver) return ", loosen --tol, or try --solver auto";
   const bool has_weights = point.l1 + point.l2 > 0;
   if (objective.penalty().is_none()) return ", loosen --tol, or add a penalty";
   return has_weights ? ", loosen --tol, or try a stronger penalty" : ", or loosen --tol";
@@ -59,9 +58,9 @@ std::string FitRun::shortcuts() const {
 
 bool FitRun::must_end() {
   request.problem.data().check_source();
-  if (cluster().any(pending_interrupt() != 0)) {
+  if (objective.cluster().any(request.problem.context().cancelled())) {
     end_with(Status::interrupted, "interrupted; the model is the best so far.");
-  } else if (cluster().any(out_of_time())) {
+  } else if (objective.cluster().any(out_of_time())) {
     end_with(Status::limit, fmt::format("stopped at --max-seconds {}. Raise it{}.",
                                         request.options.max_seconds.value_or(0), shortcuts()));
   } else if (result.iterations >= request.options.max_iterations) {
@@ -78,7 +77,7 @@ void FitRun::record(double value, std::optional<double> gap, std::optional<doubl
                            gap ? std::optional(share_of(*gap, value)) : std::nullopt, validation};
   if (!result.history.empty() && result.history.back().iteration == entry.iteration) result.history.pop_back();
   result.history.push_back(entry);
-  request.observer.fitting(result.solver, entry);
+  request.observer().fitting(result.solver, entry);
 }
 
 FitResult FitRun::finish(const Gap& gap) {

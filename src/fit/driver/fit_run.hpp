@@ -33,8 +33,8 @@ class FitRun {
 };
 
 /// Runs the plan's solvers until the gap is within the tolerance.
-FitResult run_to_tolerance(const FitRequest& request, const Plan& plan);
+FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend& backend);
 /// Runs Adam for its epochs, or until validation stops it.
-FitResult run_epochs(const FitRequest& request, const Plan& plan);
+FitResult run_epochs(const FitRequest& request, Backend& backend);
 
 }  // namespace sparsefit

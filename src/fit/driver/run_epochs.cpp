@@ -10,6 +10,9 @@
 namespace sparsefit {
 namespace {
 
+/// Beyond this factor, a percentage says no more than "far".
+constexpr double kLargestFactorShown = 10;
+
 /// Adam's epochs, with early stopping and checkpoints.
 class EpochLoop {
  public:
@@ -56,7 +59,7 @@ class EpochLoop {
 
  private:
   void note_kept(std::int64_t epoch, std::string_view reason) {
-    request_.observer.note(fmt::format("keeping epoch {} of {}, {}", epoch, run_.result.iterations, reason));
+    request_.observer().note(fmt::format("keeping epoch {} of {}, {}", epoch, run_.result.iterations, reason));
   }
 
   /// For a run that is cut short. One that finishes ends on its last epoch, as Adam does elsewhere.
@@ -67,10 +70,11 @@ class EpochLoop {
     std::swap(run_.point.parameters, lowest_parameters_);  // an epoch moves the weights, and derives these anew
   }
 
-  [[nodiscard]] bool stops_early() const { return request_.score && request_.options.patience > 0; }
+  [[nodiscard]] bool stops_early() const { return request_.score && request_.options.adam.patience > 0; }
   [[nodiscard]] bool is_finished() const {
     const std::int64_t epochs = adam_.finished_epochs();
-    return epochs == request_.options.epochs || (stops_early() && epochs - best_epoch_ >= request_.options.patience);
+    return epochs == request_.options.adam.epochs ||
+           (stops_early() && epochs - best_epoch_ >= request_.options.adam.patience);
   }
 
   std::optional<double> validate() {
@@ -136,10 +140,11 @@ void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
   const auto& history = run.result.history;
   const bool is_falling = history.size() < 2 ||
                           std::ranges::min(history, {}, &HistoryEntry::objective).iteration == history.back().iteration;
-  const bool is_linear = run.request.options.schedule == "linear";
-  run.request.observer.warn(fmt::format(
+  const bool is_linear = run.request.options.adam.decays_linearly;
+  run.request.observer().warn(fmt::format(
       "adam ended {} above the optimum{}. {}, or use --solver auto.",
-      value < 10 * lower ? fmt::format("at least {:.0f}%", std::floor(100 * (value / lower - 1))) : "far",
+      value < kLargestFactorShown * lower ? fmt::format("at least {:.0f}%", std::floor(100 * (value / lower - 1)))
+                                          : "far",
       value > null_value ? ", and above a model with no weights" : "",
       is_falling ? "It was still improving: raise --epochs or --learning-rate"
                  : (is_linear ? "Lower --learning-rate" : "Lower --learning-rate, pass --schedule linear")));
@@ -147,9 +152,9 @@ void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
 
 }  // namespace
 
-FitResult run_epochs(const FitRequest& request, const Plan& plan) {
+FitResult run_epochs(const FitRequest& request, Backend& backend) {
   // Adam starts from zero, as its other implementations do, not from the best intercept.
-  FitRun run(request, *plan.backend, std::vector<double>(request.problem.outputs()));
+  FitRun run(request, backend, std::vector<double>(request.problem.outputs()));
   run.result.solver = "adam";
   Adam adam(run.context());
   EpochLoop loop(run, adam);
@@ -158,7 +163,7 @@ FitResult run_epochs(const FitRequest& request, const Plan& plan) {
   unless_cut_short([&] {
     if (run.result.status == Status::finished && !loop.stopped_early()) warn_if_far_from_optimum(run, gap);
     if (run.objective.penalty().is_none() && prefers_dense_newton(request.problem))
-      warn_of_partial_separation(run.context(), request.observer);
+      warn_of_partial_separation(run.context(), request.observer());
   });
   return run.finish(gap);
 }

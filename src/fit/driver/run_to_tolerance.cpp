@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <cfloat>
-
 #include "base/error.hpp"
 #include "fit/diagnosis/dependent_columns.hpp"
 #include "fit/diagnosis/separation.hpp"
@@ -11,25 +9,31 @@
 namespace sparsefit {
 namespace {
 
+/// The gradient's square jumps about, so only halving counts. The gap is steadier.
+constexpr double kStationarityGain = 0.5;
+constexpr double kGapGain = 0.98;
+/// Longer than any plateau that L-BFGS's history or a restart of momentum causes.
+constexpr int kMostIdleIterations = 50;
+
 /// Notices when neither the objective nor its gradient nor its gap has improved beyond rounding for a long while.
 class Stagnation {
  public:
   bool after(const Progress& progress) {
     bool improved = progress.gains_unseen;
-    if (progress.value && *progress.value < best_value_ * (1 - 16 * DBL_EPSILON)) {
+    if (progress.value && *progress.value < best_value_ * (1 - 2 * kValueRounding)) {
       best_value_ = *progress.value;
       improved = true;
     }
-    if (progress.guess && progress.guess->stationarity < 0.5 * best_stationarity_) {
+    if (progress.guess && progress.guess->stationarity < kStationarityGain * best_stationarity_) {
       best_stationarity_ = progress.guess->stationarity;
       improved = true;
     }
-    if (progress.guess && progress.guess->gap < 0.98 * best_gap_) {
+    if (progress.guess && progress.guess->gap < kGapGain * best_gap_) {
       best_gap_ = progress.guess->gap;
       improved = true;
     }
     idle_ = improved ? 0 : idle_ + 1;
-    return idle_ > 50;
+    return idle_ > kMostIdleIterations;
   }
 
  private:
@@ -61,7 +65,7 @@ Gap end_at_limit(FitRun& run, Solver* solver) {
 
 /// Steps until the run ends, giving its gap, or until the next solver should take over, giving nothing.
 std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
-  const bool may_separate = run.objective.penalty().is_none() && run.objective.rows().loss != Loss::squared;
+  const bool may_separate = run.objective.penalty().is_none() && run.objective.rows().traits().gives_probabilities;
   Stagnation stagnation;
   double value = run.point.value();
   for (;;) {
@@ -99,19 +103,19 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
 /// Without a penalty there may be no optimum, or many.
 void inspect_optimum(FitRun& run, Gap& gap) {
   if (run.result.status == Status::unbounded) return;
-  const bool is_separated = warn_of_partial_separation(run.context(), run.request.observer);
+  const bool is_separated = warn_of_partial_separation(run.context(), run.request.observer());
   if (run.result.status != Status::converged || is_separated || gap.has_full_rank) return;
   const double before = run.point.value();
-  shorten_weights(run.context(), run.stopping.target(before) - gap.size, run.request.observer);
+  shorten_weights(run.context(), run.stopping.target(before) - gap.size, run.request.observer());
   gap.size += larger(run.point.value() - before, 0);
 }
 
 }  // namespace
 
-FitResult run_to_tolerance(const FitRequest& request, const Plan& plan) {
-  FitRun run(request, *plan.backend, request.problem.targets().null_intercepts);
+FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend& backend) {
+  FitRun run(request, backend, request.problem.targets().null_intercepts);
   for (std::size_t stage = 0;; ++stage) {
-    run.result.solver = plan.solvers[stage];
+    run.result.solver = name_of(plan.solvers[stage]);
     if (stage == 0) run.record(run.point.value(), std::nullopt);
     std::unique_ptr<Solver> solver;
     std::optional<Gap> gap;
@@ -130,8 +134,8 @@ FitResult run_to_tolerance(const FitRequest& request, const Plan& plan) {
     solver->settle();
     run.objective.weights(run.point);
     run.objective.evaluate_weights(run.point);
-    request.observer.note(fmt::format("{} gains too little per pass after {} iterations; {} takes over",
-                                      plan.solvers[stage], run.result.iterations, plan.solvers[stage + 1]));
+    request.observer().note(fmt::format("{} gains too little per pass after {} iterations; {} takes over",
+                                        run.result.solver, run.result.iterations, name_of(plan.solvers[stage + 1])));
   }
 }
 

@@ -3,13 +3,37 @@
 #include "base/error.hpp"
 
 namespace sparsefit {
+namespace {
+
+/// A gap below this share of F₀ is within some fifty roundings of it, and ends any fit.
+constexpr double kNegligibleShare = 1e-14;
+/// The envelope of the guesses may rise by this factor per iteration, so that one lucky guess is soon forgotten.
+constexpr double kEnvelopeRise = 1.2;
+/// What conjugate gradients get for a gap, on top of the passes so far, and what they get from a stuck solver.
+constexpr double kLeastProducts = 200;
+constexpr double kLastProducts = 2000;
+/// The passes around a Newton solve: the gradient, the margins, the dual point and its check.
+constexpr double kGapOverhead = 4;
+/// The gap's own rate is judged only after this share of a Newton step's cost.
+constexpr double kWatchedShare = 0.2;
+/// Each measurement that fails raises the bias by a factor between these, so that few fail.
+constexpr double kLeastBiasGrowth = 1.5;
+constexpr double kMostBiasGrowth = 4;
+/// A guess that is off by this factor says nothing, and a Newton step takes over.
+constexpr double kUselessBias = 100;
+/// A failed Newton gap waits until the fit has grown by this factor, which bounds their total cost.
+constexpr double kRetryGrowth = 1.25;
+/// Only a system with one feature is iterative there, and needs two.
+constexpr std::size_t kProductsAtEnd = 100;
+
+}  // namespace
 
 StoppingTest::StoppingTest(Objective& objective, double tolerance)
     : objective_(objective), tolerance_(tolerance), duality_(objective), newton_(objective, duality_) {}
 
 double StoppingTest::target(double value) const {
   const double null_value = objective_.problem().targets().null_value;
-  return larger(tolerance_ * smaller(value, null_value - value), 1e-14 * null_value);
+  return larger(tolerance_ * smaller(value, null_value - value), kNegligibleShare * null_value);
 }
 
 void StoppingTest::evaluate_as_written(Point& point) {
@@ -37,7 +61,7 @@ Gap StoppingTest::sharpen(Point& point, Gap plain, double target, std::size_t mo
 
 bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   const double passes = objective_.passes();
-  recent_gap_ = smaller(guess.gap, 1.2 * larger(recent_gap_, goal));
+  recent_gap_ = smaller(guess.gap, kEnvelopeRise * larger(recent_gap_, goal));
   if (guess.stationarity > goal || passes < next_newton_at_) return false;
   if (objective_.penalty().is_none()) return true;
   if (!first_flat_) first_flat_ = {passes, recent_gap_};
@@ -45,9 +69,9 @@ bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   const double watched = passes - first_flat_->passes;
   const Problem& problem = objective_.problem();
   // With L1, conjugate gradients start from nothing where cd has its working set, and tend to use all their products.
-  const double iterative = (objective_.penalty().l1 > 0 ? 200 : 0) + 2 * passes;
-  const double cost = 4 + (prefers_dense_newton(problem) ? dense_newton_passes(problem) : iterative);
-  if (watched < 0.2 * cost) return false;
+  const double iterative = (objective_.penalty().l1 > 0 ? kLeastProducts : 0) + 2 * passes;
+  const double cost = kGapOverhead + (prefers_dense_newton(problem) ? dense_newton_passes(problem) : iterative);
+  if (watched < kWatchedShare * cost) return false;
   return watched * std::log(recent_gap_ * guess_bias_ / goal) > cost * std::log(first_flat_->gap / recent_gap_);
 }
 
@@ -63,12 +87,14 @@ std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const 
   const double goal = target(point.value());
   if (gap.size <= goal) return gap;
   if (!newton_due) {
-    guess_bias_ = larger(1.5 * guess_bias_, smaller(gap.size / progress.guess->gap, 4 * guess_bias_));
+    guess_bias_ =
+        larger(kLeastBiasGrowth * guess_bias_, smaller(gap.size / progress.guess->gap, kMostBiasGrowth * guess_bias_));
     // A guess of zero, or a gap that rounding holds up, must not make every iteration measure again.
-    if (guess_bias_ < 100) return gap;
+    if (guess_bias_ < kUselessBias) return gap;
   }
-  gap = sharpen(point, gap, goal, static_cast<std::size_t>(progress.stuck ? 2000 + 2 * passes : 200 + passes));
-  next_newton_at_ = 1.25 * objective_.passes() + 1;
+  gap = sharpen(point, gap, goal,
+                static_cast<std::size_t>(progress.stuck ? kLastProducts + 2 * passes : kLeastProducts + passes));
+  next_newton_at_ = kRetryGrowth * objective_.passes() + 1;
   return gap;
 }
 
@@ -82,7 +108,7 @@ Gap StoppingTest::at_end(Solver* solver, Point& point) {
     if (solver == nullptr) return;
     gap = certify(*solver, point);
     if (prefers_dense_newton(objective_.problem()) && objective_.penalty().is_none())
-      gap = sharpen(point, gap, gap.size, 100);
+      gap = sharpen(point, gap, gap.size, kProductsAtEnd);
   });
   return gap;
 }

@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "solvers/solver.hpp"
 
@@ -10,18 +9,20 @@ namespace sparsefit {
 
 /// What a solver can do, and how to make it.
 struct SolverKind {
-  std::string_view name;
-  bool takes_l1;
-  bool needs_l2;
-  bool cpu_only;
-  bool needs_memory;  ///< it cannot page
+  SolverId id;
   std::unique_ptr<Solver> (*make)(const SolverContext&);
+  bool takes_l1 = false;
+  bool takes_any_shape = false;  ///< of penalty, not just the absolute value
+  bool needs_l2 = false;
+  bool needs_row_step = false;  ///< of the loss
+  bool cpu_only = false;        ///< it reads the matrix itself, so it needs the CPU and a single rank
+  bool needs_memory = false;    ///< it cannot page
 };
 
 std::span<const SolverKind> solver_kinds();
-const SolverKind& solver_kind(std::string_view name);
+const SolverKind& solver_kind(SolverId id);
 
-/// Why this solver cannot run with these options, naming one that can; empty if it can.
-std::string why_unsuitable(const SolverKind& kind, const Options& options);
+/// Why this solver cannot run with these options on so many ranks, naming one that can; empty if it can.
+std::string why_unsuitable(const SolverKind& kind, const FitOptions& options, std::size_t ranks);
 
 }  // namespace sparsefit

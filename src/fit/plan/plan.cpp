@@ -4,94 +4,131 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "data/dataset.hpp"
 #include "fit/plan/catalogue.hpp"
-#include "fit/plan/device_choice.hpp"
-#include "objective/systems/newton_system.hpp"
-#include "runtime/cluster.hpp"
-#include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
 namespace {
 
-struct Choice {
-  std::vector<std::string_view> solvers;
-  std::string reason;
-};
+using enum SolverId;
 
-Choice choose_for_cpu(const Problem& problem, const Penalty& penalty) {
-  const bool is_paged = problem.rows().matrix.paged != 0;
-  if (penalty.l1 > 0 && (is_paged || cluster().size() > 1))
-    return {{"lbfgs", "prox"}, "it takes an L1 penalty with no copy of the columns"};
-  if (penalty.l1 > 0) return {{"cd", "lbfgs"}, "an L1 penalty keeps the working set small"};
-  // Stiffness times rows bounds the condition number. Tiny data and the squared loss still get exact steps: they are
-  // free.
-  const auto rows = static_cast<double>(problem.data().total_rows);
+// The solvers' thresholds come from the table of automatic choices in docs/benchmarks.md.
+/// With fewer rows, exact steps are free whatever the penalty.
+constexpr double kTinyRows = 100;
+/// Stiffness times rows bounds the condition number. Below this, L-BFGS needs only a few passes.
+constexpr double kEasyCondition = 200;
+/// Below this stiffness, L-BFGS's parallel passes beat dual-cd's serial ones.
+constexpr double kSlackStiffness = 0.002;
+/// dual-cd's epochs grow with the stiffness, and Newton's passes with its root. They cross here on tall data.
+constexpr double kFirmStiffness = 10;
+/// With at most so many rows per feature, the rows are nearly independent and the dual stays well conditioned.
+constexpr std::uint64_t kWideRowsPerFeature = 4;
+/// From a penalty further away than this factor, dual-cd takes as many epochs as from nothing, and a pass more.
+constexpr double kFarthestWarmDual = 2;
+
+// The GPU's thresholds are estimates, not measurements.
+/// Starting CUDA, uploading and transposing take about half a second, in which a few cores do so many multiplications.
+constexpr double kLeastGpuWork = 2e9;
+/// A dozen launches take as long as a batch of this size does on a CPU.
+constexpr double kLeastGpuBatch = 2e4;
+/// The passes of CPU time that a GPU saves a gradient solver, and a coordinate solver, which needs far fewer.
+constexpr double kGradientPasses = 100;
+constexpr double kCoordinatePasses = 10;
+
+/// Every solver keeps at least five numbers per weight and per margin.
+constexpr std::uint64_t kLeastBytesPerNumber = 40;
+
+Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
+  const auto plan = [](std::vector<SolverId> solvers, const char* reason) {
+    return Plan{std::move(solvers), Device::cpu, reason};
+  };
+  const Penalty& penalty = facts.penalty;
+  if (!traits_of(penalty.shape).is_absolute_value) return plan({prox}, "it takes any shape of penalty");
+  if (penalty.l1 > 0 && (facts.is_paged || facts.ranks > 1))
+    return plan({lbfgs, prox}, "it takes an L1 penalty with no copy of the columns");
+  if (penalty.l1 > 0) return plan({cd, lbfgs}, "an L1 penalty keeps the working set small");
+  const auto rows = static_cast<double>(facts.rows);
   // With many classes the mean curvature is small at first, but that of the likely ones soon grows.
-  const double soon_stiffness = problem.stiffness(penalty.l2) * larger(static_cast<double>(problem.outputs()) / 2, 1);
-  if (penalty.l2 > 0 && rows >= 100 && problem.rows().loss != Loss::squared && soon_stiffness * rows < 200) {
-    return {{"lbfgs", "newton"}, "the penalty is so strong that a few passes suffice"};
-  }
-  if (prefers_dense_newton(problem)) return {{"newton"}, "the features are few enough for exact steps"};
-  if (penalty.l2 == 0) return {{"newton"}, "there is no penalty"};
-  if (cluster().size() > 1) return {{"lbfgs", "newton"}, "the rows are spread over several ranks"};
-  const double stiffness = problem.stiffness(penalty.l2);
-  if (soon_stiffness < 0.002)
-    return {{"lbfgs", "newton"}, "the penalty is so strong that a few parallel passes suffice"};
-  // With many features for the rows, the rows are nearly independent and the dual stays well conditioned.
-  if (4 * problem.features() > problem.rows().matrix.rows)
-    return {{"dual-cd", "newton"}, "the data is wide and the penalty is L2"};
-  if (stiffness > 10) return {{"newton"}, "the penalty is weak for rows of this size"};
-  return {{"dual-cd", "newton"}, "the L2 penalty is firm for rows of this size"};
+  const double soon_stiffness = facts.stiffness * larger(static_cast<double>(facts.outputs) / 2, 1);
+  if (penalty.l2 > 0 && rows >= kTinyRows && !loss.is_quadratic && soon_stiffness * rows < kEasyCondition)
+    return plan({lbfgs, newton}, "the penalty is so strong that a few passes suffice");
+  if (facts.has_cheap_exact_steps) return plan({newton}, "the features are few enough for exact steps");
+  if (penalty.l2 == 0) return plan({newton}, "there is no penalty");
+  if (facts.ranks > 1) return plan({lbfgs, newton}, "the rows are spread over several ranks");
+  if (soon_stiffness < kSlackStiffness)
+    return plan({lbfgs, newton}, "the penalty is so strong that a few parallel passes suffice");
+  if (!loss.has_row_step) return plan({newton}, "the loss has no dual step");
+  if (kWideRowsPerFeature * facts.features > facts.rows)
+    return plan({dual_cd, newton}, "the data is wide and the penalty is L2");
+  if (facts.stiffness > kFirmStiffness) return plan({newton}, "the penalty is weak for rows of this size");
+  return plan({dual_cd, newton}, "the L2 penalty is firm for rows of this size");
 }
 
-Choice choose_for_gpu(const Penalty& penalty) {
-  if (penalty.l1 > 0) return {{"lbfgs", "prox"}, "it takes an L1 penalty on a GPU"};
-  return {{"newton"}, "it needs the fewest passes on a GPU"};
+/// Why a GPU would not repay its start; empty if it would.
+std::string why_gpu_does_not_pay(const Facts& facts, const FitOptions& options, SolverId solver) {
+  const bool cpu_only = solver_kind(solver).cpu_only;
+  if (cpu_only && options.solver) return "the solver runs on the CPU";
+  if (facts.company.has_siblings) return "a GPU would hold a copy of the matrix per fit";
+  const double per_pass = static_cast<double>(facts.nonzeros * facts.outputs) / static_cast<double>(facts.ranks);
+  const double passes =
+      solver == adam ? static_cast<double>(options.adam.epochs) : (cpu_only ? kCoordinatePasses : kGradientPasses);
+  if (per_pass * passes < kLeastGpuWork) return "the problem is too small to repay starting a GPU";
+  if (solver != adam) return {};
+  if (facts.ranks > 1) return "every step would wait for copies to and from a GPU";
+  const double batch_share = smaller(static_cast<double>(options.adam.batch_size) / static_cast<double>(facts.rows), 1);
+  return per_pass * batch_share < kLeastGpuBatch ? "the batches are too small for a GPU" : "";
 }
 
-/// About how many passes' worth of CPU time a GPU would save. The coordinate solvers need few, so with them a GPU
-/// pays only on much larger data.
-double passes_at_stake(const Options& options, std::string_view cpu_solver) {
-  if (cpu_solver == "adam") return static_cast<double>(options.epochs);
-  if (!solver_kind(cpu_solver).cpu_only) return 100;
-  return options.solver == "auto" ? 10 : 0;
+void choose_device(const Facts& facts, const FitOptions& options, Plan& plan) {
+  if (options.device == Device::cpu) return;
+  std::string obstacle = options.device ? "" : why_gpu_does_not_pay(facts, options, plan.solvers[0]);
+  if (obstacle.empty()) obstacle = facts.is_paged ? "the data is larger than memory" : facts.gpu_obstacle;
+  if (options.device && !obstacle.empty())
+    throw InputError(fmt::format("--device cuda: {}. Use --device cpu or auto.", obstacle));
+  if (!options.device) plan.device_reason = obstacle.empty() ? "the problem is large" : obstacle;
+  if (!obstacle.empty()) return;
+  plan.device = Device::cuda;
+  if (options.solver || !solver_kind(plan.solvers[0]).cpu_only) return;
+  plan.solvers = facts.penalty.l1 > 0 ? std::vector{lbfgs, prox} : std::vector{newton};
+  plan.solver_reason = facts.penalty.l1 > 0 ? "it takes an L1 penalty on a GPU" : "it needs the fewest passes on a GPU";
 }
 
-/// Every solver keeps at least five numbers per weight and per margin. Refusing now beats being killed later.
-void check_room_for_classes(const Problem& problem, const Options& options) {
-  const TrainingRows& rows = problem.rows();
-  if (rows.outputs == 1) return;
-  const std::uint64_t least = 40 * (rows.parameter_count() + (rows.matrix.paged == 0 ? rows.margin_count() : 0));
-  const std::uint64_t room = memory_limit(options.memory);
-  if (least <= room) return;
-  throw InputError(
-      fmt::format("{}: {} with {} and {} need over {} of memory, but there is {}. {}Merge rare classes, or use fewer "
-                  "features or rows.",
-                  problem.data().name, counted(rows.outputs, "label"), counted(problem.features(), "feature"),
-                  counted(rows.matrix.rows, "row"), format_bytes(least), format_bytes(room),
-                  options.memory.empty() ? "" : "Raise --memory, if there is more. "));
+/// Refusing now beats being killed later.
+void check_room_for_classes(const Facts& facts, const FitOptions& options) {
+  const std::uint64_t held_rows = facts.is_paged ? 0 : facts.rows / facts.ranks;
+  const std::uint64_t least = kLeastBytesPerNumber * facts.outputs * (facts.features + 1 + held_rows);
+  if (facts.outputs == 1 || least <= facts.host_bytes) return;
+  throw InputError(fmt::format(
+      "{}: {} with {} and {} need over {} of memory, but there is {}. {}Merge rare classes, or use fewer features or "
+      "rows.",
+      facts.name, counted(facts.outputs, "label"), counted(facts.features, "feature"), counted(facts.rows, "row"),
+      format_bytes(least), format_bytes(facts.host_bytes), options.memory ? "Raise --memory, if there is more. " : ""));
 }
 
 }  // namespace
 
-Plan make_plan(const Problem& problem, const Options& options, Observer& observer) {
-  check_room_for_classes(problem, options);
-  const Penalty penalty = problem.penalty(options);
-  if (problem.rows().matrix.paged != 0) {
-    if (options.solver != "auto" && solver_kind(options.solver).needs_memory)
-      throw InputError(problem.data().name +
-                       ": cd needs the data in memory, and it does not fit. Use --solver lbfgs, or raise --memory.");
-    observer.note("the data does not fit in memory, so each pass reads it from the file");
+Plan make_plan(const Facts& facts, const FitOptions& options) {
+  check_room_for_classes(facts, options);
+  Plan plan = options.solver ? Plan{{*options.solver}} : choose_solvers(facts, traits_of(options.loss));
+  if (facts.is_paged && solver_kind(plan.solvers[0]).needs_memory) {
+    throw InputError(
+        fmt::format("{}: {} needs the data in memory, and it does not fit. Use --solver lbfgs, or raise --memory.",
+                    facts.name, name_of(plan.solvers[0])));
   }
-  const bool is_named = options.solver != "auto";
-  Choice choice = is_named ? Choice{{solver_kind(options.solver).name}, ""} : choose_for_cpu(problem, penalty);
-  std::shared_ptr<Backend> backend =
-      choose_backend(problem, options, passes_at_stake(options, choice.solvers[0]), observer);
-  if (!is_named) {
-    if (backend->name() != "cpu" && solver_kind(choice.solvers[0]).cpu_only) choice = choose_for_gpu(penalty);
-    observer.note(fmt::format("solver: {}, because {}", choice.solvers[0], choice.reason));
-  }
-  return {std::move(choice.solvers), std::move(backend)};
+  choose_device(facts, options, plan);
+  // Adam's result depends on its start, and must be that of a fit on its own.
+  plan.starts_warm =
+      plan.solvers[0] != adam && (plan.solvers[0] != dual_cd || facts.company.penalty_jump <= kFarthestWarmDual);
+  plan.runs_alone = plan.device == Device::cuda || facts.is_paged;
+  return plan;
+}
+
+Storage plan_storage(std::uint64_t file_bytes, std::uint64_t rows, std::uint64_t memory) {
+  constexpr std::uint64_t kLargestWindow = 1 << 29;  // longer reads are no faster
+  constexpr std::uint64_t kArraysPerFit = 24;        // so any array with more than its share goes to disk
+  // An eighth is left for the program and the model, and the window on the file takes a quarter.
+  if (file_bytes + kWorkingBytesPerRow * rows <= memory / 8 * 7) return {};
+  return {std::clamp<std::uint64_t>(memory / 4, 1, kLargestWindow), memory / kArraysPerFit};
 }
 
 }  // namespace sparsefit

@@ -1,21 +1,49 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "objective/problem/problem.hpp"
-#include "runtime/observer.hpp"
+#include "data/paging.hpp"
+#include "spec/options.hpp"
 
 namespace sparsefit {
 
-/// The device and the solvers of a fit. Each solver hands over to the next, warm, if it is slow or stuck.
-struct Plan {
-  std::vector<std::string_view> solvers;
-  std::shared_ptr<Backend> backend;
+/// Where a fit stands among others, as in cross-validation.
+struct Company {
+  bool has_siblings = false;  ///< other fits on the same data may run at the same time
+  double penalty_jump = 1;    ///< the factor between this penalty and that of the weights it could start from
 };
 
-/// Resolves `auto` from the data and the options, never from the clock or the thread count, and logs why.
-Plan make_plan(const Problem& problem, const Options& options, Observer& observer);
+/// All that a plan may depend on. There is no clock and no thread count here, so plans repeat.
+struct Facts {
+  std::string name = {};  ///< of the data, for messages
+  std::uint64_t rows = 0;
+  std::uint64_t features = 0;
+  std::uint64_t nonzeros = 0;
+  std::uint64_t outputs = 1;
+  std::uint64_t ranks = 1;
+  std::uint64_t host_bytes = UINT64_MAX;
+  bool is_paged = false;
+  Penalty penalty = {};
+  double stiffness = 0;                ///< see Problem::stiffness
+  bool has_cheap_exact_steps = false;  ///< see prefers_dense_newton
+  std::string gpu_obstacle = {};       ///< why no GPU can take the fit; empty if one can, or if none was asked
+  Company company = {};
+};
+
+struct Plan {
+  std::vector<SolverId> solvers;  ///< each hands over to the next, warm, if it is slow or stuck
+  Device device = Device::cpu;
+  std::string solver_reason = {};  ///< empty if the options name the solver
+  std::string device_reason = {};  ///< likewise
+  bool starts_warm = true;         ///< from the weights of the last penalty, if there are any
+  bool runs_alone = false;         ///< its siblings must wait
+};
+
+/// Throws InputError if the fit is impossible with these facts.
+Plan make_plan(const Facts& facts, const FitOptions& options);
+
+/// How to hold a mapped file within so many bytes of memory. This comes first, since the other facts take a pass.
+Storage plan_storage(std::uint64_t file_bytes, std::uint64_t rows, std::uint64_t memory);
 
 }  // namespace sparsefit

@@ -157,19 +157,20 @@ bool ids_ascend(const FeatureSet& features) {
 
 bool is_binary_data(const std::string& path) { return file_starts_with(path, kMagic); }
 
-Dataset open_binary_data(const std::string& path, std::uint64_t memory) {
+Dataset open_binary_data(const std::string& path, const StoragePlanner& plan_storage) {
   Dataset data;
   data.name = printable(path);
   const auto file = std::make_shared<MappedFile>(path);
   const Header header = read_header(data.name, file->bytes());
-  const bool is_paged = file->bytes().size() + kWorkingBytesPerRow * header.rows > memory / 8 * 7;
+  const Storage storage = plan_storage(file->bytes().size(), header.rows);
   const Checker checker(file->bytes(), header);
-  const bool is_sound = checker.is_sound(is_paged);
+  const bool is_sound = checker.is_sound(storage.paged_bytes != 0);
   file->check_unchanged();
   if (!is_sound) refuse(data.name, "corrupted");
-  if (is_paged && memory > 0) spill_large_buffers(std::filesystem::path(path).parent_path(), memory / 24);
 
-  data.storage = file;
+  const auto kept = std::make_shared<std::pair<std::shared_ptr<MappedFile>, SpillSpace>>(
+      file, SpillSpace{std::filesystem::path(path).parent_path(), storage.least_spilled});
+  data.storage = kept;
   data.check_source = [file] { file->check_unchanged(); };
   data.matrix = {header.rows,
                  header.columns,
@@ -177,7 +178,8 @@ Dataset open_binary_data(const std::string& path, std::uint64_t memory) {
                  checker.section<std::uint32_t>(kIndices).data(),
                  checker.section<char>(kValues).data(),
                  static_cast<ValueType>(header.value_type),
-                 is_paged ? std::clamp<std::uint64_t>(memory / 4, 1, 1 << 29) : 0};
+                 storage.paged_bytes,
+                 storage.least_spilled != 0 ? &kept->second : nullptr};
   data.range = header.range;
   data.features = {checker.section<std::uint64_t>(kIds), checker.section<std::uint64_t>(kCounts),
                    checker.section<std::uint32_t>(kColumnsById)};

@@ -3,13 +3,13 @@
 #include <string>
 
 #include "data/dataset.hpp"
+#include "data/paging.hpp"
 
 namespace sparsefit {
 
 bool is_binary_data(const std::string& path);
 
-/// Maps the file and checks all of it. If it would not fit in `memory` bytes with a fit's arrays, the matrix is
-/// paged, and from then on large arrays are kept in scratch files beside it. A `memory` of 0 is for reading it once.
-Dataset open_binary_data(const std::string& path, std::uint64_t memory);
+/// Maps the file and checks all of it. If the planner pages it, the scratch files go beside it.
+Dataset open_binary_data(const std::string& path, const StoragePlanner& plan_storage);
 
 }  // namespace sparsefit

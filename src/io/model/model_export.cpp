@@ -38,6 +38,8 @@ std::vector<int> integer_labels(const Model& model) {
 }  // namespace
 
 void export_liblinear(const Model& model, OutputFile& file) {
+  const LossTraits loss = traits_of(model.loss);
+  if (!loss.gives_probabilities && !loss.is_quadratic) refuse(fmt::format("it has no {} loss", loss.name));
   const std::vector<int> labels = integer_labels(model);
   const std::size_t outputs = model.outputs();
   const std::uint64_t last = model.features.empty() ? 0 : model.features.end()[-1];

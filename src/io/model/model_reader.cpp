@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <filesystem>
@@ -41,9 +42,12 @@ class ModelReader {
   Model finish() {
     check_version();
     if (!misplaced_.empty()) fail(misplaced_);
-    const Json& loss = field("loss");
-    if (loss != "logistic" && loss != "squared") fail("\"loss\" is neither logistic nor squared");
-    if (loss == "logistic") read_classes();
+    const std::string name = field("loss").is_string() ? field("loss").get<std::string>() : "";
+    auto loss = loss_named(name);
+    if (loss && traits_of(*loss).is_classifier()) read_classes();
+    loss = loss_named(name, model_.classes.size());
+    if (!loss) fail(fmt::format("\"loss\" is neither {}", fmt::join(loss_names(), " nor ")));
+    model_.loss = *loss;
     const std::size_t outputs = model_.classes.size() > 2 ? model_.classes.size() : 1;
     for (const Json& value : array("intercept", outputs)) {
       if (!value.is_number()) fail("an intercept is not a number");

@@ -47,8 +47,8 @@ char* format_id(char* out, std::uint64_t id) {
 
 void write_model(const Model& model, OutputFile& file) {
   using nlohmann::json;
-  file.write(fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", kModelFormatVersion,
-                         model.is_classifier() ? "logistic" : "squared"));
+  file.write(
+      fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", kModelFormatVersion, traits_of(model.loss).name));
   if (model.is_classifier()) file.write(fmt::format(" \"classes\": {},\n", json(model.classes).dump()));
   if (model.classes.size() == 2 && model.positive_class == 0) {
     file.write(fmt::format(" \"positive_class\": {},\n", json(model.classes[0]).dump()));

@@ -24,7 +24,7 @@ struct Stretch {
 };
 
 /// What a Dataset's views point to.
-struct Storage {
+struct Arrays {
   SparseMatrix matrix;
   ColumnNumbering numbering;
   Buffer<double> labels, weights;
@@ -43,7 +43,7 @@ void widen_values(SparseMatrix& matrix, std::size_t count, ValueType type) {
   matrix.type = type;
 }
 
-void append_rows(Storage& storage, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
+void append_rows(Arrays& storage, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
   SparseMatrix& matrix = storage.matrix;
   const std::uint64_t base = matrix.indices.size();
   if (rows.value_type > matrix.type) widen_values(matrix, base, rows.value_type);
@@ -70,7 +70,7 @@ void check_room(const SparseView& matrix, const ReadOptions& options, const std:
   if (matrix.bytes() + kWorkingBytesPerRow / 2 * matrix.rows <= options.memory / 8 * 7) return;
   throw InputError(
       fmt::format("{}: the data does not fit in {} of memory. {}", name, format_bytes(options.memory),
-                  options.is_shared
+                  options.is_shared()
                       ? "Use more ranks, or run `sparsefit convert DATA -o FILE` and train on that file in one process."
                       : "Run `sparsefit convert DATA -o FILE`, and use that one file instead."));
 }
@@ -78,11 +78,11 @@ void check_room(const SparseView& matrix, const ReadOptions& options, const std:
 }  // namespace
 
 Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer) {
-  if (paths.size() == 1 && !options.is_shared && is_binary_data(paths[0]))
-    return open_binary_data(paths[0], options.memory);
+  if (paths.size() == 1 && !options.is_shared() && is_binary_data(paths[0]))
+    return open_binary_data(paths[0], options.plan_storage);
   Dataset data;
   data.name = joint_name(paths);
-  const auto storage = std::make_shared<Storage>();
+  const auto storage = std::make_shared<Arrays>();
   SparseMatrix& matrix = storage->matrix;
   std::vector<IdTable> tables(thread_count());
   std::vector<Buffer<std::uint32_t>> numbers(window_slots());
@@ -107,15 +107,16 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   ColumnNumbering& numbering = storage->numbering = number_columns(tables);
   data.total_rows = matrix.view().rows;
   data.total_nonzeros = matrix.indices.size();
-  if (options.is_shared) {
-    agree_on_labels(data.label_set, storage->labels);
-    agree_on_columns(numbering);
-    agree_on_range(data.range);
-    const std::vector<std::uint64_t> rows = cluster().counts(data.total_rows);
+  if (options.is_shared()) {
+    Cluster& cluster = *options.cluster;
+    agree_on_labels(cluster, data.label_set, storage->labels);
+    agree_on_columns(cluster, numbering);
+    agree_on_range(cluster, data.range);
+    const std::vector<std::uint64_t> rows = cluster.counts(data.total_rows);
     data.first_row =
-        std::accumulate(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(cluster().rank()), std::uint64_t{0});
+        std::accumulate(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(cluster.rank()), std::uint64_t{0});
     data.total_rows = std::accumulate(rows.begin(), rows.end(), std::uint64_t{0});
-    data.total_nonzeros = static_cast<std::uint64_t>(cluster().total(static_cast<double>(data.total_nonzeros)));
+    data.total_nonzeros = static_cast<std::uint64_t>(cluster.total(static_cast<double>(data.total_nonzeros)));
   }
 
   parallel_tasks(stretches.size(), matrix.indices.size(), [&](std::size_t index) {
@@ -136,8 +137,8 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
 
 void apply_row_weights(const std::string& path, Dataset& data) {
   // A file of weights is libsvm text whose rows have only a label.
-  const auto kept =
-      std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(Buffer<double>(), data.storage);
+  const auto kept = std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(
+      Buffer<double>::in(data.matrix.spill), data.storage);
   Buffer<double>& weights = kept->first;
   std::uint64_t count = 0;
   Observer silent;

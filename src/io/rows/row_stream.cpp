@@ -40,10 +40,10 @@ struct RowCount {
   }
 };
 
-void sum_over_ranks(std::span<RowCount> counts) {
+void sum_over_ranks(Cluster& cluster, std::span<RowCount> counts) {
   std::vector<double> sums;
   for (const RowCount& count : counts) sums.insert(sums.end(), {count.found, count.promised, count.counts_line});
-  cluster().sum(sums);
+  cluster.sum(sums);
   for (std::size_t at = 0; at < counts.size(); ++at) counts[at] = {sums[3 * at], sums[3 * at + 1], sums[3 * at + 2]};
 }
 
@@ -148,12 +148,10 @@ void run_pipeline(FileReader& reader, const Parse& parse, const Consume& consume
     parse(slot, static_cast<std::size_t>(tbb::this_task_arena::current_thread_index()));
     return slot;
   };
-  run_in_pool([&] {
-    tbb::parallel_pipeline(window_slots(),
-                           tbb::make_filter<void, Slot*>(tbb::filter_mode::serial_in_order, fill) &
-                               tbb::make_filter<Slot*, Slot*>(tbb::filter_mode::parallel, parse_on_worker) &
-                               tbb::make_filter<Slot*, void>(tbb::filter_mode::serial_in_order, consume));
-  });
+  tbb::parallel_pipeline(window_slots(),
+                         tbb::make_filter<void, Slot*>(tbb::filter_mode::serial_in_order, fill) &
+                             tbb::make_filter<Slot*, Slot*>(tbb::filter_mode::parallel, parse_on_worker) &
+                             tbb::make_filter<Slot*, void>(tbb::filter_mode::serial_in_order, consume));
 }
 
 using Handler = std::function<void(const Window&)>;
@@ -161,7 +159,8 @@ using Handler = std::function<void(const Window&)>;
 /// A binary file's rows count as its lines.
 void stream_binary(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots, const Handler& prepare,
                    const Handler& consume) {
-  const Dataset data = open_binary_data(part.path, 0);
+  const Dataset data = open_binary_data(
+      part.path, [](std::uint64_t, std::uint64_t) { return Storage{.paged_bytes = 1}; });  // read once, so kept nowhere
   const auto row_at = [&](double share) {
     return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));
   };
@@ -207,7 +206,7 @@ void stream_rows(const std::vector<std::string>& paths, const ReadOptions& optio
   std::vector<RowCount> cut_counts(paths.size());
   std::vector<FilePart> parts;
   std::ranges::transform(paths, std::back_inserter(parts), [](const std::string& path) { return FilePart{path}; });
-  for (const FilePart& part : options.is_shared ? share_of(paths) : parts) {
+  for (const FilePart& part : options.is_shared() ? share_of(paths, *options.cluster) : parts) {
     if (is_binary_data(part.path)) {
       stream_binary(part, options, slots, prepare, consume);
       continue;
@@ -241,7 +240,7 @@ void stream_rows(const std::vector<std::string>& paths, const ReadOptions& optio
       cut_counts[part.file_index] = reader.count();
     }
   }
-  if (options.is_shared) sum_over_ranks(cut_counts);
+  if (options.is_shared()) sum_over_ranks(*options.cluster, cut_counts);
   for (std::size_t index = 0; index < paths.size(); ++index) cut_counts[index].check(paths[index]);
   if (repeated_ids > 0) {
     observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));

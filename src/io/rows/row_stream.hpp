@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "data/paging.hpp"
 #include "io/libsvm/row_parser.hpp"
 #include "io/shards/shards.hpp"
+#include "runtime/cluster.hpp"
 #include "runtime/observer.hpp"
 
 namespace sparsefit {
@@ -13,10 +15,13 @@ namespace sparsefit {
 struct ReadOptions {
   RowStart start = RowStart::label;
   bool regression = false;  ///< numeric labels are not classes, so their spellings are not kept
-  bool is_shared = false;   ///< each rank of the cluster takes its share of the files
   bool is_prompt = false;   ///< rows that have arrived on a pipe are handled without waiting for more
   std::uint64_t memory = UINT64_MAX;
+  Cluster* cluster = &Cluster::alone();  ///< each of its ranks takes its share of the files
+  StoragePlanner plan_storage = [](std::uint64_t, std::uint64_t) { return Storage(); };
   std::size_t window_bytes = std::size_t{1} << 18;  ///< text and parsed rows together stay near the L2 cache
+
+  [[nodiscard]] bool is_shared() const { return cluster->size() > 1; }
 };
 
 /// Some whole lines of one file, parsed.

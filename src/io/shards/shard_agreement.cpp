@@ -13,7 +13,7 @@
 
 namespace sparsefit {
 
-void agree_on_columns(ColumnNumbering& numbering) {
+void agree_on_columns(Cluster& cluster, ColumnNumbering& numbering) {
   std::vector<IdTable::Entry> own;
   for (const std::uint32_t column : numbering.columns_by_id) {
     own.push_back({numbering.ids[column], column, static_cast<std::uint32_t>(numbering.counts[column])});
@@ -21,19 +21,19 @@ void agree_on_columns(ColumnNumbering& numbering) {
   std::string message;
   pack(message, own);
   std::vector<Buffer<IdTable::Entry>> tables;
-  for (const std::string& part : cluster().gather(message)) {
+  for (const std::string& part : cluster.gather(message)) {
     std::string_view rest = part;
     tables.emplace_back(unpack<IdTable::Entry>(rest));
   }
   ColumnNumbering joint = number_sorted_columns(std::move(tables));
   for (auto& table : numbering.columns) {
-    for (std::uint32_t& column : table) column = joint.columns[cluster().rank()][column];
+    for (std::uint32_t& column : table) column = joint.columns[cluster.rank()][column];
   }
   joint.columns = std::move(numbering.columns);
   numbering = std::move(joint);
 }
 
-void agree_on_labels(LabelSet& set, std::span<double> labels) {
+void agree_on_labels(Cluster& cluster, LabelSet& set, std::span<double> labels) {
   std::string message;
   std::vector<Label> own = set.distinct;
   if (set.merged) own.push_back(set.merged->second);
@@ -45,7 +45,7 @@ void agree_on_labels(LabelSet& set, std::span<double> labels) {
   std::map<std::string, Label> words;
   std::map<double, Label> numbers;
   decltype(set.merged) merged;
-  for (const std::string& part : cluster().gather(message)) {
+  for (const std::string& part : cluster.gather(message)) {
     for (std::string_view rest = part; !rest.empty();) {
       Label label{0, std::string(bytes_of(unpack<char>(rest))), std::string(bytes_of(unpack<char>(rest)))};
       if (const auto number = parse_number(label.spelling)) {
@@ -57,7 +57,7 @@ void agree_on_labels(LabelSet& set, std::span<double> labels) {
       }
     }
   }
-  const bool too_many = cluster().any(set.too_many) || numbers.size() > kMostClasses;
+  const bool too_many = cluster.any(set.too_many) || numbers.size() > kMostClasses;
   if (!words.empty() && (too_many || !numbers.empty() || words.size() > kMostClasses)) {
     const Label& word = words.begin()->second;
     throw InputError(fmt::format(
@@ -79,9 +79,9 @@ void agree_on_labels(LabelSet& set, std::span<double> labels) {
   set = std::move(joint);
 }
 
-void agree_on_range(ValueRange& range) {
+void agree_on_range(Cluster& cluster, ValueRange& range) {
   std::array ends{-range.lowest, range.highest, -range.least_magnitude};
-  cluster().maximise(ends);
+  cluster.maximise(ends);
   range = {-ends[0], ends[1], -ends[2]};
 }
 

@@ -66,7 +66,7 @@ class PartSource final : public ByteSource {
 
 }  // namespace
 
-std::vector<FilePart> share_of(const std::vector<std::string>& paths) {
+std::vector<FilePart> share_of(const std::vector<std::string>& paths, const Cluster& cluster) {
   std::vector<double> sizes;
   for (const std::string& path : paths) {
     std::error_code error;
@@ -78,10 +78,10 @@ std::vector<FilePart> share_of(const std::vector<std::string>& paths) {
   }
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   const auto boundary = [&](std::size_t rank) {
-    return total * static_cast<double>(rank) / static_cast<double>(cluster().size());
+    return total * static_cast<double>(rank) / static_cast<double>(cluster.size());
   };
-  const double begin = boundary(cluster().rank());
-  const double end = boundary(cluster().rank() + 1);
+  const double begin = boundary(cluster.rank());
+  const double end = boundary(cluster.rank() + 1);
   std::vector<FilePart> parts;
   double start = 0;
   for (std::size_t index = 0; index < paths.size(); start += sizes[index++]) {

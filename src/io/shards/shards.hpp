@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/stream/byte_source.hpp"
+#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 
@@ -20,7 +21,7 @@ struct FilePart {
 
 /// This rank's stretch of the files taken end to end. Plain text and binary files are cut; any other file goes whole
 /// to the rank that holds its middle.
-std::vector<FilePart> share_of(const std::vector<std::string>& paths);
+std::vector<FilePart> share_of(const std::vector<std::string>& paths, const Cluster& cluster);
 
 /// The lines that start within a part of a plain text file.
 std::unique_ptr<ByteSource> open_part(const FilePart& part);

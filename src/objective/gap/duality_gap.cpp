@@ -1,12 +1,18 @@
 #include "objective/gap/duality_gap.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <numeric>
 
 namespace sparsefit {
 namespace {
+
+/// The residual enters squared, so this share is its rounding.
+constexpr double kNegligibleShare = 1e-30;
+/// The intercepts' Hessian is its diagonal but for a few eigenvalues, so this is ample.
+constexpr std::size_t kMostRounds = 200;
+/// A longer step lies along a direction without curvature.
+constexpr double kLongestStep = 1e12;
 
 /// A fit that must end may still spend this many multiplications, a few tenths of a second, on balancing its last gap.
 constexpr std::uint64_t kWorkAfterStop = 100'000'000;
@@ -59,10 +65,10 @@ bool DualityGap::balance() {
   std::vector<double> shift(outputs);
   std::vector<double> direction(outputs);
   std::vector<double> scaled(outputs);
-  const double negligible = 1e-30 * std::accumulate(diagonal.begin(), diagonal.end(), 0.0);
+  const double negligible = kNegligibleShare * std::accumulate(diagonal.begin(), diagonal.end(), 0.0);
   const std::uint64_t margins = objective_.problem().data().total_rows * outputs;
   double previous = 1;
-  for (std::size_t round = 0; round < std::min<std::size_t>(2 * outputs, 200); ++round) {
+  for (std::size_t round = 0; round < std::min<std::size_t>(2 * outputs, kMostRounds); ++round) {
     for (std::size_t k = 0; k < outputs; ++k) scaled[k] = diagonal[k] > 0 ? residual[k] / diagonal[k] : 0;
     const double size = inner(residual, scaled);
     if (size <= negligible) break;
@@ -75,7 +81,7 @@ bool DualityGap::balance() {
       product = objective_.column_totals(scratch_);
     }
     const double step = size / inner(direction, product);
-    if (!(step > 0 && step < 1e12)) break;  // only the common shift is left, which changes nothing
+    if (!(step > 0 && step < kLongestStep)) break;  // only the common shift is left, which changes nothing
     for (std::size_t k = 0; k < outputs; ++k) {
       shift[k] += step * direction[k];
       residual[k] -= step * product[k];
@@ -85,7 +91,7 @@ bool DualityGap::balance() {
   // Each probability is scaled by at least 1 − range.
   const auto [lowest, highest] = std::ranges::minmax(shift);
   const double range = outputs == 1 ? std::fabs(lowest) : highest - lowest;
-  if (objective_.rows().loss != Loss::squared && !(range < 1)) return false;
+  if (!objective_.rows().traits().is_quadratic && !(range < 1)) return false;
   apply_curvature(shift);
   objective_.backend().assign(dual_, {{1, dual_}, {-1, scratch_}});
   return true;
@@ -109,7 +115,7 @@ double DualityGap::bound(const Point& point, ConstSpan dual_margins) {
         Divergence{{objective_.rows()}, point.margins.data(), point.derivative.data(), dual_.data(), shrink});
   };
   const OperationSums whole = divergence(1);
-  const double noise = 8 * DBL_EPSILON * std::sqrt(whole[1]) * objective_.column_norm();  // in an entry of v
+  const double noise = kValueRounding * std::sqrt(whole[1]) * objective_.column_norm();  // in an entry of v
   const OperationSums sums =
       backend.run(PenaltyGap{{objective_.coordinates()}, point.parameters.data(), gradient_.data(), 0, noise});
 
@@ -122,7 +128,7 @@ double DualityGap::bound(const Point& point, ConstSpan dual_margins) {
   if (std::isnan(gap)) return value;  // something overflowed
   // What balance() left over acts on the distance to the best intercepts, itself at most about √gap.
   const double leftover = 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];
-  gap = larger(gap, 0) + leftover + 4 * DBL_EPSILON * value;
+  gap = larger(gap, 0) + leftover + kValueRounding / 2 * value;
   return gap < value ? gap : value;
 }
 

@@ -1,8 +1,17 @@
 #include "objective/gap/newton_gap.hpp"
 
-#include <cfloat>
-
 namespace sparsefit {
+namespace {
+
+/// Near the optimum, a round or two frees the last weights. More mean that the point is not near.
+constexpr int kMostFreeingRounds = 6;
+/// Likewise for dropping saturated classes.
+constexpr int kMostDroppingRounds = 8;
+/// The share of the target that the solve may leave in doubt. A certificate needs the more accurate one.
+constexpr double kEstimateDoubt = 0.25;
+constexpr double kCertificateDoubt = 0.01;
+
+}  // namespace
 
 NewtonGap::NewtonGap(Objective& objective, DualityGap& duality)
     : objective_(objective),
@@ -37,7 +46,7 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
   };
   backend.assign(sides_, {});
   free_more(gradient_);
-  for (int round = 0; round < 6; ++round) {
+  for (int round = 0; round < kMostFreeingRounds; ++round) {
     system_->prepare(derivative_, sides_);
     const NewtonStep step = system_->solve(free_gradient_, goal, step_);
     if (step.decrement > goal.decrement) return step;
@@ -50,20 +59,20 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
 }
 
 Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products) {
+  if (!traits_of(objective_.penalty().shape).is_absolute_value) return {};
   if (!system_) system_ = make_dense_system(objective_);
   Backend& backend = objective_.backend();
   backend.copy(point.margins, margins_);
   backend.copy(point.derivative, derivative_);
   backend.copy(point.gradient, gradient_);
-  // A certificate needs the more accurate solve.
-  const double doubt = target * (objective_.penalty().is_none() ? 0.25 : 0.01);
+  const double doubt = target * (objective_.penalty().is_none() ? kEstimateDoubt : kCertificateDoubt);
   const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products};
   double dropped_loss = 0;
-  for (int round = 0; round < 8; ++round) {
+  for (int round = 0; round < kMostDroppingRounds; ++round) {
     const NewtonStep step = solve_on_free_set(point, goal);
-    const double estimate = dropped_loss + step.decrement + step.doubt + 4 * DBL_EPSILON * point.value();
+    const double estimate = dropped_loss + step.decrement + step.doubt + kValueRounding / 2 * point.value();
     if (!(dropped_loss + step.decrement <= target)) break;
-    if (objective_.penalty().is_none() && objective_.rows().loss == Loss::squared)
+    if (objective_.penalty().is_none() && objective_.rows().traits().is_quadratic)
       return {estimate, false, step.has_full_rank};
     objective_.margin_change(step_, change_);
     if (!objective_.penalty().is_none()) {
@@ -72,7 +81,7 @@ Gap NewtonGap::measure(const Point& point, double target, std::size_t most_produ
       if (bound <= target) return {bound, true};
       backend.assign(change_, {{1, change_}, {-1, margins_}});
     }
-    if (objective_.rows().loss == Loss::squared) return {estimate, false};
+    if (!objective_.rows().traits().gives_probabilities) return {estimate, false};
     const OperationSums found =
         objective_.sum_rows(DropSaturated{{objective_.rows()}, derivative_.data(), change_.data(), margins_.data()});
     if (found[DropSaturated::dropped] == 0)

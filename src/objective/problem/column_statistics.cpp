@@ -12,6 +12,11 @@
 namespace sparsefit {
 namespace {
 
+/// Enough entries to cover a cache miss.
+constexpr std::uint64_t kLookAhead = 48;
+/// The share of a sum of squares that subtracting its mean cannot resolve.
+constexpr double kCancellation = 0x1p-50;
+
 template <class Values>
 void add_rows(const SparseView matrix, Values values, const double* weights, std::size_t begin, std::size_t end,
               ColumnMoments* __restrict sums) {
@@ -19,7 +24,7 @@ void add_rows(const SparseView matrix, Values values, const double* weights, std
   for (std::size_t row = begin; row < end; ++row) {
     const auto stop = matrix.offsets[row + 1];
     for (auto entry = matrix.offsets[row]; entry < stop; ++entry) {
-      __builtin_prefetch(sums + matrix.indices[std::min(entry + 48, last)]);
+      __builtin_prefetch(sums + matrix.indices[std::min(entry + kLookAhead, last)]);
       const double weighted = weights[row] * values[entry];
       sums[matrix.indices[entry]].mean += weighted;
       sums[matrix.indices[entry]].variance += weighted * values[entry];
@@ -28,12 +33,12 @@ void add_rows(const SparseView matrix, Values values, const double* weights, std
 }
 
 /// Leaves the mean square in `variance`.
-Buffer<ColumnMoments> raw_moments(const SparseView& matrix, std::span<const double> weights) {
+Buffer<ColumnMoments> raw_moments(Cluster& cluster, const SparseView& matrix, std::span<const double> weights) {
   const std::size_t parts = scatter_parts(matrix);
   const auto cuts = cut_rows(matrix, parts);
   const std::size_t stride = matrix.columns + 8;
   auto sums = Buffer<ColumnMoments>::zeros(stride);
-  auto other_parts = Buffer<ColumnMoments>::zeros((parts - 1) * stride);
+  auto other_parts = Buffer<ColumnMoments>::zeros((parts - 1) * stride, matrix.spill);
   parallel_tasks(parts, matrix.nonzeros(), [&](std::size_t part) {
     ColumnMoments* own = part == 0 ? sums.data() : &other_parts[(part - 1) * stride];
     for_row_blocks(matrix, cuts[part], cuts[part + 1], [&](std::size_t begin, std::size_t end) {
@@ -47,7 +52,7 @@ Buffer<ColumnMoments> raw_moments(const SparseView& matrix, std::span<const doub
       sums[column].variance += other_parts[at].variance;
     }
   });
-  cluster().sum({reinterpret_cast<double*>(sums.data()), 2 * sums.size()});
+  cluster.sum({reinterpret_cast<double*>(sums.data()), 2 * sums.size()});
   return sums;
 }
 
@@ -66,8 +71,8 @@ bool differ_only_by_rounding(double lowest, double highest) {
 }
 
 /// A second pass about the first means, for the columns where mean square − mean² cancelled.
-void refine(const SparseView& matrix, std::span<const double> weights, std::span<const std::uint32_t> chosen,
-            Buffer<ColumnMoments>& moments) {
+void refine(Cluster& cluster, const SparseView& matrix, std::span<const double> weights,
+            std::span<const std::uint32_t> chosen, Buffer<ColumnMoments>& moments) {
   struct Sums {
     CompensatedSum first, second;
     double lowest = INFINITY, highest = -INFINITY;
@@ -90,28 +95,28 @@ void refine(const SparseView& matrix, std::span<const double> weights, std::span
     }
   }
   for (std::size_t at = 0; at < chosen.size(); ++at) {
-    const double error = cluster().total(sums[at].first.value());
-    const double second = cluster().total(sums[at].second.value());
-    sums[at].lowest = -cluster().largest(-sums[at].lowest);
-    sums[at].highest = cluster().largest(sums[at].highest);
+    const double error = cluster.total(sums[at].first.value());
+    const double second = cluster.total(sums[at].second.value());
+    sums[at].lowest = -cluster.largest(-sums[at].lowest);
+    sums[at].highest = cluster.largest(sums[at].highest);
     ColumnMoments& column = moments[chosen[at]];
     column = differ_only_by_rounding(sums[at].lowest, sums[at].highest)
                  ? ColumnMoments{sums[at].lowest, 0}
-                 : ColumnMoments{column.mean + error, larger(second - error * error, 0x1p-50 * second)};
+                 : ColumnMoments{column.mean + error, larger(second - error * error, kCancellation * second)};
   }
 }
 
 }  // namespace
 
-Buffer<ColumnMoments> column_moments(const SparseView& matrix, std::span<const double> weights) {
-  Buffer<ColumnMoments> moments = raw_moments(matrix, weights);
+Buffer<ColumnMoments> column_moments(Cluster& cluster, const SparseView& matrix, std::span<const double> weights) {
+  Buffer<ColumnMoments> moments = raw_moments(cluster, matrix, weights);
   std::vector<std::uint32_t> cancelled;
   for (std::uint32_t column = 0; column < matrix.columns; ++column) {
     ColumnMoments& found = moments[column];
     found.variance = larger(found.variance - found.mean * found.mean, 0);
     if (found.is_offset()) cancelled.push_back(column);
   }
-  if (!cancelled.empty()) refine(matrix, weights, cancelled, moments);
+  if (!cancelled.empty()) refine(cluster, matrix, weights, cancelled, moments);
   return moments;
 }
 
@@ -131,6 +136,9 @@ SparseMatrix shift_columns(const SparseView& matrix, std::span<const ColumnShift
   SparseMatrix shifted;
   shifted.columns = matrix.columns;
   shifted.type = ValueType::doubles;
+  shifted.offsets = Buffer<std::uint64_t>::zeros(1, matrix.spill);
+  shifted.indices = Buffer<std::uint32_t>::in(matrix.spill);
+  shifted.doubles = Buffer<double>::in(matrix.spill);
   const auto append = [&](std::uint32_t column, double value) {
     shifted.indices.push_back(column);
     shifted.doubles.push_back(value);

@@ -4,8 +4,12 @@
 #include <vector>
 
 #include "data/sparse_matrix.hpp"
+#include "runtime/cluster.hpp"
 
 namespace sparsefit {
+
+/// A squared mean of so many variances costs a sum over the column eight bits.
+constexpr double kOffsetRatio = 256;
 
 /// A column's weighted mean and variance, with absent entries as zeros.
 struct ColumnMoments {
@@ -14,11 +18,11 @@ struct ColumnMoments {
 
   [[nodiscard]] double mean_square() const { return variance + mean * mean; }
   /// The offset dwarfs the spread, so that sums over the column cancel.
-  [[nodiscard]] bool is_offset() const { return mean * mean > 256 * variance; }
+  [[nodiscard]] bool is_offset() const { return mean * mean > kOffsetRatio * variance; }
 };
 
 /// `weights` sum to 1. The variance of a column that is constant, even if only up to rounding, is exactly 0.
-Buffer<ColumnMoments> column_moments(const SparseView& matrix, std::span<const double> weights);
+Buffer<ColumnMoments> column_moments(Cluster& cluster, const SparseView& matrix, std::span<const double> weights);
 
 /// The same without a pass, for a matrix of ones whose rows weigh the same.
 Buffer<ColumnMoments> indicator_moments(std::span<const std::uint64_t> counts, std::uint64_t rows);

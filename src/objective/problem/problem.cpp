@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "objective/problem/limits.hpp"
-#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 namespace {
@@ -17,19 +16,23 @@ constexpr std::uint64_t kMostCompensatedWork = 100'000;
 
 }  // namespace
 
-Problem::Problem(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out)
-    : data_(data),
-      targets_(make_targets(data, options, held_out)),
+Problem::Problem(Context context, const Dataset& data, const FitOptions& options,
+                 std::span<const std::uint8_t> held_out)
+    : context_(std::move(context)),
+      data_(data),
+      targets_(make_targets(context_.cluster, data, options, held_out)),
       intercept_(options.intercept),
       standardize_(options.standardize),
       rows_{data.matrix, targets_.loss, targets_.outputs, targets_.values, targets_.weights} {
+  rows_.cluster = &context_.cluster;
   check_magnitudes(options);
   // A lone centred feature has nothing to cancel against.
   rows_.compensated_products = features() > 1 && data.total_nonzeros * outputs() <= kMostCompensatedWork;
-  const bool weigh_the_same = data.weights.empty() && options.class_weight.empty() && held_out.empty();
-  const bool counts_suffice = !cluster().any(!weigh_the_same) && data.has_only_ones() && data.total_rows < UINT32_MAX;
+  const bool weigh_the_same = data.weights.empty() && !options.weighs_classes() && held_out.empty();
+  const bool counts_suffice =
+      !context_.cluster.any(!weigh_the_same) && data.has_only_ones() && data.total_rows < UINT32_MAX;
   moments_ = counts_suffice ? indicator_moments(data.features.counts, data.total_rows)
-                            : column_moments(data.matrix, targets_.weights);
+                            : column_moments(context_.cluster, data.matrix, targets_.weights);
   if (intercept_) shift_offset_columns();
   for (std::size_t column = 0; column < features(); ++column) {
     const double unit = penalty_unit(column);
@@ -38,7 +41,7 @@ Problem::Problem(const Dataset& data, const Options& options, std::span<const st
   }
 }
 
-void Problem::check_magnitudes(const Options& options) const {
+void Problem::check_magnitudes(const FitOptions& options) const {
   const ValueRange& range = data_.range;
   if (larger(range.highest, -range.lowest) <= kHugeValue && range.least_magnitude >= kTinyValue) return;
   auto largest = Buffer<double>::zeros(features());
@@ -46,11 +49,11 @@ void Problem::check_magnitudes(const Options& options) const {
     data_.matrix.for_each_in_row(
         row, [&](std::uint32_t column, double value) { largest[column] = larger(largest[column], std::fabs(value)); });
   }
-  cluster().maximise(largest);
+  context_.cluster.maximise(largest);
   // Under a penalty on its own scale, a tiny feature simply has no effect.
-  const bool tiny_matters = standardize_ || (!options.has_l1() && !options.has_l2());
+  const bool tiny_matters = standardize_ || (!options.penalty.has_l1() && !options.penalty.has_l2());
   for (const std::uint32_t column : data_.features.columns_by_id) {
-    if (largest[column] > kHugeValue || (tiny_matters && largest[column] < kTinyValue)) {
+    if (largest[column] > kHugeValue || (tiny_matters && largest[column] > 0 && largest[column] < kTinyValue)) {
       throw InputError(
           fmt::format("{}: feature {} has values of size {}, outside the range 1e-150 to 1e150 in which "
                       "their squares can be computed. Rescale that feature.",
@@ -71,7 +74,8 @@ void Problem::shift_offset_columns() {
   if (shifts_.empty()) return;
   shifted_ = shift_columns(data_.matrix, shifts_);
   rows_.matrix = shifted_.view();
-  moments_ = column_moments(rows_.matrix, targets_.weights);
+  rows_.matrix.spill = data_.matrix.spill;
+  moments_ = column_moments(context_.cluster, rows_.matrix, targets_.weights);
 }
 
 std::uint64_t Problem::occurrences(std::size_t column) const {
@@ -79,14 +83,14 @@ std::uint64_t Problem::occurrences(std::size_t column) const {
   return is_shifted ? data_.total_rows : data_.features.counts[column];
 }
 
-Penalty Problem::penalty(const Options& options) const {
-  Penalty penalty{options.l1.value_or(0), options.l2.value_or(0)};
-  if (!options.has_direct_penalty()) {
-    const double strength = 1 / (options.c * targets_.total_weight);
-    penalty = {options.l1_ratio * strength, (1 - options.l1_ratio) * strength};
+Penalty Problem::penalty(const FitOptions& options) const {
+  Penalty penalty{options.penalty.l1.value_or(0), options.penalty.l2.value_or(0)};
+  if (!options.penalty.is_direct()) {
+    const double strength = 1 / (options.penalty.c * targets_.total_weight);
+    penalty = {options.penalty.l1_ratio * strength, (1 - options.penalty.l1_ratio) * strength};
   }
-  // Beyond 1e290 every weight is zero to all digits.
-  return {smaller(penalty.l1 / targets_.scale, 1e290), smaller(penalty.l2, 1e290)};
+  // Beyond this cap, every weight is zero to all digits.
+  return {smaller(penalty.l1 / targets_.scale, kVast), smaller(penalty.l2, kVast), options.penalty.shape};
 }
 
 CompensatedSum Problem::intercept_offset(std::span<const double> weights, std::size_t output) const {
@@ -137,6 +141,7 @@ Buffer<double> Problem::weights_of(const Model& model) const {
 
 Model Problem::empty_model() const {
   Model model;
+  model.loss = targets_.loss;
   model.classes = targets_.classes;
   model.positive_class = targets_.positive_class;
   model.intercept.resize(outputs());

@@ -8,23 +8,18 @@
 #include "model/model.hpp"
 #include "objective/problem/column_statistics.hpp"
 #include "objective/problem/targets.hpp"
+#include "runtime/context.hpp"
 
 namespace sparsefit {
-
-struct Penalty {
-  double l1 = 0;
-  double l2 = 0;
-
-  [[nodiscard]] bool is_none() const { return l1 == 0 && l2 == 0; }
-};
 
 /// A data set prepared for fitting, in host memory. It differs from the user's problem only by exact shifts of
 /// columns and labels and an exact scaling of the labels. "Weights" are the solvers' (columns + 1) × outputs array.
 class Problem {
  public:
   /// `data` must outlive the problem. Rows flagged in `held_out` are ignored.
-  Problem(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out = {});
+  Problem(Context context, const Dataset& data, const FitOptions& options, std::span<const std::uint8_t> held_out = {});
 
+  [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Dataset& data() const { return data_; }
   [[nodiscard]] const Targets& targets() const { return targets_; }
   [[nodiscard]] const TrainingRows& rows() const { return rows_; }
@@ -50,7 +45,7 @@ class Problem {
     return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(data_.total_rows));
   }
   /// The penalty that the options ask for, in the problem's units.
-  [[nodiscard]] Penalty penalty(const Options& options) const;
+  [[nodiscard]] Penalty penalty(const FitOptions& options) const;
   /// The user's objective is the problem's times this.
   [[nodiscard]] double value_unit() const { return targets_.scale * targets_.scale; }
 
@@ -63,13 +58,14 @@ class Problem {
   [[nodiscard]] std::vector<double> intercepts_as_written(std::span<const double> weights) const;
 
  private:
-  void check_magnitudes(const Options& options) const;
+  void check_magnitudes(const FitOptions& options) const;
   void shift_offset_columns();
   /// The model's intercept minus the problem's, both in the problem's units.
   [[nodiscard]] CompensatedSum intercept_offset(std::span<const double> weights, std::size_t output) const;
   [[nodiscard]] std::vector<double> written_intercepts(std::span<const double> weights) const;
   [[nodiscard]] double read_intercept(double written, std::span<const double> weights, std::size_t output) const;
 
+  Context context_;
   const Dataset& data_;
   Targets targets_;
   bool intercept_;

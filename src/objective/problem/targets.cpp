@@ -13,26 +13,36 @@
 #include "objective/problem/limits.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
-#include "spec/class_weights.hpp"
 
 namespace sparsefit {
 namespace {
+
+/// Beyond so many labels, classes need this many rows each on average, or the labels look like measurements.
+constexpr std::size_t kFewClasses = 10;
+constexpr std::size_t kLeastRowsPerClass = 4;
+/// Beyond so many, they look like measurements once their number nears the root of the rows'.
+constexpr std::size_t kManyClasses = 100;
+/// Labels this many widths from zero are within a factor of 2 of their middle, so differences from it are exact.
+constexpr double kBandDistance = 4;
+/// A scale below 2 to this power would be subnormal.
+constexpr int kLowestExponent = -1000;
 
 bool looks_like_regression(const LabelSet& labels, std::size_t rows) {
   const std::size_t distinct = labels.distinct.size();
   if (labels.words || distinct <= 2) return labels.too_many;
   const auto is_fraction = [](const Label& label) { return label.value != std::floor(label.value); };
-  return std::ranges::any_of(labels.distinct, is_fraction) || (distinct > 10 && 4 * distinct > rows) ||
-         (distinct > 100 && distinct * distinct > 4 * rows);
+  return std::ranges::any_of(labels.distinct, is_fraction) ||
+         (distinct > kFewClasses && kLeastRowsPerClass * distinct > rows) ||
+         (distinct > kManyClasses && distinct * distinct > kLeastRowsPerClass * rows);
 }
 
-void check_classes(const Dataset& data, const Options& options) {
+void check_classes(const Dataset& data, const FitOptions& options) {
   const LabelSet& labels = data.label_set;
   if (labels.too_many) {
     throw InputError(fmt::format("{}: more than {}: they look like a regression target. Pass --loss squared.",
                                  data.name, counted(kMostClasses, "distinct label")));
   }
-  if (!options.given.contains("loss") && looks_like_regression(labels, data.total_rows)) {
+  if (options.doubts_classes && looks_like_regression(labels, data.total_rows)) {
     throw InputError(fmt::format(
         "{}: the {}, from {} to {}, look like a regression target. Pass --loss squared, or --loss logistic if they "
         "are classes.",
@@ -64,7 +74,7 @@ std::size_t find_class(const Dataset& data, const Targets& targets, const std::s
 }
 
 /// Applies the class weights to `targets.weights`, and returns each class's total.
-std::vector<double> weigh_classes(const Dataset& data, const Options& options, Targets& targets) {
+std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
   const std::size_t count = targets.classes.size();
   std::vector<CompensatedSum> sums(count);
   for (std::size_t row = 0; row < targets.values.size(); ++row) {
@@ -72,14 +82,14 @@ std::vector<double> weigh_classes(const Dataset& data, const Options& options, T
   }
   std::vector<double> totals(count);
   std::ranges::transform(sums, totals.begin(), &CompensatedSum::value);
-  cluster().sum(totals);
+  cluster.sum(totals);
 
   std::vector<double> factors(count, 1);
-  if (options.class_weight == "balanced") {
+  if (options.balances_classes) {
     const double share = cpu::sum(totals) / static_cast<double>(count);
     for (std::size_t k = 0; k < count; ++k) factors[k] = share / totals[k];
   } else {
-    for (const auto& [label, weight] : parse_class_weights(options.class_weight)) {
+    for (const auto& [label, weight] : options.class_weights) {
       factors[find_class(data, targets, label, "--class-weight")] = weight;
     }
   }
@@ -90,7 +100,7 @@ std::vector<double> weigh_classes(const Dataset& data, const Options& options, T
     }
     totals[k] *= factors[k];
   }
-  if (!options.class_weight.empty()) {
+  if (options.weighs_classes()) {
     parallel_elements(targets.values.size(), [&](std::size_t row) {
       targets.weights[row] *= factors[static_cast<std::size_t>(targets.values[row])];
     });
@@ -98,8 +108,8 @@ std::vector<double> weigh_classes(const Dataset& data, const Options& options, T
   return totals;
 }
 
-void normalise_weights(const Dataset& data, Targets& targets) {
-  const double total = targets.total_weight = cluster().total(cpu::sum(targets.weights));
+void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets) {
+  const double total = targets.total_weight = cluster.total(cpu::sum(targets.weights));
   if (total == 0) throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
   if (!(total >= kTinyValue && total <= kHugeValue)) {
     throw InputError(data.name + ": the row weights sum to more than 1e150 or less than 1e-150. Rescale them.");
@@ -121,7 +131,7 @@ void describe_null_classifier(const std::vector<double>& totals, bool intercept,
     targets.null_value -= share * logs.back();
     targets.null_curvature += share * rest / count;
   }
-  if (targets.loss == Loss::logistic) {
+  if (targets.outputs == 1) {
     targets.null_intercepts = {logs[targets.positive_class] - logs[1 - targets.positive_class]};
     return;
   }
@@ -129,11 +139,16 @@ void describe_null_classifier(const std::vector<double>& totals, bool intercept,
   for (const double log : logs) targets.null_intercepts.push_back(intercept ? log - mean : 0);
 }
 
-void prepare_classes(const Dataset& data, const Options& options, Targets& targets) {
+void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
   check_classes(data, options);
   for (const Label& label : data.label_set.distinct) targets.classes.push_back(label.spelling);
   const std::size_t count = targets.classes.size();
-  targets.loss = count == 2 ? Loss::logistic : Loss::softmax;
+  const std::string_view name = traits_of(options.loss).name;
+  const std::optional<Loss> suited = loss_named(name, count);
+  if (!suited)
+    throw InputError(
+        fmt::format("{}: the {} loss cannot take {}. Pass --loss logistic.", data.name, name, counted(count, "class")));
+  if (suited->index() != targets.loss.index()) targets.loss = *suited;
   targets.outputs = count == 2 ? 1 : count;
   if (!options.positive_class.empty()) {
     if (count > 2) {
@@ -147,8 +162,8 @@ void prepare_classes(const Dataset& data, const Options& options, Targets& targe
   parallel_elements(targets.values.size(), [&](std::size_t row) {
     targets.values[row] = static_cast<double>(data.label_set.index_of(data.labels[row]));
   });
-  const std::vector<double> totals = weigh_classes(data, options, targets);
-  normalise_weights(data, targets);
+  const std::vector<double> totals = weigh_classes(cluster, data, options, targets);
+  normalise_weights(cluster, data, targets);
   if (count == 2) {
     const auto positive = static_cast<double>(targets.positive_class);
     for (double& value : targets.values) value = 1 - 2 * std::fabs(value - positive);
@@ -156,70 +171,89 @@ void prepare_classes(const Dataset& data, const Options& options, Targets& targe
   describe_null_classifier(totals, options.intercept, targets);
 }
 
-void describe_null_regression(bool intercept, Targets& targets) {
+template <ScalarLoss L>
+void describe_null_regression(const L& loss, Cluster& cluster, bool intercept, const SpillSpace* spill,
+                              Targets& targets) {
   const auto weighted_total = [&](std::span<const double> values) {
     double own = 0;
     if (!values.empty()) cpu::column_sums(targets.weights, values, {&own, 1});
-    return cluster().total(own);
+    return cluster.total(own);
   };
-  double mean = 0;
-  if (intercept) mean = weighted_total(targets.values);
-  Buffer<double> squares(targets.values.size());
-  std::ranges::transform(targets.values, squares.begin(), [&](double y) { return 0.5 * (y - mean) * (y - mean); });
-  targets.null_value = weighted_total(squares);
-  targets.null_intercepts = {mean};
+  const double z = intercept ? loss.margin_for(weighted_total(targets.values)) : 0;
+  auto terms = Buffer<double>::in(spill, targets.values.size());
+  const auto total_of = [&](double Taylor::* part) {
+    std::ranges::transform(targets.values, terms.begin(),
+                           [&](double y) { return loss.at(L::kTraits.is_quadratic ? z - y : z, y).*part; });
+    return weighted_total(terms);
+  };
+  targets.null_value = total_of(&Taylor::value);
+  if (!L::kTraits.is_quadratic) targets.null_curvature = total_of(&Taylor::curvature);
+  targets.null_intercepts = {z};
 }
 
-void prepare_regression(const Dataset& data, const Options& options, Targets& targets) {
+void rescale_labels(double lowest, double highest, bool intercept, Targets& targets) {
+  // Within a narrow band far from zero, subtracting a member is exact.
+  if (intercept && smaller(std::fabs(lowest), std::fabs(highest)) > kBandDistance * (highest - lowest))
+    targets.shift = lowest + (highest - lowest) / 2;
+  const double reach = larger(highest - targets.shift, targets.shift - lowest);
+  if (reach > 0 && (reach > kOrdinaryScale || reach < 1 / kOrdinaryScale))
+    targets.scale = std::ldexp(1.0, std::max(std::ilogb(reach), kLowestExponent));
+  if (targets.shift == 0 && targets.scale == 1) return;
+  for (std::size_t row = 0; row < targets.values.size(); ++row)
+    targets.values[row] = targets.weights[row] > 0 ? (targets.values[row] - targets.shift) / targets.scale : 0;
+}
+
+template <ScalarLoss L>
+void prepare_regression(const L& loss, Cluster& cluster, const Dataset& data, const FitOptions& options,
+                        Targets& targets) {
   if (data.label_set.words) {
     const Label& word = data.label_set.distinct[0];
-    throw InputError(
-        fmt::format("{}:1: {}: the squared loss needs numbers as labels. Pass --loss logistic for classes.", word.place,
-                    quote(word.spelling)));
+    throw InputError(fmt::format("{}:1: {}: the {} loss needs numbers as labels. Pass --loss logistic for classes.",
+                                 word.place, quote(word.spelling), L::kTraits.name));
   }
-  normalise_weights(data, targets);
+  normalise_weights(cluster, data, targets);
   double lowest = INFINITY;
   double highest = -lowest;
   for (std::size_t row = 0; row < data.labels.size(); ++row) {
+    if (!loss.accepts(data.labels[row])) {
+      throw InputError(fmt::format(
+          "{}: row {} has the label {}, which the {} loss cannot take. Correct it, or choose another --loss.",
+          data.name, data.first_row + row + 1, data.labels[row], L::kTraits.name));
+    }
     targets.values[row] = targets.weights[row] > 0 ? data.labels[row] : 0;
     lowest = targets.weights[row] > 0 ? smaller(lowest, data.labels[row]) : lowest;
     highest = targets.weights[row] > 0 ? larger(highest, data.labels[row]) : highest;
   }
-  lowest = -cluster().largest(-lowest);
-  highest = cluster().largest(highest);
+  lowest = -cluster.largest(-lowest);
+  highest = cluster.largest(highest);
   if (larger(highest, -lowest) > kHugeValue) {
     throw InputError(data.name + ": a label is beyond ±1e150, so its square could overflow. Rescale the labels.");
   }
-  // Within a narrow band far from zero, subtracting a member is exact.
-  if (options.intercept && smaller(std::fabs(lowest), std::fabs(highest)) > 4 * (highest - lowest)) {
-    targets.shift = lowest + (highest - lowest) / 2;
-  }
-  const double reach = larger(highest - targets.shift, targets.shift - lowest);
-  if (reach > 0 && (reach > kOrdinaryScale || reach < 1 / kOrdinaryScale)) {
-    targets.scale = std::ldexp(1.0, std::max(std::ilogb(reach), -1000));
-  }
-  if (targets.shift != 0 || targets.scale != 1) {
-    for (std::size_t row = 0; row < data.labels.size(); ++row) {
-      targets.values[row] = targets.weights[row] > 0 ? (targets.values[row] - targets.shift) / targets.scale : 0;
-    }
-  }
-  describe_null_regression(options.intercept, targets);
+  if (L::kTraits.is_quadratic) rescale_labels(lowest, highest, options.intercept, targets);
+  describe_null_regression(loss, cluster, options.intercept, data.matrix.spill, targets);
 }
 
 }  // namespace
 
-Targets make_targets(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out) {
+Targets make_targets(Cluster& cluster, const Dataset& data, const FitOptions& options,
+                     std::span<const std::uint8_t> held_out) {
   const std::size_t rows = data.matrix.rows;
   if (data.total_rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
   Targets targets;
-  targets.values.resize(rows);
-  targets.weights = data.weights.empty() ? Buffer<double>(rows, 1) : Buffer<double>(std::span(data.weights));
+  targets.loss = options.loss;
+  targets.values = Buffer<double>::in(data.matrix.spill, rows);
+  targets.weights = Buffer<double>::in(data.matrix.spill, rows);
+  for (std::size_t row = 0; row < rows; ++row) targets.weights[row] = data.weight(row);
   for (std::size_t row = 0; row < held_out.size(); ++row) targets.weights[row] *= held_out[row] == 0 ? 1 : 0;
-  if (options.is_regression()) {
-    prepare_regression(data, options, targets);
-  } else {
-    prepare_classes(data, options, targets);
-  }
+  std::visit(
+      [&]<class L>(const L& loss) {
+        if constexpr (L::kTraits.is_classifier()) {
+          prepare_classes(cluster, data, options, targets);
+        } else {
+          prepare_regression(loss, cluster, data, options, targets);
+        }
+      },
+      options.loss);
   return targets;
 }
 

@@ -5,18 +5,19 @@
 #include <vector>
 
 #include "data/dataset.hpp"
-#include "spec/loss.hpp"
+#include "runtime/cluster.hpp"
+#include "spec/loss/loss.hpp"
 #include "spec/options.hpp"
 
 namespace sparsefit {
 
 /// The labels and row weights as the loss wants them.
 struct Targets {
-  Loss loss = Loss::squared;
+  Loss loss;
   std::size_t outputs = 1;
   std::vector<std::string> classes;
   std::size_t positive_class = 1;
-  Buffer<double> values;    ///< see Loss
+  Buffer<double> values;    ///< see Labels
   Buffer<double> weights;   ///< row weight · class weight / total_weight
   double total_weight = 0;  ///< S
 
@@ -31,6 +32,7 @@ struct Targets {
 };
 
 /// Rows flagged in `held_out` get no weight. Throws InputError for labels that the options cannot train on.
-Targets make_targets(const Dataset& data, const Options& options, std::span<const std::uint8_t> held_out = {});
+Targets make_targets(Cluster& cluster, const Dataset& data, const FitOptions& options,
+                     std::span<const std::uint8_t> held_out = {});
 
 }  // namespace sparsefit

@@ -12,10 +12,20 @@
 namespace sparsefit {
 namespace {
 
+/// A part must have so much work per cell of its private matrix, and in all, to repay clearing and adding it.
+constexpr std::size_t kWorkPerCell = 50;
+constexpr std::size_t kLeastPartWork = 200'000;
+/// Bounds the memory of those matrices.
+constexpr std::size_t kMostGramParts = 8;
+/// Each QR redoes the triangle on top, so the block below is so many times as high, and never tiny.
+constexpr Eigen::Index kBlockHeights = 3;
+constexpr Eigen::Index kLeastBlockRows = 256;
+
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
+/// Some tens of milliseconds.
 constexpr std::size_t kWorkBetweenChecks = 100'000'000;
 
 struct Entry {
@@ -61,7 +71,7 @@ bool add_half_gram(const LossCurvature& source, std::size_t begin, std::size_t e
     if (weight == 0) continue;
     gather_row(source, row, entries);
     if (outputs == 1) {
-      const double curvature = curvature_from_derivative(rows.loss, source.derivative[row], weight);
+      const double curvature = curvature_of(rows.loss, source.derivative[row], rows.targets[row], weight);
       for (std::size_t a = 0; a < entries.size(); ++a) {
         double* target = &half(0, entries[a].column);
         const double factor = curvature * entries[a].value;
@@ -108,7 +118,7 @@ void write_root_rows(const LossCurvature& source, std::size_t row, const VectorX
   const TrainingRows& rows = source.rows;
   const double weight = rows.weights[row];
   if (rows.outputs == 1) {
-    out = std::sqrt(curvature_from_derivative(rows.loss, source.derivative[row], weight)) * centred.transpose();
+    out = std::sqrt(curvature_of(rows.loss, source.derivative[row], rows.targets[row], weight)) * centred.transpose();
     return;
   }
   // diag p − p pᵀ = BᵀB for B = diag(√p) (I − 1 pᵀ).
@@ -128,7 +138,8 @@ MatrixXd LossCurvature::gram() const {
   const auto size = static_cast<Index>(rows.parameter_count());
   const std::size_t entries = (rows.matrix.nonzeros() + rows.matrix.rows) * rows.outputs;
   const std::size_t work = entries / (rows.matrix.rows + 1) * entries;
-  const std::size_t parts = std::clamp<std::size_t>(work / (50 * size * size + 200'000), 1, 8);
+  const std::size_t parts =
+      std::clamp<std::size_t>(work / (kWorkPerCell * size * size + kLeastPartWork), 1, kMostGramParts);
   const auto cuts = cut_rows(rows.matrix, parts);
   std::vector<MatrixXd> halves(parts);
   std::atomic<bool> is_whole = true;
@@ -136,9 +147,9 @@ MatrixXd LossCurvature::gram() const {
     halves[part].setZero(size, size);
     if (!add_half_gram(*this, cuts[part], cuts[part + 1], halves[part])) is_whole = false;
   });
-  if (cluster().any(!is_whole)) throw CutShort();
+  if (rows.cluster->any(!is_whole)) throw CutShort();
   for (std::size_t part = 1; part < parts; ++part) halves[0] += halves[part];
-  cluster().sum({halves[0].data(), static_cast<std::size_t>(halves[0].size())});
+  rows.cluster->sum({halves[0].data(), static_cast<std::size_t>(halves[0].size())});
   MatrixXd whole = halves[0] + halves[0].transpose();
   centre_columns(*this, whole);
   whole.transposeInPlace();
@@ -150,8 +161,9 @@ MatrixXd LossCurvature::triangular_factor(const MatrixXd& start) const {
   const auto size = static_cast<Index>(rows.parameter_count());
   const auto outputs = static_cast<Index>(rows.outputs);
   const std::size_t features = rows.matrix.columns;
-  MatrixXd stack = MatrixXd::Zero(std::max(start.rows(), size) + std::max<Index>(3 * size, 256), size);
-  if (cluster().leads()) stack.topRows(start.rows()) = start;
+  MatrixXd stack =
+      MatrixXd::Zero(std::max(start.rows(), size) + std::max<Index>(kBlockHeights * size, kLeastBlockRows), size);
+  if (rows.cluster->leads()) stack.topRows(start.rows()) = start;
   Index filled = std::max(start.rows(), size);
   VectorXd centred(features + 1);
   bool is_cut = false;
@@ -168,13 +180,13 @@ MatrixXd LossCurvature::triangular_factor(const MatrixXd& start) const {
     write_root_rows(*this, row, centred, stack.middleRows(filled, outputs));
     filled += outputs;
   }
-  if (cluster().any(is_cut)) throw CutShort();
+  if (rows.cluster->any(is_cut)) throw CutShort();
   compress(stack, filled);
   MatrixXd own = stack.topRows(size);
-  if (cluster().size() == 1) return own;
+  if (rows.cluster->size() == 1) return own;
   // The factor of all rows is the factor of the ranks' factors, stacked.
   stack.setZero();
-  for (const std::string& part : cluster().gather(bytes_of(own))) {
+  for (const std::string& part : rows.cluster->gather(bytes_of(own))) {
     part.copy(reinterpret_cast<char*>(own.data()), part.size());
     stack.middleRows(size, size) = own;
     compress(stack, 2 * size);

@@ -7,6 +7,13 @@
 namespace sparsefit {
 namespace {
 
+/// The least share of the uncentred diagonal that counts as a parameter's own.
+constexpr double kCentringFloor = 1e-6;
+/// The rescaling of a smaller diagonal could overflow.
+constexpr double kLeastDiagonal = 1e-280;
+/// With a reciprocal condition above this, Cholesky keeps seven digits and the ridge changes three.
+constexpr double kTrustedCondition = 1e-9;
+
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
@@ -32,7 +39,7 @@ class DenseSystem final : public NewtonSystem {
     Buffer<double> staging;
     const auto sides = free.empty() ? free : objective_.backend().on_host(free, staging);
     // The squared loss has one Hessian.
-    if (rows_.loss != Loss::squared || gram_.size() == 0) {
+    if (!rows_.traits().is_quadratic || gram_.size() == 0) {
       gram_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.gram();
       objective_.count_passes(dense_newton_passes(objective_.problem()));
     }
@@ -41,13 +48,13 @@ class DenseSystem final : public NewtonSystem {
     for (Index i = 0; i < hessian.rows(); ++i) hessian(i, i) += coordinates_.l2[feature_of(i)];
     for (const Index first : shift_invariant_) hessian.block(first, first, outputs(), outputs()).array() += pin(first);
     // Centring leaves errors of about ε times the uncentred diagonal, which rescaling must not blow up.
-    const double floor = 1e-6 * gram_.diagonal().tail(outputs()).maxCoeff();
+    const double floor = kCentringFloor * gram_.diagonal().tail(outputs()).maxCoeff();
     unit_.resize(static_cast<Index>(free_.size()));
     for (Index at = 0; at < unit_.size(); ++at) {
       const Index i = free_[static_cast<std::size_t>(at)];
       const double centre = coordinates_.centre[feature_of(i)] * coordinates_.scale[feature_of(i)];
       const double diagonal = larger(hessian(i, i), floor * centre * centre * curvature());
-      unit_[at] = diagonal > 1e-280 ? 1 / std::sqrt(diagonal) : 1;
+      unit_[at] = diagonal > kLeastDiagonal ? 1 / std::sqrt(diagonal) : 1;
     }
     MatrixXd reduced = unit_.asDiagonal() * hessian(free_, free_) * unit_.asDiagonal();
     reduced.diagonal().array() += kRidge;
@@ -55,7 +62,7 @@ class DenseSystem final : public NewtonSystem {
     uses_qr_ = false;
     if (free_.empty()) return;
     const bool failed = cholesky_.info() != Eigen::Success;
-    trusted_ = !failed && cholesky_.rcond() > 1e-9;
+    trusted_ = !failed && cholesky_.rcond() > kTrustedCondition;
     if (failed || (!trusted_ && qr_work() < kCheapQr)) factor_by_qr();
   }
 
@@ -69,7 +76,7 @@ class DenseSystem final : public NewtonSystem {
     if (!uses_qr_) {
       solution = cholesky_.solve(right);
       // The ridge leaves the residual kRidge · solution, which a curvature of 1e-16 would magnify.
-      result = {right.dot(solution), trusted_ ? 0 : (kRidge * solution).squaredNorm() / 1e-16};
+      result = {right.dot(solution), trusted_ ? 0 : (kRidge * solution).squaredNorm() / kLeastCurvature};
       if (result.doubt > larger(result.decrement, goal.doubt)) factor_by_qr();
     }
     if (uses_qr_) {
@@ -111,13 +118,13 @@ class DenseSystem final : public NewtonSystem {
       }
       // Softmax ignores a number added to all of a feature's weights, so without a penalty that direction is flat.
       const bool unpenalised = j == rows_.matrix.columns || objective_.penalty().is_none();
-      if (rows_.loss == Loss::softmax && unpenalised) shift_invariant_.push_back(static_cast<Index>(first));
+      if (rows_.outputs > 1 && unpenalised) shift_invariant_.push_back(static_cast<Index>(first));
     }
   }
 
   void factor_by_qr() {
     const Index size = gram_.rows();
-    if (rows_.loss != Loss::squared || root_.size() == 0) {
+    if (!rows_.traits().is_quadratic || root_.size() == 0) {
       MatrixXd start = MatrixXd::Zero(size + static_cast<Index>(shift_invariant_.size()), size);
       for (Index i = 0; i < size; ++i) start(i, i) = std::sqrt(coordinates_.l2[feature_of(i)]);
       Index row = size;

@@ -5,15 +5,19 @@
 namespace sparsefit {
 namespace {
 
-/// The least eigenvalue that a scaled Hessian is assumed to have, apart from exact zeros.
-constexpr double kLeastCurvature = 1e-16;
+/// Correlation with the features can leave the intercept less curvature than any of them; this allows for it.
+constexpr double kInterceptMargin = 0.1;
+/// Rounding leaves a relative residual of this size.
+constexpr double kLeastResidual = 1e-15;
+/// A doubt that falls further than this in one step has lost its digits, and is computed afresh.
+constexpr double kCancellation = 1e-6;
 
 /// Below every feature's L2 factor in the solvers' coordinates. It stands in for the intercept's, which has none.
 double curvature_floor(const Objective& objective) {
   const Problem& problem = objective.problem();
   const double l2 = objective.penalty().l2;
   const double whole_diagonal = problem.targets().null_curvature * problem.mean_row_square() + l2;
-  return l2 > 0 ? larger(0.1 * l2 / whole_diagonal, kLeastCurvature) : kLeastCurvature;
+  return l2 > 0 ? larger(kInterceptMargin * l2 / whole_diagonal, kLeastCurvature) : kLeastCurvature;
 }
 
 /// Conjugate gradients, preconditioned by the Hessian's current diagonal: under a weak penalty, the curvature of a
@@ -46,7 +50,7 @@ class IterativeSystem final : public NewtonSystem {
     backend_.assign(step, {});
     backend_.assign(residual_, {{-1, gradient}});
     double size = precondition(direction_);
-    const double enough = size * std::pow(larger(goal.relative_residual, 1e-15), 2);
+    const double enough = size * std::pow(larger(goal.relative_residual, kLeastResidual), 2);
     const double rough = size * goal.rough_residual * goal.rough_residual;
     NewtonStep result{0, goal.doubt > 0 ? start_smoothing() : INFINITY};
     for (std::size_t products = 0; products < goal.most_products && size > enough; ++products) {
@@ -106,7 +110,8 @@ class IterativeSystem final : public NewtonSystem {
     backend_.assign(smoothed_step_, {{1 - share, smoothed_step_}, {share, step}});
     backend_.assign(smoothed_residual_, {{1 - share, smoothed_residual_}, {share, residual_}});
     const double after = before + share * parabola[ResidualDoubt::half_slope];
-    return after > 1e-6 * before ? after : doubt_towards_residual()[ResidualDoubt::at_smoothed];  // it cancelled
+    return after > kCancellation * before ? after
+                                          : doubt_towards_residual()[ResidualDoubt::at_smoothed];  // it cancelled
   }
 
   Objective& objective_;

@@ -5,6 +5,14 @@
 namespace sparsefit {
 namespace {
 
+/// Cholesky takes a sixth of the cube, and runs over three times as fast as sparse products.
+constexpr double kFactorSpeedUp = 20;
+/// About what conjugate gradients take per step.
+constexpr double kIterativePasses = 30;
+/// A factorisation of a few milliseconds is always worth its safety.
+constexpr double kFreeWork = 3e6;
+
+/// Beyond this, the few dense matrices take hundreds of megabytes.
 constexpr std::size_t kMostDenseParameters = 2000;
 
 /// The cost of one pass, in multiplications; a row's loss counts as ten.
@@ -20,13 +28,12 @@ double dense_newton_passes(const Problem& problem) {
   const auto rows = static_cast<double>(problem.data().total_rows);
   const double row_length =
       (static_cast<double>(problem.data().total_nonzeros) / rows + 1) * static_cast<double>(problem.outputs());
-  return (rows * row_length * row_length / 2 + std::pow(parameters, 3) / 20) / pass_work(problem);
+  return (rows * row_length * row_length / 2 + std::pow(parameters, 3) / kFactorSpeedUp) / pass_work(problem);
 }
 
 bool prefers_dense_newton(const Problem& problem) {
-  // Conjugate gradients take tens of passes per step. A factorisation of a few milliseconds is always worth its safety.
   const double passes = dense_newton_passes(problem);
-  return passes < 30 || passes * pass_work(problem) < 3e6;
+  return passes < kIterativePasses || passes * pass_work(problem) < kFreeWork;
 }
 
 }  // namespace sparsefit

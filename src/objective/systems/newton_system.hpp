@@ -6,13 +6,16 @@
 
 namespace sparsefit {
 
+/// The least eigenvalue that a scaled Hessian is assumed to have, apart from exact zeros.
+constexpr double kLeastCurvature = 1e-16;
+
 /// When an iterative solve may stop. A direct one ignores it.
 struct SolveGoal {
   double relative_residual = 0;
   double doubt = 0;                  ///< enough once the doubt is this small
   double decrement = INFINITY;       ///< once the decrement is this large, a rough solve does:
   double rough_residual = INFINITY;  ///< one to this relative residual
-  std::size_t most_products = 1000;
+  std::size_t most_products = 1000;  ///< by then, a fresh Hessian helps more
 };
 
 struct NewtonStep {

@@ -9,6 +9,15 @@
 namespace sparsefit {
 namespace {
 
+/// A row's loss costs about as much as so many entries.
+constexpr std::uint64_t kEntriesPerRow = 8;
+/// Some tens of milliseconds, so that a signal is noticed soon.
+constexpr std::uint64_t kWorkPerCall = 10'000'000;
+/// A paged group is fetched between calls, so several must fall within each.
+constexpr std::size_t kCallsPerGroup = 8;
+/// Bounds the list of steps when the batches are tiny.
+constexpr std::size_t kMostStepsPerCall = 4096;
+
 /// Each feature's L2 term spread over the rows that hold it, so that a batch's gradient is unbiased for F
 /// although it touches only the batch's features.
 Buffer<double> decay_per_row(const Problem& problem, double l2) {
@@ -38,26 +47,22 @@ Buffer<double> step_units(const Problem& problem, double l2) {
   return units;
 }
 
-BackwardStrategy strategy_named(std::string_view name) {
-  if (name == "auto") return BackwardStrategy::automatic;
-  return name == "scan" ? BackwardStrategy::scan : BackwardStrategy::sort;
-}
-
 }  // namespace
 
 Adam::Adam(const SolverContext& context)
     : Solver(context),
       options_(context.options),
-      rows_by_rank_(cluster().counts(backend_.rows().matrix.rows)),
+      rows_by_rank_(objective_.cluster().counts(backend_.rows().matrix.rows)),
       rows_(objective_.problem().data().total_rows),
-      batch_size_(std::min(rows_, static_cast<std::size_t>(options_.batch_size))),
+      batch_size_(std::min(rows_, static_cast<std::size_t>(options_.adam.batch_size))),
       batches_(divide_up(rows_, batch_size_)),
       decay_(backend_.adopt(decay_per_row(objective_.problem(), objective_.penalty().l2))),
       scale_(backend_.adopt(step_units(objective_.problem(), objective_.penalty().l2))),
-      moments_(backend_.adopt(Buffer<double>::zeros(2 * point_.weights.size()))),
-      engine_(backend_.adam({options_.beta1, options_.beta2, options_.epsilon, options_.intercept, batch_size_,
-                             strategy_named(options_.backward), decay_, scale_, point_.weights, moments_})),
-      order_(backend_.rows().matrix.rows) {}
+      moments_(backend_.adopt(Buffer<double>::zeros(2 * point_.weights.size(), backend_.rows().matrix.spill))),
+      engine_(backend_.adam({options_.adam.beta1, options_.adam.beta2, options_.adam.epsilon, options_.intercept,
+                             batch_size_, options_.adam.backward, decay_, scale_, point_.weights, moments_,
+                             &objective_.cluster()})),
+      order_(Buffer<std::uint64_t>::in(backend_.rows().matrix.spill, backend_.rows().matrix.rows)) {}
 
 std::vector<std::size_t> Adam::order_rows(const RowGroups& groups, std::mt19937_64& random) {
   std::vector<std::size_t> starts;
@@ -67,7 +72,7 @@ std::vector<std::size_t> Adam::order_rows(const RowGroups& groups, std::mt19937_
     for (const auto& [begin, end] : groups[group]) {
       for (std::size_t row = begin; row < end; ++row) order_.push_back(row);
     }
-    if (options_.shuffle) shuffle(std::span(order_).subspan(starts.back()), random);
+    if (options_.adam.shuffle) shuffle(std::span(order_).subspan(starts.back()), random);
   }
   return starts;
 }
@@ -88,22 +93,22 @@ AdamStep Adam::plan_step(std::size_t batch) const {
 
 double Adam::step_size(std::int64_t step) const {
   const auto t = static_cast<double>(step);
-  const double steps = static_cast<double>(options_.epochs) * static_cast<double>(batches_);
-  const double share = options_.schedule == "linear" ? 1 - (t - 1) / steps : 1;
-  return share * options_.learning_rate * std::sqrt(1 - std::pow(options_.beta2, t)) /
-         (1 - std::pow(options_.beta1, t));
+  const double steps = static_cast<double>(options_.adam.epochs) * static_cast<double>(batches_);
+  const double share = options_.adam.decays_linearly ? 1 - (t - 1) / steps : 1;
+  return share * options_.adam.learning_rate * std::sqrt(1 - std::pow(options_.adam.beta2, t)) /
+         (1 - std::pow(options_.adam.beta1, t));
 }
 
 Progress Adam::step(double /*target*/) {
-  auto random = random_stream(options_.seed, static_cast<std::uint64_t>(epoch_) + (cluster().rank() << 40));
-  const RowGroups groups(backend_.rows().matrix, 1, options_.shuffle ? &random : nullptr);
+  auto random = random_stream(options_.seed, static_cast<std::uint64_t>(epoch_) + (objective_.cluster().rank() << 40));
+  const RowGroups groups(backend_.rows().matrix, 1, options_.adam.shuffle ? &random : nullptr);
   const std::vector<std::size_t> group_starts = order_rows(groups, random);
   engine_->begin_epoch(order_);
-  // The engine gets some tens of milliseconds of work at a time, so that a signal is noticed soon.
-  const std::uint64_t work = (objective_.problem().data().total_nonzeros + 8 * rows_) * objective_.problem().outputs();
-  const std::size_t calls =
-      std::max<std::size_t>(1 + work / 10'000'000, backend_.rows().matrix.paged == 0 ? 1 : 8 * groups.size());
-  const std::size_t steps_at_once = std::min(divide_up(batches_, calls), std::size_t{4096});
+  const std::uint64_t work =
+      (objective_.problem().data().total_nonzeros + kEntriesPerRow * rows_) * objective_.problem().outputs();
+  const std::size_t calls = std::max<std::size_t>(
+      1 + work / kWorkPerCall, backend_.rows().matrix.paged == 0 ? 1 : kCallsPerGroup * groups.size());
+  const std::size_t steps_at_once = std::min(divide_up(batches_, calls), std::size_t{kMostStepsPerCall});
   std::vector<AdamStep> steps;
   std::size_t batch = 0;
   std::size_t group = 0;
@@ -117,5 +122,7 @@ Progress Adam::step(double /*target*/) {
   objective_.evaluate_weights(point_);
   return {point_.value(), std::nullopt};
 }
+
+std::unique_ptr<Solver> make_adam(const SolverContext& context) { return std::make_unique<Adam>(context); }
 
 }  // namespace sparsefit

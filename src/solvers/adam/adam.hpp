@@ -26,7 +26,7 @@ class Adam final : public Solver {
   [[nodiscard]] AdamStep plan_step(std::size_t batch) const;
   [[nodiscard]] double step_size(std::int64_t step) const;
 
-  const Options& options_;
+  const FitOptions& options_;
   std::vector<std::uint64_t> rows_by_rank_;
   std::size_t rows_;  ///< over all ranks
   std::size_t batch_size_;

@@ -15,7 +15,7 @@ struct BoxProblem {
 };
 
 /// The state is linear in the move, so a unit move from a zero state gives a column of the Hessian.
-Eigen::MatrixXd block_hessian(CurvatureModel& model, std::span<Coordinate* const> block) {
+Eigen::MatrixXd block_hessian(CurvatureModel& model, CoordinateList block) {
   const Buffer<double> saved(ConstSpan(model.state()));
   std::ranges::fill(model.state(), 0);
   Eigen::MatrixXd hessian(std::ssize(block), std::ssize(block));
@@ -23,14 +23,14 @@ Eigen::MatrixXd block_hessian(CurvatureModel& model, std::span<Coordinate* const
     const Coordinate& moved = *block.begin()[j];
     model.move(moved, 1);
     for (Eigen::Index i = 0; i < j; ++i) hessian(i, j) = hessian(j, i) = model.slope(*block.begin()[i]);
-    hessian(j, j) = larger(model.slope(moved) + moved.l2, 1e-14) * (1 + kRidge);
+    hessian(j, j) = larger(model.slope(moved) + moved.l2, kLeastStiffness) * (1 + kRidge);
     model.move(moved, -1);
   }
   std::ranges::copy(saved, model.state().begin());
   return hessian;
 }
 
-BoxProblem box_problem(CurvatureModel& model, std::span<Coordinate* const> block) {
+BoxProblem box_problem(CurvatureModel& model, CoordinateList block) {
   const Eigen::Index size = std::ssize(block);
   BoxProblem problem{block_hessian(model, block), Eigen::VectorXd(size), Eigen::VectorXd(size), Eigen::VectorXd(size)};
   for (Eigen::Index i = 0; i < size; ++i) {
@@ -70,6 +70,7 @@ Eigen::VectorXd descend_in_box(const BoxProblem& problem) {
 }  // namespace
 
 std::uint64_t block_step_cost(std::size_t columns, std::uint64_t entries) {
+  // Half of the Hessian is read off the columns, and its dense algebra runs about four times as fast as a sweep.
   return columns * (entries + columns * columns) / 4;
 }
 

@@ -7,6 +7,12 @@
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
+namespace {
+
+/// Stands in for the largest value of an empty column, which is a divisor.
+constexpr float kLeastLargest = 1e-30F;
+
+}  // namespace
 
 ColumnStore::ColumnStore(const SparseView& matrix, std::span<const double> row_weights, const double* scale)
     : matrix_(matrix), row_weights_(row_weights), scale_(scale), slots_(matrix.columns, kAbsent) {
@@ -75,7 +81,7 @@ bool ColumnStore::load(std::span<const std::uint32_t> columns) {
       values[place] = entry.value;
     }
   });
-  largest_.resize(columns_.size(), 1e-30F);
+  largest_.resize(columns_.size(), kLeastLargest);
   parallel_pieces(added, 64, total, [&](std::size_t begin, std::size_t end) {
     for (std::size_t slot = first_slot + begin; slot < first_slot + end; ++slot) {
       for (const float value : std::span(columns_[slot].values, columns_[slot].size))

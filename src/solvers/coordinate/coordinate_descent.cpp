@@ -1,12 +1,26 @@
 #include <algorithm>
 #include <cfloat>
 
-#include "runtime/radix_sort.hpp"
 #include "solvers/coordinate/coordinate_sweeps.hpp"
+#include "solvers/coordinate/trust_region.hpp"
+#include "solvers/coordinate/working_set.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {
 namespace {
+
+/// Sweeps end once they gain this share of the first. Until the working set is complete, a rough solve does.
+constexpr double kFineShare = 0.02;
+constexpr double kRoughShare = 0.1;
+/// Gains are squares of moves, so below this share of the objective the moves are rounding.
+constexpr double kRoundingGain = 1e-32;
+/// A failed step is far too long as a rule, and each trial costs a pass, so it is cut hard.
+constexpr double kBacktracking = 4;
+constexpr double kShortestStep = 1e-12;
+/// A weight that has gone this share of its reach counts as held back by it.
+constexpr double kNearlyAll = 0.99;
+/// A ratio of changes needs two digits above the objective's rounding.
+constexpr double kMeasurableShare = 100 * DBL_EPSILON;
 
 std::unique_ptr<CurvatureModel> make_model(const TrainingRows& rows, bool intercept) {
   return rows.outputs == 1 ? make_one_output_model(rows, intercept) : make_softmax_model(rows, intercept);
@@ -30,15 +44,13 @@ class CoordinateDescent final : public Solver {
     for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
       totals[k] = point_.gradient.data()[first_intercept() + k] / intercept_scale();
     }
-    const bool is_complete = choose_working_set(totals);
+    const bool is_complete = load_working_set(totals);
     objective_.check_time();
     model_->reset(point_.derivative, totals, working_set_);
-    // Until the working set holds every weight that wants to move, a rough solve does.
-    const double share = is_complete ? 0.02 : 0.1;
-    const double floor = 1e-32 * point_.value();
-    const auto entries =
-        static_cast<double>(sweeps_.minimise(*model_, working_set_, {share, floor, objective_.is_due()}));
-    objective_.count_passes(entries / static_cast<double>(2 * rows_.matrix.nonzeros() * at_.outputs + 1));
+    Sweeper sweeper(*model_, objective_.is_due());
+    sweeps_.minimise(sweeper, all_, {is_complete ? kFineShare : kRoughShare, kRoundingGain * point_.value()});
+    objective_.count_passes(static_cast<double>(sweeper.entries()) /
+                            static_cast<double>(2 * rows_.matrix.nonzeros() * at_.outputs + 1));
     objective_.check_time();
     const bool moved = take_step();
     objective_.differentiate(point_);
@@ -50,35 +62,13 @@ class CoordinateDescent final : public Solver {
   [[nodiscard]] double intercept_scale() const { return at_.scale[at_.features]; }
 
   /// The move that changes no margin by more than the radius.
-  [[nodiscard]] double reach_of(std::uint32_t column) const { return radius_ / store_.largest_value(column); }
+  [[nodiscard]] double reach_of(std::uint32_t column) const { return trust_.radius() / store_.largest_value(column); }
 
-  /// The weights that are not zero, and as many again of those that violate optimality most. True if none was left out.
-  bool choose_working_set(std::span<const double> totals) {
+  /// True if no weight that wants to move was left out.
+  bool load_working_set(std::span<const double> totals) {
     const double* u = point_.parameters.data();
     const double* gradient = point_.gradient.data();
-    Buffer<std::size_t> chosen;
-    std::vector<std::pair<double, std::size_t>> violators;
-    for (std::size_t j = 0, i = 0; j < at_.features; ++j) {
-      for (std::size_t k = 0; k < at_.outputs; ++k, ++i) {
-        if (u[i] != 0) {
-          chosen.push_back(i);
-        } else if (std::fabs(gradient[i]) > at_.l1[j]) {
-          violators.emplace_back(at_.l1[j] - std::fabs(gradient[i]), i);
-        }
-      }
-    }
-    const std::size_t room =
-        objective_.penalty().l1 == 0 ? violators.size() : std::max<std::size_t>(chosen.size(), 1000);
-    const bool is_complete = violators.size() <= room;
-    if (!is_complete) {
-      std::ranges::nth_element(violators, violators.begin() + static_cast<std::ptrdiff_t>(room));
-      violators.resize(room);
-    }
-    for (const auto& violator : violators) chosen.push_back(violator.second);
-    // Class by class, so that a sweep finds one class's margins in the cache.
-    Buffer<std::size_t> scratch;
-    radix_sort(chosen, scratch, first_intercept(), [](std::size_t i) { return i; });
-    radix_sort(chosen, scratch, at_.outputs - 1, [&](std::size_t i) { return i % at_.outputs; });
+    const auto [chosen, is_complete] = choose_working_set(at_, u, gradient, objective_.penalty().l1 > 0);
     objective_.check_time();
 
     std::vector<std::uint32_t> columns;
@@ -93,6 +83,8 @@ class CoordinateDescent final : public Solver {
       const double uncentred = gradient[i] + at_.scale[j] * at_.centre[j] * totals[k];
       working_set_.push_back({i, store_[j], k, u[i], u[i], uncentred, at_.l1[j], at_.l2[j], reach_of(j)});
     }
+    all_.clear();
+    for (Coordinate& coordinate : working_set_) all_.push_back(&coordinate);
     return is_complete;
   }
 
@@ -106,31 +98,26 @@ class CoordinateDescent final : public Solver {
     double* u = point_.parameters.data();
     const std::vector<double> intercepts(u + first_intercept(), u + first_intercept() + at_.outputs);
     const double before = point_.value();
-    for (double step = 1;; step = step > 1e-12 ? step / 4 : 0) {
+    for (double step = 1;; step = step > kShortestStep ? step / kBacktracking : 0) {
       for (const Coordinate& at : working_set_)
         u[at.index] = step == 1 ? at.value : (step == 0 ? at.start : at.start + step * (at.value - at.start));
       for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
         u[first_intercept() + k] = intercepts[k] + (step == 0 ? 0 : step * shifts[k] / intercept_scale());
       }
       objective_.evaluate(point_);
-      if (step > 0 && !(point_.value() <= before * (1 + 8 * DBL_EPSILON))) continue;
-      if (rows_.loss != Loss::squared) adapt_radius(step, point_.value() - before);
+      if (step > 0 && !(point_.value() <= before * (1 + kValueRounding))) continue;
+      if (!rows_.traits().is_quadratic) adapt_radius(step, point_.value() - before);
       return step > 0;
     }
   }
 
   /// By the share of the predicted change that came true.
   void adapt_radius(double step, double change) {
-    const double predicted = sweeps_.predicted_change(*model_);
-    const bool is_measurable = -predicted > 100 * DBL_EPSILON * point_.value();
-    const double ratio = is_measurable ? change / predicted : 1;
-    const bool was_bound = std::ranges::any_of(
-        working_set_, [](const Coordinate& at) { return std::fabs(at.value - at.start) > 0.99 * at.reach; });
-    if (step < 1 || (was_bound && ratio < 0.25)) {
-      radius_ *= 0.5;
-    } else if (was_bound && ratio > 0.9) {
-      radius_ *= 1.5;
-    }
+    if (step < 1) return trust_.shrink();
+    const auto met_bound = [](const Coordinate& at) { return std::fabs(at.value - at.start) > kNearlyAll * at.reach; };
+    if (std::ranges::none_of(working_set_, met_bound)) return;
+    const double predicted = model_->penalised_value(all_);
+    trust_.adapt(-predicted > kMeasurableShare * point_.value() ? change / predicted : 1);
   }
 
   const TrainingRows& rows_;
@@ -139,8 +126,8 @@ class CoordinateDescent final : public Solver {
   std::unique_ptr<CurvatureModel> model_;
   CoordinateSweeps sweeps_;
   std::vector<Coordinate> working_set_;
-  /// A trust region. Rows far from the boundary have almost no curvature, so the model alone would throw them across.
-  double radius_ = rows_.loss == Loss::squared ? INFINITY : 3;
+  std::vector<Coordinate*> all_;
+  TrustRegion trust_{rows_.traits().is_quadratic};
 };
 
 }  // namespace

@@ -7,8 +7,12 @@
 
 #include "backend/backend.hpp"
 #include "solvers/coordinate/column_store.hpp"
+#include "spec/penalty/elastic_net.hpp"
 
 namespace sparsefit {
+
+/// Keeps the step along a column without curvature finite. Scaled columns have a curvature near 1.
+constexpr double kLeastStiffness = 1e-14;
 
 /// One weight of the working set.
 struct Coordinate {
@@ -25,12 +29,16 @@ struct Coordinate {
   double mean = 0;          ///< of the column under the rows' curvatures, set by the model
 
   [[nodiscard]] double trusted(double wanted) const { return larger(start - reach, smaller(wanted, start + reach)); }
-  [[nodiscard]] double stiffness() const { return larger(curvature + l2, 1e-14); }
+  /// Of the smooth part, apart from the loss's curvature.
+  [[nodiscard]] double own_slope() const { return gradient + l2 * (value - start); }
+  [[nodiscard]] double stiffness() const { return larger(curvature + l2, kLeastStiffness); }
   /// Of slope · (v − from) + ½ bend · (v − from)² + l1 · |v|, among the trusted values v.
   [[nodiscard]] double minimiser(double from, double slope, double bend) const {
     return trusted(soft_threshold(from - slope / bend, l1 / bend));
   }
 };
+
+using CoordinateList = std::span<Coordinate* const>;
 
 /// The loss's second-order term ½ dᵀHd over a working set, kept through a state that is linear in the move d.
 class CurvatureModel {
@@ -53,11 +61,9 @@ class CurvatureModel {
   [[nodiscard]] virtual std::uint64_t sweep_overhead() const { return 0; }
 
   /// Of the loss's model and the L2 penalty.
-  [[nodiscard]] double smooth_slope(const Coordinate& at) const {
-    return at.gradient + at.l2 * (at.value - at.start) + slope(at);
-  }
+  [[nodiscard]] double smooth_slope(const Coordinate& at) const { return at.own_slope() + slope(at); }
   /// The model plus the penalty, up to a term that stays constant while only these coordinates move.
-  [[nodiscard]] double penalised_value(std::span<Coordinate* const> moving) const;
+  [[nodiscard]] double penalised_value(CoordinateList moving) const;
 };
 
 /// A copy of some coordinates' values, and of the model's state there.
@@ -65,8 +71,9 @@ struct ModelPlace {
   std::vector<double> values;
   Buffer<double> state;
 
-  void take(CurvatureModel& model, std::span<Coordinate* const> coordinates);
-  void restore(CurvatureModel& model, std::span<Coordinate* const> coordinates) const;
+  void take_values(CoordinateList coordinates);
+  void take(CurvatureModel& model, CoordinateList coordinates);
+  void restore(CurvatureModel& model, CoordinateList coordinates) const;
 };
 
 /// Visits them in parallel.

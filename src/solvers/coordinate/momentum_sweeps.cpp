@@ -3,14 +3,16 @@
 namespace sparsefit {
 namespace {
 
+/// A check costs about one sweep.
 constexpr std::size_t kSweepsPerCheck = 10;
+/// More sweeps than this per weight, or in all, would only follow an endless drift, and put off the iteration limit.
+constexpr std::size_t kMostSweepsPerWeight = 4;
+constexpr std::size_t kMostSweeps = 20'000;
 
 /// The weights x trail a leader z, which takes steps 1 / θ times as long as plain ones at the slopes of x.
 class Leader {
  public:
-  Leader(CurvatureModel& model, std::span<Coordinate* const> chosen) : model_(model), chosen_(chosen) {
-    place_.take(model, chosen);
-  }
+  Leader(CurvatureModel& model, CoordinateList chosen) : model_(model), chosen_(chosen) { place_.take(model, chosen); }
 
   void sweep() {
     const double share = 2 / (2 + sweeps_++);  // θ
@@ -36,7 +38,7 @@ class Leader {
 
  private:
   CurvatureModel& model_;
-  std::span<Coordinate* const> chosen_;
+  CoordinateList chosen_;
   ModelPlace place_;
   Buffer<double> before_;
   double sweeps_ = 0;
@@ -44,23 +46,26 @@ class Leader {
 
 }  // namespace
 
-std::size_t sweep_with_momentum(CurvatureModel& model, std::span<Coordinate* const> chosen, std::size_t count,
-                                const std::function<bool()>& should_stop) {
-  Leader leader(model, chosen);
+void MomentumSweeps::run(Sweeper& sweeper, CoordinateList all, std::uint64_t sweep_entries) {
+  CurvatureModel& model = sweeper.model();
+  const std::size_t count = std::min({length_, kMostSweepsPerWeight * all.size(), kMostSweeps});
+  Leader leader(model, all);
   ModelPlace best;
-  double lowest = model.penalised_value(chosen);
+  double lowest = model.penalised_value(all);
   std::size_t made = 0;
-  while (made < count && !should_stop()) {
-    best.take(model, chosen);
-    for (std::size_t at = 0; at < kSweepsPerCheck && !should_stop(); ++at, ++made) leader.sweep();
-    const double value = model.penalised_value(chosen);
+  while (made < count && !sweeper.should_stop()) {
+    best.take(model, all);
+    for (std::size_t at = 0; at < kSweepsPerCheck && !sweeper.should_stop(); ++at, ++made) leader.sweep();
+    const double value = model.penalised_value(all);
     if (!(value < lowest)) {
-      best.restore(model, chosen);
+      best.restore(model, all);
       break;
     }
     lowest = value;
   }
-  return made;
+  sweeper.count(made * sweep_entries);
+  length_ = std::max(made, kShortest);
+  sweeper.sweep(all);  // the trailing weights approach zero but never reach it
 }
 
 }  // namespace sparsefit

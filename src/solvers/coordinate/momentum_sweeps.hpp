@@ -1,15 +1,22 @@
 #pragma once
 
-#include <functional>
-
-#include "solvers/coordinate/curvature_model.hpp"
+#include "solvers/coordinate/sweeper.hpp"
 
 namespace sparsefit {
 
-/// Up to `count` accelerated sweeps (Fercoq and Richtárik 2015), which need about the square root of the number that
-/// plain ones do. Their cyclic order has no guarantee, so they end at the last point seen to lower the model.
-/// Returns how many were made.
-std::size_t sweep_with_momentum(CurvatureModel& model, std::span<Coordinate* const> chosen, std::size_t count,
-                                const std::function<bool()>& should_stop);
+/// Accelerated sweeps (Fercoq and Richtárik 2015), which need about the square root of the number that plain ones do.
+/// Their cyclic order has no guarantee, so a run ends at the last point seen to lower the model.
+class MomentumSweeps {
+ public:
+  /// `sweep_entries` is the work of one sweep.
+  void run(Sweeper& sweeper, CoordinateList all, std::uint64_t sweep_entries);
+  /// Doubles the length of the runs, after one that was too short.
+  void lengthen() { length_ *= 2; }
+
+ private:
+  /// A shorter run gathers too little momentum to beat extrapolation.
+  static constexpr std::size_t kShortest = 40;
+  std::size_t length_ = kShortest;
+};
 
 }  // namespace sparsefit

@@ -3,6 +3,11 @@
 namespace sparsefit {
 namespace {
 
+/// Near the smallest normal float. The state is divided by it.
+constexpr double kLeastRowCurvature = 1e-36;
+/// Centring a column leaves an error of about this share of its curvature.
+constexpr double kCentringNoise = 1e-12;
+
 /// One output. The intercept is eliminated exactly, by centring each column under the rows' curvatures h, which
 /// keeps columns sparse: the state is h · Xd per row, and then c = Σ mean · d.
 class OneOutputModel final : public CurvatureModel {
@@ -13,8 +18,8 @@ class OneOutputModel final : public CurvatureModel {
   void reset(ConstSpan derivative, std::span<const double> totals, std::span<Coordinate> coordinates) override {
     total_curvature_ = 0;
     for (std::size_t row = 0; row < curvatures_.size(); ++row) {
-      const double curvature = curvature_from_derivative(rows_.loss, derivative[row], rows_.weights[row]);
-      total_curvature_ += curvatures_[row] = static_cast<float>(larger(curvature, 1e-36));
+      const double curvature = curvature_of(rows_.loss, derivative[row], rows_.targets[row], rows_.weights[row]);
+      total_curvature_ += curvatures_[row] = static_cast<float>(larger(curvature, kLeastRowCurvature));
     }
     total_gradient_ = totals[0];
     is_uniform_ = std::ranges::count(curvatures_, curvatures_[0]) == std::ssize(curvatures_);
@@ -29,7 +34,7 @@ class OneOutputModel final : public CurvatureModel {
         second += weighted * values[at];
       }
       coordinate.mean = intercept_ ? first / total_curvature_ : 0;
-      coordinate.curvature = larger(second - first * coordinate.mean, 1e-12 * second);
+      coordinate.curvature = larger(second - first * coordinate.mean, kCentringNoise * second);
       coordinate.gradient -= coordinate.mean * total_gradient_;
     });
   }

@@ -6,8 +6,13 @@
 namespace sparsefit {
 namespace {
 
+/// Keeps the step finite for a class that no row is in doubt about.
+constexpr double kLeastInterceptCurvature = 1e-20;
+/// 1 − p is known only to a few roundings.
+constexpr double kLeastComplement = 1e-15;
+
 /// The t that minimises slope · t + ½ bend · t² + l1 · Σ |value + t|, by the median formula (Li and Osher 2009).
-double best_common_shift(std::span<Coordinate* const> group, double slope, double bend) {
+double best_common_shift(CoordinateList group, double slope, double bend) {
   const auto size = static_cast<double>(group.size());
   std::vector<double> candidates;
   for (std::size_t below = 0; below <= group.size(); ++below) {
@@ -24,14 +29,14 @@ double best_common_shift(std::span<Coordinate* const> group, double slope, doubl
   return shift;
 }
 
-std::vector<std::size_t> classes_of(std::span<Coordinate* const> group) {
+std::vector<std::size_t> classes_of(CoordinateList group) {
   std::vector<std::size_t> classes;
   std::ranges::transform(group, std::back_inserter(classes), &Coordinate::output);
   return classes;
 }
 
 /// The group ascends by class.
-std::vector<std::size_t> classes_outside(std::span<Coordinate* const> group, std::size_t outputs) {
+std::vector<std::size_t> classes_outside(CoordinateList group, std::size_t outputs) {
   std::vector<std::size_t> classes;
   std::ranges::set_difference(std::views::iota(std::size_t{0}, outputs), classes_of(group),
                               std::back_inserter(classes));
@@ -87,7 +92,7 @@ class SoftmaxModel final : public CurvatureModel {
     for (std::size_t k = 0; k < intercepts_.size(); ++k) {
       const double* p = &probabilities_[k * count_];
       const double slope = intercepts_[k].gradient + sum_in_lanes(count_, pull_on(k));
-      const double change = -slope / larger(intercepts_[k].curvature, 1e-20);
+      const double change = -slope / larger(intercepts_[k].curvature, kLeastInterceptCurvature);
       for (std::size_t row = 0; row < count_; ++row) mean[row] += change * p[row];
       state_[first_intercept() + k] += change;
       gain += 0.5 * intercepts_[k].curvature * change * change;
@@ -153,7 +158,9 @@ class SoftmaxModel final : public CurvatureModel {
   }
 
   [[nodiscard]] std::size_t first_intercept() const { return rows_.margin_count() + count_; }
-  [[nodiscard]] double spread(std::size_t row, double p) const { return rows_.weights[row] * p * larger(1 - p, 1e-15); }
+  [[nodiscard]] double spread(std::size_t row, double p) const {
+    return rows_.weights[row] * p * larger(1 - p, kLeastComplement);
+  }
   [[nodiscard]] Pull pull_on(std::size_t k) const {
     return {rows_.weights.data(), &probabilities_[k * count_], &state_[k * count_], &state_[rows_.margin_count()],
             state_[first_intercept() + k]};
@@ -180,7 +187,7 @@ class SoftmaxModel final : public CurvatureModel {
 
   /// Adds the best common amount to these weights of one feature. To the loss, that is the same as taking it from
   /// the other classes, so it reads whichever are fewer. Returns the entries read.
-  std::uint64_t shift_together(std::span<Coordinate* const> group) {
+  std::uint64_t shift_together(CoordinateList group) {
     const ColumnStore::Column& column = group[0]->column;
     const bool uses_others = 2 * group.size() > rows_.outputs;
     const std::vector<std::size_t> classes = uses_others ? classes_outside(group, rows_.outputs) : classes_of(group);
@@ -188,7 +195,7 @@ class SoftmaxModel final : public CurvatureModel {
     double slope = 0;
     double bend = 0;
     for (const Coordinate* at : group) {
-      slope += at->gradient + at->l2 * (at->value - at->start);
+      slope += at->own_slope();
       bend += at->l2;
     }
     masses_.assign(column.size, 0);
@@ -198,7 +205,7 @@ class SoftmaxModel final : public CurvatureModel {
     }
     for (std::size_t at = 0; at < column.size; ++at)
       bend += spread(column.rows[at], masses_[at]) * column.values[at] * column.values[at];
-    const double shift = best_common_shift(group, slope, larger(bend, 1e-14));
+    const double shift = best_common_shift(group, slope, larger(bend, kLeastStiffness));
     for (const std::size_t k : classes) add(column, k, sign * shift);
     for (Coordinate* at : group) at->value += shift;
     return 2 * classes.size() * column.size;

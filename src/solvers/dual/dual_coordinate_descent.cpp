@@ -9,6 +9,48 @@
 namespace sparsefit {
 namespace {
 
+/// Newton's method needs about this many passes, and so many more per root of the stiffness, up to a cap.
+constexpr double kNewtonPasses = 60;
+constexpr double kNewtonPassesPerRoot = 15;
+constexpr double kMostStiffness = 1e4;
+/// Computing the objective costs half an epoch. It happens first at this gap, then whenever the gap has fallen by the
+/// factor below, and at least every so many epochs.
+constexpr double kFirstLook = 0.03;
+constexpr double kFallPerLook = 300;
+constexpr std::size_t kEpochsPerLook = 16;
+/// A second core pays once a feature's weights fill a cache line, and all of them overflow a core's cache.
+constexpr std::size_t kRelayOutputs = 8;
+constexpr std::size_t kRelayWeights = 250'000;
+/// An epoch that leaves more than this share of the gap is slow.
+constexpr double kSlowRate = 0.5;
+/// However fast the epochs, the gap at an epoch's end is about this share of that found along the way.
+constexpr double kStaleShare = 0.1;
+/// The gap is a sum of squared distances, so below this share of F₀ they are rounding.
+constexpr double kRoundingGap = 1e-28;
+/// The rate of the first epochs says little about the later ones.
+constexpr std::size_t kEpochsToJudge = 10;
+/// The rate is trusted over no more than this fall of the gap.
+constexpr double kFarthestForecast = 1e-6;
+/// The intercept's penalty is this many times weaker than the loss's curvature.
+constexpr double kBriskIntercept = 100;
+/// A bias with this share of a row's squared norm does not slow the other weights.
+constexpr double kBiasShare = 0.01;
+/// Two rows share a cache line of each array, and 64 fill a page. An epoch needs a thousand buckets to be random.
+constexpr double kShortestBucket = 2.0;
+constexpr double kLongestBucket = 64.0;
+constexpr std::size_t kFewestBuckets = 1024;
+/// The focus takes rows with so many times the mean gap, if together they hold the share below.
+constexpr double kFocusMultiple = 2;
+constexpr double kFocusShare = 0.7;
+/// It ends after so many rounds, or once the other rows dominate the gap by far.
+constexpr double kMostFocusRounds = 1000;
+constexpr double kFocusRemainder = 0.02;
+/// Skipping rows below this share of the mean gap that an epoch should find costs no epochs.
+constexpr double kNegligibleShare = 0.1;
+/// Some tens of milliseconds. Solving a row costs about as much as so many of its entries.
+constexpr std::uint64_t kWorkBetweenChecks = 100'000'000;
+constexpr std::uint64_t kEntriesPerSolve = 200;
+
 /// Rounding can account for a gap of this share of the objective, but not for a larger one.
 constexpr double kUnresolvedShare = 1e-13;
 
@@ -23,18 +65,20 @@ class DualCoordinateDescent final : public Solver {
         seed_(context.options.seed),
         weights_(Buffer<double>::zeros(problem_.rows().parameter_count())),
         spare_(objective_.parameter_vector()),
-        margins_(problem_.rows().margin_count()),
-        slopes_(Buffer<double>::zeros(margins_.size())),
-        norms_(problem_.rows().matrix.rows, -1),
-        row_gaps_(Buffer<float>::zeros(norms_.size())),
+        margins_(Buffer<double>::in(spill(), problem_.rows().margin_count())),
+        slopes_(Buffer<double>::zeros(margins_.size(), spill())),
+        norms_(Buffer<double>::in(spill(), problem_.rows().matrix.rows)),
+        values_(Buffer<double>::in(spill())),
+        row_gaps_(Buffer<float>::zeros(norms_.size(), spill())),
         state_{problem_.rows(), objective_.penalty().l2, problem_.has_intercept() ? bias_square() : 0,
                weights_.data(), margins_.data(),         slopes_.data(),
                norms_.data(),   row_gaps_.data(),        bucket_rows()},
-        most_epochs_left_(60 + 15 * std::sqrt(smaller(problem_.stiffness(state_.l2), 1e4))),
-        look_below_(0.03 * point_.value()) {
+        most_epochs_left_(kNewtonPasses +
+                          kNewtonPassesPerRoot * std::sqrt(smaller(problem_.stiffness(state_.l2), kMostStiffness))),
+        look_below_(kFirstLook * point_.value()) {
+    std::ranges::fill(norms_, -1);
     if (problem_.is_standardized()) standardize_values();
-    // A second core pays once a feature's weights fill cache lines and all of them overflow a core's cache.
-    if (outputs() >= 8 && weights_.size() > 250'000)
+    if (outputs() >= kRelayOutputs && weights_.size() > kRelayWeights)
       state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
     const auto start = objective_.weights(point_).last(outputs());
     centre_.assign(start.begin(), start.end());
@@ -43,7 +87,7 @@ class DualCoordinateDescent final : public Solver {
   }
 
   Progress step(double target) override {
-    if (gaps_.size() > 2 && gaps_.back() > 0.5 * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
+    if (gaps_.size() > 2 && gaps_.back() > kSlowRate * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
     const double running = sweep();
     const double unbalanced = move_centre();
     objective_.count_passes(1);
@@ -55,15 +99,17 @@ class DualCoordinateDescent final : public Solver {
     const std::size_t span = std::min<std::size_t>(gaps_.size() - 1, 2 + gaps_.size() / 3);
     const double rate =
         span == 0 ? 1 : std::pow(running / gaps_[gaps_.size() - 1 - span], 1.0 / static_cast<double>(span));
-    const double gap = running * (rate < 1 ? 0.1 + 0.9 * rate : 1) + unbalanced;
-    Progress progress{.guess = GapGuess{gap, INFINITY}, .stuck = running <= 1e-28 * problem_.targets().null_value};
+    const double gap = running * (rate < 1 ? kStaleShare + (1 - kStaleShare) * rate : 1) + unbalanced;
+    Progress progress{.guess = GapGuess{gap, INFINITY},
+                      .stuck = running <= kRoundingGap * problem_.targets().null_value};
     progress.gains_unseen = gap > kUnresolvedShare * point_.value();  // the dual objective rises in every epoch
-    progress.slow = gaps_.size() >= 10 && !(std::pow(rate, most_epochs_left_) * gap < larger(target, 1e-6 * gap));
-    if (gap <= larger(target, look_below_) || gaps_.size() % 16 == 0) {
+    progress.slow = gaps_.size() >= kEpochsToJudge &&
+                    !(std::pow(rate, most_epochs_left_) * gap < larger(target, kFarthestForecast * gap));
+    if (gap <= larger(target, look_below_) || gaps_.size() % kEpochsPerLook == 0) {
       settle();
       progress.value = point_.value();
       progress.guess->gap = larger(gap, excess_);
-      look_below_ = gap / 300;
+      look_below_ = gap / kFallPerLook;
     }
     return progress;
   }
@@ -88,22 +134,22 @@ class DualCoordinateDescent final : public Solver {
 
  private:
   [[nodiscard]] std::size_t outputs() const { return problem_.outputs(); }
+  [[nodiscard]] const SpillSpace* spill() const { return problem_.rows().matrix.spill; }
   Span intercepts() { return Span(weights_).last(outputs()); }
 
-  /// 1% of a row's squared norm costs the other weights nothing. The intercept's penalty must also be weak beside
-  /// the loss's curvature, or it would crawl.
+  /// Large enough for the intercept not to crawl, and small enough not to slow the other weights.
   [[nodiscard]] double bias_square() const {
     const double rows = static_cast<double>(problem_.rows().matrix.rows);
-    const double brisk = objective_.penalty().l2 * smaller(100 / problem_.targets().null_curvature, rows);
-    return larger(0.01 * problem_.mean_row_square(), brisk);
+    const double brisk = objective_.penalty().l2 * smaller(kBriskIntercept / problem_.targets().null_curvature, rows);
+    return larger(kBiasShare * problem_.mean_row_square(), brisk);
   }
 
   /// Long buckets read memory faster, but rows that always come together slow convergence once they overlap by
   /// about one row in all: so the bucket is 1 / the typical cosine between rows.
   [[nodiscard]] std::size_t bucket_rows() const {
-    const auto wanted = static_cast<std::size_t>(
-        std::clamp(problem_.mean_row_square() / (problem_.square_of_mean_row() + 1e-300), 2.0, 64.0));
-    return std::min(wanted, 1 + problem_.rows().matrix.rows / 1024);
+    const auto wanted = static_cast<std::size_t>(std::clamp(
+        problem_.mean_row_square() / (problem_.square_of_mean_row() + kTiniest), kShortestBucket, kLongestBucket));
+    return std::min(wanted, 1 + problem_.rows().matrix.rows / kFewestBuckets);
   }
 
   /// The intercepts' proximal step. Their move shows by how much the dual point misses its constraint, Σθ = 0;
@@ -161,15 +207,14 @@ class DualCoordinateDescent final : public Solver {
     });
   }
 
-  /// Some tens of milliseconds of work. Solving a row costs about as much as 200 of its entries.
   [[nodiscard]] std::size_t rows_between_checks() const {
     const SparseView& matrix = problem_.rows().matrix;
-    return 1 + 100'000'000 / ((matrix.nonzeros() / matrix.rows + 200) * outputs());
+    return 1 + kWorkBetweenChecks / ((matrix.nonzeros() / matrix.rows + kEntriesPerSolve) * outputs());
   }
 
   /// When progress is slow, a few rows often hold most of the gap. This spends up to an epoch's work on them alone.
   void focus() {
-    const double threshold = 2 * gaps_.back() / static_cast<double>(row_gaps_.size());
+    const double threshold = kFocusMultiple * gaps_.back() / static_cast<double>(row_gaps_.size());
     std::vector<std::uint64_t> rows;
     double held = 0;
     for (std::size_t row = 0; row < row_gaps_.size(); ++row) {
@@ -178,12 +223,12 @@ class DualCoordinateDescent final : public Solver {
       held += row_gaps_[row];
     }
     const double share = static_cast<double>(rows.size()) / static_cast<double>(row_gaps_.size());
-    if (held < 0.7 * gaps_.back() || rows.empty()) return;
+    if (held < kFocusShare * gaps_.back() || rows.empty()) return;
     cpu::DualState single = state_;
     single.bucket_rows = 1;
     single.negligible_gap = 0;
     auto random = random_stream(seed_, ~gaps_.size());
-    for (auto rounds = static_cast<std::size_t>(smaller(1 / share, 1000)); rounds > 0; --rounds) {
+    for (auto rounds = static_cast<std::size_t>(smaller(1 / share, kMostFocusRounds)); rounds > 0; --rounds) {
       shuffle(std::span(rows), random);
       objective_.count_passes(share);
       double left = 0;
@@ -192,14 +237,14 @@ class DualCoordinateDescent final : public Solver {
         left += cpu::dual_sweep(single,
                                 std::span(rows).subspan(first, std::min(rows_between_checks(), rows.size() - first)));
       }
-      if (left < 0.02 * held) break;
+      if (left < kFocusRemainder * held) break;
     }
   }
 
   double sweep() {
     auto random = random_stream(seed_, gaps_.size());
-    // Skipping rows far below the mean gap that this epoch should find costs no epochs.
-    if (gaps_.size() > 1) state_.negligible_gap = 0.1 * gaps_.back() * smaller(gaps_.back() / gaps_.end()[-2], 1);
+    if (gaps_.size() > 1)
+      state_.negligible_gap = kNegligibleShare * gaps_.back() * smaller(gaps_.back() / gaps_.end()[-2], 1);
     const SparseView& matrix = problem_.rows().matrix;
     const std::size_t size = state_.bucket_rows;
     const std::size_t chunk = divide_up(rows_between_checks(), size);

@@ -4,6 +4,13 @@
 namespace sparsefit {
 namespace {
 
+/// Trials cost no product, so each search is nearly exact.
+constexpr double kSlopeShare = 0.02;
+/// Short enough to break the zigzag, and long enough to keep 99% of a step's gain.
+constexpr double kRelaxation = 0.9;
+/// The first search is exact, which solves a problem with one direction at once.
+constexpr double kFirstSlopeShare = 1e-9;
+
 /// Steepest descent in the scaled coordinates, with a line search.
 class GradientDescent final : public Solver {
  public:
@@ -17,14 +24,14 @@ class GradientDescent final : public Solver {
     const double taken = search_.move(point_, direction_, goal_);
     // Exact steps zigzag between two directions for ever; falling a little short breaks the pattern
     // (Raydan and Svaiter 2002).
-    goal_ = {.first_step = taken > 0 ? taken : 1, .slope_share = 0.02, .relaxation = 0.9};
+    goal_ = {.first_step = taken > 0 ? taken : 1, .slope_share = kSlopeShare, .relaxation = kRelaxation};
     if (taken > 0) objective_.differentiate(point_);
     return report(taken > 0);
   }
 
  private:
   LineSearch search_;
-  LineSearch::Goal goal_{.slope_share = 1e-9};
+  LineSearch::Goal goal_{.slope_share = kFirstSlopeShare};
   Vector direction_;
 };
 

@@ -13,7 +13,7 @@ LbfgsHistory::LbfgsHistory(Objective& objective, std::size_t length) : objective
 
 void LbfgsHistory::add(std::initializer_list<Term> step, std::initializer_list<Term> change) {
   const auto keep = [&](std::vector<Term> terms, Span out) {
-    for (Term& term : terms) term.vector = Objective::slice(term.vector);
+    for (Term& term : terms) term.vector = objective_.slice(term.vector);
     objective_.backend().combine(terms, out);
   };
   keep(step, slots_[free_slot_].step);
@@ -56,7 +56,7 @@ void LbfgsHistory::measure(ConstSpan gradient_slice) {
 }
 
 void LbfgsHistory::direction(ConstSpan gradient, Span out) {
-  measure(Objective::slice(gradient));
+  measure(objective_.slice(gradient));
   const std::size_t count = order_.size();
   const auto slot = [&](std::size_t age) -> const Slot& { return slots_[order_[age]]; };
   const auto step_change = [&](std::size_t older, std::size_t newer) { return slot(older).step_change[order_[newer]]; };
@@ -72,7 +72,7 @@ void LbfgsHistory::direction(ConstSpan gradient, Span out) {
   const double gamma =
       count == 0 ? 1 : step_change(count - 1, count - 1) / slot(count - 1).change_change[order_.back()];
   std::vector<double> along_step(count);
-  std::vector<Term> terms{{-gamma, Objective::slice(gradient)}};
+  std::vector<Term> terms{{-gamma, objective_.slice(gradient)}};
   for (std::size_t i = 0; i < count; ++i) {
     double projection = slot(i).change_gradient;
     for (std::size_t j = 0; j < count; ++j) projection -= alpha[j] * slot(i).change_change[order_[j]];

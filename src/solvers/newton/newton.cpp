@@ -8,6 +8,31 @@
 namespace sparsefit {
 namespace {
 
+/// Trials cost no product, so searches are nearly exact.
+constexpr double kSlopeShare = 0.05;
+/// The model holds once it predicts a gain this well, and the gain is within so many targets of the end.
+constexpr double kPredictionError = 0.2;
+constexpr double kNearTargets = 1000;
+/// Far from the optimum, a more accurate step would gain no more.
+constexpr double kFarResidual = 0.3;
+/// Without a penalty the doubt bounds nothing, so each step just gains two digits.
+constexpr double kUnpenalisedResidual = 0.01;
+/// The last solve ends by its doubt. These two only stop one that cannot get there.
+constexpr double kLastResidual = 1e-8;
+constexpr std::size_t kMostProducts = 20'000;
+/// The gap is half the doubt, so this leaves a third of the target to spare.
+constexpr double kDoubtTargets = 1.3;
+/// A solve that finds more than this to gain will need another after it, so it ends at the residual below.
+constexpr double kSurprisingTargets = 20;
+constexpr double kInterimResidual = 0.03;
+/// Each round recovers three digits or more of the sixteen.
+constexpr int kMostRefinements = 6;
+/// A step that is not under half as long as the last is rounding.
+constexpr double kLeastShrinking = 0.25;
+/// A further round would change only the weights' last few digits, which is worth a pass only on small data.
+constexpr double kSettledShare = 1e-20;
+constexpr std::uint64_t kSmallData = 100'000;
+
 /// Newton's method with steps from conjugate gradients, solved no more accurately than is of use.
 class TruncatedNewton final : public Solver {
  public:
@@ -24,29 +49,29 @@ class TruncatedNewton final : public Solver {
     system_->prepare(is_nearly_quadratic_ ? point_.derivative : overshoots_.derivative(point_), {});
     const double predicted_gain = system_->solve(point_.gradient, solve_goal(target), direction_).decrement / 2;
     const double before = point_.value();
-    const double step = search_.move(point_, direction_, {.slope_share = 0.05});
+    const double step = search_.move(point_, direction_, {.slope_share = kSlopeShare});
     if (step == 0) return report(false);
-    const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < 0.2 * predicted_gain;
-    is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < 1000 * target);
+    const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < kPredictionError * predicted_gain;
+    is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < kNearTargets * target);
     overshoots_.note_step(point_, search_.margin_change(), step);
     objective_.differentiate(point_);
     return report(true);
   }
 
  private:
-  [[nodiscard]] bool is_quadratic() const { return objective_.rows().loss == Loss::squared; }
+  [[nodiscard]] bool is_quadratic() const { return objective_.rows().traits().is_quadratic; }
 
   /// Far from the optimum the model is poor, so a rough solve does. Near it, one long solve that closes the gap beats
   /// several short ones, which forget the slow directions that they have found; unless it finds so much to gain that
   /// the model will not hold.
   [[nodiscard]] SolveGoal solve_goal(double target) const {
-    if (!is_nearly_quadratic_) return {.relative_residual = 0.3};
-    if (objective_.penalty().is_none()) return {.relative_residual = 0.01};
-    return {.relative_residual = 1e-8,
-            .doubt = 1.3 * target,  // the gap is half the doubt
-            .decrement = is_quadratic() ? INFINITY : 20 * target,
-            .rough_residual = 0.03,
-            .most_products = 20'000};
+    if (!is_nearly_quadratic_) return {.relative_residual = kFarResidual};
+    if (objective_.penalty().is_none()) return {.relative_residual = kUnpenalisedResidual};
+    return {.relative_residual = kLastResidual,
+            .doubt = kDoubtTargets * target,
+            .decrement = is_quadratic() ? INFINITY : kSurprisingTargets * target,
+            .rough_residual = kInterimResidual,
+            .most_products = kMostProducts};
   }
 
   std::unique_ptr<NewtonSystem> system_;
@@ -70,14 +95,14 @@ class ExactNewton final : public Solver {
 
   Progress step(double /*target*/) override {
     system_->prepare(point_.derivative, {});
-    return objective_.rows().loss == Loss::squared ? refined_step() : exact_step();
+    return objective_.rows().traits().is_quadratic ? refined_step() : exact_step();
   }
 
  private:
   Progress exact_step() {
     system_->solve(point_.gradient, {}, direction_);
     objective_.weights(point_);
-    const double step = search_.move(point_, direction_, {.slope_share = 0.05});
+    const double step = search_.move(point_, direction_, {.slope_share = kSlopeShare});
     if (step > 0) move_weights(step);
     return report(step > 0);
   }
@@ -87,10 +112,10 @@ class ExactNewton final : public Solver {
   Progress refined_step() {
     const double before = point_.value();
     double last = INFINITY;
-    for (int round = 0; round < 6; ++round) {
+    for (int round = 0; round < kMostRefinements; ++round) {
       const double decrement = system_->solve(point_.gradient, {}, direction_).decrement;
-      if (!(decrement > 0) || decrement > 0.25 * last) break;
-      if (decrement < 1e-20 * point_.value() && objective_.problem().data().total_nonzeros > 100'000) break;
+      if (!(decrement > 0) || decrement > kLeastShrinking * last) break;
+      if (decrement < kSettledShare * point_.value() && objective_.problem().data().total_nonzeros > kSmallData) break;
       move_weights(1);
       last = decrement;
     }

@@ -48,7 +48,7 @@ void CpuAdam::differentiate(const Batch& batch) {
             .width = outputs,
             .out = derivative_.data(),
             .bias = settings_.weights.last(outputs).data(),
-            .subtract = rows_.loss == Loss::squared ? batch.targets.data() : nullptr});
+            .subtract = rows_.traits().is_quadratic ? batch.targets.data() : nullptr});
   loss({batch.targets.size(), outputs, rows_.loss, batch.targets.data(), batch.weights.data()},
        {derivative_, derivative_});
   batch_backward(batch.pattern, derivative_.data(), outputs, sums_);
@@ -88,8 +88,8 @@ void CpuAdam::take_step(const AdamStep& step, const Batch& batch) {
   column_sums({}, derivative_, totals_);
   GradientView gradient{batch.pattern.columns, batch.pattern.occurrences, sums_};
   RowSparseGradient joint;
-  if (cluster().size() > 1) {
-    joint = exchange_gradients(gradient, totals_);
+  if (settings_.cluster->size() > 1) {
+    joint = exchange_gradients(*settings_.cluster, gradient, totals_);
     gradient = {joint.columns, joint.occurrences, joint.sums};
   }
   const std::size_t touched = gradient.columns.size();

@@ -12,8 +12,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace sparsefit::cpu::HWY_NAMESPACE {
 
-template <Loss Kind>
-void one_output(const RowFacts& rows, const LossRequest& request, std::size_t begin, std::size_t end,
+/// Weighted, in every lane.
+struct LaneTaylor {
+  Lanes value, slope, curvature;
+};
+
+/// Any loss, a lane at a time. Overloads for particular losses only add speed.
+template <ScalarLoss L>
+HWY_INLINE LaneTaylor weighted_taylor(const L& loss, Lanes margin, Lanes weight, const double* targets,
+                                      std::size_t count) {
+  std::array<double, kLanes> margins;
+  std::array<double, kLanes> weights;
+  std::array<std::array<double, kLanes>, 3> parts{};
+  store(margin, margins.data());
+  store(weight, weights.data());
+  for (std::size_t lane = 0; lane < count; ++lane) {
+    if (weights[lane] == 0) continue;
+    const Taylor found = loss.at(margins[lane], targets[lane]);
+    parts[0][lane] = found.value;
+    parts[1][lane] = found.slope;
+    parts[2][lane] = found.curvature;
+  }
+  return {weight * load(parts[0].data()), weight * load(parts[1].data()), weight * load(parts[2].data())};
+}
+
+HWY_INLINE LaneTaylor weighted_taylor(const Squared& /*loss*/, Lanes margin, Lanes weight, const double* /*targets*/,
+                                      std::size_t /*count*/) {
+  const Lanes slope = weight * margin;
+  return {all(0.5) * slope * margin, slope, weight};
+}
+
+HWY_INLINE LaneTaylor weighted_taylor(const Logistic& /*loss*/, Lanes margin, Lanes weight, const double* targets,
+                                      std::size_t count) {
+  const Lanes against = hn::Neg(load(targets, count));
+  const Lanes exponent = against * margin;
+  const Lanes tail = exp_of_negative(hn::Neg(hn::Abs(exponent)));
+  const Lanes likelier = all(1) / (all(1) + tail);
+  return {weight * (hn::Max(exponent, all(0)) + hn::Log1p(kTag, tail)),
+          weight * against * hn::IfThenElse(exponent < all(0), tail * likelier, likelier),
+          weight * tail * likelier * likelier};
+}
+
+template <ScalarLoss L>
+void add_losses(const L& loss, const RowFacts& rows, const LossRequest& request, std::size_t begin, std::size_t end,
                 CompensatedSum* totals) {
   const bool moves = !request.direction.empty();
   LaneSum value;
@@ -23,19 +64,8 @@ void one_output(const RowFacts& rows, const LossRequest& request, std::size_t be
     const Lanes weight = load(rows.weights + i, count);
     const Lanes change = moves ? load(request.direction.data() + i, count) : all(0);
     const Lanes margin = hn::MulAdd(all(request.step), change, load(request.margins.data() + i, count));
-    Lanes first = weight * margin;
-    Lanes second = weight;
-    if constexpr (Kind == Loss::squared) {
-      value.add(all(0.5) * first * margin);
-    } else {
-      const Lanes against = hn::Neg(load(rows.targets + i, count));
-      const Lanes exponent = against * margin;
-      const Lanes tail = exp_of_negative(hn::Neg(hn::Abs(exponent)));
-      const Lanes likelier = all(1) / (all(1) + tail);
-      value.add(weight * (hn::Max(exponent, all(0)) + hn::Log1p(kTag, tail)));
-      first = weight * against * hn::IfThenElse(exponent < all(0), tail * likelier, likelier);
-      second = weight * tail * likelier * likelier;
-    }
+    const auto [own, first, second] = weighted_taylor(loss, margin, weight, rows.targets + i, count);
+    value.add(own);
     store(first, request.derivative.data() + i, count);
     if (moves) {
       store(margin, request.moved.data() + i, count);
@@ -71,8 +101,8 @@ HWY_INLINE double softmax_row(const double* margins, std::size_t classes, std::s
   return own == peak ? std::log1p(others) : peak - own + std::log(total);
 }
 
-void many_outputs(const RowFacts& rows, const LossRequest& request, std::size_t begin, std::size_t end,
-                  CompensatedSum* totals) {
+void add_losses(const Softmax& /*loss*/, const RowFacts& rows, const LossRequest& request, std::size_t begin,
+                std::size_t end, CompensatedSum* totals) {
   const std::size_t classes = rows.outputs;
   for (std::size_t row = begin; row < end; ++row) {
     const double weight = rows.weights[row];
@@ -103,11 +133,7 @@ void many_outputs(const RowFacts& rows, const LossRequest& request, std::size_t 
 
 void loss_range(const RowFacts& rows, const LossRequest& request, std::size_t begin, std::size_t end,
                 CompensatedSum* totals) {
-  switch (rows.loss) {
-    case Loss::squared: return one_output<Loss::squared>(rows, request, begin, end, totals);
-    case Loss::logistic: return one_output<Loss::logistic>(rows, request, begin, end, totals);
-    case Loss::softmax: return many_outputs(rows, request, begin, end, totals);
-  }
+  std::visit([&](const auto& loss) { add_losses(loss, rows, request, begin, end, totals); }, rows.loss);
 }
 
 }  // namespace sparsefit::cpu::HWY_NAMESPACE
@@ -117,7 +143,7 @@ HWY_AFTER_NAMESPACE();
 namespace sparsefit::cpu {
 
 LossSums loss(const RowFacts& rows, const LossRequest& request) {
-  const std::size_t work = rows.rows * rows.outputs * (rows.loss == Loss::squared ? 1 : 4);
+  const std::size_t work = rows.rows * rows.outputs * (rows.traits().is_quadratic ? 1 : 4);
   std::array<double, 3> sums{};
   sum_pieces(rows.rows, rows_per_piece(rows.outputs), work, sums, [&](auto begin, auto end, CompensatedSum* totals) {
     SPARSEFIT_BEST(loss_range)(rows, request, begin, end, totals);

@@ -51,7 +51,11 @@ void run_range(const Op operation, std::size_t begin, std::size_t end, Compensat
 }
 
 void run_any(const Operation& operation, std::size_t begin, std::size_t end, CompensatedSum* totals, double* maxima) {
-  std::visit([&](const auto& typed) { run_range(typed, begin, end, totals, maxima); }, operation);
+  std::visit(
+      [&](const auto& typed) {
+        with_formulas(typed, [&](const auto& bound) { run_range(bound, begin, end, totals, maxima); });
+      },
+      operation);
 }
 
 }  // namespace sparsefit::cpu::HWY_NAMESPACE

@@ -1,5 +1,6 @@
 #include "backend/cpu/dual/dual_sweep.hpp"
 
+#include <stdexcept>
 #include <vector>
 
 #include "backend/cpu/dispatch.hpp"
@@ -75,33 +76,22 @@ HWY_INLINE double for_rows(const DualState& state, Values values, std::span<cons
   return gap;
 }
 
-template <class Values>
-double sweep_one_output(const DualState state, Values values, std::span<const std::uint64_t> buckets) {
+template <ScalarLoss L, class Values>
+double sweep_rows(const L& loss, const DualState state, Values values, std::span<const std::uint64_t> buckets) {
   double* weights = state.weights;
   double& intercept = weights[state.rows.matrix.columns];
   return for_rows(state, values, buckets, [&](const Visit<Values>& visit) __attribute__((always_inline)) {
     const double z = visit.row.template dot<true>(weights, visit.ahead) + intercept;
-    const double target = state.rows.targets[visit.index];
-    double& margin = state.margins[visit.index];
-    double& slope = state.slopes[visit.index];
-    const double old = slope;
-    double gap = 0;
-    if (state.rows.loss == Loss::squared) {
-      const double distance = z - target - old;
-      gap = 0.5 * distance * distance;
-      if (gap < state.negligible_gap) return gap;
-      margin = slope = old + distance / (1 + visit.q);
-    } else {
-      // Within a short distance the curvature is about constant. Comparisons with a NaN margin are false.
-      const double distance = z - margin;
-      gap = 0.5 * std::fabs(old) * (1 - std::fabs(old)) * distance * distance;
-      if (gap < state.negligible_gap && std::fabs(distance) < 1) return gap;
-      gap = solve_logistic(z, target, visit.q, margin, slope);
-    }
-    const double factor = visit.reach * (old - slope);
+    const double old = state.slopes[visit.index];
+    const DualRow row = loss.visit({state.margins[visit.index], old}, z, state.rows.targets[visit.index], visit.q,
+                                   state.negligible_gap);
+    if (!row.moved) return row.gap;
+    state.margins[visit.index] = row.margin;
+    state.slopes[visit.index] = row.slope;
+    const double factor = visit.reach * (old - row.slope);
     visit.row.add_to(weights, factor);
     intercept += factor * state.bias_square;
-    return gap;
+    return row.gap;
   });
 }
 
@@ -130,7 +120,8 @@ HWY_INLINE SoftmaxOutcome visit_softmax(const DualState& state, SoftmaxSolver& s
 }
 
 template <class Values>
-double sweep_softmax(const DualState state, Values values, std::span<const std::uint64_t> buckets) {
+double sweep_rows(const Softmax& /*loss*/, const DualState state, Values values,
+                  std::span<const std::uint64_t> buckets) {
   const std::size_t outputs = state.rows.outputs;
   SoftmaxSolver solver(outputs);
   return for_rows(state, values, buckets, [&](const Visit<Values>& visit) __attribute__((always_inline)) {
@@ -248,16 +239,20 @@ double sweep_in_relay(const DualState& state, std::span<const std::uint64_t> buc
   // Some tens of microseconds a batch: long beside a handover, short enough for most rare features to be lone.
   const std::size_t row_work = (matrix.nonzeros() / matrix.rows + 10) * state.rows.outputs;
   SoftmaxRelay relay(state, rows, divide_up<std::size_t>(100'000, row_work));
-  double gap = 0;
-  run_in_pool([&] { gap = relay.run(); });
-  return gap;
+  return relay.run();
 }
 
 double sweep_any(const DualState& state, std::span<const std::uint64_t> buckets) {
   if (state.counts != nullptr) return sweep_in_relay(state, buckets);
-  return state.rows.matrix.with_values([&](auto values) {
-    return state.rows.outputs == 1 ? sweep_one_output(state, values, buckets) : sweep_softmax(state, values, buckets);
-  });
+  return std::visit(
+      [&]<class L>(const L& loss) -> double {
+        if constexpr (L::kTraits.has_row_step) {
+          return state.rows.matrix.with_values([&](auto values) { return sweep_rows(loss, state, values, buckets); });
+        } else {
+          throw std::logic_error("the planner gave dual-cd a loss without a row step");
+        }
+      },
+      state.rows.loss);
 }
 
 }  // namespace sparsefit::cpu::HWY_NAMESPACE

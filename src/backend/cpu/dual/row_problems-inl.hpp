@@ -1,4 +1,5 @@
-// The problem that dual coordinate descent solves at one row (see DualState); included once per instruction set.
+// The problem that dual coordinate descent solves at one row of the softmax (see DualState); included once per
+// instruction set.
 #if defined(SPARSEFIT_ROW_PROBLEMS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SPARSEFIT_ROW_PROBLEMS_INL
 #undef SPARSEFIT_ROW_PROBLEMS_INL
@@ -9,36 +10,13 @@
 #include <vector>
 
 #include "backend/cpu/lanes-inl.hpp"
-#include "spec/loss.hpp"
+#include "spec/loss/loss.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsefit::cpu::HWY_NAMESPACE {
 
-/// Newton's method has converged well enough after a step in the margins shorter than this.
-constexpr double kShortStep = 0.3;
-
-/// One row's problem for the logistic loss. In the log-odds u of the wrong class it is u + q σ(u) = c: convex
-/// left of 0 and concave right of it, so Newton's method is safe on the side that holds the root.
-HWY_INLINE double solve_logistic(double z, double label, double q, double& margin, double& slope) {
-  const double old = -label * slope;
-  const double c = -label * z + q * old;
-  const bool is_first = std::isnan(margin);
-  double u = -label * (is_first ? z : margin);
-  double p = is_first ? sigmoid(u) : old;
-  const double distance = -label * z - u;
-  for (int round = 0; round < 100; ++round) {
-    const double newton = u - (u + q * p - c) / (1 + q * p * (1 - p));
-    const double next = 2 * c < q ? smaller(newton, 0) : larger(newton, 0);
-    const bool settled = std::fabs(next - u) < kShortStep;
-    u = next;
-    p = 1 / (1 + std::exp(smaller(-u, 700)));
-    if (settled) break;
-  }
-  margin = -label * u;
-  slope = -label * p;
-  const double curvature = (p * (1 - p) + old * (1 - old)) / 2;
-  return is_first ? p : 0.5 * curvature * distance * distance;
-}
+/// A class may rise by only 1 per round, and few need to rise further than this.
+constexpr int kMostRowRounds = 50;
 
 /// Half the variance of z − t under p, and the most that any class has risen against the label.
 HWY_INLINE std::pair<double, double> softmax_divergence(const double* z, const double* t, const double* p,
@@ -79,7 +57,7 @@ class SoftmaxSolver {
     });
     if (is_first) normalise();
     const double free_height = -0.7 * std::ilogb(larger(q, 1));  // about log(1 / q)
-    for (int round = 0; round < 50 && newton_step(q, free_height) > kShortStep; ++round) {
+    for (int round = 0; round < kMostRowRounds && newton_step(q, free_height) > kShortStep; ++round) {
     }
     for_lanes(0, classes_, [&](std::size_t k, std::size_t count) {
       store(load(p() + k) - load(probabilities + k, count), z + k);

@@ -18,7 +18,11 @@ void multiply(const RowProduct& product) {
 }
 
 ScatterProduct::ScatterProduct(const SparseView& matrix, std::size_t width, bool compensated)
-    : matrix_(matrix), width_(width), compensated_(compensated), cuts_(cut_rows(matrix, scatter_parts(matrix))) {}
+    : matrix_(matrix),
+      width_(width),
+      compensated_(compensated),
+      cuts_(cut_rows(matrix, scatter_parts(matrix))),
+      plain_sums_(Buffer<double>::in(matrix.spill)) {}
 
 template <class Sum>
 void ScatterProduct::scatter(Kernel<Sum> kernel, const double* row_values, Sum* first_part, Sum* other_parts) const {

@@ -1,4 +1,4 @@
-#include "spec/class_weights.hpp"
+#include "config/class_weights.hpp"
 
 #include <fmt/format.h>
 

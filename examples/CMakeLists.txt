@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(example LANGUAGES CXX)
+find_package(sparsefit REQUIRED)
+add_executable(example example.cpp)
+target_link_libraries(example PRIVATE sparsefit::sparsefit)

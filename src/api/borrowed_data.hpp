@@ -1,0 +1,14 @@
+#pragma once
+
+#include "api/sparsefit.hpp"
+
+namespace sparsefit {
+
+/// Throws InputError, naming the row, unless the offsets ascend from 0, and every row has finite values in distinct
+/// columns of the matrix. Returns the values' range, and adds each column's entries to `counts`.
+ValueRange check_matrix(const SparseView& x, std::span<std::uint64_t> counts);
+
+/// Checks the examples, and describes them as a reader would. The matrix, labels and weights are not copied.
+Dataset borrow(const Examples& examples, bool has_classes);
+
+}  // namespace sparsefit

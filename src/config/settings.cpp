@@ -1,0 +1,39 @@
+#include "config/settings.hpp"
+
+#include "config/class_weights.hpp"
+#include "runtime/memory_limit.hpp"
+
+namespace sparsefit {
+
+FitOptions fit_options(const Settings& settings) {
+  FitOptions options;
+  options.loss = *loss_named(settings.loss);
+  options.doubts_classes = !settings.given.contains("loss");
+  options.penalty = settings.penalty();
+  options.intercept = settings.intercept;
+  options.standardize = settings.standardize;
+  options.balances_classes = settings.class_weight == "balanced";
+  if (!options.balances_classes) options.class_weights = parse_class_weights(settings.class_weight);
+  options.positive_class = settings.positive_class;
+  options.solver = solver_named(settings.solver);
+  if (settings.device != "auto") options.device = settings.device == "cuda" ? Device::cuda : Device::cpu;
+  options.tol = settings.tol;
+  options.max_iterations = settings.max_iterations;
+  options.max_seconds = settings.max_seconds;
+  options.seed = settings.seed;
+  if (!settings.memory.empty()) options.memory = memory_limit(settings.memory);
+  options.adam = {.epochs = settings.epochs,
+                  .batch_size = settings.batch_size,
+                  .learning_rate = settings.learning_rate,
+                  .decays_linearly = settings.schedule == "linear",
+                  .shuffle = settings.shuffle,
+                  .beta1 = settings.beta1,
+                  .beta2 = settings.beta2,
+                  .epsilon = settings.epsilon,
+                  .patience = settings.patience};
+  if (settings.backward != "auto")
+    options.adam.backward = settings.backward == "scan" ? BackwardStrategy::scan : BackwardStrategy::sort;
+  return options;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,47 @@
+#include "runtime/thread_pool.hpp"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "runtime/control_groups.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// The cores in the affinity mask, capped by a container's CPU quota.
+std::size_t usable_cores() {
+  cpu_set_t mask;
+  const std::size_t cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? static_cast<std::size_t>(CPU_COUNT(&mask))
+                                                                          : std::thread::hardware_concurrency();
+  return std::max<std::size_t>(std::min<std::uint64_t>(cores, control_group_limits().cores), 1);
+}
+
+/// Under `ulimit -v`, the threads' stacks and windows may take only a small part of the addresses.
+std::size_t affordable_threads() {
+  constexpr std::size_t kAddressesPerThread = std::size_t{64} << 20;
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  return std::max<std::size_t>(addresses.rlim_cur / kAddressesPerThread, 1);
+}
+
+}  // namespace
+
+struct ThreadPool::Arena : tbb::task_arena {
+  using task_arena::task_arena;
+};
+
+ThreadPool::ThreadPool(std::size_t threads) {
+  // Beyond its process-wide limit, oneTBB would print a warning.
+  const std::size_t allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  arena_ = std::make_shared<Arena>(
+      static_cast<int>(std::min({threads == 0 ? usable_cores() : threads, affordable_threads(), allowed})));
+}
+
+void ThreadPool::run(const std::function<void()>& work) const { arena_->execute(work); }
+
+}  // namespace sparsefit

@@ -1,0 +1,25 @@
+#include "solvers/coordinate/sweeper.hpp"
+
+namespace sparsefit {
+
+double Sweeper::sweep(CoordinateList chosen) {
+  double gain = model_.fit_intercepts();
+  for (Coordinate* coordinate : chosen) {
+    if (entries_ >= next_check_) {
+      if (should_stop()) break;
+      next_check_ = entries_ + kEntriesBetweenChecks;
+    }
+    const double stiffness = coordinate->stiffness();
+    const double change =
+        coordinate->minimiser(coordinate->value, model_.smooth_slope(*coordinate), stiffness) - coordinate->value;
+    entries_ += coordinate->column.size;
+    gain += coordinate->gain = 0.5 * stiffness * change * change;
+    if (change == 0) continue;
+    model_.move(*coordinate, change);
+    entries_ += coordinate->column.size;
+    coordinate->value += change;
+  }
+  return gain;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,42 @@
+#include "solvers/coordinate/working_set.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/radix_sort.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Sweeping so many columns costs less than the pass that a further Newton step would need.
+constexpr std::size_t kLeastNewcomers = 1000;
+
+}  // namespace
+
+WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameters, const double* gradient,
+                              bool has_l1) {
+  Buffer<std::size_t> chosen;
+  std::vector<std::pair<double, std::size_t>> violators;
+  for (std::size_t j = 0, i = 0; j < at.features; ++j) {
+    for (std::size_t k = 0; k < at.outputs; ++k, ++i) {
+      if (parameters[i] != 0) {
+        chosen.push_back(i);
+      } else if (std::fabs(gradient[i]) > at.l1[j]) {
+        violators.emplace_back(at.l1[j] - std::fabs(gradient[i]), i);
+      }
+    }
+  }
+  const std::size_t room = has_l1 ? std::max(chosen.size(), kLeastNewcomers) : violators.size();
+  const bool is_complete = violators.size() <= room;
+  if (!is_complete) {
+    std::ranges::nth_element(violators, violators.begin() + static_cast<std::ptrdiff_t>(room));
+    violators.resize(room);
+  }
+  for (const auto& violator : violators) chosen.push_back(violator.second);
+  Buffer<std::size_t> scratch;
+  radix_sort(chosen, scratch, at.features * at.outputs, [](std::size_t i) { return i; });
+  radix_sort(chosen, scratch, at.outputs - 1, [&](std::size_t i) { return i % at.outputs; });
+  return {std::move(chosen), is_complete};
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "backend/operations/parameter_operations.hpp"
+#include "runtime/buffer.hpp"
+
+namespace sparsefit {
+
+struct WorkingSet {
+  Buffer<std::size_t> parameters;  ///< class by class, so that a sweep finds one class's margins in the cache
+  bool is_complete;                ///< no weight that wants to move was left out
+};
+
+/// The weights that are not zero, and of the others those whose gradient exceeds their L1 factor by most. With L1,
+/// it takes only as many of those as there are of the first kind, so that the set at most doubles.
+WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameters, const double* gradient, bool has_l1);
+
+}  // namespace sparsefit

@@ -1,0 +1,141 @@
+#include <deque>
+
+#include "solvers/coordinate/block_step.hpp"
+#include "solvers/coordinate/coordinate_sweeps.hpp"
+#include "solvers/coordinate/focus.hpp"
+#include "solvers/coordinate/trust_region.hpp"
+#include "solvers/coordinate/working_set.hpp"
+#include "support/catch.hpp"
+#include "support/fixtures.hpp"
+
+namespace sparsefit::test {
+namespace {
+
+constexpr std::size_t kRows = 80;
+
+/// A lasso model on columns that are one common column plus this much of their own, so that plain sweeps crawl.
+struct Collinear {
+  Collinear(std::size_t columns, double own_share, std::size_t outputs = 1) {
+    const Numbers common = random_numbers(kRows, 1);
+    for (std::uint32_t row = 0; row < kRows; ++row) {
+      row_numbers.push_back(row);
+      // Every class is equally likely, and the label is the first.
+      for (std::size_t k = 0; k < outputs; ++k)
+        derivative.push_back((1.0 / static_cast<double>(outputs) - (k == 0 ? 1 : 0)) / kRows);
+    }
+    rows = {{.rows = kRows}, outputs == 1 ? Loss(Squared()) : Softmax(), outputs, targets, weights};
+    for (std::size_t j = 0; j < columns; ++j) {
+      const Numbers own = random_numbers(kRows, static_cast<unsigned>(j + 2));
+      auto& column = values.emplace_back();
+      for (std::size_t row = 0; row < kRows; ++row)
+        column.push_back(static_cast<float>(common[row] + own_share * own[row]));
+      for (std::size_t k = 0; k < outputs; ++k) {
+        const double start = 1 + static_cast<double>(k);
+        coordinates.push_back({j * outputs + k,
+                               {row_numbers.data(), column.data(), kRows},
+                               k,
+                               start,
+                               start,
+                               outputs == 1 ? 0.1 * own_share * own_share * own[0] : 0,
+                               1e-9,
+                               0});
+      }
+    }
+    for (Coordinate& coordinate : coordinates) all.push_back(&coordinate);
+    model = outputs == 1 ? make_one_output_model(rows, false) : make_softmax_model(rows, false);
+    model->reset(derivative, Numbers(outputs), coordinates);
+    sweeper.emplace(*model, [] { return false; });
+  }
+
+  [[nodiscard]] double value() const { return model->penalised_value(all); }
+  double after_plain_sweeps(int count) {
+    for (; count > 0; --count) sweeper->sweep(all);
+    return value();
+  }
+
+  Numbers targets = Numbers(kRows), weights = Numbers(kRows, 1.0 / kRows), derivative;
+  TrainingRows rows;
+  std::vector<std::uint32_t> row_numbers;
+  std::deque<std::vector<float>> values;
+  std::vector<Coordinate> coordinates;
+  std::vector<Coordinate*> all;
+  std::unique_ptr<CurvatureModel> model;
+  std::optional<Sweeper> sweeper;
+};
+
+}  // namespace
+
+TEST_CASE("a sweep gains what it says, and counts its entries") {
+  Collinear lasso(5, 0.3);
+  const double gain = lasso.sweeper->sweep(lasso.all);
+  CHECK(gain > 0);
+  CHECK(worst_error({lasso.value() / gain}, {-1}) < 1e-6);
+  CHECK(lasso.sweeper->entries() == kRows * 5 * 2);
+}
+
+TEST_CASE("extrapolation beats ten times as many plain sweeps") {
+  Collinear lasso(3, 0.02);
+  ExtrapolatedSweeps().run(*lasso.sweeper, lasso.all, 0);
+  CHECK(lasso.value() < Collinear(3, 0.02).after_plain_sweeps(200));
+}
+
+TEST_CASE("a block step goes straight to the minimum") {
+  Collinear lasso(6, 0.01);
+  take_block_step(*lasso.model, lasso.all);
+  const double reached = lasso.value();
+  CHECK(reached < Collinear(6, 0.01).after_plain_sweeps(1000));
+  CHECK(lasso.after_plain_sweeps(10) > reached * (1 + 1e-6));
+}
+
+TEST_CASE("momentum beats twice as many plain sweeps") {
+  Collinear lasso(12, 0.05);
+  MomentumSweeps().run(*lasso.sweeper, lasso.all, 0);
+  CHECK(lasso.value() < Collinear(12, 0.05).after_plain_sweeps(80));
+}
+
+TEST_CASE("a common shift of a feature's weights finds their median, which single updates cannot") {
+  Collinear softmax(1, 1, 3);
+  softmax.model->follow_flat_directions();
+  CHECK(softmax.coordinates[0].value == -1);
+  CHECK(softmax.coordinates[1].value == 0);
+  CHECK(softmax.value() < Collinear(1, 1, 3).after_plain_sweeps(100));
+}
+
+TEST_CASE("the focus takes the non-zero weights that gain most, within its budget") {
+  Collinear lasso(4, 1);
+  const Numbers gains{1, 5, 3, 9};
+  for (std::size_t j = 0; j < 4; ++j) lasso.coordinates[j].gain = gains[j];
+  lasso.coordinates[3].value = 0;
+  const Focus focus = choose_focus(lasso.all, 2 * kRows, [](std::size_t, std::uint64_t entries) { return entries; });
+  CHECK(focus.coordinates == std::vector{lasso.all[1], lasso.all[2]});
+}
+
+TEST_CASE("the working set holds the non-zero weights and the worst violators") {
+  constexpr std::size_t kFeatures = 3000;
+  const Numbers l1(kFeatures, 10);
+  Numbers parameters(kFeatures);
+  Numbers gradient;
+  for (std::size_t j = 0; j < kFeatures; ++j) gradient.push_back(static_cast<double>(j));
+  parameters[3] = 1;
+  const CoordinateFacts at{kFeatures, 1, nullptr, nullptr, l1.data(), nullptr, {}};
+  const WorkingSet some = choose_working_set(at, parameters.data(), gradient.data(), true);
+  CHECK(!some.is_complete);
+  REQUIRE(some.parameters.size() == 1001);
+  CHECK(some.parameters[0] == 3);
+  CHECK(some.parameters[1] == 2000);
+  CHECK(choose_working_set(at, parameters.data(), gradient.data(), false).parameters.size() == kFeatures - 10);
+}
+
+TEST_CASE("the trust region follows the share of the gain that came true") {
+  TrustRegion trust(false);
+  const double first = trust.radius();
+  trust.adapt(0.5);
+  CHECK(trust.radius() == first);
+  trust.adapt(1);
+  CHECK(trust.radius() > first);
+  trust.adapt(0);
+  CHECK(trust.radius() < first);
+  CHECK(std::isinf(TrustRegion(true).radius()));
+}
+
+}  // namespace sparsefit::test
