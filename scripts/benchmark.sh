@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# Installs the peers, writes the workloads (2 GB), runs the benchmarks and updates docs/benchmarks.md.
+# Installs the peers, writes the workloads (3 GB), runs the benchmarks and updates docs/benchmarks.md.
 # Usage: benchmark.sh [SECTION...] [--print-only]. WORK names the workloads' folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/dependencies.sh
 work=${WORK:-build/workloads}
 
-install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools libopenmpi-dev openmpi-bin time wordnet-base
+install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools libopenmpi-dev openmpi-bin time wordnet-base \
+  dataset-fashion-mnist r-cran-glmnet
 install_python_packages scripts/requirements/benchmark.txt
 build build -DSPARSEFIT_BENCHMARKS=ON
 .venv/bin/python scripts/make_workloads.py "$work"
+.venv/bin/python scripts/make_tables.py "$work"
 # It has the same module name as the ordinary LIBLINEAR, so it gets a folder of its own.
 [[ -d $work/multicore ]] || .venv/bin/pip install --quiet --no-deps --target "$work/multicore" liblinear-multicore==2.50.0
 PYTHONPATH=scripts .venv/bin/python -m benchmark --work "$work" "$@"

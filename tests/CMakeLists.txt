@@ -17,6 +17,8 @@ add_executable(cpu-tests)
 target_link_libraries(cpu-tests PRIVATE kernel_tests unit_tests sparsefit_experiment sparsefit_no_cuda)
 add_test(NAME cpu COMMAND cpu-tests)
 add_test(NAME cpu-baseline COMMAND cpu-tests)
+add_test(NAME cpu-avx2 COMMAND cpu-tests)
+set_tests_properties(cpu-avx2 PROPERTIES ENVIRONMENT SPARSEFIT_SIMD=avx2)
 set_tests_properties(cpu-baseline PROPERTIES ENVIRONMENT SPARSEFIT_SIMD=off)
 
 # A program of its own, so that ThreadSanitizer needs to build little else.

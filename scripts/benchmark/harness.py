@@ -21,6 +21,7 @@ class Bench:
     repeats: int
     pictures: Path = Path()
     more_data: Sequence[Path] = ()
+    tables: Sequence[str] = ()
 
     def file(self, workload: str, part: str = "train") -> Path:
         return self.work / f"{workload}.{part}"

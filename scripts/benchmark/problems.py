@@ -1,4 +1,4 @@
-"""The problems on which the solvers race, all without an intercept, and the peers entered for each."""
+"""The problems on which the solvers race, and the peers entered for each of the headline ones."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -54,3 +54,11 @@ PROBLEMS = [
             {"scikit-learn saga": [3e-3, 1e-3, 5e-4, 2e-4, 1e-4]}),
 ]
 # fmt: on
+
+REGRESSION_TABLES = ["diamonds", "genes", "ratings", "flights-delay"]
+TABLES = [*REGRESSION_TABLES, "tissues", "reviews", "flights", "fashion-shirt", "fashion"]
+
+
+def table_problem(name: str, is_l1: bool) -> Problem:
+    loss = "squared" if name in REGRESSION_TABLES else "logistic"
+    return Problem(f"{name} {'L1' if is_l1 else 'L2'}", name, loss, 1, is_l1, {})

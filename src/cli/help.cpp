@@ -49,7 +49,7 @@ std::string command_help(const CommandSpec& command) {
 
 std::string version_text() {
   return fmt::format("sparsefit {}\nvector instructions: {}\nCUDA: {}\ncompression: gzip, bzip2, xz, zstd\n",
-                     SPARSEFIT_VERSION, cpu::uses_avx2() ? "AVX2" : "baseline",
+                     SPARSEFIT_VERSION, cpu::uses_avx512() ? "AVX2, AVX-512" : (cpu::uses_avx2() ? "AVX2" : "baseline"),
                      cuda_is_built_in() ? "built in" : "not built in");
 }
 

@@ -20,6 +20,11 @@ Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& ba
   offsets_ = backend.adopt(Buffer<double>::zeros(problem.outputs()));
 }
 
+const SystemChoice& Objective::system() const {
+  if (!system_) system_ = choose_system(problem_, penalty_, backend_.name() == "cpu");
+  return *system_;
+}
+
 Point Objective::make_point() {
   return {parameter_vector(), parameter_vector(), margin_vector(), margin_vector(), parameter_vector()};
 }

@@ -6,6 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "objective/problem/problem.hpp"
+#include "objective/systems/system_choice.hpp"
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
@@ -53,6 +54,7 @@ class Objective {
   /// What the element-wise operations start with.
   [[nodiscard]] const CoordinateFacts& coordinates() const { return coordinates_; }
   [[nodiscard]] double column_norm() const { return column_norm_; }
+  [[nodiscard]] const SystemChoice& system() const;
   [[nodiscard]] RowFacts rows() const { return backend_.row_facts(); }
 
   Vector parameter_vector() { return backend_.allocate(problem_.rows().parameter_count()); }
@@ -114,6 +116,7 @@ class Objective {
   CoordinateFacts coordinates_{};
   double column_norm_ = 0;
   double curvature_share_ = 1;
+  mutable std::optional<SystemChoice> system_;  ///< chosen on first use
   Vector product_;
   Vector offsets_;
   Buffer<double> staging_;

@@ -118,12 +118,12 @@ TEST_CASE("the working set holds the non-zero weights and the worst violators") 
   for (std::size_t j = 0; j < kFeatures; ++j) gradient.push_back(static_cast<double>(j));
   parameters[3] = 1;
   const CoordinateFacts at{kFeatures, 1, nullptr, nullptr, l1.data(), nullptr, {}};
-  const WorkingSet some = choose_working_set(at, parameters.data(), gradient.data(), true);
+  const WorkingSet some = choose_working_set(at, parameters.data(), gradient.data(), 1000);
   CHECK(!some.is_complete);
   REQUIRE(some.parameters.size() == 1001);
   CHECK(some.parameters[0] == 3);
   CHECK(some.parameters[1] == 2000);
-  CHECK(choose_working_set(at, parameters.data(), gradient.data(), false).parameters.size() == kFeatures - 10);
+  CHECK(choose_working_set(at, parameters.data(), gradient.data(), SIZE_MAX).parameters.size() == kFeatures - 10);
 }
 
 TEST_CASE("the trust region follows the share of the gain that came true") {

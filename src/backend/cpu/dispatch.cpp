@@ -18,4 +18,18 @@ bool uses_avx2() {
 #endif
 }
 
+bool uses_avx512() {
+#if defined(__x86_64__)
+  static const bool usable = [] {
+    const char* choice = std::getenv("SPARSEFIT_SIMD");
+    return uses_avx2() && (choice == nullptr || std::string_view(choice) != "avx2") &&
+           __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  }();
+  return usable;
+#else
+  return false;
+#endif
+}
+
 }  // namespace sparsefit::cpu

@@ -3,17 +3,27 @@
 // Include before any Highway header. A kernel file is compiled once per instruction set by Highway's
 // foreach_target.h; SPARSEFIT_BEST picks a copy at run time. Highway's own dispatcher is not used because
 // loading its shared library takes 5 ms, longer than a small fit.
+// The sparse kernels wait for memory and gain nothing from AVX-512. A file that defines SPARSEFIT_WIDE_KERNELS is
+// compiled for that too, and picks with SPARSEFIT_WIDEST.
 #if defined(__x86_64__)
+#ifdef SPARSEFIT_WIDE_KERNELS
+#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
+#else
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
+#endif
 #define SPARSEFIT_BEST(name) (::sparsefit::cpu::uses_avx2() ? HWY_CHOOSE_AVX2(name) : &HWY_STATIC_DISPATCH(name))
+#define SPARSEFIT_WIDEST(name) (::sparsefit::cpu::uses_avx512() ? HWY_CHOOSE_AVX3(name) : SPARSEFIT_BEST(name))
 #else
 #define HWY_COMPILE_ONLY_STATIC
 #define SPARSEFIT_BEST(name) (&HWY_STATIC_DISPATCH(name))
+#define SPARSEFIT_WIDEST(name) SPARSEFIT_BEST(name)
 #endif
 
 namespace sparsefit::cpu {
 
 /// False on older processors, and when the environment says SPARSEFIT_SIMD=off.
 bool uses_avx2();
+/// Also false when it says SPARSEFIT_SIMD=avx2.
+bool uses_avx512();
 
 }  // namespace sparsefit::cpu

@@ -14,6 +14,10 @@ constexpr double kLeastProducts = 200;
 constexpr double kLastProducts = 2000;
 /// The passes around a Newton solve: the gradient, the margins, the dual point and its check.
 constexpr double kGapOverhead = 4;
+/// With L1, the solve goes to full accuracy and is repeated as weights join.
+constexpr double kL1Solves = 6;
+/// Where Newton steps are cheap, the solver's next steps usually turn an estimate into a proof.
+constexpr int kDeclinedEstimates = 2;
 /// The gap's own rate is judged only after this share of a Newton step's cost.
 constexpr double kWatchedShare = 0.2;
 /// Each measurement that fails raises the bias by a factor between these, so that few fail.
@@ -67,10 +71,10 @@ bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   if (!first_flat_) first_flat_ = {passes, recent_gap_};
   // The plain gap closes at some rate. Compare the passes that it still needs with those of a Newton step.
   const double watched = passes - first_flat_->passes;
-  const Problem& problem = objective_.problem();
   // With L1, conjugate gradients start from nothing where cd has its working set, and tend to use all their products.
   const double iterative = (objective_.penalty().l1 > 0 ? kLeastProducts : 0) + 2 * passes;
-  const double cost = kGapOverhead + (prefers_dense_newton(problem) ? dense_newton_passes(problem) : iterative);
+  const double cost =
+      kGapOverhead + smaller((objective_.penalty().l1 > 0 ? kL1Solves : 1) * objective_.system().passes, iterative);
   if (watched < kWatchedShare * cost) return false;
   return watched * std::log(recent_gap_ * guess_bias_ / goal) > cost * std::log(first_flat_->gap / recent_gap_);
 }
@@ -92,10 +96,13 @@ std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const 
     // A guess of zero, or a gap that rounding holds up, must not make every iteration measure again.
     if (guess_bias_ < kUselessBias) return gap;
   }
-  gap = sharpen(point, gap, goal,
-                static_cast<std::size_t>(progress.stuck ? kLastProducts + 2 * passes : kLeastProducts + passes));
+  const Gap sharp =
+      sharpen(point, gap, goal,
+              static_cast<std::size_t>(progress.stuck ? kLastProducts + 2 * passes : kLeastProducts + passes));
   next_newton_at_ = kRetryGrowth * objective_.passes() + 1;
-  return gap;
+  const bool proof_is_near =
+      !progress.stuck && !objective_.penalty().is_none() && std::isfinite(objective_.system().passes);
+  return !sharp.certified && proof_is_near && ++estimates_ <= kDeclinedEstimates ? gap : sharp;
 }
 
 Gap StoppingTest::at_end(Solver* solver, Point& point) {

@@ -29,7 +29,8 @@ class StoppingTest {
   DualityGap duality_;
   NewtonGap newton_;
   double last_guess_ = INFINITY;
-  double guess_bias_ = 1;         ///< how far the last measured gap exceeded its guess
+  double guess_bias_ = 1;  ///< how far the last measured gap exceeded its guess
+  int estimates_ = 0;
   double next_newton_at_ = 0;     ///< in passes
   double recent_gap_ = INFINITY;  ///< the guesses' lower envelope: L-BFGS's jump tenfold and back
   struct Sample {

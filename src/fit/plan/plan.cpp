@@ -52,7 +52,10 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   const double soon_stiffness = facts.stiffness * larger(static_cast<double>(facts.outputs) / 2, 1);
   if (penalty.l2 > 0 && rows >= kTinyRows && !loss.is_quadratic && soon_stiffness * rows < kEasyCondition)
     return plan({lbfgs, newton}, "the penalty is so strong that a few passes suffice");
-  if (facts.has_cheap_exact_steps) return plan({newton}, "the features are few enough for exact steps");
+  if (facts.system.id == SystemId::dense) return plan({newton}, "the features are few enough for exact steps");
+  if (facts.system.id == SystemId::row_space) return plan({newton}, "the rows are few enough for exact steps");
+  if (facts.system.id == SystemId::block && facts.system.block_features == facts.features)
+    return plan({newton}, "one block of the Hessian covers all features");
   if (penalty.l2 == 0) return plan({newton}, "there is no penalty");
   if (facts.ranks > 1) return plan({lbfgs, newton}, "the rows are spread over several ranks");
   if (soon_stiffness < kSlackStiffness)

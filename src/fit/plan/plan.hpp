@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "data/paging.hpp"
+#include "objective/systems/system_choice.hpp"
 #include "spec/options.hpp"
 
 namespace sparsefit {
@@ -25,9 +26,9 @@ struct Facts {
   std::uint64_t host_bytes = UINT64_MAX;
   bool is_paged = false;
   Penalty penalty = {};
-  double stiffness = 0;                ///< see Problem::stiffness
-  bool has_cheap_exact_steps = false;  ///< see prefers_dense_newton
-  std::string gpu_obstacle = {};       ///< why no GPU can take the fit; empty if one can, or if none was asked
+  double stiffness = 0;           ///< see Problem::stiffness
+  SystemChoice system = {};       ///< for Newton's method on the CPU
+  std::string gpu_obstacle = {};  ///< why no GPU can take the fit; empty if one can, or if none was asked
   Company company = {};
 };
 

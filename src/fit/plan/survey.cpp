@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "backend/cuda/cuda_backend.hpp"
-#include "objective/systems/newton_system.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
@@ -21,7 +20,7 @@ Facts gather_facts(const Problem& problem, const FitOptions& options, const Comp
           .is_paged = problem.rows().matrix.paged != 0,
           .penalty = penalty,
           .stiffness = problem.stiffness(penalty.l2),
-          .has_cheap_exact_steps = prefers_dense_newton(problem),
+          .system = choose_system(problem, penalty, true),
           .company = company};
 }
 

@@ -24,10 +24,13 @@ NewtonGap::NewtonGap(Objective& objective, DualityGap& duality)
       probe_(objective.parameter_vector()),
       sides_(objective.parameter_vector()),
       step_(objective.parameter_vector()) {
-  // The dense system takes only host memory, and setting it up can wait until it is needed. With one feature,
-  // conjugate gradients are exact too, and cheaper.
-  const Problem& problem = objective.problem();
-  if (problem.features() <= 1 || !prefers_dense_newton(problem)) system_ = make_iterative_system(objective);
+  // A GPU's memory is taken now, so that a fit cannot run out of it at its end. On the host, this can wait.
+  if (objective.backend().name() != "cpu" && !is_dense()) system_ = make_iterative_system(objective);
+}
+
+bool NewtonGap::is_dense() const {
+  // With one feature, conjugate gradients are exact too, and cheaper.
+  return objective_.problem().features() > 1 && objective_.system().id == SystemId::dense;
 }
 
 NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goal) {
@@ -60,7 +63,7 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
 
 Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products) {
   if (!traits_of(objective_.penalty().shape).is_absolute_value) return {};
-  if (!system_) system_ = make_dense_system(objective_);
+  if (!system_) system_ = is_dense() ? make_dense_system(objective_) : make_iterative_system(objective_);
   Backend& backend = objective_.backend();
   backend.copy(point.margins, margins_);
   backend.copy(point.derivative, derivative_);

@@ -23,6 +23,7 @@ class NewtonGap {
   Gap measure(const Point& point, double target, std::size_t most_products);
 
  private:
+  [[nodiscard]] bool is_dense() const;
   /// Solves with weights under L1 kept on their sides of zero, freeing more until none wants to move.
   NewtonStep solve_on_free_set(const Point& point, const SolveGoal& goal);
 

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "objective/preconditioners/preconditioner.hpp"
 #include "objective/systems/newton_system.hpp"
 
 namespace sparsefit {
@@ -20,8 +21,14 @@ double curvature_floor(const Objective& objective) {
   return l2 > 0 ? larger(kInterceptMargin * l2 / whole_diagonal, kLeastCurvature) : kLeastCurvature;
 }
 
-/// Conjugate gradients, preconditioned by the Hessian's current diagonal: under a weak penalty, the curvature of a
-/// rare feature falls by orders of magnitude as its rows are fitted.
+std::unique_ptr<Preconditioner> make_preconditioner(Objective& objective) {
+  const SystemChoice& choice = objective.system();
+  if (choice.id == SystemId::block) return make_block_preconditioner(objective, choice.block_features);
+  return choice.id == SystemId::row_space ? make_row_space_preconditioner(objective)
+                                          : make_diagonal_preconditioner(objective);
+}
+
+/// Preconditioned conjugate gradients.
 ///
 /// The doubt, like the duality gap, weighs the residual by 1 / l2, and in that norm the iterates' residuals are
 /// large and erratic. A running mixture of the iterates (minimal residual smoothing, Zhou and Walker 1994) gets
@@ -32,10 +39,10 @@ class IterativeSystem final : public NewtonSystem {
       : objective_(objective),
         backend_(objective.backend()),
         floor_(curvature_floor(objective)),
+        preconditioner_(make_preconditioner(objective)),
         residual_(objective.parameter_vector()),
         direction_(objective.parameter_vector()),
         product_(objective.parameter_vector()),
-        inverse_(objective.parameter_vector()),
         smoothed_step_(objective.parameter_vector()),
         smoothed_residual_(objective.parameter_vector()),
         change_(objective.margin_vector()) {}
@@ -43,13 +50,13 @@ class IterativeSystem final : public NewtonSystem {
   void prepare(ConstSpan derivative, ConstSpan free) override {
     derivative_ = derivative;
     free_ = free;
-    objective_.inverse_diagonal(derivative, change_, inverse_);
+    preconditioner_->prepare(derivative, free);
   }
 
   NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) override {
     backend_.assign(step, {});
     backend_.assign(residual_, {{-1, gradient}});
-    double size = precondition(direction_);
+    double size = preconditioner_->apply(residual_, direction_);
     const double enough = size * std::pow(larger(goal.relative_residual, kLeastResidual), 2);
     const double rough = size * goal.rough_residual * goal.rough_residual;
     NewtonStep result{0, goal.doubt > 0 ? start_smoothing() : INFINITY};
@@ -66,7 +73,7 @@ class IterativeSystem final : public NewtonSystem {
       backend_.assign(step, {{1, step}, {length, direction_}});
       backend_.assign(residual_, {{1, residual_}, {-length, product_}});
       if (goal.doubt > 0) result.doubt = smooth(step);
-      const double previous = std::exchange(size, precondition(product_));
+      const double previous = std::exchange(size, preconditioner_->apply(residual_, product_));
       backend_.assign(direction_, {{1, product_}, {size / previous, direction_}});
     }
     if (result.doubt < goal.doubt) backend_.copy(smoothed_step_, step);
@@ -81,14 +88,6 @@ class IterativeSystem final : public NewtonSystem {
     std::array<double, 2> dots{};
     backend_.dots(std::array{DotPair{direction_, product_}, DotPair{direction_, direction_}}, dots);
     return dots[0] > kLeastCurvature * dots[1] ? dots[0] : 0;
-  }
-
-  /// out = M⁻¹ · residual. Returns residual · out.
-  double precondition(Vector& out) {
-    const CoordinateFacts& at = objective_.coordinates();
-    if (at.outputs > 1 && free_.empty())
-      return backend_.run(PreconditionClasses{at, inverse_.data(), residual_.data(), out.data()})[0];
-    return backend_.run(Precondition{{at}, inverse_.data(), residual_.data(), out.data()})[0];
   }
 
   OperationSums doubt_towards_residual() {
@@ -117,8 +116,9 @@ class IterativeSystem final : public NewtonSystem {
   Objective& objective_;
   Backend& backend_;
   double floor_;
+  std::unique_ptr<Preconditioner> preconditioner_;
   ConstSpan derivative_, free_;
-  Vector residual_, direction_, product_, inverse_, smoothed_step_, smoothed_residual_, change_;
+  Vector residual_, direction_, product_, smoothed_step_, smoothed_residual_, change_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <cfloat>
 
 #include "solvers/coordinate/coordinate_sweeps.hpp"
+#include "solvers/coordinate/gram_step.hpp"
 #include "solvers/coordinate/trust_region.hpp"
 #include "solvers/coordinate/working_set.hpp"
 #include "solvers/solver.hpp"
@@ -22,6 +23,22 @@ constexpr double kNearlyAll = 0.99;
 /// A ratio of changes needs two digits above the objective's rounding.
 constexpr double kMeasurableShare = 100 * DBL_EPSILON;
 
+/// Sweeping so many new columns costs less than the pass that a further step would need. In a dense model they
+/// cost more.
+constexpr std::size_t kLeastNewcomers = 1000;
+constexpr std::size_t kLeastGramNewcomers = 100;
+/// A swept entry costs about three times this (see kSparseEntryCost). Sweeps also grow the working set faster and need
+/// fewer steps, so a dense model must be that much cheaper.
+constexpr double kSweptEntryCost = 1;
+
+/// What a step by sweeps is expected to cost before one has been taken. Columns that share most of their rows are
+/// usually correlated, and then slow to sweep.
+double first_sweeping_passes(const Problem& problem) {
+  constexpr double kDensePasses = 1500;
+  const double cells = static_cast<double>(problem.data().total_rows) * static_cast<double>(problem.features());
+  return kDensePasses * static_cast<double>(problem.data().total_nonzeros) / larger(cells, 1);
+}
+
 std::unique_ptr<CurvatureModel> make_model(const TrainingRows& rows, bool intercept) {
   return rows.outputs == 1 ? make_one_output_model(rows, intercept) : make_softmax_model(rows, intercept);
 }
@@ -40,35 +57,51 @@ class CoordinateDescent final : public Solver {
   }
 
   Progress step(double /*target*/) override {
-    std::vector<double> totals(at_.outputs);
-    for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
-      totals[k] = point_.gradient.data()[first_intercept() + k] / intercept_scale();
+    const auto newcomers = [&](std::size_t least) {
+      return choose_working_set(at_, point_.parameters.data(), point_.gradient.data(),
+                                objective_.penalty().l1 > 0 ? least : SIZE_MAX);
+    };
+    const WorkingSet few = newcomers(kLeastGramNewcomers);
+    bool moved = false;
+    if (gram_.passes(few.parameters) < sweeping_passes_) {
+      moved = gram_.take(point_, few.parameters);
+    } else {
+      moved = few.is_complete || few.parameters.size() >= 2 * kLeastNewcomers
+                  ? step_by_sweeps(few)
+                  : step_by_sweeps(newcomers(kLeastNewcomers));
     }
-    const bool is_complete = load_working_set(totals);
-    objective_.check_time();
-    model_->reset(point_.derivative, totals, working_set_);
-    Sweeper sweeper(*model_, objective_.is_due());
-    sweeps_.minimise(sweeper, all_, {is_complete ? kFineShare : kRoughShare, kRoundingGain * point_.value()});
-    objective_.count_passes(static_cast<double>(sweeper.entries()) /
-                            static_cast<double>(2 * rows_.matrix.nonzeros() * at_.outputs + 1));
-    objective_.check_time();
-    const bool moved = take_step();
     objective_.differentiate(point_);
     return report(moved);
   }
 
  private:
+  bool step_by_sweeps(const WorkingSet& chosen) {
+    std::vector<double> totals(at_.outputs);
+    for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
+      totals[k] = point_.gradient.data()[first_intercept() + k] / intercept_scale();
+    }
+    load_working_set(chosen.parameters, totals);
+    objective_.check_time();
+    model_->reset(point_.derivative, totals, working_set_);
+    Sweeper sweeper(*model_, objective_.is_due());
+    sweeps_.minimise(sweeper, all_, {chosen.is_complete ? kFineShare : kRoughShare, kRoundingGain * point_.value()});
+    objective_.count_passes(static_cast<double>(sweeper.entries()) /
+                            static_cast<double>(2 * rows_.matrix.nonzeros() * at_.outputs + 1));
+    sweeping_passes_ = larger(
+        sweeping_passes_, kSweptEntryCost * static_cast<double>(sweeper.entries()) / pass_cost(objective_.problem()));
+    objective_.check_time();
+    return take_step();
+  }
+
   [[nodiscard]] std::size_t first_intercept() const { return at_.features * at_.outputs; }
   [[nodiscard]] double intercept_scale() const { return at_.scale[at_.features]; }
 
   /// The move that changes no margin by more than the radius.
   [[nodiscard]] double reach_of(std::uint32_t column) const { return trust_.radius() / store_.largest_value(column); }
 
-  /// True if no weight that wants to move was left out.
-  bool load_working_set(std::span<const double> totals) {
+  void load_working_set(std::span<const std::size_t> chosen, std::span<const double> totals) {
     const double* u = point_.parameters.data();
     const double* gradient = point_.gradient.data();
-    const auto [chosen, is_complete] = choose_working_set(at_, u, gradient, objective_.penalty().l1 > 0);
     objective_.check_time();
 
     std::vector<std::uint32_t> columns;
@@ -85,7 +118,6 @@ class CoordinateDescent final : public Solver {
     }
     all_.clear();
     for (Coordinate& coordinate : working_set_) all_.push_back(&coordinate);
-    return is_complete;
   }
 
   /// Backtracks from the model's minimiser until the objective falls. False if the point stays.
@@ -127,6 +159,8 @@ class CoordinateDescent final : public Solver {
   CoordinateSweeps sweeps_;
   std::vector<Coordinate> working_set_;
   std::vector<Coordinate*> all_;
+  GramStep gram_{objective_};
+  double sweeping_passes_ = first_sweeping_passes(objective_.problem());  ///< the most that a step by sweeps has cost
   TrustRegion trust_{rows_.traits().is_quadratic};
 };
 

@@ -6,15 +6,9 @@
 #include "runtime/radix_sort.hpp"
 
 namespace sparsefit {
-namespace {
-
-/// Sweeping so many columns costs less than the pass that a further Newton step would need.
-constexpr std::size_t kLeastNewcomers = 1000;
-
-}  // namespace
 
 WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameters, const double* gradient,
-                              bool has_l1) {
+                              std::size_t least_newcomers) {
   Buffer<std::size_t> chosen;
   std::vector<std::pair<double, std::size_t>> violators;
   for (std::size_t j = 0, i = 0; j < at.features; ++j) {
@@ -26,7 +20,7 @@ WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameter
       }
     }
   }
-  const std::size_t room = has_l1 ? std::max(chosen.size(), kLeastNewcomers) : violators.size();
+  const std::size_t room = std::max(chosen.size(), least_newcomers);
   const bool is_complete = violators.size() <= room;
   if (!is_complete) {
     std::ranges::nth_element(violators, violators.begin() + static_cast<std::ptrdiff_t>(room));

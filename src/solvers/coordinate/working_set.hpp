@@ -10,8 +10,9 @@ struct WorkingSet {
   bool is_complete;                ///< no weight that wants to move was left out
 };
 
-/// The weights that are not zero, and of the others those whose gradient exceeds their L1 factor by most. With L1,
-/// it takes only as many of those as there are of the first kind, so that the set at most doubles.
-WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameters, const double* gradient, bool has_l1);
+/// The weights that are not zero, and of the others those whose gradient exceeds their L1 factor by most. It takes
+/// only as many of those as there are of the first kind, or `least_newcomers`, so that the set about doubles.
+WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameters, const double* gradient,
+                              std::size_t least_newcomers);
 
 }  // namespace sparsefit

@@ -138,7 +138,7 @@ class ExactNewton final : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> make_newton(const SolverContext& context) {
-  if (prefers_dense_newton(context.objective.problem())) return std::make_unique<ExactNewton>(context);
+  if (context.objective.system().id == SystemId::dense) return std::make_unique<ExactNewton>(context);
   return std::make_unique<TruncatedNewton>(context);
 }
 

@@ -1,0 +1,102 @@
+#include <numeric>
+
+#include "objective/preconditioners/preconditioner.hpp"
+#include "objective/systems/block_hessian.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Covers the rounding of floats, which may leave dependent columns slightly negative curvature.
+constexpr double kRidge = 1e-6;
+
+class BlockPreconditioner final : public Preconditioner {
+ public:
+  BlockPreconditioner(Objective& objective, std::size_t features)
+      : objective_(objective),
+        at_(objective.coordinates()),
+        hessian_(objective),
+        width_(features),
+        order_(at_.features),
+        blocks_(at_.outputs) {
+    std::iota(order_.begin(), order_.end(), 0U);
+    std::ranges::stable_sort(order_, std::greater<>(),
+                             [&](std::uint32_t j) { return objective.problem().occurrences(j); });
+  }
+
+  void prepare(ConstSpan derivative, ConstSpan free) override {
+    is_restricted_ = !free.empty();
+    if (objective_.rows().traits().is_quadratic && !is_restricted_ && !blocks_[0].features.empty()) return;
+    bool covers_all = true;
+    for (std::size_t k = 0; k < at_.outputs; ++k) {
+      auto& [features, factor] = blocks_[k];
+      covers_all = choose_features(free, k, features) && covers_all;
+      factor = {};
+      cpu::SymmetricMatrix block = hessian_.of_features(features, hessian_.curvatures(derivative, k), Fidelity::rough);
+      for (std::size_t at = 0; at < features.size(); ++at) block[at][at] += at_.l2[features[at]];
+      factor = cpu::CholeskyFactor(block, kRidge);
+      objective_.check_time();
+    }
+    inverse_ = covers_all ? Vector() : objective_.parameter_vector();
+    if (covers_all) return;
+    Vector scratch = objective_.margin_vector();
+    objective_.inverse_diagonal(derivative, scratch, inverse_);
+  }
+
+  double apply(ConstSpan residual, Span out) override {
+    if (!is_restricted_) return apply_by_class(at_, residual, out, [&](Span values) { solve(values); });
+    objective_.backend().copy(residual, out);
+    solve(out);
+    return objective_.backend().dot(residual, out);
+  }
+
+ private:
+  struct Block {
+    std::vector<std::uint32_t> features;
+    cpu::CholeskyFactor factor;
+  };
+
+  /// False if some free feature was left out.
+  bool choose_features(ConstSpan free, std::size_t k, std::vector<std::uint32_t>& features) const {
+    const auto is_free = [&](std::size_t j) {
+      return at_.scale[j] > 0 && (free.empty() || free[j * at_.outputs + k] != 0);
+    };
+    features.clear();
+    std::ranges::copy_if(order_, std::back_inserter(features), is_free);
+    const bool covers_all = features.size() <= width_;
+    if (!covers_all) features.resize(width_);
+    std::ranges::sort(features);
+    if (is_free(at_.features)) features.push_back(static_cast<std::uint32_t>(at_.features));
+    return covers_all;
+  }
+
+  void solve(Span values) {
+    std::vector<std::vector<double>> parts(at_.outputs);
+    parallel_tasks(at_.outputs, at_.outputs * width_ * width_, [&](std::size_t k) {
+      for (const std::uint32_t j : blocks_[k].features) parts[k].push_back(values[j * at_.outputs + k]);
+      blocks_[k].factor.solve(parts[k].data());
+    });
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= inverse_.size() > 0 ? inverse_.data()[i] : 0;
+    for (std::size_t k = 0; k < at_.outputs; ++k) {
+      for (std::size_t at = 0; at < parts[k].size(); ++at)
+        values[blocks_[k].features[at] * at_.outputs + k] = parts[k][at];
+    }
+  }
+
+  Objective& objective_;
+  const CoordinateFacts& at_;
+  BlockHessian hessian_;
+  std::size_t width_;
+  std::vector<std::uint32_t> order_;  ///< the commonest feature first
+  std::vector<Block> blocks_;
+  Vector inverse_;  ///< the diagonal's; empty if the blocks cover all
+  bool is_restricted_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Preconditioner> make_block_preconditioner(Objective& objective, std::size_t features) {
+  return std::make_unique<BlockPreconditioner>(objective, features);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,320 @@
+#include "objective/systems/block_hessian.hpp"
+
+#include <cmath>
+
+#include "backend/cpu/arrays/vector_kernels.hpp"
+#include "base/error.hpp"
+#include "data/row_parts.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+using cpu::SymmetricMatrix;
+
+/// With so many rows per column, a sampled block is within a factor of about 4, 1.8 or 1.2 of the whole.
+constexpr double kRoughRowsPerColumn = 8;
+constexpr double kCloseRowsPerColumn = 48;
+constexpr double kFineRowsPerColumn = 400;
+/// The sample never has fewer rows than this, which cost next to nothing and steady a small block.
+constexpr double kLeastSample = 4000;
+constexpr double kLeastPairSample = 400;
+/// A panel of this many bytes keeps the threads busy for a while, and stays in the shared cache.
+constexpr std::size_t kPanelBytes = std::size_t{1} << 21;
+constexpr std::size_t kLeastPanelRows = 256;
+/// Writing and packing one cell of a panel, and adding one pair of entries to a place that is rarely in the cache.
+constexpr double kCellCost = 1;
+constexpr double kPairCost = 1.2;
+/// A row's loss and its bookkeeping cost as much as so many entries.
+constexpr double kEntriesPerRow = 8;
+/// Several classes share an entry's index and value, and fill vectors.
+constexpr double kFurtherClassShare = 0.4;
+/// A part's private sums repay their clearing and adding with so many entries per cell.
+constexpr std::size_t kEntriesPerSum = 2;
+/// So many rows of a matrix stay in the cache while it is read across.
+constexpr std::size_t kBlockRows = 32;
+/// The square of a smaller probability could be subnormal, and slow.
+constexpr double kNegligibleChance = 1e-100;
+
+double sample_size(double features, Fidelity fidelity) {
+  if (fidelity == Fidelity::exact) return INFINITY;
+  constexpr std::array kRowsPerColumn{kRoughRowsPerColumn, kCloseRowsPerColumn, kFineRowsPerColumn};
+  return larger(features * kRowsPerColumn[static_cast<std::size_t>(fidelity)], kLeastSample);
+}
+
+double cost_by_pairs(const Problem& problem, double entries) {
+  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  return cpu::kSparseEntryCost * static_cast<double>(problem.rows().matrix.nonzeros()) +
+         kPairCost * (entries + rows) * (entries / larger(rows, 1) + 1) / 2;
+}
+
+double cost_by_panels(const Problem& problem, double features, double drawn, Fidelity fidelity) {
+  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  const double row_length = static_cast<double>(problem.rows().matrix.nonzeros()) / larger(rows, 1);
+  const double product = cpu::kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
+  return smaller(rows, drawn) * (cpu::kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
+}
+
+/// Per column, its place among the features; or their number if it is not among them.
+Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::size_t columns) {
+  Buffer<std::uint32_t> places(columns + 1, static_cast<std::uint32_t>(features.size()));
+  for (std::uint32_t place = 0; place < features.size(); ++place) places[features[place]] = place;
+  return places;
+}
+
+/// Writes rows in the solvers' coordinates, over some features.
+class RowWriter {
+ public:
+  RowWriter(const Objective& objective, std::span<const std::uint32_t> features)
+      : matrix_(objective.problem().rows().matrix),
+        scale_(objective.coordinates().scale),
+        places_(places_of(features, matrix_.columns)) {
+    for (const std::uint32_t j : features)
+      absent_.push_back(scale_[j] * (j == matrix_.columns ? 1 : -objective.coordinates().centre[j]));
+  }
+
+  template <class T>
+  void operator()(std::size_t row, T* out, double factor) const {
+    for (std::size_t at = 0; at < absent_.size(); ++at) out[at] = static_cast<T>(factor * absent_[at]);
+    matrix_.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      if (places_[column] < absent_.size()) out[places_[column]] += static_cast<T>(factor * scale_[column] * value);
+    });
+  }
+
+ private:
+  const SparseView& matrix_;
+  const double* scale_;
+  Buffer<std::uint32_t> places_;
+  std::vector<double> absent_;
+};
+
+/// Where one class's features are among those of a pair of classes, and among all parameters.
+struct Placement {
+  Placement(std::span<const std::uint32_t> of_pair, std::span<const std::uint32_t> own, std::size_t first)
+      : start(first) {
+    for (const std::uint32_t j : own)
+      places.push_back(static_cast<std::size_t>(std::ranges::lower_bound(of_pair, j) - of_pair.begin()));
+  }
+  std::vector<std::size_t> places;
+  std::size_t start;
+};
+
+void add_block(const SymmetricMatrix& pair, double sign, const Placement& rows, const Placement& columns,
+               SymmetricMatrix& sum) {
+  for (std::size_t a = 0; a < rows.places.size(); ++a) {
+    const double* from = pair[rows.places[a]];
+    double* to = sum[rows.start + a] + columns.start;
+    for (std::size_t b = 0; b < columns.places.size(); ++b) to[b] += sign * from[columns.places[b]];
+  }
+}
+
+}  // namespace
+
+double BlockHessian::cost_of_classes(const Problem& problem, double parameters, Fidelity fidelity) {
+  const auto classes = static_cast<double>(problem.outputs());
+  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  const double features = smaller(2 * parameters / classes, static_cast<double>(problem.features()));
+  const double drawn = larger(2 * sample_size(features, fidelity) / classes, kLeastPairSample);
+  return classes * (classes - 1) / 2 *
+         (kEntriesPerRow * rows + cost_by_panels(problem, features, drawn, Fidelity::exact) +
+          kCellCost * 4 * features * features);
+}
+
+double pass_cost(const Problem& problem) {
+  const auto classes = static_cast<double>(problem.outputs());
+  return cpu::kSparseEntryCost *
+         (2 * static_cast<double>(problem.data().total_nonzeros) * (1 + kFurtherClassShare * (classes - 1)) +
+          kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes);
+}
+
+double BlockHessian::cost(const Problem& problem, double features, double entries, Fidelity fidelity) {
+  return smaller(cost_by_pairs(problem, entries),
+                 cost_by_panels(problem, features, sample_size(features, fidelity), fidelity));
+}
+
+Buffer<double> BlockHessian::curvatures(ConstSpan derivative, std::size_t output) const {
+  Buffer<double> result(rows_.matrix.rows);
+  std::visit(
+      [&](const auto& loss) {
+        parallel_elements(result.size(), [&](std::size_t row) {
+          result[row] =
+              loss.curvature(derivative[row * rows_.outputs + output], rows_.targets[row], rows_.weights[row]);
+        });
+      },
+      rows_.loss);
+  return result;
+}
+
+std::vector<BlockHessian::Sampled> BlockHessian::sample(ConstSpan weights, double wanted) {
+  std::vector<Sampled> rows;
+  if (wanted >= static_cast<double>(weights.size())) {
+    for (std::size_t row = 0; row < weights.size(); ++row) {
+      if (weights[row] > 0) rows.push_back({row, weights[row]});
+    }
+    return rows;
+  }
+  if (norms_.empty()) {
+    norms_.resize(weights.size());
+    const double* scale = objective_.coordinates().scale;
+    parallel_pieces(norms_.size(), kLeastPanelRows, rows_.matrix.nonzeros(), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t row = begin; row < end; ++row) {
+        double square = 1;
+        rows_.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+          square += (value * scale[column]) * (value * scale[column]);
+        });
+        norms_[row] = square;
+      }
+    });
+  }
+  double total = 0;
+  cpu::dots(std::array{DotPair{weights, norms_}}, {&total, 1});
+  // Each row adds its chance to a running sum, and is drawn when that passes 1: no seed, and no clumps.
+  double credit = 0.5;
+  for (std::size_t row = 0; row < weights.size() && total > 0; ++row) {
+    const double chance = smaller(wanted * weights[row] * norms_[row] / total, 1);
+    if (chance < 1 && (credit += chance) < 1) continue;
+    if (chance < 1) credit -= 1;
+    rows.push_back({row, weights[row] / chance});
+  }
+  return rows;
+}
+
+template <class T, class Fill>
+void BlockHessian::add_rows(std::span<const Sampled> rows, SymmetricMatrix& sum, const Fill& fill) const {
+  const std::size_t stride = sum.size();
+  if (stride == 0) return;
+  const std::size_t height = std::min(rows.size(), std::max(kPanelBytes / (sizeof(T) * stride), kLeastPanelRows));
+  Buffer<T> panel(height * stride);
+  for (std::size_t first = 0; first < rows.size(); first += height) {
+    if (first > 0 && objective_.is_due()()) throw CutShort();
+    const std::size_t count = std::min(height, rows.size() - first);
+    parallel_pieces(count, divide_up<std::size_t>(count, 4 * thread_count()), count * stride,
+                    [&](std::size_t begin, std::size_t end) {
+                      for (std::size_t at = begin; at < end; ++at)
+                        fill(rows[first + at].row, &panel[at * stride], std::sqrt(rows[first + at].weight));
+                    });
+    cpu::add_gram(cpu::Panel<T>{panel.data(), count, stride}, 1, sum.triangle());
+  }
+}
+
+SymmetricMatrix BlockHessian::of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
+                                        Fidelity fidelity) const {
+  SymmetricMatrix sum(features.size());
+  const RowWriter writer(objective_, features);
+  fidelity == Fidelity::rough ? add_rows<float>(rows, sum, writer) : add_rows<double>(rows, sum, writer);
+  return sum;
+}
+
+void BlockHessian::add_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
+                             SymmetricMatrix& sum) const {
+  const SparseView& matrix = rows_.matrix;
+  const CoordinateFacts& at = objective_.coordinates();
+  const Buffer<std::uint32_t> places = places_of(features, matrix.columns);
+  const std::size_t size = features.size();
+  // The sums are not centred, and have one more column for the constant 1. A pair goes to either side of the diagonal.
+  const std::size_t stride = size + 1;
+  const std::size_t parts = std::clamp<std::size_t>(
+      matrix.nonzeros() / (kEntriesPerSum * stride * stride + kSmallestParallelWork), 1, kMostParts);
+  const auto cuts = cut_rows(matrix, parts);
+  auto halves = Buffer<double>::zeros(parts * stride * stride);
+  parallel_tasks(parts, matrix.nonzeros(), [&](std::size_t part) {
+    double* half = &halves[part * stride * stride];
+    std::vector<std::pair<std::size_t, double>> entries(stride);
+    for (std::size_t row = cuts[part]; row < cuts[part + 1]; ++row) {
+      if (curvatures[row] == 0) continue;
+      std::size_t count = 0;
+      matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+        entries[count] = {places[column], value * at.scale[column]};
+        count += places[column] < size ? 1 : 0;
+      });
+      entries[count++] = {size, 1};
+      for (std::size_t a = 0; a < count; ++a) {
+        double* target = half + entries[a].first * stride;
+        const double factor = curvatures[row] * entries[a].second;
+        for (std::size_t b = 0; b < a; ++b) target[entries[b].first] += factor * entries[b].second;
+        target[entries[a].first] += 0.5 * factor * entries[a].second;
+      }
+    }
+  });
+  for (std::size_t part = 1; part < parts; ++part)
+    cpu::add_scaled(1, &halves[part * stride * stride], stride * stride, halves.data());
+  const auto raw = [&](std::size_t a, std::size_t b) { return halves[a * stride + b] + halves[b * stride + a]; };
+  std::vector<double> shifts;
+  std::vector<double> totals;
+  for (std::size_t a = 0; a < size; ++a) {
+    shifts.push_back(at.scale[features[a]] * (features[a] == matrix.columns ? 1 : -at.centre[features[a]]));
+    totals.push_back(raw(a, size));
+  }
+  const double total = raw(size, size);
+  parallel_pieces(size, kBlockRows, size * size, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t b = begin; b < size; ++b) {
+      for (std::size_t a = begin; a < std::min(end, b + 1); ++a)
+        sum[a][b] = raw(a, b) + shifts[a] * totals[b] + shifts[b] * (totals[a] + shifts[a] * total);
+    }
+  });
+}
+
+SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> features, ConstSpan curvatures,
+                                          Fidelity fidelity) {
+  const Problem& problem = objective_.problem();
+  const auto size = static_cast<double>(features.size());
+  double entries = 0;
+  for (const std::uint32_t j : features)
+    entries += j < problem.features() ? static_cast<double>(problem.occurrences(j)) : 0;
+  if (cost_by_panels(problem, size, sample_size(size, fidelity), fidelity) < cost_by_pairs(problem, entries))
+    return of_sample(features, sample(curvatures, sample_size(size, fidelity)), fidelity);
+  SymmetricMatrix sum(features.size());
+  add_pairs(features, curvatures, sum);
+  return sum;
+}
+
+SymmetricMatrix BlockHessian::of_parameters(std::span<const std::size_t> parameters, ConstSpan derivative,
+                                            Fidelity fidelity) {
+  if (rows_.outputs > 1) return of_classes(parameters, derivative, fidelity);
+  const std::vector<std::uint32_t> features(parameters.begin(), parameters.end());
+  return of_features(features, curvatures(derivative, 0), fidelity);
+}
+
+/// A row adds weight · pₖ pₘ · (eₖ − eₘ)(eₖ − eₘ)ᵀ ⊗ x xᵀ for each pair of classes. No term cancels another, and few
+/// rows are in doubt between any one pair, so each pair draws its own small sample.
+SymmetricMatrix BlockHessian::of_classes(std::span<const std::size_t> parameters, ConstSpan derivative,
+                                         Fidelity fidelity) {
+  const std::size_t outputs = rows_.outputs;
+  std::vector<std::vector<std::uint32_t>> features(outputs);
+  for (const std::size_t i : parameters) features[i % outputs].push_back(static_cast<std::uint32_t>(i / outputs));
+  std::vector<std::size_t> starts{0};
+  for (const auto& own : features) starts.push_back(starts.back() + own.size());
+  std::vector<double> variances(outputs);
+  for (std::size_t i = 0; i < derivative.size(); ++i)
+    variances[i % outputs] += class_variance(derivative[i], rows_.weights[i / outputs]);
+  const auto chance = [&](std::size_t row, std::size_t k) {
+    const double p =
+        derivative[row * outputs + k] / rows_.weights[row] + (static_cast<double>(k) == rows_.targets[row] ? 1 : 0);
+    return p > kNegligibleChance ? p : 0;
+  };
+
+  SymmetricMatrix sum(parameters.size());
+  Buffer<double> doubts(rows_.matrix.rows);
+  for (std::size_t k = 0; k < outputs; ++k) {
+    for (std::size_t m = k + 1; m < outputs; ++m) {
+      if (objective_.is_due()()) throw CutShort();
+      double total = 0;
+      for (std::size_t row = 0; row < doubts.size(); ++row)
+        total += doubts[row] = rows_.weights[row] * chance(row, k) * chance(row, m);
+      if (total == 0) continue;
+      std::vector<std::uint32_t> both;
+      std::ranges::set_union(features[k], features[m], std::back_inserter(both));
+      // The shares of each class's pairs add up to at least 1.
+      const double share = total / larger(smaller(variances[k], variances[m]), total);
+      const double wanted = larger(share * sample_size(static_cast<double>(both.size()), fidelity), kLeastPairSample);
+      SymmetricMatrix pair = of_sample(both, sample(doubts, wanted), Fidelity::exact);
+      pair.mirror();
+      add_block(pair, 1, {both, features[k], starts[k]}, {both, features[k], starts[k]}, sum);
+      add_block(pair, -1, {both, features[k], starts[k]}, {both, features[m], starts[m]}, sum);
+      add_block(pair, 1, {both, features[m], starts[m]}, {both, features[m], starts[m]}, sum);
+    }
+  }
+  return sum;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/cpu/dense/symmetric_matrix.hpp"
+#include "objective/objective.hpp"
+
+namespace sparsefit {
+
+/// How closely a block must match the Hessian.
+enum class Fidelity : std::uint8_t {
+  rough,  ///< for a preconditioner: floats, and a sample of a few rows per column
+  close,  ///< for a model that is minimised: doubles, and a larger sample
+  fine,   ///< for the last steps: a sample so large that it has all rows that matter
+  exact,
+};
+
+/// Blocks of the loss's Hessian in the solvers' coordinates, for rows in host memory. Short rows are added pair by
+/// pair. Long ones go through dense products, on a sample if that saves much.
+class BlockHessian {
+ public:
+  explicit BlockHessian(const Objective& objective) : objective_(objective), rows_(objective.problem().rows()) {}
+
+  /// Σ curvature · x xᵀ over the rows, for these ascending features. The last may be the intercept.
+  cpu::SymmetricMatrix of_features(std::span<const std::uint32_t> features, ConstSpan curvatures, Fidelity fidelity);
+  /// The same for parameters that are sorted by class and then by feature, at the point with this derivative.
+  cpu::SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
+
+  /// One class's entry of each row's diagonal.
+  [[nodiscard]] Buffer<double> curvatures(ConstSpan derivative, std::size_t output) const;
+
+  /// Of a block of so many features that have so many entries in all; see kSparseEntryCost.
+  static double cost(const Problem& problem, double features, double entries, Fidelity fidelity);
+  /// The same for the parameters of several classes.
+  static double cost_of_classes(const Problem& problem, double parameters, Fidelity fidelity);
+
+ private:
+  struct Sampled {
+    std::size_t row;
+    double weight;
+  };
+  /// All rows with a weight, or about `wanted` of them, drawn in proportion to weight times squared norm and
+  /// reweighted to match.
+  std::vector<Sampled> sample(ConstSpan weights, double wanted);
+  /// Adds Σ weight · y yᵀ, where `fill(row, y, root of the weight)` writes y.
+  template <class T, class Fill>
+  void add_rows(std::span<const Sampled> rows, cpu::SymmetricMatrix& sum, const Fill& fill) const;
+  cpu::SymmetricMatrix of_classes(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
+  void add_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures, cpu::SymmetricMatrix& sum) const;
+  cpu::SymmetricMatrix of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
+                                 Fidelity fidelity) const;
+
+  const Objective& objective_;
+  const TrainingRows& rows_;
+  Buffer<double> norms_;  ///< per row, squared, in the solvers' coordinates
+};
+
+/// One forward and one backward product; see kSparseEntryCost.
+double pass_cost(const Problem& problem);
+
+}  // namespace sparsefit

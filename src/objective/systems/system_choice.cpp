@@ -1,0 +1,96 @@
+#include "objective/systems/system_choice.hpp"
+
+#include <cmath>
+
+#include "objective/systems/block_hessian.hpp"
+#include "objective/systems/newton_system.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Beyond this size, a factor leaves the caches and its solves cost more than they save.
+constexpr double kLargestFactor = 2000;
+/// Dense matrices may take as much memory as the data, or this much.
+constexpr double kFreeBytes = 1e8;
+/// The products of one accurate solve with a good preconditioner. Softmax couples the classes, which it leaves out.
+constexpr double kOneOutputProducts = 8;
+constexpr double kSoftmaxProducts = 25;
+/// With the diagonal, correlated columns take hundreds of products, so a preconditioner may cost this many passes.
+constexpr double kMostSetupPasses = 60;
+/// A block over part of the features helps less, so it may cost less.
+constexpr double kMostPartialPasses = 12;
+/// A preconditioner of a few milliseconds is always worth its safety.
+constexpr double kFreeCost = 3e6;
+/// Reading a factor's entry from the shared cache.
+constexpr double kSolveCost = 0.3;
+
+double room(const Problem& problem) {
+  return larger(kFreeBytes, static_cast<double>(problem.rows().matrix.bytes())) / sizeof(double);
+}
+
+SystemChoice with_setup(const Problem& problem, SystemChoice choice, double setup, double per_product) {
+  const double pass = pass_cost(problem);
+  if (setup > larger(kMostSetupPasses * pass, kFreeCost)) return {};
+  choice.passes =
+      setup / pass + (problem.outputs() == 1 ? kOneOutputProducts : kSoftmaxProducts) * (1 + per_product / pass);
+  return choice;
+}
+
+SystemChoice price_row_space(const Problem& problem, const Penalty& penalty) {
+  const auto rows = static_cast<double>(problem.data().total_rows);
+  const auto features = static_cast<double>(problem.features());
+  const auto classes = static_cast<double>(problem.outputs());
+  if (penalty.l1 > 0 || rows > smaller(features, kLargestFactor) ||
+      rows * (features + (classes + 2) * rows) > 2 * room(problem))
+    return {};
+  const double kernel = rows * features * (1 + cpu::kDenseProductCost * rows / 2);
+  // The kernel serves all of a fit's few steps.
+  return with_setup(problem, {SystemId::row_space}, kernel / 4 + classes * cpu::CholeskyFactor::cost(rows),
+                    pass_cost(problem) + kSolveCost * classes * rows * rows);
+}
+
+SystemChoice price_block(const Problem& problem) {
+  const auto classes = static_cast<double>(problem.outputs());
+  const auto setup_of = [&](double size, double entries) {
+    return classes * (BlockHessian::cost(problem, size, entries, Fidelity::rough) + cpu::CholeskyFactor::cost(size));
+  };
+  const double largest = smaller(kLargestFactor, std::sqrt(room(problem) / (classes + 2)));
+  if (const auto all = static_cast<double>(problem.features()); all <= largest) {
+    const double setup = setup_of(all, static_cast<double>(problem.data().total_nonzeros));
+    const SystemChoice whole =
+        with_setup(problem, {SystemId::block, problem.features()}, setup, kSolveCost * classes * all * all);
+    if (whole.id == SystemId::block) return whole;
+  }
+  // On wide data, the diagonal alone keeps the cluster of eigenvalues at l2 together.
+  if (problem.features() > problem.data().total_rows) return {};
+  std::vector<double> counts;
+  for (std::size_t j = 0; j < problem.features(); ++j) counts.push_back(static_cast<double>(problem.occurrences(j)));
+  const auto end = counts.begin() + static_cast<std::ptrdiff_t>(smaller(largest, static_cast<double>(counts.size())));
+  std::ranges::partial_sort(counts, end, std::greater<>());
+  const double pass = pass_cost(problem);
+  SystemChoice best;
+  double entries = 0;
+  for (auto count = counts.begin(); count != end; ++count) {
+    const auto size = static_cast<double>(count - counts.begin() + 1);
+    entries += *count;
+    if (setup_of(size, entries) > kMostPartialPasses * pass || kSolveCost * classes * size * size > pass / 2) break;
+    best = {SystemId::block, static_cast<std::size_t>(size)};
+  }
+  return best;
+}
+
+}  // namespace
+
+SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool is_on_host) {
+  const SystemChoice dense =
+      prefers_dense_newton(problem) ? SystemChoice{SystemId::dense, 0, dense_newton_passes(problem)} : SystemChoice();
+  // Without a penalty, only a factor of the rows themselves can tell a dependency from a small curvature.
+  if (penalty.is_none() || !is_on_host || problem.context().cluster.size() > 1 || problem.rows().matrix.paged != 0)
+    return dense;
+  if (dense.passes < kOneOutputProducts || dense.passes * pass_cost(problem) < kFreeCost) return dense;
+  return std::ranges::min(
+      {dense, price_row_space(problem, penalty), price_block(problem)}, {},
+      [](const SystemChoice& choice) { return std::pair(choice.passes, choice.id == SystemId::diagonal); });
+}
+
+}  // namespace sparsefit

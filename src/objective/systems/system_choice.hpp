@@ -1,0 +1,19 @@
+#pragma once
+
+#include "objective/problem/problem.hpp"
+
+namespace sparsefit {
+
+enum class SystemId : std::uint8_t { dense, diagonal, block, row_space };
+
+/// How Newton systems are solved, by predicted cost (see kSparseEntryCost).
+struct SystemChoice {
+  SystemId id = SystemId::diagonal;
+  std::size_t block_features = 0;
+  double passes = INFINITY;  ///< about what one accurate solve costs; infinite if that cannot be foreseen
+};
+
+/// The blocks and the row space need all rows in the host's memory.
+SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool is_on_host);
+
+}  // namespace sparsefit

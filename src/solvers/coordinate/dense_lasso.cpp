@@ -1,0 +1,140 @@
+#include "solvers/coordinate/dense_lasso.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "solvers/coordinate/curvature_model.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Dependent columns then give a long step, which ends where a weight reaches zero, and the inverse keeps five digits.
+constexpr double kRidge = 1e-11;
+/// Each round but the last few changes the support, and far fewer suffice as a rule.
+constexpr int kMostRounds = 60;
+/// Sweeps go on while each gains at most this share of the one before, since they then converge by themselves.
+constexpr double kFastRate = 0.5;
+/// Even slow sweeps settle most signs, for a small part of a factorisation's cost: one per so many weights.
+constexpr std::size_t kWeightsPerSweep = 24;
+constexpr std::size_t kFewestSweeps = 3;
+/// Holding a weight at zero costs two solves. After this share of the support, a new factor is the cheaper.
+constexpr std::size_t kWeightsPerHold = 8;
+constexpr std::size_t kFewestHolds = 16;
+/// A larger matrix leaves the caches, which slows sweeps and solves but not the factorisation.
+constexpr std::size_t kCachedWeights = 1000;
+
+class ActiveSet {
+ public:
+  explicit ActiveSet(const DenseLasso& problem)
+      : problem_(problem), values_(problem.start), slopes_(problem.gradient) {}
+
+  std::vector<double> run(double share, const std::function<bool()>& should_stop) {
+    double total = 0;
+    for (int round = 0; round < kMostRounds && !should_stop(); ++round) {
+      const double before = total;
+      double last = INFINITY;
+      for (std::size_t count = 0;; ++count) {
+        const double gain = sweep();
+        total += gain;
+        if (gain <= share * share * total && (gain <= kFastRate * last || round > 0) && (count > 0 || round > 0))
+          return values_;
+        if (gain >= kFastRate * std::exchange(last, gain) &&
+            count >= kFewestSweeps + std::min(values_.size(), kCachedWeights) / kWeightsPerSweep)
+          break;
+      }
+      total += step_on_support();
+      if (total - before <= share * total) break;
+    }
+    return values_;
+  }
+
+ private:
+  void move(std::size_t at, double value) {
+    cpu::add_scaled(value - values_[at], problem_.hessian[at], slopes_.size(), slopes_.data());
+    values_[at] = value;
+  }
+
+  double sweep() {
+    double gain = 0;
+    for (std::size_t at = 0; at < values_.size(); ++at) {
+      const double bend = larger(problem_.hessian[at][at], kLeastStiffness);
+      const double value = soft_threshold(values_[at] - slopes_[at] / bend, problem_.l1[at] / bend);
+      if (value == values_[at]) continue;
+      gain += 0.5 * bend * (value - values_[at]) * (value - values_[at]);
+      move(at, value);
+    }
+    return gain;
+  }
+
+  /// Follows the Newton direction with the signs fixed. Each weight that reaches zero is held there, which takes one
+  /// column of the inverse out of the direction.
+  std::vector<double> follow_newton(std::span<const std::size_t> support) {
+    const std::size_t size = support.size();
+    cpu::CholeskyFactor factor(problem_.hessian, support, kRidge);
+    std::vector<double> values;
+    std::vector<double> direction;
+    for (const std::size_t at : support) {
+      values.push_back(values_[at]);
+      direction.push_back(-slopes_[at] - std::copysign(problem_.l1[at], values_[at]));
+    }
+    factor.solve(direction.data());
+    std::vector<std::pair<std::size_t, std::vector<double>>> held;  // with their columns of the inverse at that time
+    for (;;) {
+      double length = 1;
+      std::size_t first = size;
+      for (std::size_t i = 0; i < size; ++i) {
+        if (problem_.l1[support[i]] == 0 || values[i] * direction[i] >= 0 || -values[i] / direction[i] >= length)
+          continue;
+        length = -values[i] / direction[i];
+        first = i;
+      }
+      cpu::add_scaled(length, direction.data(), size, values.data());
+      if (first == size) return values;
+      values[first] = 0;
+      if (held.size() >= kFewestHolds + std::min(size, kCachedWeights) / kWeightsPerHold) return values;
+      std::vector<double> column(size);
+      column[first] = 1;
+      factor.solve(column.data(), first);
+      for (const auto& [place, earlier] : held)
+        cpu::add_scaled(-column[place] / earlier[place], earlier.data(), size, column.data());
+      if (!(column[first] > 0)) return values;
+      cpu::add_scaled(-direction[first] / column[first], column.data(), size, direction.data());
+      held.emplace_back(first, std::move(column));
+      for (double& part : direction) part *= 1 - length;
+      for (const auto& entry : held) direction[entry.first] = 0;
+    }
+  }
+
+  /// Returns the gain. A step that rounding has spoilt is taken back.
+  double step_on_support() {
+    std::vector<std::size_t> support;
+    for (std::size_t at = 0; at < values_.size(); ++at) {
+      if (values_[at] != 0 || problem_.l1[at] == 0) support.push_back(at);
+    }
+    const std::vector<double> reached = follow_newton(support);
+    std::vector<double> old_values = values_;
+    std::vector<double> old_slopes = slopes_;
+    for (std::size_t i = 0; i < support.size(); ++i) move(support[i], reached[i]);
+    double gain = 0;
+    for (const std::size_t at : support) {
+      gain -= (values_[at] - old_values[at]) * (slopes_[at] + old_slopes[at]) / 2 +
+              problem_.l1[at] * (std::fabs(values_[at]) - std::fabs(old_values[at]));
+    }
+    if (gain > 0) return gain;
+    values_ = std::move(old_values);
+    slopes_ = std::move(old_slopes);
+    return 0;
+  }
+
+  const DenseLasso& problem_;
+  std::vector<double> values_, slopes_;
+};
+
+}  // namespace
+
+std::vector<double> solve_dense_lasso(const DenseLasso& problem, double share,
+                                      const std::function<bool()>& should_stop) {
+  return ActiveSet(problem).run(share, should_stop);
+}
+
+}  // namespace sparsefit

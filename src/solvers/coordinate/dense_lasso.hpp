@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "backend/cpu/dense/symmetric_matrix.hpp"
+
+namespace sparsefit {
+
+/// Minimise gradient · d + ½ dᵀ H d + Σ l1 · |start + d|.
+struct DenseLasso {
+  cpu::SymmetricMatrix hessian;  ///< mirrored
+  std::vector<double> gradient, l1, start;
+};
+
+/// Returns start + d. Sweeps find the support and the signs, and exact steps on the support finish what sweeps would
+/// crawl along. It ends once a round gains no more than `share` of all that was gained.
+std::vector<double> solve_dense_lasso(const DenseLasso& problem, double share,
+                                      const std::function<bool()>& should_stop);
+
+}  // namespace sparsefit
