@@ -106,7 +106,7 @@ TEST_CASE("the focus takes the non-zero weights that gain most, within its budge
   const Numbers gains{1, 5, 3, 9};
   for (std::size_t j = 0; j < 4; ++j) lasso.coordinates[j].gain = gains[j];
   lasso.coordinates[3].value = 0;
-  const Focus focus = choose_focus(lasso.all, 2 * kRows, [](std::size_t, std::uint64_t entries) { return entries; });
+  const Focus focus = choose_focus(lasso.all, block_step_cost(2, 2 * kRows));
   CHECK(focus.coordinates == std::vector{lasso.all[1], lasso.all[2]});
 }
 

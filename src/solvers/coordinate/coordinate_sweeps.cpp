@@ -8,7 +8,7 @@ namespace {
 
 /// Most models are solved in fewer rounds, and need no block step. From then on, every other round has one.
 constexpr int kFirstBlockRound = 3;
-/// After so many rounds, the slow direction involves most columns, so now and then the focus takes them all.
+/// After so many rounds, the slow direction involves most columns, so now and then a round extrapolates over them.
 constexpr int kFirstWideRound = 20;
 constexpr int kRoundsPerWideRound = 4;
 /// Where that does not help either, momentum does.
@@ -17,17 +17,10 @@ constexpr int kSecondMomentumRound = 34;
 /// By then a fresh working set helps more than further rounds.
 constexpr int kMostRounds = 42;
 
-/// A round has up to 20 focused sweeps, which read and write. With this part of the entries, they cost one full sweep.
-constexpr std::uint64_t kFocusPart = 40;
-/// Focused sweeps end once they gain this part of a full sweep, since the other weights then matter more.
-constexpr double kFocusGainPart = 20;
 /// A block step may cost so many full sweeps.
 constexpr std::uint64_t kBlockSweeps = 2;
-/// These take microseconds, so they are always affordable.
-constexpr std::uint64_t kFreeFocus = 20'000;
+/// This takes microseconds, so it is always affordable.
 constexpr std::uint64_t kFreeBlock = 100'000;
-
-std::uint64_t sweep_cost(std::size_t /*columns*/, std::uint64_t entries) { return entries; }
 
 }  // namespace
 
@@ -36,11 +29,10 @@ void CoordinateSweeps::minimise(Sweeper& sweeper, CoordinateList all, const Goal
   double gain = sweeper.sweep(all);
   const std::uint64_t sweep_entries = sweeper.entries();
   const double enough = larger(goal.share * gain, goal.floor);
-  const std::uint64_t focus_budget = std::max({sweep_entries / kFocusPart, kFreeFocus, model.sweep_overhead()});
   const std::uint64_t block_budget = std::max(kBlockSweeps * sweep_entries, kFreeBlock);
   for (int round = 0; round < kMostRounds && gain > enough && !sweeper.should_stop(); ++round) {
     if (round >= kFirstBlockRound && round % 2 == 1) {
-      Focus block = choose_focus(all, block_budget, block_step_cost);
+      Focus block = choose_focus(all, block_budget);
       sweeper.count(block.cost);
       take_block_step(model, block.coordinates);
     }
@@ -49,9 +41,8 @@ void CoordinateSweeps::minimise(Sweeper& sweeper, CoordinateList all, const Goal
       extrapolated_.release();
       momentum_.run(sweeper, all, sweep_entries);
     }
-    const bool is_wide = round >= kFirstWideRound && round < kFirstMomentumRound && round % kRoundsPerWideRound == 0;
-    const Focus focus = choose_focus(all, is_wide ? UINT64_MAX : focus_budget, sweep_cost);
-    extrapolated_.run(sweeper, focus.coordinates, is_wide ? enough : gain / kFocusGainPart);
+    if (round >= kFirstWideRound && round < kFirstMomentumRound && round % kRoundsPerWideRound == 0)
+      extrapolated_.run(sweeper, choose_focus(all, UINT64_MAX).coordinates, enough);
     if (sweeper.should_stop()) break;
     if (round >= 1) sweeper.count(model.follow_flat_directions());
     gain = sweeper.sweep(all);

@@ -57,8 +57,6 @@ class CurvatureModel {
   /// ½ dᵀHd plus the intercepts' linear term.
   [[nodiscard]] virtual double value() const = 0;
   virtual std::span<double> state() = 0;
-  /// What a sweep costs however few its coordinates are, in entries.
-  [[nodiscard]] virtual std::uint64_t sweep_overhead() const { return 0; }
 
   /// Of the loss's model and the L2 penalty.
   [[nodiscard]] double smooth_slope(const Coordinate& at) const { return at.own_slope() + slope(at); }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "solvers/coordinate/block_step.hpp"
+
 namespace sparsefit {
 namespace {
 
@@ -10,7 +12,7 @@ constexpr std::size_t kColumnOverhead = 8;
 
 }  // namespace
 
-Focus choose_focus(CoordinateList all, std::uint64_t budget, FocusCost cost) {
+Focus choose_focus(CoordinateList all, std::uint64_t budget) {
   std::vector<Coordinate*> chosen;
   std::ranges::copy_if(all, std::back_inserter(chosen),
                        [](const Coordinate* at) { return at->gain > 0 && at->value != 0; });
@@ -19,10 +21,10 @@ Focus choose_focus(CoordinateList all, std::uint64_t budget, FocusCost cost) {
                            [&](const Coordinate* at) { return at->gain / static_cast<double>(length(at)); });
   std::size_t kept = 0;
   std::uint64_t entries = 0;
-  while (kept < chosen.size() && cost(kept, entries) < budget) entries += length(chosen[kept++]);
+  while (kept < chosen.size() && block_step_cost(kept, entries) < budget) entries += length(chosen[kept++]);
   chosen.resize(kept);
   std::ranges::sort(chosen);
-  return {std::move(chosen), cost(kept, entries)};
+  return {std::move(chosen), block_step_cost(kept, entries)};
 }
 
 }  // namespace sparsefit

@@ -128,7 +128,6 @@ class SoftmaxModel final : public CurvatureModel {
     return sum;
   }
   std::span<double> state() override { return state_; }
-  [[nodiscard]] std::uint64_t sweep_overhead() const override { return state_.size(); }
 
  private:
   struct Intercept {
