@@ -55,7 +55,9 @@ bool take(const OptionSpec& option, const Json& value, std::string& target) {
   if (!is_plain_text(value)) return false;
   target = value.get<std::string>();
   if (option.takes_label_map() && target == "none") target.clear();
-  return option.choices.empty() || std::ranges::find(option.choices, target) != option.choices.end();
+  if (option.choices.empty()) return true;
+  target = folded(trimmed(target));
+  return std::ranges::find(option.choices, target) != option.choices.end();
 }
 
 template <class Item>

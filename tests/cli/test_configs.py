@@ -128,3 +128,8 @@ def test_commands_and_help():
 def test_an_ignored_option_gets_a_warning():
     assert "--epochs is ignored" in run("train", BINARY, "--solver", "lbfgs", "--epochs", 3).stderr
     assert "--tol is ignored" in run("train", BINARY, "--solver", "adam", "--tol", 0.1).stderr
+
+
+def test_a_choice_may_have_another_letter_case_or_stray_spaces():
+    config = write({"solver": " LBFGS "}, "config.json")
+    assert model_bytes(BINARY, "--config", config) == model_bytes(BINARY, "--solver", "lbfgs")

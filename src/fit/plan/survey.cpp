@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "backend/cuda/cuda_backend.hpp"
-#include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
 namespace {
@@ -16,7 +15,7 @@ Facts gather_facts(const Problem& problem, const FitOptions& options, const Comp
           .nonzeros = problem.data().total_nonzeros,
           .outputs = problem.outputs(),
           .ranks = problem.context().cluster.size(),
-          .host_bytes = options.memory.value_or(memory_limit("")),
+          .host_bytes = problem.memory(),
           .is_paged = problem.rows().matrix.paged != 0,
           .penalty = penalty,
           .stiffness = problem.stiffness(penalty.l2),

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "objective/problem/limits.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
 namespace {
@@ -23,6 +24,7 @@ Problem::Problem(Context context, const Dataset& data, const FitOptions& options
       targets_(make_targets(context_.cluster, data, options, held_out)),
       intercept_(options.intercept),
       standardize_(options.standardize),
+      memory_(options.memory ? *options.memory : memory_limit("")),
       rows_{data.matrix, targets_.loss, targets_.outputs, targets_.values, targets_.weights} {
   rows_.cluster = &context_.cluster;
   check_magnitudes(options);

@@ -27,6 +27,11 @@ class Problem {
   [[nodiscard]] std::size_t outputs() const { return rows_.outputs; }
   [[nodiscard]] bool has_intercept() const { return intercept_; }
   [[nodiscard]] bool is_standardized() const { return standardize_; }
+  /// The bytes to plan for, and those that dense matrices may take: half of what the data leaves.
+  [[nodiscard]] std::uint64_t memory() const { return memory_; }
+  [[nodiscard]] double spare_bytes() const {
+    return larger(static_cast<double>(memory_) - static_cast<double>(rows_.matrix.bytes()), 0) / 2;
+  }
   [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return moments_[column]; }
   /// The rows of rows().matrix that hold the column.
   [[nodiscard]] std::uint64_t occurrences(std::size_t column) const;
@@ -70,6 +75,7 @@ class Problem {
   Targets targets_;
   bool intercept_;
   bool standardize_;
+  std::uint64_t memory_;
   TrainingRows rows_;
   Buffer<ColumnMoments> moments_;
   double mean_row_square_ = 0;

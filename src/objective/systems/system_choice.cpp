@@ -25,7 +25,8 @@ constexpr double kFreeCost = 3e6;
 constexpr double kSolveCost = 0.3;
 
 double room(const Problem& problem) {
-  return larger(kFreeBytes, static_cast<double>(problem.rows().matrix.bytes())) / sizeof(double);
+  return smaller(larger(kFreeBytes, static_cast<double>(problem.rows().matrix.bytes())), problem.spare_bytes() / 2) /
+         sizeof(double);
 }
 
 SystemChoice with_setup(const Problem& problem, SystemChoice choice, double setup, double per_product) {

@@ -32,11 +32,12 @@ constexpr std::size_t kLeastGramNewcomers = 100;
 constexpr double kSweptEntryCost = 1;
 
 /// What a step by sweeps is expected to cost before one has been taken. Columns that share most of their rows are
-/// usually correlated, and then slow to sweep.
+/// usually correlated, and then take about a pass each, up to a limit.
 double first_sweeping_passes(const Problem& problem) {
-  constexpr double kDensePasses = 1500;
-  const double cells = static_cast<double>(problem.data().total_rows) * static_cast<double>(problem.features());
-  return kDensePasses * static_cast<double>(problem.data().total_nonzeros) / larger(cells, 1);
+  constexpr double kMostPasses = 1500;
+  const auto features = static_cast<double>(problem.features());
+  const double cells = static_cast<double>(problem.data().total_rows) * features;
+  return smaller(features, kMostPasses) * static_cast<double>(problem.data().total_nonzeros) / larger(cells, 1);
 }
 
 std::unique_ptr<CurvatureModel> make_model(const TrainingRows& rows, bool intercept) {

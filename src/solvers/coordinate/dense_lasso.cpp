@@ -22,6 +22,8 @@ constexpr std::size_t kWeightsPerHold = 8;
 constexpr std::size_t kFewestHolds = 16;
 /// A larger matrix leaves the caches, which slows sweeps and solves but not the factorisation.
 constexpr std::size_t kCachedWeights = 1000;
+/// Steps on the support go on until they have come this near to their goal.
+constexpr double kMostWayLeft = 0.5;
 
 class ActiveSet {
  public:
@@ -42,7 +44,8 @@ class ActiveSet {
             count >= kFewestSweeps + std::min(values_.size(), kCachedWeights) / kWeightsPerSweep)
           break;
       }
-      total += step_on_support();
+      // Along a dependency, the direction only drops weights at first. Sweeps would bring them all back.
+      for (way_left_ = 1; way_left_ > kMostWayLeft && !should_stop();) total += step_on_support();
       if (total - before <= share * total) break;
     }
     return values_;
@@ -88,6 +91,7 @@ class ActiveSet {
         length = -values[i] / direction[i];
         first = i;
       }
+      way_left_ *= 1 - length;
       cpu::add_scaled(length, direction.data(), size, values.data());
       if (first == size) return values;
       values[first] = 0;
@@ -121,6 +125,7 @@ class ActiveSet {
               problem_.l1[at] * (std::fabs(values_[at]) - std::fabs(old_values[at]));
     }
     if (gain > 0) return gain;
+    way_left_ = 0;
     values_ = std::move(old_values);
     slopes_ = std::move(old_slopes);
     return 0;
@@ -128,6 +133,7 @@ class ActiveSet {
 
   const DenseLasso& problem_;
   std::vector<double> values_, slopes_;
+  double way_left_ = 1;  ///< the share of the Newton direction that this round has not yet followed
 };
 
 }  // namespace

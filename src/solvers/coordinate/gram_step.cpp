@@ -35,9 +35,8 @@ Fidelity GramStep::fidelity() const {
 double GramStep::passes(std::span<const std::size_t> weights) const {
   const Problem& problem = objective_.problem();
   const auto size = static_cast<double>(weights.size() + at_.outputs);
-  if (2 * sizeof(double) * size * size >
-      larger(kFreeBytes, kDataMultiple * static_cast<double>(problem.rows().matrix.bytes())))
-    return INFINITY;
+  const double room = larger(kFreeBytes, kDataMultiple * static_cast<double>(problem.rows().matrix.bytes()));
+  if (2 * sizeof(double) * size * size > smaller(room, problem.spare_bytes())) return INFINITY;
   double entries = 0;
   for (const std::size_t i : weights) entries += static_cast<double>(problem.occurrences(i / at_.outputs));
   const double model = at_.outputs > 1 ? BlockHessian::cost_of_classes(problem, size, fidelity())
