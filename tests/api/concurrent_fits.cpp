@@ -25,6 +25,7 @@ int main() {
   const Examples examples{matrix.view(), labels};
 
   std::vector<FitOptions> jobs;
+  jobs.reserve(kSolverNames.size() + 1);
   for (const std::string_view name : kSolverNames) jobs.push_back({.solver = solver_named(name), .max_iterations = 3});
   jobs.push_back({.loss = Squared(), .penalty = {.l1_ratio = 1}, .max_iterations = 3});
   std::vector<Fit> together(jobs.size());

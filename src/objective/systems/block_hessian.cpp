@@ -172,8 +172,11 @@ std::vector<BlockHessian::Sampled> BlockHessian::sample(ConstSpan weights, doubl
   double credit = 0.5;
   for (std::size_t row = 0; row < weights.size() && total > 0; ++row) {
     const double chance = smaller(wanted * weights[row] * norms_[row] / total, 1);
-    if (chance < 1 && (credit += chance) < 1) continue;
-    if (chance < 1) credit -= 1;
+    if (chance < 1) {
+      credit += chance;
+      if (credit < 1) continue;
+      credit -= 1;
+    }
     rows.push_back({row, weights[row] / chance});
   }
   return rows;

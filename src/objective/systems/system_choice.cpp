@@ -64,8 +64,8 @@ SystemChoice price_block(const Problem& problem) {
   }
   // On wide data, the diagonal alone keeps the cluster of eigenvalues at l2 together.
   if (problem.features() > problem.data().total_rows) return {};
-  std::vector<double> counts;
-  for (std::size_t j = 0; j < problem.features(); ++j) counts.push_back(static_cast<double>(problem.occurrences(j)));
+  std::vector<double> counts(problem.features());
+  for (std::size_t j = 0; j < counts.size(); ++j) counts[j] = static_cast<double>(problem.occurrences(j));
   const auto end = counts.begin() + static_cast<std::ptrdiff_t>(smaller(largest, static_cast<double>(counts.size())));
   std::ranges::partial_sort(counts, end, std::greater<>());
   const double pass = pass_cost(problem);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <memory>
 
 #define SPARSEFIT_WIDE_KERNELS
 #include "backend/cpu/dispatch.hpp"
@@ -83,7 +84,9 @@ void add_panel(Panel<T> panel, double factor, Triangle sum) {
   constexpr std::size_t kCacheLine = 64;
   const std::size_t strips = divide_up(sum.size, kStrip<T>);
   Buffer<T> memory(strips * panel.rows * kStrip<T> + kCacheLine);
-  T* packed = memory.data() + -reinterpret_cast<std::uintptr_t>(memory.data()) % kCacheLine / sizeof(T);
+  void* start = memory.data();
+  std::size_t space = memory.size() * sizeof(T);
+  T* packed = static_cast<T*>(std::align(kCacheLine, space - kCacheLine, start, space));
   parallel_tasks(strips, panel.rows * sum.size / 2, [&](std::size_t strip) {
     const std::size_t width = std::min(kStrip<T>, sum.size - strip * kStrip<T>);
     for (std::size_t k = 0; k < panel.rows; ++k) {

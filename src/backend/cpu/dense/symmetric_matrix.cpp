@@ -40,11 +40,12 @@ CholeskyFactor::CholeskyFactor(const SymmetricMatrix& matrix, std::span<const st
   constexpr double kRidgeGrowth = 100;
   // Scaled matrices have a diagonal near 1, so below this an entry is rounding.
   constexpr double kLeastDiagonal = 1e-14;
-  for (; ridge < 1; ridge *= kRidgeGrowth) {
+  while (ridge < 1) {
     factor_ = SymmetricMatrix();
     factor_ = matrix.part(places);
     for (std::size_t i = 0; i < size(); ++i) factor_[i][i] = larger(factor_[i][i], kLeastDiagonal) * (1 + ridge);
     if (factor_cholesky(factor_.triangle())) return;
+    ridge *= kRidgeGrowth;
   }
   // Only a matrix that has overflowed gets here. The identity still gives a descent direction.
   factor_ = SymmetricMatrix(places.size());
