@@ -14,6 +14,8 @@ if(SPARSEFIT_BENCHMARKS)
   add_executable(sparsefit-bench bench.cpp ../tests/bench/batch_benchmarks.cpp ../tests/bench/streaming_benchmarks.cpp)
   target_include_directories(sparsefit-bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(sparsefit-bench PRIVATE sparsefit_backend sparsefit_io benchmark::benchmark fmt::fmt)
+  add_executable(sparsefit-share ../tests/bench/parallel_share.cpp)
+  target_link_libraries(sparsefit-share PRIVATE sparsefit_api sparsefit_io sparsefit_no_cuda fmt::fmt)
 endif()
 
 if(SPARSEFIT_HAS_CUDA AND SPARSEFIT_TESTS)

@@ -9,7 +9,7 @@
 #include "backend/adam/adam_engine.hpp"
 #include "backend/operations/operations.hpp"
 #include "backend/vector.hpp"
-#include "data/sparse_matrix.hpp"
+#include "data/matrix_copies.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/cluster.hpp"
 #include "spec/loss/loss.hpp"
@@ -25,6 +25,7 @@ struct TrainingRows {
   std::span<const double> weights;
   bool compensated_products = false;     ///< both matrix products carry their rounding errors
   Cluster* cluster = &Cluster::alone();  ///< the ranks that hold the other rows
+  MatrixCopies* copies = nullptr;        ///< of the matrix, if the CPU may use any
 
   [[nodiscard]] LossTraits traits() const { return traits_of(loss); }
   /// Weights are (columns + 1) × outputs; the last row holds the intercepts.

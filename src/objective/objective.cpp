@@ -114,20 +114,22 @@ void Objective::hessian_product(ConstSpan derivative, ConstSpan direction, Span 
   pull_back(change, direction, 1, out);
 }
 
-void Objective::inverse_diagonal(ConstSpan derivative, Span change, Span out) {
+void Objective::curvature_sums(ConstSpan derivative, Span change, Span sums, Span squared_sums) {
   check_time();
   backend_.run(CurvatureDiagonal{rows(), derivative.data(), change.data()});
-  backend_.backward(change, product_);
-  sum_over_ranks(product_);
-  const bool squares_differ = !problem_.data().has_only_ones();
-  if (squares_differ) {
-    check_time();
-    backend_.backward_squared(change, out);
-    sum_over_ranks(out);
-  }
-  passes_ += squares_differ ? 1 : 0.5;
-  const double* squared_sums = squares_differ ? out.data() : product_.data();
-  backend_.run(InvertDiagonal{{coordinates_}, product_.data(), squared_sums, curvature_share_, out.data()});
+  backend_.backward(change, sums);
+  sum_over_ranks(sums);
+  passes_ += 0.5;
+  if (problem_.data().has_only_ones()) return backend_.copy(sums, squared_sums);
+  check_time();
+  backend_.backward_squared(change, squared_sums);
+  sum_over_ranks(squared_sums);
+  passes_ += 0.5;
+}
+
+void Objective::inverse_diagonal(ConstSpan derivative, Span change, Span out) {
+  curvature_sums(derivative, change, product_, out);
+  backend_.run(InvertDiagonal{{coordinates_}, product_.data(), out.data(), curvature_share_, out.data()});
 }
 
 bool Objective::has_long_passes() const {

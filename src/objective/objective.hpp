@@ -82,6 +82,8 @@ class Objective {
   void pull_back(ConstSpan row_values, ConstSpan parameters, double l2_share, Span out);
   /// out = Hessian · direction, at the point with this derivative. `change` is scratch for margins.
   void hessian_product(ConstSpan derivative, ConstSpan direction, Span change, Span out);
+  /// With h the diagonal of the rows' curvatures there: sums = [X 1]ᵀ h, and the same with squared entries.
+  void curvature_sums(ConstSpan derivative, Span change, Span sums, Span squared_sums);
   /// out = the inverse of that Hessian's diagonal. On wide data, only a share of the loss's part counts.
   void inverse_diagonal(ConstSpan derivative, Span change, Span out);
 

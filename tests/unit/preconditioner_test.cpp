@@ -25,7 +25,7 @@ struct Curved {
   double error_of(Preconditioner& preconditioner) {
     const Numbers x = random_numbers(point.parameters.size(), 2);
     Numbers error(x.size());
-    preconditioner.prepare(point.derivative, {});
+    preconditioner.prepare({point.derivative});
     preconditioner.apply(hessian_times(x), error);
     cpu::add_scaled(-1, x.data(), x.size(), error.data());
     return std::sqrt(fixture.backend->dot(error, hessian_times(error)) / fixture.backend->dot(x, hessian_times(x)));

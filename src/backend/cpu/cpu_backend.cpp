@@ -4,15 +4,14 @@
 #include "backend/cpu/arrays/loss_kernels.hpp"
 #include "backend/cpu/arrays/operation_kernels.hpp"
 #include "backend/cpu/arrays/vector_kernels.hpp"
-#include "backend/cpu/products/matrix_products.hpp"
+#include "backend/cpu/products/fit_products.hpp"
 
 namespace sparsefit {
 namespace {
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(const TrainingRows& rows)
-      : Backend(rows), scatter_(rows.matrix, rows.outputs, rows.compensated_products) {}
+  explicit CpuBackend(const TrainingRows& rows) : Backend(rows), products_(rows) {}
 
   [[nodiscard]] std::string_view name() const override { return "cpu"; }
   [[nodiscard]] RowFacts row_facts() const override {
@@ -26,20 +25,20 @@ class CpuBackend final : public Backend {
 
   void forward(ConstSpan weights, Product product, Span out) override {
     const bool residual = product == Product::margins && rows().traits().is_quadratic;
-    cpu::multiply({.matrix = rows().matrix,
-                   .table = weights.data(),
-                   .width = rows().outputs,
-                   .out = out.data(),
-                   .bias = weights.last(rows().outputs).data(),
-                   .subtract = residual ? rows().targets.data() : nullptr,
-                   .compensated = rows().compensated_products});
+    products_.forward({.matrix = rows().matrix,
+                       .table = weights.data(),
+                       .width = rows().outputs,
+                       .out = out.data(),
+                       .bias = weights.last(rows().outputs).data(),
+                       .subtract = residual ? rows().targets.data() : nullptr,
+                       .compensated = rows().compensated_products});
   }
   void backward(ConstSpan row_values, Span gradient) override {
-    scatter_.run(row_values.data(), gradient.data());
+    products_.backward(row_values.data(), false, gradient.data());
     cpu::column_sums({}, row_values, gradient.last(rows().outputs));
   }
   void backward_squared(ConstSpan row_values, Span sums) override {
-    scatter_.run_squared(row_values.data(), sums.data());
+    products_.backward(row_values.data(), true, sums.data());
     cpu::column_sums({}, row_values, sums.last(rows().outputs));
   }
   LossSums loss(const LossRequest& request) override { return cpu::loss(row_facts(), request); }
@@ -52,7 +51,7 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  cpu::ScatterProduct scatter_;
+  cpu::FitProducts products_;
 };
 
 }  // namespace

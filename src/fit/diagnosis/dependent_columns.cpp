@@ -109,7 +109,7 @@ bool finds_flat_direction(const SolverContext& context) {
   Point scratch = objective.make_point();
   objective.start_at_intercepts(scratch, problem.targets().null_intercepts);
   const auto system = make_iterative_system(objective);
-  system->prepare(scratch.derivative, {});
+  system->prepare({scratch.derivative});
   // A dependency keeps a part of about 1 and has no curvature. Each round removes four digits of all else.
   constexpr double kVanished = 1e-6;
   constexpr double kFlat = 1e-11;

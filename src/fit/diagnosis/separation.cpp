@@ -76,7 +76,7 @@ class EscapeSearch {
     LineSearch search(objective_);
     for (int round = 0; round < kMostSteps && !objective_.should_stop(); ++round) {
       objective_.differentiate(point_);
-      system->prepare(point_.derivative, {});
+      system->prepare({point_.derivative});
       const double decrement = system->solve(point_.gradient, {.relative_residual = kResidual}, step_).decrement;
       objective_.margin_change(step_, change_);
       const OperationSums found = gains(point_, change_);

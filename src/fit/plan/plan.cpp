@@ -21,6 +21,8 @@ constexpr double kEasyCondition = 200;
 constexpr double kSlackStiffness = 0.002;
 /// dual-cd's epochs grow with the stiffness, and Newton's passes with its root. They cross here on tall data.
 constexpr double kFirmStiffness = 10;
+/// With one-hot fields, whose slow directions Newton's method takes out, they cross here.
+constexpr double kFieldStiffness = 2;
 /// With at most so many rows per feature, the rows are nearly independent and the dual stays well conditioned.
 constexpr std::uint64_t kWideRowsPerFeature = 4;
 /// From a penalty further away than this factor, dual-cd takes as many epochs as from nothing, and a pass more.
@@ -60,6 +62,8 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   if (facts.ranks > 1) return plan({lbfgs, newton}, "the rows are spread over several ranks");
   if (soon_stiffness < kSlackStiffness)
     return plan({lbfgs, newton}, "the penalty is so strong that a few parallel passes suffice");
+  if (facts.system.may_have_fields && facts.stiffness > kFieldStiffness)
+    return plan({newton}, "the rows look like one-hot fields, and the penalty is weak for them");
   if (!loss.has_row_step) return plan({newton}, "the loss has no dual step");
   if (kWideRowsPerFeature * facts.features > facts.rows)
     return plan({dual_cd, newton}, "the data is wide and the penalty is L2");

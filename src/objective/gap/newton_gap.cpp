@@ -35,7 +35,7 @@ bool NewtonGap::is_dense() const {
 
 NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goal) {
   if (objective_.penalty().l1 == 0) {
-    system_->prepare(derivative_, {});
+    system_->prepare({derivative_});
     return system_->solve(gradient_, goal, step_);
   }
   Backend& backend = objective_.backend();
@@ -50,7 +50,7 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
   backend.assign(sides_, {});
   free_more(gradient_);
   for (int round = 0; round < kMostFreeingRounds; ++round) {
-    system_->prepare(derivative_, sides_);
+    system_->prepare({derivative_, sides_});
     const NewtonStep step = system_->solve(free_gradient_, goal, step_);
     if (step.decrement > goal.decrement) return step;
     if (step.doubt > goal.decrement) break;  // it ran out of products, as the next rounds would

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "objective/preconditioners/preconditioner.hpp"
+#include "objective/preconditioners/staleness.hpp"
 #include "objective/systems/block_hessian.hpp"
 #include "runtime/parallel.hpp"
 
@@ -9,6 +10,8 @@ namespace {
 
 /// Covers the rounding of floats, which may leave dependent columns slightly negative curvature.
 constexpr double kRidge = 1e-6;
+/// The loss's diagonal is near 1, so a weight with this much damping hardly feels the others.
+constexpr double kHeavyDamping = 10;
 
 class BlockPreconditioner final : public Preconditioner {
  public:
@@ -18,36 +21,44 @@ class BlockPreconditioner final : public Preconditioner {
         hessian_(objective),
         width_(features),
         order_(at_.features),
-        blocks_(at_.outputs) {
+        blocks_(at_.outputs),
+        inverse_(objective.parameter_vector()) {
     std::iota(order_.begin(), order_.end(), 0U);
     std::ranges::stable_sort(order_, std::greater<>(),
                              [&](std::uint32_t j) { return objective.problem().occurrences(j); });
   }
 
-  void prepare(ConstSpan derivative, ConstSpan free) override {
-    is_restricted_ = !free.empty();
-    if (objective_.rows().traits().is_quadratic && !is_restricted_ && !blocks_[0].features.empty()) return;
+  void prepare(const HessianAt& where) override {
+    const bool is_plain = where.free.empty() && where.damping.empty();
+    where_ = where;
+    if (is_plain && !staleness_.needs_renewal(where.derivative)) return;
     bool covers_all = true;
     for (std::size_t k = 0; k < at_.outputs; ++k) {
       auto& [features, factor] = blocks_[k];
-      covers_all = choose_features(free, k, features) && covers_all;
+      covers_all = choose_features(k, features) && covers_all;
       factor = {};
-      cpu::SymmetricMatrix block = hessian_.of_features(features, hessian_.curvatures(derivative, k), Fidelity::rough);
-      for (std::size_t at = 0; at < features.size(); ++at) block[at][at] += at_.l2[features[at]];
+      cpu::SymmetricMatrix block =
+          hessian_.of_features(features, hessian_.curvatures(where.derivative, k), Fidelity::rough);
+      for (std::size_t at = 0; at < features.size(); ++at)
+        block[at][at] += at_.l2[features[at]] + damping(features[at] * at_.outputs + k);
       factor = cpu::CholeskyFactor(block, kRidge);
       objective_.check_time();
     }
-    inverse_ = covers_all ? Vector() : objective_.parameter_vector();
-    if (covers_all) return;
-    Vector scratch = objective_.margin_vector();
-    objective_.inverse_diagonal(derivative, scratch, inverse_);
+    if (covers_all) {
+      std::ranges::fill(inverse_, 1);
+    } else {
+      Vector scratch = objective_.margin_vector();
+      objective_.inverse_diagonal(where.derivative, scratch, inverse_);
+    }
+    for (std::size_t i = 0; i < where.damping.size(); ++i)
+      inverse_.data()[i] = 1 / (1 / inverse_.data()[i] + damping(i));
   }
 
+  [[nodiscard]] bool undoes_dependencies() const override { return width_ == at_.features; }
+
   double apply(ConstSpan residual, Span out) override {
-    if (!is_restricted_) return apply_by_class(at_, residual, out, [&](Span values) { solve(values); });
-    objective_.backend().copy(residual, out);
-    solve(out);
-    return objective_.backend().dot(residual, out);
+    staleness_.count_use();
+    return apply_by_class(at_, where_, residual, out, [&](Span values) { solve(values); });
   }
 
  private:
@@ -56,10 +67,13 @@ class BlockPreconditioner final : public Preconditioner {
     cpu::CholeskyFactor factor;
   };
 
+  [[nodiscard]] double damping(std::size_t i) const { return where_.damping.empty() ? 0 : where_.damping[i]; }
+
   /// False if some free feature was left out.
-  bool choose_features(ConstSpan free, std::size_t k, std::vector<std::uint32_t>& features) const {
+  bool choose_features(std::size_t k, std::vector<std::uint32_t>& features) const {
     const auto is_free = [&](std::size_t j) {
-      return at_.scale[j] > 0 && (free.empty() || free[j * at_.outputs + k] != 0);
+      const std::size_t i = j * at_.outputs + k;
+      return at_.scale[j] > 0 && (where_.free.empty() || where_.free[i] != 0) && damping(i) < kHeavyDamping;
     };
     features.clear();
     std::ranges::copy_if(order_, std::back_inserter(features), is_free);
@@ -76,7 +90,7 @@ class BlockPreconditioner final : public Preconditioner {
       for (const std::uint32_t j : blocks_[k].features) parts[k].push_back(values[j * at_.outputs + k]);
       blocks_[k].factor.solve(parts[k].data());
     });
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= inverse_.size() > 0 ? inverse_.data()[i] : 0;
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] *= inverse_.data()[i];
     for (std::size_t k = 0; k < at_.outputs; ++k) {
       for (std::size_t at = 0; at < parts[k].size(); ++at)
         values[blocks_[k].features[at] * at_.outputs + k] = parts[k][at];
@@ -89,8 +103,9 @@ class BlockPreconditioner final : public Preconditioner {
   std::size_t width_;
   std::vector<std::uint32_t> order_;  ///< the commonest feature first
   std::vector<Block> blocks_;
-  Vector inverse_;  ///< the diagonal's; empty if the blocks cover all
-  bool is_restricted_ = false;
+  Vector inverse_;  ///< the diagonal's, for the weights outside the blocks
+  HessianAt where_;
+  Staleness staleness_{objective_};
 };
 
 }  // namespace

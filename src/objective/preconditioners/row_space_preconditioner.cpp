@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "objective/preconditioners/preconditioner.hpp"
+#include "objective/preconditioners/staleness.hpp"
 #include "objective/systems/block_hessian.hpp"
 #include "runtime/parallel.hpp"
 
@@ -31,23 +32,24 @@ class RowSpacePreconditioner final : public Preconditioner {
     inverse_l2_[at_.features] = 1 / kInterceptL2;
   }
 
-  void prepare(ConstSpan derivative, ConstSpan /*free*/) override {
-    if (kernel_.size() > 0 && objective_.rows().traits().is_quadratic) return;
+  void prepare(const HessianAt& hessian) override {
+    if (!staleness_.needs_renewal(hessian.derivative)) return;
     if (kernel_.size() == 0) make_kernel();
     parallel_tasks(at_.outputs, at_.outputs * rows_ * rows_ * rows_ / 32, [&](std::size_t k) {
-      Buffer<double>& roots = classes_[k].roots = BlockHessian(objective_).curvatures(derivative, k);
+      Buffer<double>& roots = classes_[k].roots = BlockHessian(objective_).curvatures(hessian.derivative, k);
       for (double& root : roots) root = std::sqrt(root);
-      cpu::SymmetricMatrix system(rows_);
-      for (std::size_t a = 0; a < rows_; ++a) {
-        for (std::size_t b = a; b < rows_; ++b) system[a][b] = roots[a] * kernel_[a][b] * roots[b];
-        system[a][a] += 1;
-      }
-      classes_[k].factor = cpu::CholeskyFactor(system, kRidge);
+      classes_[k].factor.factor(rows_, kRidge, [&](cpu::SymmetricMatrix& system) {
+        for (std::size_t a = 0; a < rows_; ++a) {
+          for (std::size_t b = a; b < rows_; ++b) system[a][b] = roots[a] * kernel_[a][b] * roots[b];
+          system[a][a] += 1;
+        }
+      });
     });
   }
 
   double apply(ConstSpan residual, Span out) override {
-    return apply_by_class(at_, residual, out, [&](Span values) { solve(values); });
+    staleness_.count_use();
+    return apply_by_class(at_, {}, residual, out, [&](Span values) { solve(values); });
   }
 
  private:
@@ -56,26 +58,36 @@ class RowSpacePreconditioner final : public Preconditioner {
     cpu::CholeskyFactor factor;
   };
 
-  void make_kernel() {
-    const SparseView& matrix = objective_.problem().rows().matrix;
-    // The panel is the transpose: a row per feature, and a last one for the intercept.
-    Buffer<double> panel((at_.features + 1) * rows_);
-    Buffer<double> factors(at_.features + 1);
-    for (std::size_t j = 0; j <= at_.features; ++j) {
-      factors[j] = at_.scale[j] * std::sqrt(inverse_l2_[j]);
-      std::fill_n(&panel[j * rows_], rows_, factors[j] * (j == at_.features ? 1 : -at_.centre[j]));
-    }
-    constexpr std::size_t kRowsPerLine = 8;  // so that no two threads write to one cache line
-    parallel_pieces(rows_, 4 * kRowsPerLine, matrix.nonzeros(), [&](std::size_t begin, std::size_t end) {
-      for (std::size_t row = begin; row < end; ++row)
-        matrix.for_each_in_row(row,
-                               [&](std::uint32_t j, double value) { panel[j * rows_ + row] += factors[j] * value; });
+  /// Writes the rows of √D⁻¹ Xᵀ from `first` on. The last is the intercept's.
+  void write_transposed(std::size_t first, std::size_t count, double* panel) const {
+    MatrixCopies& copies = *objective_.problem().rows().copies;
+    const double* dense = copies.suits_dense() ? copies.dense() : nullptr;
+    const SparseView columns = dense == nullptr ? copies.transposed() : SparseView();
+    const std::size_t stride = copies.dense_stride();
+    parallel_pieces(count, kDenseColumnMultiple, 4 * count * rows_, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t j = first + begin; j < first + end; ++j) {
+        double* out = panel + (j - first) * rows_;
+        const double factor = at_.scale[j] * std::sqrt(inverse_l2_[j]);
+        const double absent = factor * (j == at_.features ? 1 : -at_.centre[j]);
+        std::fill_n(out, rows_, absent);
+        if (j == at_.features) continue;
+        if (dense == nullptr) {
+          columns.for_each_in_row(j, [&](std::uint32_t row, double value) { out[row] += factor * value; });
+        } else {
+          for (std::size_t row = 0; row < rows_; ++row) out[row] += factor * dense[row * stride + j];
+        }
+      }
     });
+  }
+
+  void make_kernel() {
+    Buffer<double> panel(std::min(kPanelRows, at_.features + 1) * rows_);
     cpu::SymmetricMatrix kernel(rows_);
     for (std::size_t first = 0; first <= at_.features; first += kPanelRows) {
       objective_.check_time();
-      cpu::add_gram(cpu::Panel<double>{&panel[first * rows_], std::min(kPanelRows, at_.features + 1 - first), rows_}, 1,
-                    kernel.triangle());
+      const std::size_t count = std::min(kPanelRows, at_.features + 1 - first);
+      write_transposed(first, count, panel.data());
+      cpu::add_gram(cpu::Panel<double>{panel.data(), count, rows_}, 1, kernel.triangle());
     }
     kernel_ = std::move(kernel);
   }
@@ -102,6 +114,7 @@ class RowSpacePreconditioner final : public Preconditioner {
   Vector margins_, pulled_;
   cpu::SymmetricMatrix kernel_;
   std::vector<Class> classes_;
+  Staleness staleness_{objective_};
 };
 
 }  // namespace

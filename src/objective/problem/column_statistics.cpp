@@ -129,6 +129,25 @@ Buffer<ColumnMoments> indicator_moments(std::span<const std::uint64_t> counts, s
   return moments;
 }
 
+Buffer<double> shift_entries(const SparseView& matrix, std::span<const ColumnShift> shifts) {
+  // Every later column shares the last place.
+  const std::uint32_t beyond = shifts.back().column + 1;
+  std::vector<double> amounts(std::size_t{beyond} + 1);
+  std::vector<double> factors(amounts.size(), 1);
+  for (const ColumnShift& shift : shifts) {
+    amounts[shift.column] = shift.amount;
+    factors[shift.column] = shift.is_constant ? 0 : 1;
+  }
+  Buffer<double> shifted(matrix.nonzeros());
+  matrix.with_values([&](auto values) {
+    parallel_elements(shifted.size(), [&](std::size_t entry) {
+      const std::uint32_t place = std::min(matrix.indices[entry], beyond);
+      shifted[entry] = (values[entry] - amounts[place]) * factors[place];
+    });
+  });
+  return shifted;
+}
+
 SparseMatrix shift_columns(const SparseView& matrix, std::span<const ColumnShift> shifts) {
   std::vector<std::uint32_t> chosen;
   for (const ColumnShift& shift : shifts) chosen.push_back(shift.column);

@@ -35,5 +35,7 @@ struct ColumnShift {
 
 /// A copy of the matrix with an amount subtracted from some columns, which then have an entry in every row.
 SparseMatrix shift_columns(const SparseView& matrix, std::span<const ColumnShift> shifts);
+/// Only the values of that copy, for columns that have an entry in every row already.
+Buffer<double> shift_entries(const SparseView& matrix, std::span<const ColumnShift> shifts);
 
 }  // namespace sparsefit

@@ -14,6 +14,10 @@ namespace {
 
 /// Up to this many multiplications per product, accuracy is worth more than the time it takes.
 constexpr std::uint64_t kMostCompensatedWork = 100'000;
+/// The folds of a cross-validation run at once, so each gets little room for copies of the matrix.
+constexpr double kBytesPerFold = 5e7;
+/// Below this squared mean over variance, a mean's rounding is nothing beside the spread.
+constexpr double kMostPlainOffset = 1e12;
 
 }  // namespace
 
@@ -36,6 +40,9 @@ Problem::Problem(Context context, const Dataset& data, const FitOptions& options
   moments_ = counts_suffice ? indicator_moments(data.features.counts, data.total_rows)
                             : column_moments(context_.cluster, data.matrix, targets_.weights);
   if (intercept_) shift_offset_columns();
+  copies_ = std::make_unique<MatrixCopies>(rows_.matrix,
+                                           held_out.empty() ? spare_bytes() : smaller(spare_bytes(), kBytesPerFold));
+  rows_.copies = copies_.get();
   for (std::size_t column = 0; column < features(); ++column) {
     const double unit = penalty_unit(column);
     mean_row_square_ += moments_[column].mean_square() / (unit * unit);
@@ -74,10 +81,26 @@ void Problem::shift_offset_columns() {
     if (found.is_offset() && nearly_full && !plain_bias) shifts_.push_back({column, found.mean, is_constant});
   }
   if (shifts_.empty()) return;
-  shifted_ = shift_columns(data_.matrix, shifts_);
-  rows_.matrix = shifted_.view();
-  rows_.matrix.spill = data_.matrix.spill;
-  moments_ = column_moments(context_.cluster, rows_.matrix, targets_.weights);
+  const auto is_full = [&](const ColumnShift& shift) {
+    return data_.features.counts[shift.column] == data_.total_rows;
+  };
+  if (data_.matrix.paged == 0 && data_.matrix.offsets[0] == 0 && std::ranges::all_of(shifts_, is_full)) {
+    shifted_.doubles = shift_entries(data_.matrix, shifts_);
+    rows_.matrix.values = shifted_.doubles.data();
+    rows_.matrix.type = ValueType::doubles;
+  } else {
+    shifted_ = shift_columns(data_.matrix, shifts_);
+    rows_.matrix = shifted_.view();
+    rows_.matrix.spill = data_.matrix.spill;
+  }
+  const auto is_extreme = [&](const ColumnShift& shift) {
+    return !shift.is_constant && shift.amount * shift.amount > kMostPlainOffset * moments_[shift.column].variance;
+  };
+  if (std::ranges::any_of(shifts_, is_extreme)) {
+    moments_ = column_moments(context_.cluster, rows_.matrix, targets_.weights);
+  } else {
+    for (const ColumnShift& shift : shifts_) moments_[shift.column].mean = 0;
+  }
 }
 
 std::uint64_t Problem::occurrences(std::size_t column) const {

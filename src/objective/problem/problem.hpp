@@ -82,6 +82,7 @@ class Problem {
   double square_of_mean_row_ = 0;
   std::vector<ColumnShift> shifts_;
   SparseMatrix shifted_;
+  std::unique_ptr<MatrixCopies> copies_;
 };
 
 }  // namespace sparsefit

@@ -23,8 +23,8 @@ constexpr double kLeastPairSample = 400;
 constexpr std::size_t kPanelBytes = std::size_t{1} << 21;
 constexpr std::size_t kLeastPanelRows = 256;
 /// Writing and packing one cell of a panel, and adding one pair of entries to a place that is rarely in the cache.
-constexpr double kCellCost = 1;
-constexpr double kPairCost = 1.2;
+constexpr double kCellCost = 1.5;
+constexpr double kPairCost = 1;
 /// A row's loss and its bookkeeping cost as much as so many entries.
 constexpr double kEntriesPerRow = 8;
 /// Several classes share an entry's index and value, and fill vectors.
@@ -50,16 +50,11 @@ double cost_by_pairs(const Problem& problem, double entries) {
 
 double cost_by_panels(const Problem& problem, double features, double drawn, Fidelity fidelity) {
   const auto rows = static_cast<double>(problem.rows().matrix.rows);
-  const double row_length = static_cast<double>(problem.rows().matrix.nonzeros()) / larger(rows, 1);
+  const double row_length = problem.rows().copies->suits_dense()
+                                ? 0
+                                : static_cast<double>(problem.rows().matrix.nonzeros()) / larger(rows, 1);
   const double product = cpu::kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
   return smaller(rows, drawn) * (cpu::kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
-}
-
-/// Per column, its place among the features; or their number if it is not among them.
-Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::size_t columns) {
-  Buffer<std::uint32_t> places(columns + 1, static_cast<std::uint32_t>(features.size()));
-  for (std::uint32_t place = 0; place < features.size(); ++place) places[features[place]] = place;
-  return places;
 }
 
 /// Writes rows in the solvers' coordinates, over some features.
@@ -68,14 +63,25 @@ class RowWriter {
   RowWriter(const Objective& objective, std::span<const std::uint32_t> features)
       : matrix_(objective.problem().rows().matrix),
         scale_(objective.coordinates().scale),
-        places_(places_of(features, matrix_.columns)) {
+        features_(features.first(features.size() - (!features.empty() && features.back() == matrix_.columns ? 1 : 0))) {
     for (const std::uint32_t j : features)
       absent_.push_back(scale_[j] * (j == matrix_.columns ? 1 : -objective.coordinates().centre[j]));
+    if (MatrixCopies& copies = *objective.problem().rows().copies; copies.suits_dense()) {
+      dense_ = {copies.dense(), matrix_.rows, copies.dense_stride()};
+    } else {
+      places_ = places_of(features, matrix_.columns);
+    }
   }
 
   template <class T>
   void operator()(std::size_t row, T* out, double factor) const {
     for (std::size_t at = 0; at < absent_.size(); ++at) out[at] = static_cast<T>(factor * absent_[at]);
+    if (dense_.values != nullptr) {
+      const double* values = dense_.values + row * dense_.stride;
+      for (std::size_t at = 0; at < features_.size(); ++at)
+        out[at] = static_cast<T>(factor * (absent_[at] + scale_[features_[at]] * values[features_[at]]));
+      return;
+    }
     matrix_.for_each_in_row(row, [&](std::uint32_t column, double value) {
       if (places_[column] < absent_.size()) out[places_[column]] += static_cast<T>(factor * scale_[column] * value);
     });
@@ -84,6 +90,8 @@ class RowWriter {
  private:
   const SparseView& matrix_;
   const double* scale_;
+  std::span<const std::uint32_t> features_;  ///< without the intercept
+  cpu::Panel<double> dense_{};
   Buffer<std::uint32_t> places_;
   std::vector<double> absent_;
 };
@@ -109,6 +117,12 @@ void add_block(const SymmetricMatrix& pair, double sign, const Placement& rows, 
 }
 
 }  // namespace
+
+Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::size_t columns) {
+  Buffer<std::uint32_t> places(columns + 1, static_cast<std::uint32_t>(features.size()));
+  for (std::uint32_t place = 0; place < features.size(); ++place) places[features[place]] = place;
+  return places;
+}
 
 double BlockHessian::cost_of_classes(const Problem& problem, double parameters, Fidelity fidelity) {
   const auto classes = static_cast<double>(problem.outputs());
@@ -208,8 +222,8 @@ SymmetricMatrix BlockHessian::of_sample(std::span<const std::uint32_t> features,
   return sum;
 }
 
-void BlockHessian::add_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
-                             SymmetricMatrix& sum) const {
+SymmetricMatrix BlockHessian::by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
+                                       bool is_centred) const {
   const SparseView& matrix = rows_.matrix;
   const CoordinateFacts& at = objective_.coordinates();
   const Buffer<std::uint32_t> places = places_of(features, matrix.columns);
@@ -245,16 +259,19 @@ void BlockHessian::add_pairs(std::span<const std::uint32_t> features, ConstSpan 
   std::vector<double> shifts;
   std::vector<double> totals;
   for (std::size_t a = 0; a < size; ++a) {
-    shifts.push_back(at.scale[features[a]] * (features[a] == matrix.columns ? 1 : -at.centre[features[a]]));
+    shifts.push_back(at.scale[features[a]] *
+                     (features[a] == matrix.columns ? 1 : (is_centred ? -at.centre[features[a]] : 0)));
     totals.push_back(raw(a, size));
   }
   const double total = raw(size, size);
+  SymmetricMatrix sum(size);
   parallel_pieces(size, kBlockRows, size * size, [&](std::size_t begin, std::size_t end) {
     for (std::size_t b = begin; b < size; ++b) {
       for (std::size_t a = begin; a < std::min(end, b + 1); ++a)
         sum[a][b] = raw(a, b) + shifts[a] * totals[b] + shifts[b] * (totals[a] + shifts[a] * total);
     }
   });
+  return sum;
 }
 
 SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> features, ConstSpan curvatures,
@@ -266,9 +283,7 @@ SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> feature
     entries += j < problem.features() ? static_cast<double>(problem.occurrences(j)) : 0;
   if (cost_by_panels(problem, size, sample_size(size, fidelity), fidelity) < cost_by_pairs(problem, entries))
     return of_sample(features, sample(curvatures, sample_size(size, fidelity)), fidelity);
-  SymmetricMatrix sum(features.size());
-  add_pairs(features, curvatures, sum);
-  return sum;
+  return by_pairs(features, curvatures, true);
 }
 
 SymmetricMatrix BlockHessian::of_parameters(std::span<const std::size_t> parameters, ConstSpan derivative,

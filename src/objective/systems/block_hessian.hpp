@@ -26,6 +26,11 @@ class BlockHessian {
   /// The same for parameters that are sorted by class and then by feature, at the point with this derivative.
   cpu::SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
 
+  /// Exact, for short rows, and over scaled columns that are not centred.
+  [[nodiscard]] cpu::SymmetricMatrix uncentred(std::span<const std::uint32_t> features, ConstSpan curvatures) const {
+    return by_pairs(features, curvatures, false);
+  }
+
   /// One class's entry of each row's diagonal.
   [[nodiscard]] Buffer<double> curvatures(ConstSpan derivative, std::size_t output) const;
 
@@ -46,7 +51,8 @@ class BlockHessian {
   template <class T, class Fill>
   void add_rows(std::span<const Sampled> rows, cpu::SymmetricMatrix& sum, const Fill& fill) const;
   cpu::SymmetricMatrix of_classes(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
-  void add_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures, cpu::SymmetricMatrix& sum) const;
+  [[nodiscard]] cpu::SymmetricMatrix by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
+                                              bool is_centred) const;
   cpu::SymmetricMatrix of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
                                  Fidelity fidelity) const;
 
@@ -54,6 +60,9 @@ class BlockHessian {
   const TrainingRows& rows_;
   Buffer<double> norms_;  ///< per row, squared, in the solvers' coordinates
 };
+
+/// Per column, its place among the features; or their number if it is not among them.
+Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::size_t columns);
 
 /// One forward and one backward product; see kSparseEntryCost.
 double pass_cost(const Problem& problem);

@@ -34,10 +34,10 @@ class DenseSystem final : public NewtonSystem {
         rows_(objective.problem().rows()),
         coordinates_(make_coordinates(objective.problem(), objective.penalty())) {}
 
-  void prepare(ConstSpan derivative, ConstSpan free) override {
-    derivative_ = objective_.backend().on_host(derivative, derivative_staging_);
+  void prepare(const HessianAt& where) override {
+    derivative_ = objective_.backend().on_host(where.derivative, derivative_staging_);
     Buffer<double> staging;
-    const auto sides = free.empty() ? free : objective_.backend().on_host(free, staging);
+    const auto sides = where.free.empty() ? where.free : objective_.backend().on_host(where.free, staging);
     // The squared loss has one Hessian.
     if (!rows_.traits().is_quadratic || gram_.size() == 0) {
       gram_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.gram();

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "objective/preconditioners/preconditioner.hpp"
-#include "objective/systems/newton_system.hpp"
+#include "objective/systems/float_rows.hpp"
 
 namespace sparsefit {
 namespace {
@@ -12,6 +12,10 @@ constexpr double kInterceptMargin = 0.1;
 constexpr double kLeastResidual = 1e-15;
 /// A doubt that falls further than this in one step has lost its digits, and is computed afresh.
 constexpr double kCancellation = 1e-6;
+/// Floats blur curvatures below 1e-14, so they serve only where every direction has far more.
+constexpr double kLeastFloatCurvature = 1e-11;
+/// Copying the rows costs about so many products, so a fit that needs no more does without.
+constexpr int kProductsBeforeCopy = 2;
 
 /// Below every feature's L2 factor in the solvers' coordinates. It stands in for the intercept's, which has none.
 double curvature_floor(const Objective& objective) {
@@ -23,6 +27,7 @@ double curvature_floor(const Objective& objective) {
 
 std::unique_ptr<Preconditioner> make_preconditioner(Objective& objective) {
   const SystemChoice& choice = objective.system();
+  if (auto fields = choice.may_have_fields ? make_field_preconditioner(objective) : nullptr) return fields;
   if (choice.id == SystemId::block) return make_block_preconditioner(objective, choice.block_features);
   return choice.id == SystemId::row_space ? make_row_space_preconditioner(objective)
                                           : make_diagonal_preconditioner(objective);
@@ -47,11 +52,12 @@ class IterativeSystem final : public NewtonSystem {
         smoothed_residual_(objective.parameter_vector()),
         change_(objective.margin_vector()) {}
 
-  void prepare(ConstSpan derivative, ConstSpan free) override {
-    derivative_ = derivative;
-    free_ = free;
-    preconditioner_->prepare(derivative, free);
+  void prepare(const HessianAt& hessian) override {
+    hessian_ = hessian;
+    preconditioner_->prepare(hessian);
   }
+
+  [[nodiscard]] bool undoes_dependencies() const override { return preconditioner_->undoes_dependencies(); }
 
   NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) override {
     backend_.assign(step, {});
@@ -81,10 +87,23 @@ class IterativeSystem final : public NewtonSystem {
   }
 
  private:
+  [[nodiscard]] bool floats_suffice() const {
+    return objective_.system().has_float_rows &&
+           (!hessian_.damping.empty() || (hessian_.free.empty() && floor_ > kLeastFloatCurvature));
+  }
+
   /// Leaves Hessian · direction in product_. Returns 0 if the curvature is lost in rounding.
   double curvature_along_direction() {
-    objective_.hessian_product(derivative_, direction_, change_, product_);
-    if (!free_.empty()) backend_.run(RestrictTo{{objective_.coordinates()}, free_.data(), product_.data()});
+    if (!float_rows_ && floats_suffice() && ++exact_products_ > kProductsBeforeCopy) float_rows_.emplace(objective_);
+    if (float_rows_) {
+      float_rows_->hessian_product(hessian_.derivative, direction_, product_);
+    } else {
+      objective_.hessian_product(hessian_.derivative, direction_, change_, product_);
+    }
+    for (std::size_t i = 0; i < hessian_.damping.size(); ++i)
+      product_.data()[i] += hessian_.damping[i] * direction_.data()[i];
+    if (!hessian_.free.empty())
+      backend_.run(RestrictTo{{objective_.coordinates()}, hessian_.free.data(), product_.data()});
     std::array<double, 2> dots{};
     backend_.dots(std::array{DotPair{direction_, product_}, DotPair{direction_, direction_}}, dots);
     return dots[0] > kLeastCurvature * dots[1] ? dots[0] : 0;
@@ -117,7 +136,9 @@ class IterativeSystem final : public NewtonSystem {
   Backend& backend_;
   double floor_;
   std::unique_ptr<Preconditioner> preconditioner_;
-  ConstSpan derivative_, free_;
+  std::optional<FloatRows> float_rows_;
+  int exact_products_ = 0;
+  HessianAt hessian_;
   Vector residual_, direction_, product_, smoothed_step_, smoothed_residual_, change_;
 };
 

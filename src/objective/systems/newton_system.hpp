@@ -24,13 +24,20 @@ struct NewtonStep {
   bool has_full_rank = false;  ///< known only to a direct solve
 };
 
+/// Which Hessian a system or a preconditioner works with. The arrays must stay valid while it does.
+struct HessianAt {
+  ConstSpan derivative;    ///< of the point
+  ConstSpan free = {};     ///< if given, only the parameters where this is not zero may move
+  ConstSpan damping = {};  ///< if given, added to the diagonal; only for conjugate gradients on the host
+};
+
 /// Solves Hessian · step = −gradient in the solvers' coordinates.
 class NewtonSystem {
  public:
   virtual ~NewtonSystem() = default;
-  /// Fixes the Hessian at the point with this derivative, on the parameters where `free` is not zero (on all, if
-  /// it is empty). Both must stay valid while solving.
-  virtual void prepare(ConstSpan derivative, ConstSpan free) = 0;
+  virtual void prepare(const HessianAt& hessian) = 0;
+  /// Whether a solve stays short even with dependent columns and next to no penalty.
+  [[nodiscard]] virtual bool undoes_dependencies() const { return true; }
   virtual NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) = 0;
 };
 

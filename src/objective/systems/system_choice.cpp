@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "data/fields.hpp"
 #include "objective/systems/block_hessian.hpp"
+#include "objective/systems/float_rows.hpp"
 #include "objective/systems/newton_system.hpp"
 
 namespace sparsefit {
@@ -24,14 +26,10 @@ constexpr double kFreeCost = 3e6;
 /// Reading a factor's entry from the shared cache.
 constexpr double kSolveCost = 0.3;
 
-double room(const Problem& problem) {
-  return smaller(larger(kFreeBytes, static_cast<double>(problem.rows().matrix.bytes())), problem.spare_bytes() / 2) /
-         sizeof(double);
-}
-
-SystemChoice with_setup(const Problem& problem, SystemChoice choice, double setup, double per_product) {
+SystemChoice with_setup(const Problem& problem, SystemChoice choice, double setup, double per_product,
+                        bool is_capped = true) {
   const double pass = pass_cost(problem);
-  if (setup > larger(kMostSetupPasses * pass, kFreeCost)) return {};
+  if (is_capped && setup > larger(kMostSetupPasses * pass, kFreeCost)) return {};
   choice.passes =
       setup / pass + (problem.outputs() == 1 ? kOneOutputProducts : kSoftmaxProducts) * (1 + per_product / pass);
   return choice;
@@ -42,7 +40,8 @@ SystemChoice price_row_space(const Problem& problem, const Penalty& penalty) {
   const auto features = static_cast<double>(problem.features());
   const auto classes = static_cast<double>(problem.outputs());
   if (penalty.l1 > 0 || rows > smaller(features, kLargestFactor) ||
-      rows * (features + (classes + 2) * rows) > 2 * room(problem))
+      (classes + 1) * rows * rows > room_for_dense_numbers(problem) ||
+      static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes())
     return {};
   const double kernel = rows * features * (1 + cpu::kDenseProductCost * rows / 2);
   // The kernel serves all of a fit's few steps.
@@ -50,16 +49,17 @@ SystemChoice price_row_space(const Problem& problem, const Penalty& penalty) {
                     pass_cost(problem) + kSolveCost * classes * rows * rows);
 }
 
-SystemChoice price_block(const Problem& problem) {
+SystemChoice price_block(const Problem& problem, const Penalty& penalty) {
   const auto classes = static_cast<double>(problem.outputs());
   const auto setup_of = [&](double size, double entries) {
     return classes * (BlockHessian::cost(problem, size, entries, Fidelity::rough) + cpu::CholeskyFactor::cost(size));
   };
-  const double largest = smaller(kLargestFactor, std::sqrt(room(problem) / (classes + 2)));
+  const double largest = smaller(kLargestFactor, std::sqrt(room_for_dense_numbers(problem) / (classes + 2)));
   if (const auto all = static_cast<double>(problem.features()); all <= largest) {
     const double setup = setup_of(all, static_cast<double>(problem.data().total_nonzeros));
-    const SystemChoice whole =
-        with_setup(problem, {SystemId::block, problem.features()}, setup, kSolveCost * classes * all * all);
+    // With L1, only the features in use enter a block, so it costs less than this and is never ruled out.
+    const SystemChoice whole = with_setup(problem, {SystemId::block, problem.features()}, setup,
+                                          kSolveCost * classes * all * all, penalty.l1 == 0);
     if (whole.id == SystemId::block) return whole;
   }
   // On wide data, the diagonal alone keeps the cluster of eigenvalues at l2 together.
@@ -82,6 +82,11 @@ SystemChoice price_block(const Problem& problem) {
 
 }  // namespace
 
+double room_for_dense_numbers(const Problem& problem) {
+  return smaller(larger(kFreeBytes, static_cast<double>(problem.rows().matrix.bytes())), problem.spare_bytes() / 2) /
+         sizeof(double);
+}
+
 SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool is_on_host) {
   const SystemChoice dense =
       prefers_dense_newton(problem) ? SystemChoice{SystemId::dense, 0, dense_newton_passes(problem)} : SystemChoice();
@@ -89,9 +94,15 @@ SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool 
   if (penalty.is_none() || !is_on_host || problem.context().cluster.size() > 1 || problem.rows().matrix.paged != 0)
     return dense;
   if (dense.passes < kOneOutputProducts || dense.passes * pass_cost(problem) < kFreeCost) return dense;
-  return std::ranges::min(
-      {dense, price_row_space(problem, penalty), price_block(problem)}, {},
+  SystemChoice best = std::ranges::min(
+      {dense, price_row_space(problem, penalty), price_block(problem, penalty)}, {},
       [](const SystemChoice& choice) { return std::pair(choice.passes, choice.id == SystemId::diagonal); });
+  best.may_have_fields = best.passes > kMostSetupPasses + kSoftmaxProducts &&
+                         problem.features() <= problem.data().total_rows &&
+                         static_cast<double>(problem.rows().matrix.bytes()) <= problem.spare_bytes() &&
+                         may_have_fields(problem.rows().matrix, problem.data().features);
+  best.has_float_rows = best.id != SystemId::row_space && FloatRows::pays(problem);
+  return best;
 }
 
 }  // namespace sparsefit

@@ -10,8 +10,13 @@ enum class SystemId : std::uint8_t { dense, diagonal, block, row_space };
 struct SystemChoice {
   SystemId id = SystemId::diagonal;
   std::size_t block_features = 0;
-  double passes = INFINITY;  ///< about what one accurate solve costs; infinite if that cannot be foreseen
+  double passes = INFINITY;      ///< about what one accurate solve costs; infinite if that cannot be foreseen
+  bool may_have_fields = false;  ///< if it does, they replace the diagonal or a block over part of the features
+  bool has_float_rows = false;   ///< Hessian products are faster on a dense copy in floats
 };
+
+/// The doubles that a preconditioner may keep.
+double room_for_dense_numbers(const Problem& problem);
 
 /// The blocks and the row space need all rows in the host's memory.
 SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool is_on_host);

@@ -31,6 +31,7 @@ void CoordinateSweeps::minimise(Sweeper& sweeper, CoordinateList all, const Goal
   const double enough = larger(goal.share * gain, goal.floor);
   const std::uint64_t block_budget = std::max(kBlockSweeps * sweep_entries, kFreeBlock);
   for (int round = 0; round < kMostRounds && gain > enough && !sweeper.should_stop(); ++round) {
+    if (static_cast<double>(sweeper.entries()) > goal.most_entries) break;
     if (round >= kFirstBlockRound && round % 2 == 1) {
       Focus block = choose_focus(all, block_budget);
       sweeper.count(block.cost);

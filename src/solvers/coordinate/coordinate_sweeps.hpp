@@ -10,8 +10,9 @@ namespace sparsefit {
 class CoordinateSweeps {
  public:
   struct Goal {
-    double share;  ///< stop once a sweep gains this share of what the first did
-    double floor;  ///< or this little
+    double share;                    ///< stop once a sweep gains this share of what the first did
+    double floor;                    ///< or this little
+    double most_entries = INFINITY;  ///< or they have read so many entries
   };
   void minimise(Sweeper& sweeper, CoordinateList all, const Goal& goal);
 

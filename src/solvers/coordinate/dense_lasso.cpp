@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "solvers/coordinate/curvature_model.hpp"
+#include "solvers/coordinate/held_newton.hpp"
 
 namespace sparsefit {
 namespace {
@@ -69,44 +70,20 @@ class ActiveSet {
     return gain;
   }
 
-  /// Follows the Newton direction with the signs fixed. Each weight that reaches zero is held there, which takes one
-  /// column of the inverse out of the direction.
-  std::vector<double> follow_newton(std::span<const std::size_t> support) {
-    const std::size_t size = support.size();
-    cpu::CholeskyFactor factor(problem_.hessian, support, kRidge);
-    std::vector<double> values;
-    std::vector<double> direction;
+  /// The Newton step on the support, with no weight going beyond zero.
+  std::vector<double> newton_step(std::span<const std::size_t> support) {
+    Box box;
     for (const std::size_t at : support) {
-      values.push_back(values_[at]);
-      direction.push_back(-slopes_[at] - std::copysign(problem_.l1[at], values_[at]));
+      const double side = problem_.l1[at] > 0 ? values_[at] : 0;
+      box.gradient.push_back(slopes_[at] + std::copysign(problem_.l1[at], side));
+      box.lowest.push_back(side > 0 ? -side : -INFINITY);
+      box.highest.push_back(side < 0 ? -side : INFINITY);
     }
-    factor.solve(direction.data());
-    std::vector<std::pair<std::size_t, std::vector<double>>> held;  // with their columns of the inverse at that time
-    for (;;) {
-      double length = 1;
-      std::size_t first = size;
-      for (std::size_t i = 0; i < size; ++i) {
-        if (problem_.l1[support[i]] == 0 || values[i] * direction[i] >= 0 || -values[i] / direction[i] >= length)
-          continue;
-        length = -values[i] / direction[i];
-        first = i;
-      }
-      way_left_ *= 1 - length;
-      cpu::add_scaled(length, direction.data(), size, values.data());
-      if (first == size) return values;
-      values[first] = 0;
-      if (held.size() >= kFewestHolds + std::min(size, kCachedWeights) / kWeightsPerHold) return values;
-      std::vector<double> column(size);
-      column[first] = 1;
-      factor.solve(column.data(), first);
-      for (const auto& [place, earlier] : held)
-        cpu::add_scaled(-column[place] / earlier[place], earlier.data(), size, column.data());
-      if (!(column[first] > 0)) return values;
-      cpu::add_scaled(-direction[first] / column[first], column.data(), size, direction.data());
-      held.emplace_back(first, std::move(column));
-      for (double& part : direction) part *= 1 - length;
-      for (const auto& entry : held) direction[entry.first] = 0;
-    }
+    cpu::CholeskyFactor factor(problem_.hessian, support, kRidge);
+    BoxStep result =
+        follow_newton(factor, box, kFewestHolds + std::min(support.size(), kCachedWeights) / kWeightsPerHold);
+    way_left_ *= result.way_left;
+    return std::move(result.step);
   }
 
   /// Returns the gain. A step that rounding has spoilt is taken back.
@@ -115,10 +92,10 @@ class ActiveSet {
     for (std::size_t at = 0; at < values_.size(); ++at) {
       if (values_[at] != 0 || problem_.l1[at] == 0) support.push_back(at);
     }
-    const std::vector<double> reached = follow_newton(support);
+    const std::vector<double> step = newton_step(support);
     std::vector<double> old_values = values_;
     std::vector<double> old_slopes = slopes_;
-    for (std::size_t i = 0; i < support.size(); ++i) move(support[i], reached[i]);
+    for (std::size_t i = 0; i < support.size(); ++i) move(support[i], values_[support[i]] + step[i]);
     double gain = 0;
     for (const std::size_t at : support) {
       gain -= (values_[at] - old_values[at]) * (slopes_[at] + old_slopes[at]) / 2 +

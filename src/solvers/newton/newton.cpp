@@ -10,6 +10,8 @@ namespace {
 
 /// Trials cost no product, so searches are nearly exact.
 constexpr double kSlopeShare = 0.05;
+/// A step that closes the gap does so only at its full length, so any descent will do.
+constexpr double kAnySlopeShare = 1;
 /// The model holds once it predicts a gain this well, and the gain is within so many targets of the end.
 constexpr double kPredictionError = 0.2;
 constexpr double kNearTargets = 1000;
@@ -46,10 +48,13 @@ class TruncatedNewton final : public Solver {
   }
 
   Progress step(double target) override {
-    system_->prepare(is_nearly_quadratic_ ? point_.derivative : overshoots_.derivative(point_), {});
-    const double predicted_gain = system_->solve(point_.gradient, solve_goal(target), direction_).decrement / 2;
+    system_->prepare({is_nearly_quadratic_ ? point_.derivative : overshoots_.derivative(point_)});
+    const SolveGoal goal = solve_goal(target);
+    const NewtonStep solved = system_->solve(point_.gradient, goal, direction_);
+    const double predicted_gain = solved.decrement / 2;
     const double before = point_.value();
-    const double step = search_.move(point_, direction_, {.slope_share = kSlopeShare});
+    const double step =
+        search_.move(point_, direction_, {.slope_share = solved.doubt < goal.doubt ? kAnySlopeShare : kSlopeShare});
     if (step == 0) return report(false);
     const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < kPredictionError * predicted_gain;
     is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < kNearTargets * target);
@@ -94,7 +99,7 @@ class ExactNewton final : public Solver {
   }
 
   Progress step(double /*target*/) override {
-    system_->prepare(point_.derivative, {});
+    system_->prepare({point_.derivative});
     return objective_.rows().traits().is_quadratic ? refined_step() : exact_step();
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "backend/cpu/dense/dense_kernels.hpp"
@@ -21,8 +22,8 @@ class SymmetricMatrix {
   std::span<double> storage() { return values_; }
   /// Copies the upper triangle to the lower.
   void mirror();
-  /// The rows and columns at these ascending places.
-  [[nodiscard]] SymmetricMatrix part(std::span<const std::size_t> places) const;
+  /// Of the upper triangle.
+  void copy_to(SymmetricMatrix& other) const;
 
  private:
   /// An odd number of cache lines, so that the rows do not compete for the same cache sets.
@@ -35,9 +36,11 @@ class SymmetricMatrix {
 class CholeskyFactor {
  public:
   CholeskyFactor() = default;
-  /// The diagonal grows by the share `ridge`, or by as much more as rounding makes necessary.
   CholeskyFactor(const SymmetricMatrix& matrix, std::span<const std::size_t> places, double ridge);
   CholeskyFactor(const SymmetricMatrix& matrix, double ridge);
+  /// Factors the matrix whose upper triangle `write` fills, in the memory of the last factor if that has this size.
+  /// The diagonal grows by the share `ridge`, or by as much more as rounding makes necessary.
+  void factor(std::size_t size, double ridge, const std::function<void(SymmetricMatrix&)>& write);
 
   [[nodiscard]] std::size_t size() const { return factor_.size(); }
   /// x = A⁻¹ x, for an x that is zero before `first`.

@@ -18,8 +18,14 @@ std::uint64_t streaming_end(const SparseView& matrix) {
 }
 
 template <class Values>
+struct Squares {
+  Values values;
+  HWY_INLINE double operator[](std::uint64_t entry) const { return double{values[entry]} * values[entry]; }
+};
+
+template <class Values>
 void multiply_typed(const RowProduct product, Values values, std::size_t begin, std::size_t end) {
-  const auto& [matrix, table, width, out, bias, subtract, compensated] = product;
+  const auto& [matrix, table, width, out, bias, subtract, compensated, squared] = product;
   if (compensated) {
     for (std::size_t i = begin; i < end; ++i) {
       const Row row(matrix, values, i);
@@ -47,28 +53,42 @@ void multiply_typed(const RowProduct product, Values values, std::size_t begin, 
 }
 
 void multiply_any(const RowProduct& product, std::size_t begin, std::size_t end) {
-  product.matrix.with_values([&](auto values) { multiply_typed(product, values, begin, end); });
+  product.matrix.with_values([&]<class Values>(Values values) {
+    product.squared ? multiply_typed(product, Squares<Values>{values}, begin, end)
+                    : multiply_typed(product, values, begin, end);
+  });
+}
+
+template <class Values>
+void scatter_typed(const SparseView& matrix, Values values, const double* row_values, std::size_t width,
+                   std::size_t begin, std::size_t end, double* sums) {
+  if (width == 1 && matrix.columns == 1) {
+    double sum = sums[0];  // in a register, since every addition waits for the last
+    for (std::size_t i = begin; i < end; ++i) {
+      if (matrix.offsets[i] != matrix.offsets[i + 1]) sum += row_values[i] * values[matrix.offsets[i]];
+    }
+    sums[0] = sum;
+  } else if (width == 1) {
+    const std::uint64_t streams_to = streaming_end(matrix);
+    for (std::size_t i = begin; i < end; ++i) {
+      if (row_values[i] == 0) continue;  // as for the rows that a fold holds out
+      const Row row(matrix, values, i);
+      row.end < streams_to ? row.template add_to<true>(sums, row_values[i]) : row.add_to(sums, row_values[i]);
+    }
+  } else {
+    for (std::size_t i = begin; i < end; ++i) Row(matrix, values, i).add_to(sums, width, row_values + i * width);
+  }
 }
 
 void scatter_plain(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
                    std::size_t end, double* sums) {
-  matrix.with_values([=](auto values) {
-    if (width == 1 && matrix.columns == 1) {
-      double sum = sums[0];  // in a register, since every addition waits for the last
-      for (std::size_t i = begin; i < end; ++i) {
-        if (matrix.offsets[i] != matrix.offsets[i + 1]) sum += row_values[i] * values[matrix.offsets[i]];
-      }
-      sums[0] = sum;
-    } else if (width == 1) {
-      const std::uint64_t streams_to = streaming_end(matrix);
-      for (std::size_t i = begin; i < end; ++i) {
-        if (row_values[i] == 0) continue;  // as for the rows that a fold holds out
-        const Row row(matrix, values, i);
-        row.end < streams_to ? row.template add_to<true>(sums, row_values[i]) : row.add_to(sums, row_values[i]);
-      }
-    } else {
-      for (std::size_t i = begin; i < end; ++i) Row(matrix, values, i).add_to(sums, width, row_values + i * width);
-    }
+  matrix.with_values([&](auto values) { scatter_typed(matrix, values, row_values, width, begin, end, sums); });
+}
+
+void scatter_squares(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
+                     std::size_t end, double* sums) {
+  matrix.with_values([&]<class Values>(Values values) {
+    scatter_typed(matrix, Squares<Values>{values}, row_values, width, begin, end, sums);
   });
 }
 
@@ -107,11 +127,7 @@ void scatter_rows(const SparseView& matrix, const double* row_values, std::size_
 
 void scatter_squared_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,
                           std::size_t end, double* sums) {
-  for (std::size_t row = begin; row < end; ++row) {
-    matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
-      for (std::size_t k = 0; k < width; ++k) sums[column * width + k] += value * value * row_values[row * width + k];
-    });
-  }
+  SPARSEFIT_BEST(scatter_squares)(matrix, row_values, width, begin, end, sums);
 }
 
 }  // namespace sparsefit::cpu

@@ -17,6 +17,7 @@ struct RowProduct {
   const double* bias = nullptr;
   const double* subtract = nullptr;  ///< needs width 1
   bool compensated = false;
+  bool squared = false;  ///< each entry of the matrix counts squared
 };
 
 // These run on the calling thread, over the rows [begin, end).

@@ -71,7 +71,12 @@ struct Row {
     auto entry = begin;
     for (; entry + 4 <= end; entry += 4) {
       if constexpr (Streaming) look_ahead(x, entry, {});
-      for (std::size_t lane = 0; lane < 4; ++lane) x[indices[entry + lane]] += factor * values[entry + lane];
+      // A row's columns differ, so all four loads may come before the stores, which they would otherwise wait for.
+      std::array<double*, 4> places;
+      std::array<double, 4> sums;
+      for (std::size_t lane = 0; lane < 4; ++lane) places[lane] = x + indices[entry + lane];
+      for (std::size_t lane = 0; lane < 4; ++lane) sums[lane] = *places[lane] + factor * values[entry + lane];
+      for (std::size_t lane = 0; lane < 4; ++lane) *places[lane] = sums[lane];
     }
     for (; entry < end; ++entry) x[indices[entry]] += factor * values[entry];
   }

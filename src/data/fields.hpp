@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "data/dataset.hpp"
+
+namespace sparsefit {
+
+/// Columns that never share a row, such as the levels of one category.
+struct Field {
+  std::vector<std::uint32_t> columns;
+  std::uint64_t entries = 0;
+};
+
+/// Whether the rows are short and about equally long, as one-hot fields make them. It reads no entry.
+bool may_have_fields(const SparseView& matrix, const FeatureSet& features);
+
+/// The fields that reach half of the rows or more, the one with the fewest columns first. A column that is in nearly
+/// every row is a field by itself. `columns` is the transposed matrix.
+std::vector<Field> find_fields(const SparseView& columns, const FeatureSet& features);
+
+}  // namespace sparsefit

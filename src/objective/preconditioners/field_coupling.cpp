@@ -1,0 +1,114 @@
+#include "objective/preconditioners/field_coupling.hpp"
+
+#include <cmath>
+
+#include "data/row_parts.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// A level that meets more than one in so many of the core's columns is faster in a dense product.
+constexpr std::size_t kDenseFill = 5;
+constexpr std::size_t kPanelRows = 256;
+/// Enough rows to cover a cache miss.
+constexpr std::uint64_t kLookAhead = 6;
+
+/// The rows of B for some levels.
+SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::span<const std::uint32_t> levels,
+                    ConstSpan curvatures) {
+  const SparseView& matrix = objective.problem().rows().matrix;
+  const SparseView columns = layout.columns;
+  const double* scale = objective.coordinates().scale;
+  const std::size_t size = layout.core.size();
+  SparseMatrix result;
+  std::vector<double> sums(size + 1);  // the last gathers what lies outside the core
+  for (const std::uint32_t level : levels) {
+    const std::uint64_t end = columns.offsets[level + 1];
+    std::uint64_t entry = columns.offsets[level];
+    columns.for_each_in_row(level, [&](std::uint32_t row, double value) {
+      __builtin_prefetch(matrix.offsets + columns.indices[std::min(entry + 2 * kLookAhead, end - 1)]);
+      const std::uint32_t ahead = columns.indices[std::min(entry++ + kLookAhead, end - 1)];
+      __builtin_prefetch(matrix.indices + matrix.offsets[ahead]);
+      __builtin_prefetch(static_cast<const char*>(matrix.values) +
+                         matrix.offsets[ahead] * bytes_per_value(matrix.type));
+      __builtin_prefetch(&curvatures[ahead]);
+      const double factor = curvatures[row] * value;
+      matrix.for_each_in_row(row, [&](std::uint32_t j, double other) { sums[layout.places[j]] += factor * other; });
+      sums[size - 1] += factor;
+    });
+    for (std::uint32_t place = 0; place < size; ++place) {
+      if (sums[place] == 0) continue;
+      result.indices.push_back(place);
+      result.doubles.push_back(std::exchange(sums[place], 0) * scale[level] * scale[layout.core[place]]);
+    }
+    result.offsets.push_back(result.indices.size());
+  }
+  return result;
+}
+
+}  // namespace
+
+FieldCoupling::FieldCoupling(const Objective& objective, const FieldLayout& layout, const Field& field,
+                             ConstSpan curvatures, const std::function<double(std::uint32_t)>& totals) {
+  matrix_.columns = layout.core.size();
+  matrix_.type = ValueType::doubles;
+  if (layout.core.size() == 1) {
+    const double* scale = objective.coordinates().scale;
+    for (const std::uint32_t level : field.columns) {
+      matrix_.indices.push_back(0);
+      matrix_.doubles.push_back(totals(level) * scale[level] * scale[layout.core[0]]);
+      matrix_.offsets.push_back(matrix_.indices.size());
+    }
+    return;
+  }
+  const std::size_t piece = divide_up<std::size_t>(field.columns.size(), kMostParts);
+  std::vector<SparseMatrix> parts(divide_up(field.columns.size(), piece));
+  parallel_pieces(field.columns.size(), piece, 8 * field.entries, [&](std::size_t begin, std::size_t end) {
+    parts[begin / piece] = couple(objective, layout, std::span(field.columns).subspan(begin, end - begin), curvatures);
+  });
+  for (const SparseMatrix& part : parts) {
+    for (const std::uint64_t end : std::span(part.offsets).subspan(1))
+      matrix_.offsets.push_back(matrix_.indices.size() + end);
+    matrix_.indices.append(part.indices);
+    matrix_.doubles.append(part.doubles);
+  }
+}
+
+void FieldCoupling::subtract_square(ConstSpan factors, cpu::SymmetricMatrix& sum) const {
+  const std::size_t size = sum.size();
+  const auto is_dense = [&](std::size_t level) {
+    return size > kDenseFill && kDenseFill * (matrix_.offsets[level + 1] - matrix_.offsets[level]) > size;
+  };
+  // A task owns some rows of the sum, so their number does not change the order of additions.
+  const auto tasks = static_cast<std::uint32_t>(std::bit_floor(std::min(thread_count(), size)));
+  parallel_tasks(tasks, 8 * matrix_.indices.size(), [&](std::size_t task) {
+    const std::uint32_t* places = matrix_.indices.data();
+    const double* values = matrix_.doubles.data();
+    for (std::size_t level = 0; level < factors.size(); ++level) {
+      if (is_dense(level)) continue;
+      const std::uint64_t end = matrix_.offsets[level + 1];
+      for (auto a = matrix_.offsets[level]; a < end; ++a) {
+        if ((places[a] & (tasks - 1)) != task) continue;
+        double* row = sum[places[a]];
+        const double factor = factors[level] * values[a];
+        for (auto b = a; b < end; ++b) row[places[b]] -= factor * values[b];
+      }
+    }
+  });
+  Buffer<double> panel;
+  for (std::size_t level = 0; level < factors.size(); ++level) {
+    if (is_dense(level)) {
+      double* row = panel.extend(size);
+      std::fill_n(row, size, 0);
+      const double root = std::sqrt(factors[level]);
+      matrix().for_each_in_row(level, [&](std::uint32_t place, double value) { row[place] = root * value; });
+    }
+    if (panel.size() == kPanelRows * size || (level + 1 == factors.size() && !panel.empty())) {
+      cpu::add_gram(cpu::Panel<double>{panel.data(), panel.size() / size, size}, -1, sum.triangle());
+      panel.clear();
+    }
+  }
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,49 @@
+#include "objective/preconditioners/staleness.hpp"
+
+#include <cmath>
+
+#include "backend/cpu/arrays/piecewise.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// A smaller share of change in the curvatures costs conjugate gradients a product or two.
+constexpr double kMostChange = 0.3;
+/// A few rows may matter far more than their share. So many uses cost about as much as a renewal.
+constexpr std::size_t kMostUses = 20;
+
+}  // namespace
+
+bool Staleness::needs_renewal(ConstSpan derivative) {
+  const TrainingRows& rows = objective_.problem().rows();
+  const bool is_first = curvatures_.empty();
+  if (!is_first && rows.traits().is_quadratic) return false;
+  if (is_first) curvatures_ = Buffer<float>::zeros(derivative.size());
+  Buffer<float> now(derivative.size());
+  std::array<double, 2> sums{};
+  cpu::sum_pieces(
+      rows.matrix.rows, cpu::kPiece, 4 * now.size(), sums,
+      [&](std::size_t begin, std::size_t end, CompensatedSum* parts) {
+        double change = 0;
+        double total = 0;
+        std::visit(
+            [&](const auto& loss) {
+              for (std::size_t row = begin, i = row * rows.outputs; row < end; ++row) {
+                for (std::size_t k = 0; k < rows.outputs; ++k, ++i) {
+                  now[i] = static_cast<float>(loss.curvature(derivative[i], rows.targets[row], rows.weights[row]));
+                  change += std::fabs(now[i] - curvatures_[i]);
+                  total += now[i];
+                }
+              }
+            },
+            rows.loss);
+        parts[0].add(change);
+        parts[1].add(total);
+      });
+  if (!is_first && sums[0] < kMostChange * sums[1] && uses_ < kMostUses) return false;
+  curvatures_ = std::move(now);
+  uses_ = 0;
+  return true;
+}
+
+}  // namespace sparsefit

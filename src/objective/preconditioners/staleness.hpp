@@ -1,0 +1,22 @@
+#pragma once
+
+#include "objective/objective.hpp"
+
+namespace sparsefit {
+
+/// Tells a preconditioner that is costly to make when its picture of the rows' curvature no longer serves.
+class Staleness {
+ public:
+  explicit Staleness(const Objective& objective) : objective_(objective) {}
+
+  /// If so, the picture is taken to be renewed at this derivative.
+  bool needs_renewal(ConstSpan derivative);
+  void count_use() { ++uses_; }
+
+ private:
+  const Objective& objective_;
+  Buffer<float> curvatures_;  ///< per row and class, at the last renewal
+  std::size_t uses_ = 0;      ///< since then
+};
+
+}  // namespace sparsefit
