@@ -41,7 +41,7 @@ else()
 endif()
 
 sparsefit_library(objective PUBLIC sparsefit_backend PRIVATE Eigen3::Eigen)
-sparsefit_library(solvers PUBLIC sparsefit_objective PRIVATE Eigen3::Eigen)
+sparsefit_library(solvers PUBLIC sparsefit_objective)
 sparsefit_library(fit PUBLIC sparsefit_solvers PRIVATE Eigen3::Eigen)
 sparsefit_library(api PUBLIC sparsefit_fit)
 sparsefit_library(config PUBLIC sparsefit_io nlohmann_json::nlohmann_json)

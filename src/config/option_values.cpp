@@ -56,8 +56,10 @@ bool take(const OptionSpec& option, const Json& value, std::string& target) {
   target = value.get<std::string>();
   if (option.takes_label_map() && target == "none") target.clear();
   if (option.choices.empty()) return true;
-  target = folded(trimmed(target));
-  return std::ranges::find(option.choices, target) != option.choices.end();
+  const auto choice = std::ranges::find(option.choices, folded(trimmed(target)), folded);
+  if (choice == option.choices.end()) return false;
+  target = *choice;
+  return true;
 }
 
 template <class Item>

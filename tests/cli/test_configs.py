@@ -133,3 +133,8 @@ def test_an_ignored_option_gets_a_warning():
 def test_a_choice_may_have_another_letter_case_or_stray_spaces():
     config = write({"solver": " LBFGS "}, "config.json")
     assert model_bytes(BINARY, "--config", config) == model_bytes(BINARY, "--solver", "lbfgs")
+    assert [report("cv", BINARY, "--search", name, "--points", 2)["search"] for name in ("c", "C", "L2")] == [
+        "C",
+        "C",
+        "l2",
+    ]

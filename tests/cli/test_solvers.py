@@ -171,3 +171,16 @@ def test_a_one_class_feature_only_earns_a_warning(solver):
     data = write("1 1:1\n0 1:1\n1 1:2\n0 1:3\n1 1:1 7:1\n1 1:3 7:2\n")
     done = run("train", data, "--l2", 0, "--solver", solver, "--tol", 1e-4)
     assert "feature 7" in done.stderr
+
+
+def test_momentum_keeps_a_weak_ridge_on_wide_data_with_dependent_rows_to_few_passes():
+    generator = random.Random(1)
+    words = [[generator.randrange(40_000) for _ in range(6)] for _ in range(2500)]
+    # Each row joins two phrases, so most rows are combinations of others.
+    rows = (sorted({*generator.choice(words), *generator.choice(words)}) for _ in range(3000))
+    data = write("".join(f"{generator.gauss(5, 1)}" + "".join(f" {j}:1" for j in ids) + "\n" for ids in rows))
+    flags = [data, "--loss", "squared", "-C", 100]
+    result = report("train", *flags, "--solver", "dual-cd")
+    assert (result["status"], result["certified"]) == ("converged", True)
+    assert result["passes"] < 600
+    assert result["objective"] == pytest.approx(report("train", *flags, "--solver", "newton")["objective"], rel=2e-6)

@@ -1,9 +1,9 @@
-"""Dense, correlated and unscaled tables are certified in few passes."""
+"""Dense, correlated, unscaled and one-hot tables are certified in few passes."""
 
 import numpy as np
 import pytest
 
-from program import model_bytes, report
+from program import model_bytes, report, write
 from samples import write_table
 
 
@@ -26,4 +26,38 @@ def test_a_table_is_certified_in_few_passes(shape, classes, l1_ratio):
     result = report("train", *flags)
     assert (result["status"], result["certified"]) == ("converged", True)
     assert result["passes"] < 1500
+    assert model_bytes(*flags, "--threads", 1) == model_bytes(*flags, "--threads", 5)
+
+
+def nested_fields(rows, classes):
+    """Region, town within region, customer and an unscaled number."""
+    random = np.random.default_rng(0)
+    town, customer = random.integers(60, size=rows), (3000 * random.random(rows) ** 2).astype(int)
+    ids = np.column_stack([1 + town // 10, 10 + town, 100 + customer])
+    distance = 1000 * random.random(rows)
+    scores = random.normal(size=(3100, max(classes, 1)))[ids].sum(axis=1) + distance[:, None] / 500
+    scores += random.gumbel(size=scores.shape)
+    labels = scores.argmax(axis=1) if classes else scores[:, 0]
+    lines = (f"{y} {a}:1 {b}:1 {c}:1 4000:{d:.1f}\n" for y, (a, b, c), d in zip(labels, ids, distance, strict=True))
+    return [write("".join(lines)), "--loss", "logistic" if classes else "squared"]
+
+
+@pytest.mark.parametrize("intercept", ["--intercept", "--no-intercept"])
+def test_many_large_fields_take_few_passes(intercept):
+    random = np.random.default_rng(0)
+    ids = (700 * random.random((12_000, 12)) ** 3).astype(int) + 700 * np.arange(12)
+    labels = random.normal(size=8400)[ids].sum(axis=1) + random.logistic(size=12_000)
+    data = write("".join(f"{y}" + "".join(f" {j}:1" for j in row) + "\n" for y, row in zip(labels, ids, strict=True)))
+    result = report("train", data, "--loss", "squared", "-C", 1, "--solver", "newton", intercept)
+    assert (result["status"], result["certified"]) == ("converged", True)
+    assert result["passes"] < 150
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_nested_fields_are_certified_in_few_passes(classes, l1_ratio):
+    flags = [*nested_fields(20_000, classes), "-C", 10, "--l1-ratio", l1_ratio]
+    result = report("train", *flags)
+    assert (result["status"], result["certified"]) == ("converged", True)
+    assert result["passes"] < (1500 if l1_ratio else 150)
     assert model_bytes(*flags, "--threads", 1) == model_bytes(*flags, "--threads", 5)

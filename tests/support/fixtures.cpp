@@ -36,6 +36,25 @@ void label_rows(const Shape& shape, unsigned seed, Arrays& storage, Dataset& dat
   }
 }
 
+std::set<std::uint32_t> skewed_columns(const Shape& shape, std::size_t row, std::mt19937_64& random) {
+  std::set<std::uint32_t> columns;
+  for (std::size_t draws = row % 11 == 5 ? 0 : 1 + random() % (2 * shape.row_length); draws > 0; --draws) {
+    const double skewed =
+        std::pow(static_cast<double>(shape.columns + 1), std::uniform_real_distribution<double>()(random)) - 1;
+    columns.insert(columns.empty() ? 0 : static_cast<std::uint32_t>(skewed));
+  }
+  return columns;
+}
+
+std::set<std::uint32_t> one_hot_columns(const Shape& shape, std::mt19937_64& random) {
+  std::set<std::uint32_t> columns;
+  const std::uint64_t draw = random();
+  std::uint32_t first = 0;
+  for (const std::uint32_t size : shape.levels)
+    columns.insert(std::exchange(first, first + size) + static_cast<std::uint32_t>(draw % size));
+  return columns;
+}
+
 }  // namespace
 
 Numbers random_numbers(std::size_t count, unsigned seed) {
@@ -60,11 +79,7 @@ Dataset random_dataset(const Shape& shape, unsigned seed) {
   }
   data.features = {storage->ids, storage->counts, storage->columns_by_id};
   for (std::size_t row = 0; row < shape.rows; ++row) {
-    std::set<std::uint32_t> columns;
-    for (std::size_t draws = row % 11 == 5 ? 0 : 1 + random() % (2 * shape.row_length); draws > 0; --draws) {
-      const double skewed = std::pow(static_cast<double>(shape.columns + 1), unit(random)) - 1;
-      columns.insert(columns.empty() ? 0 : static_cast<std::uint32_t>(skewed));
-    }
+    const auto columns = shape.levels.empty() ? skewed_columns(shape, row, random) : one_hot_columns(shape, random);
     for (const std::uint32_t column : columns) {
       ++storage->counts[column];
       matrix->indices.push_back(column);

@@ -73,12 +73,6 @@ TEST_CASE("a sweep gains what it says, and counts its entries") {
   CHECK(lasso.sweeper->entries() == kRows * 5 * 2);
 }
 
-TEST_CASE("extrapolation beats ten times as many plain sweeps") {
-  Collinear lasso(3, 0.02);
-  ExtrapolatedSweeps().run(*lasso.sweeper, lasso.all, 0);
-  CHECK(lasso.value() < Collinear(3, 0.02).after_plain_sweeps(200));
-}
-
 TEST_CASE("a block step goes straight to the minimum") {
   Collinear lasso(6, 0.01);
   take_block_step(*lasso.model, lasso.all);

@@ -39,6 +39,8 @@ TEST_CASE("the planner's table") {
       {"wide", {.rows = kMany, .features = kMany, .penalty = kL2, .stiffness = 100}, {}, {dual_cd, newton}},
       {"tall and firm", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 1}, {}, {dual_cd, newton}},
       {"tall and weak", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 100}, {}, {newton}},
+      {"fields", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 5, .system = {.may_have_fields = true}}, {},
+       {newton}},
       {"L2, ranks", {.rows = kMany, .ranks = 2, .penalty = kL2, .stiffness = 1}, {}, {lbfgs, newton}},
       {"named", {.rows = kMany, .penalty = kL2}, {.solver = gd}, {gd}},
       {"huge", {.rows = kMany, .nonzeros = kHuge, .penalty = kL2, .stiffness = 1}, {}, {newton}, Device::cuda},

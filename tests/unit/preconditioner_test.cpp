@@ -1,5 +1,7 @@
 #include "objective/preconditioners/preconditioner.hpp"
+#include "objective/preconditioners/staleness.hpp"
 #include "objective/systems/block_hessian.hpp"
+#include "objective/systems/float_rows.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -41,7 +43,8 @@ struct Curved {
 TEST_CASE("a block of the Hessian equals its products, for short rows and for long ones") {
   const std::size_t classes = GENERATE(0U, 2U, 3U);
   const Shape shape =
-      GENERATE_COPY(Shape{400, 90, 2, ValueType::ones, classes}, Shape{50, 20, 60, ValueType::doubles, classes});
+      GENERATE_COPY(Shape{400, 90, 2, ValueType::ones, classes}, Shape{50, 20, 60, ValueType::doubles, classes},
+                    Shape{300, 4, 3, ValueType::floats, 3 * classes});
   Curved at(shape);
   const std::size_t outputs = at.fixture.rows.outputs;
   std::vector<std::size_t> parameters;
@@ -73,6 +76,47 @@ TEST_CASE("a block from a sample of the rows is far nearer to the Hessian than i
   Curved at({20'000, 30, 60, ValueType::floats, GENERATE(0U, 2U)});
   CHECK(at.error_of(*make_block_preconditioner(at.objective, 30)) <
         0.4 * at.error_of(*make_diagonal_preconditioner(at.objective)));
+}
+
+TEST_CASE("the joint preconditioner takes over after a long solve, and sees across the classes") {
+  Curved at({2000, 12, 30, ValueType::doubles, 4});
+  const auto joint = make_joint_preconditioner(at.objective, make_block_preconditioner(at.objective, 12));
+  const double by_class = at.error_of(*joint);
+  Numbers out(at.point.parameters.size());
+  for (int product = 0; product < 100; ++product) joint->apply(at.point.gradient, out);
+  CHECK(at.error_of(*joint) < 0.25 * by_class);
+}
+
+TEST_CASE("with one large field, the field preconditioner inverts the Hessian") {
+  Curved at({5000, 3 + 12 + 600, 3, ValueType::ones, GENERATE(0U, 2U), {3, 12, 600}});
+  CHECK(at.error_of(*make_field_preconditioner(at.objective)) < 1e-6);
+}
+
+TEST_CASE("without fields, there is no field preconditioner") {
+  Curved at({500, 3, 400});
+  CHECK(make_field_preconditioner(at.objective) == nullptr);
+}
+
+TEST_CASE("float rows give the Hessian's products to six digits, with sparse columns left over or not") {
+  const std::size_t classes = GENERATE(0U, 2U, 3U, 7U);
+  Curved at({GENERATE(9U, 1001U), GENERATE(45U, 900U), 60, ValueType::doubles, classes});
+  const Numbers direction = random_numbers(at.point.parameters.size(), 2);
+  const Numbers expected = at.hessian_times(direction);
+  Numbers product(direction.size());
+  FloatRows(at.objective).hessian_product(at.point.derivative, direction, product);
+  cpu::add_scaled(-1, expected.data(), expected.size(), product.data());
+  CHECK(std::sqrt(at.fixture.backend->dot(product, product) / at.fixture.backend->dot(expected, expected)) < 1e-6);
+}
+
+TEST_CASE("a preconditioner is renewed once the curvature has changed, or after many uses") {
+  Curved at({200, 10, 5});
+  Staleness staleness(at.objective);
+  CHECK(staleness.needs_renewal(at.point.derivative));
+  CHECK(!staleness.needs_renewal(at.point.derivative));
+  for (int use = 0; use < 100; ++use) staleness.count_use();
+  CHECK(staleness.needs_renewal(at.point.derivative));
+  for (double& slope : at.point.derivative) slope *= 0.1;
+  CHECK(staleness.needs_renewal(at.point.derivative));
 }
 
 }  // namespace sparsefit::test

@@ -10,8 +10,6 @@ namespace {
 
 /// Covers the rounding of floats, which may leave dependent columns slightly negative curvature.
 constexpr double kRidge = 1e-6;
-/// The loss's diagonal is near 1, so a weight with this much damping hardly feels the others.
-constexpr double kHeavyDamping = 10;
 
 class BlockPreconditioner final : public Preconditioner {
  public:
@@ -71,10 +69,7 @@ class BlockPreconditioner final : public Preconditioner {
 
   /// False if some free feature was left out.
   bool choose_features(std::size_t k, std::vector<std::uint32_t>& features) const {
-    const auto is_free = [&](std::size_t j) {
-      const std::size_t i = j * at_.outputs + k;
-      return at_.scale[j] > 0 && (where_.free.empty() || where_.free[i] != 0) && damping(i) < kHeavyDamping;
-    };
+    const auto is_free = [&](std::size_t j) { return moves_freely(at_, where_, j * at_.outputs + k); };
     features.clear();
     std::ranges::copy_if(order_, std::back_inserter(features), is_free);
     const bool covers_all = features.size() <= width_;

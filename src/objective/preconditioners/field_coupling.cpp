@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "data/row_parts.hpp"
+#include "objective/systems/block_hessian.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -47,6 +48,43 @@ SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::
   return result;
 }
 
+void subtract_square_of(const SparseView& matrix, ConstSpan factors, cpu::SymmetricMatrix& sum) {
+  const std::size_t size = sum.size();
+  if (size == 0) return;
+  const auto is_dense = [&](std::size_t level) {
+    return size > kDenseFill && kDenseFill * (matrix.offsets[level + 1] - matrix.offsets[level]) > size;
+  };
+  // A task owns some rows of the sum, so their number does not change the order of additions.
+  const auto tasks = static_cast<std::uint32_t>(std::bit_floor(std::min(thread_count(), size)));
+  parallel_tasks(tasks, 8 * matrix.nonzeros(), [&](std::size_t task) {
+    const std::uint32_t* places = matrix.indices;
+    const double* values = static_cast<const double*>(matrix.values);
+    for (std::size_t level = 0; level < factors.size(); ++level) {
+      if (is_dense(level)) continue;
+      const std::uint64_t end = matrix.offsets[level + 1];
+      for (auto a = matrix.offsets[level]; a < end; ++a) {
+        if ((places[a] & (tasks - 1)) != task) continue;
+        double* row = sum[places[a]];
+        const double factor = factors[level] * values[a];
+        for (auto b = a; b < end; ++b) row[places[b]] -= factor * values[b];
+      }
+    }
+  });
+  Buffer<double> panel;
+  for (std::size_t level = 0; level < factors.size(); ++level) {
+    if (is_dense(level)) {
+      double* row = panel.extend(size);
+      std::fill_n(row, size, 0);
+      const double root = std::sqrt(factors[level]);
+      matrix.for_each_in_row(level, [&](std::uint32_t place, double value) { row[place] = root * value; });
+    }
+    if (panel.size() == kPanelRows * size || (level + 1 == factors.size() && !panel.empty())) {
+      cpu::add_gram(cpu::Panel<double>{panel.data(), panel.size() / size, size}, -1, sum.triangle());
+      panel.clear();
+    }
+  }
+}
+
 }  // namespace
 
 FieldCoupling::FieldCoupling(const Objective& objective, const FieldLayout& layout, const Field& field,
@@ -57,7 +95,7 @@ FieldCoupling::FieldCoupling(const Objective& objective, const FieldLayout& layo
     const double* scale = objective.coordinates().scale;
     for (const std::uint32_t level : field.columns) {
       matrix_.indices.push_back(0);
-      matrix_.doubles.push_back(totals(level) * scale[level] * scale[layout.core[0]]);
+      matrix_.doubles.push_back(totals(level) * scale[level] * constant_scale(objective.coordinates()));
       matrix_.offsets.push_back(matrix_.indices.size());
     }
     return;
@@ -75,40 +113,21 @@ FieldCoupling::FieldCoupling(const Objective& objective, const FieldLayout& layo
   }
 }
 
-void FieldCoupling::subtract_square(ConstSpan factors, cpu::SymmetricMatrix& sum) const {
-  const std::size_t size = sum.size();
-  const auto is_dense = [&](std::size_t level) {
-    return size > kDenseFill && kDenseFill * (matrix_.offsets[level + 1] - matrix_.offsets[level]) > size;
-  };
-  // A task owns some rows of the sum, so their number does not change the order of additions.
-  const auto tasks = static_cast<std::uint32_t>(std::bit_floor(std::min(thread_count(), size)));
-  parallel_tasks(tasks, 8 * matrix_.indices.size(), [&](std::size_t task) {
-    const std::uint32_t* places = matrix_.indices.data();
-    const double* values = matrix_.doubles.data();
-    for (std::size_t level = 0; level < factors.size(); ++level) {
-      if (is_dense(level)) continue;
-      const std::uint64_t end = matrix_.offsets[level + 1];
-      for (auto a = matrix_.offsets[level]; a < end; ++a) {
-        if ((places[a] & (tasks - 1)) != task) continue;
-        double* row = sum[places[a]];
-        const double factor = factors[level] * values[a];
-        for (auto b = a; b < end; ++b) row[places[b]] -= factor * values[b];
-      }
-    }
-  });
-  Buffer<double> panel;
+void FieldCoupling::subtract_square(ConstSpan factors, std::span<const std::uint32_t> kept,
+                                    cpu::SymmetricMatrix& sum) const {
+  if (kept.size() == matrix_.columns) return subtract_square_of(matrix(), factors, sum);
+  const Buffer<std::uint32_t> places = places_of(kept, matrix_.columns);
+  SparseMatrix part;
+  part.type = ValueType::doubles;
   for (std::size_t level = 0; level < factors.size(); ++level) {
-    if (is_dense(level)) {
-      double* row = panel.extend(size);
-      std::fill_n(row, size, 0);
-      const double root = std::sqrt(factors[level]);
-      matrix().for_each_in_row(level, [&](std::uint32_t place, double value) { row[place] = root * value; });
-    }
-    if (panel.size() == kPanelRows * size || (level + 1 == factors.size() && !panel.empty())) {
-      cpu::add_gram(cpu::Panel<double>{panel.data(), panel.size() / size, size}, -1, sum.triangle());
-      panel.clear();
-    }
+    matrix().for_each_in_row(level, [&](std::uint32_t place, double value) {
+      if (places[place] == kept.size()) return;
+      part.indices.push_back(places[place]);
+      part.doubles.push_back(value);
+    });
+    part.offsets.push_back(part.indices.size());
   }
+  subtract_square_of(part.view(), factors, sum);
 }
 
 }  // namespace sparsefit

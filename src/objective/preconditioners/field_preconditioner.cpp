@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "backend/cpu/products/product_kernels.hpp"
 #include "objective/preconditioners/field_coupling.hpp"
 #include "objective/preconditioners/preconditioner.hpp"
@@ -36,6 +38,11 @@ class FieldPreconditioner final : public Preconditioner {
       inverse_.data()[i] = is_free(i) ? 1 / larger(diagonal_.data()[i] + penalty(i), kLeastCurvature) : 0;
     });
     for (std::size_t k = 0; k < at_.outputs; ++k) {
+      classes_[k].kept.clear();
+      for (std::uint32_t place = 0; place < layout_.core.size(); ++place) {
+        if (layout_.core.size() == 1 || moves_freely(at_, where, layout_.core[place] * at_.outputs + k))
+          classes_[k].kept.push_back(place);
+      }
       for (std::size_t f = 0; f < layout_.large.size(); ++f) eliminate(k, f);
     }
   }
@@ -58,6 +65,7 @@ class FieldPreconditioner final : public Preconditioner {
   struct Class {
     cpu::SymmetricMatrix core;
     std::vector<Eliminated> fields;
+    std::vector<std::uint32_t> kept;  ///< the places in the core that move freely; the diagonal serves the others
   };
 
   [[nodiscard]] bool is_free(std::size_t i) const {
@@ -82,7 +90,7 @@ class FieldPreconditioner final : public Preconditioner {
         classes_[k].core = hessian.uncentred(layout_.core, own);
       } else {
         classes_[k].core = cpu::SymmetricMatrix(1);
-        classes_[k].core[0][0] = diagonal_.data()[at_.features * at_.outputs + k];
+        classes_[k].core[0][0] = totals.data()[at_.features * at_.outputs + k] * std::pow(constant_scale(at_), 2);
       }
       const auto total = [&](std::uint32_t j) { return totals.data()[j * at_.outputs + k]; };
       for (const Field& field : layout_.large) {
@@ -97,18 +105,19 @@ class FieldPreconditioner final : public Preconditioner {
     own.inverses.clear();
     for (const std::uint32_t j : layout_.large[f].columns) own.inverses.push_back(inverse_.data()[j * at_.outputs + k]);
     const cpu::SymmetricMatrix& core = classes_[k].core;
-    own.reduced.factor(core.size(), kRidge, [&](cpu::SymmetricMatrix& system) {
-      core.copy_to(system);
-      for (std::size_t a = 0; a < core.size(); ++a) {
-        const std::size_t i = layout_.core[a] * at_.outputs + k;
-        system[a][a] += kRidge * core[a][a] + (is_free(i) ? penalty(i) : kVast);
+    const std::vector<std::uint32_t>& kept = classes_[k].kept;
+    own.reduced.factor(kept.size(), kRidge, [&](cpu::SymmetricMatrix& system) {
+      for (std::size_t a = 0; a < kept.size(); ++a) {
+        for (std::size_t b = a; b < kept.size(); ++b) system[a][b] = core[kept[a]][kept[b]];
+        system[a][a] += kRidge * system[a][a] + penalty(layout_.core[kept[a]] * at_.outputs + k);
       }
-      own.coupling.subtract_square(own.inverses, system);
+      own.coupling.subtract_square(own.inverses, kept, system);
     });
   }
 
   void solve(std::size_t k, Span values) {
     const std::size_t size = layout_.core.size();
+    const std::vector<std::uint32_t>& kept = classes_[k].kept;
     const auto value = [&](std::size_t j) -> double& { return values[j * at_.outputs + k]; };
     const double unit = at_.scale[at_.features] > 0 ? 1 / at_.scale[at_.features] : 0;
     const double pull = value(at_.features) * unit;
@@ -125,20 +134,25 @@ class FieldPreconditioner final : public Preconditioner {
       for (std::size_t at = 0; at < own.size(); ++at) own[at] = -value(levels[at]);
       for (const std::uint32_t j : layout_.core) cores[f].push_back(value(j));
       cpu::scatter_rows(coupling.matrix(), own.data(), 1, 0, own.size(), cores[f].data());
-      reduced.solve(cores[f].data());
+      std::vector<double> part;
+      for (const std::uint32_t place : kept) part.push_back(cores[f][place]);
+      reduced.solve(part.data());
+      std::ranges::fill(cores[f], 0);
+      for (std::size_t a = 0; a < kept.size(); ++a) cores[f][kept[a]] = part[a];
       constexpr double kNoBias = 0;
       cpu::multiply_rows({.matrix = coupling.matrix(), .table = cores[f].data(), .out = own.data(), .bias = &kNoBias},
                          0, own.size());
       for (std::size_t at = 0; at < own.size(); ++at) value(levels[at]) -= inverses[at] * own[at];
     });
-    for (std::size_t a = 0; a < size; ++a) {
+    for (const std::uint32_t j : layout_.core) value(j) *= inverse_.data()[j * at_.outputs + k];
+    for (const std::uint32_t place : kept) {
       double sum = 0;
-      for (const std::vector<double>& core : cores) sum += core[a];
-      value(layout_.core[a]) = is_free(layout_.core[a] * at_.outputs + k) ? sum : 0;
+      for (const std::vector<double>& core : cores) sum += core[place];
+      value(layout_.core[place]) = sum;
     }
     double offset = 0;
     for (std::size_t j = 0; j < at_.features; ++j) offset += at_.scale[j] * at_.centre[j] * value(j);
-    value(at_.features) += offset * unit;
+    value(at_.features) = unit > 0 ? value(at_.features) + offset * unit : 0;
   }
 
   Objective& objective_;

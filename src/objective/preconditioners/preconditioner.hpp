@@ -25,11 +25,22 @@ std::unique_ptr<Preconditioner> make_diagonal_preconditioner(Objective& objectiv
 /// rest. It undoes correlations between columns.
 std::unique_ptr<Preconditioner> make_block_preconditioner(Objective& objective, std::size_t features);
 
+/// For softmax under L1. It is `by_class` until solves get long, and then one factored block over all classes.
+std::unique_ptr<Preconditioner> make_joint_preconditioner(Objective& objective,
+                                                          std::unique_ptr<Preconditioner> by_class);
+
 /// Per class, exact solves over each large one-hot field together with all small ones. Null if there are no fields.
 std::unique_ptr<Preconditioner> make_field_preconditioner(Objective& objective);
 
 /// Per class, the exact inverse through a system with one equation per row. Needs an L2 penalty, and no L1.
 std::unique_ptr<Preconditioner> make_row_space_preconditioner(Objective& objective);
+
+/// Whether this parameter may move, and is not held so firmly by its damping that the others hardly matter to it.
+inline bool moves_freely(const CoordinateFacts& at, const HessianAt& hessian, std::size_t i) {
+  constexpr double kHeavyDamping = 10;  // the loss's diagonal is near 1
+  return at.scale[i / at.outputs] > 0 && (hessian.free.empty() || hessian.free[i] != 0) &&
+         (hessian.damping.empty() || hessian.damping[i] < kHeavyDamping);
+}
 
 /// Applies a preconditioner of each class alone to the weights of all. Adding one amount to a feature's weights in all
 /// classes changes only the penalty, so that direction is solved apart. For arrays in host memory.

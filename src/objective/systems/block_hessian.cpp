@@ -5,6 +5,7 @@
 #include "backend/cpu/arrays/vector_kernels.hpp"
 #include "base/error.hpp"
 #include "data/row_parts.hpp"
+#include "objective/systems/row_writer.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -12,89 +13,15 @@ namespace {
 
 using cpu::SymmetricMatrix;
 
-/// With so many rows per column, a sampled block is within a factor of about 4, 1.8 or 1.2 of the whole.
-constexpr double kRoughRowsPerColumn = 8;
-constexpr double kCloseRowsPerColumn = 48;
-constexpr double kFineRowsPerColumn = 400;
-/// The sample never has fewer rows than this, which cost next to nothing and steady a small block.
-constexpr double kLeastSample = 4000;
-constexpr double kLeastPairSample = 400;
 /// A panel of this many bytes keeps the threads busy for a while, and stays in the shared cache.
 constexpr std::size_t kPanelBytes = std::size_t{1} << 21;
 constexpr std::size_t kLeastPanelRows = 256;
-/// Writing and packing one cell of a panel, and adding one pair of entries to a place that is rarely in the cache.
-constexpr double kCellCost = 1.5;
-constexpr double kPairCost = 1;
-/// A row's loss and its bookkeeping cost as much as so many entries.
-constexpr double kEntriesPerRow = 8;
-/// Several classes share an entry's index and value, and fill vectors.
-constexpr double kFurtherClassShare = 0.4;
 /// A part's private sums repay their clearing and adding with so many entries per cell.
 constexpr std::size_t kEntriesPerSum = 2;
 /// So many rows of a matrix stay in the cache while it is read across.
 constexpr std::size_t kBlockRows = 32;
 /// The square of a smaller probability could be subnormal, and slow.
 constexpr double kNegligibleChance = 1e-100;
-
-double sample_size(double features, Fidelity fidelity) {
-  if (fidelity == Fidelity::exact) return INFINITY;
-  constexpr std::array kRowsPerColumn{kRoughRowsPerColumn, kCloseRowsPerColumn, kFineRowsPerColumn};
-  return larger(features * kRowsPerColumn[static_cast<std::size_t>(fidelity)], kLeastSample);
-}
-
-double cost_by_pairs(const Problem& problem, double entries) {
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
-  return cpu::kSparseEntryCost * static_cast<double>(problem.rows().matrix.nonzeros()) +
-         kPairCost * (entries + rows) * (entries / larger(rows, 1) + 1) / 2;
-}
-
-double cost_by_panels(const Problem& problem, double features, double drawn, Fidelity fidelity) {
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
-  const double row_length = problem.rows().copies->suits_dense()
-                                ? 0
-                                : static_cast<double>(problem.rows().matrix.nonzeros()) / larger(rows, 1);
-  const double product = cpu::kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
-  return smaller(rows, drawn) * (cpu::kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
-}
-
-/// Writes rows in the solvers' coordinates, over some features.
-class RowWriter {
- public:
-  RowWriter(const Objective& objective, std::span<const std::uint32_t> features)
-      : matrix_(objective.problem().rows().matrix),
-        scale_(objective.coordinates().scale),
-        features_(features.first(features.size() - (!features.empty() && features.back() == matrix_.columns ? 1 : 0))) {
-    for (const std::uint32_t j : features)
-      absent_.push_back(scale_[j] * (j == matrix_.columns ? 1 : -objective.coordinates().centre[j]));
-    if (MatrixCopies& copies = *objective.problem().rows().copies; copies.suits_dense()) {
-      dense_ = {copies.dense(), matrix_.rows, copies.dense_stride()};
-    } else {
-      places_ = places_of(features, matrix_.columns);
-    }
-  }
-
-  template <class T>
-  void operator()(std::size_t row, T* out, double factor) const {
-    for (std::size_t at = 0; at < absent_.size(); ++at) out[at] = static_cast<T>(factor * absent_[at]);
-    if (dense_.values != nullptr) {
-      const double* values = dense_.values + row * dense_.stride;
-      for (std::size_t at = 0; at < features_.size(); ++at)
-        out[at] = static_cast<T>(factor * (absent_[at] + scale_[features_[at]] * values[features_[at]]));
-      return;
-    }
-    matrix_.for_each_in_row(row, [&](std::uint32_t column, double value) {
-      if (places_[column] < absent_.size()) out[places_[column]] += static_cast<T>(factor * scale_[column] * value);
-    });
-  }
-
- private:
-  const SparseView& matrix_;
-  const double* scale_;
-  std::span<const std::uint32_t> features_;  ///< without the intercept
-  cpu::Panel<double> dense_{};
-  Buffer<std::uint32_t> places_;
-  std::vector<double> absent_;
-};
 
 /// Where one class's features are among those of a pair of classes, and among all parameters.
 struct Placement {
@@ -125,20 +52,7 @@ Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::si
 }
 
 double BlockHessian::cost_of_classes(const Problem& problem, double parameters, Fidelity fidelity) {
-  const auto classes = static_cast<double>(problem.outputs());
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
-  const double features = smaller(2 * parameters / classes, static_cast<double>(problem.features()));
-  const double drawn = larger(2 * sample_size(features, fidelity) / classes, kLeastPairSample);
-  return classes * (classes - 1) / 2 *
-         (kEntriesPerRow * rows + cost_by_panels(problem, features, drawn, Fidelity::exact) +
-          kCellCost * 4 * features * features);
-}
-
-double pass_cost(const Problem& problem) {
-  const auto classes = static_cast<double>(problem.outputs());
-  return cpu::kSparseEntryCost *
-         (2 * static_cast<double>(problem.data().total_nonzeros) * (1 + kFurtherClassShare * (classes - 1)) +
-          kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes);
+  return smaller(cost_by_class_pairs(problem, parameters, fidelity), cost_by_all_classes(problem, parameters));
 }
 
 double BlockHessian::cost(const Problem& problem, double features, double entries, Fidelity fidelity) {
@@ -288,15 +202,48 @@ SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> feature
 
 SymmetricMatrix BlockHessian::of_parameters(std::span<const std::size_t> parameters, ConstSpan derivative,
                                             Fidelity fidelity) {
-  if (rows_.outputs > 1) return of_classes(parameters, derivative, fidelity);
+  if (rows_.outputs > 1) {
+    const auto size = static_cast<double>(parameters.size());
+    return cost_by_all_classes(objective_.problem(), size) < cost_by_class_pairs(objective_.problem(), size, fidelity)
+               ? by_all_classes(parameters, derivative)
+               : by_class_pairs(parameters, derivative, fidelity);
+  }
   const std::vector<std::uint32_t> features(parameters.begin(), parameters.end());
   return of_features(features, curvatures(derivative, 0), fidelity);
 }
 
+double BlockHessian::chance(ConstSpan derivative, std::size_t row, std::size_t k) const {
+  const double own = static_cast<double>(k) == rows_.targets[row] ? 1 : 0;
+  const double p = derivative[row * rows_.outputs + k] / rows_.weights[row] + own;
+  return p > kNegligibleChance ? p : 0;
+}
+
+/// Between classes, a row adds −weight · (p ⊗ x)(p ⊗ x)ᵀ. Within a class that would cancel, so those blocks are
+/// replaced.
+SymmetricMatrix BlockHessian::by_all_classes(std::span<const std::size_t> parameters, ConstSpan derivative) {
+  const std::size_t outputs = rows_.outputs;
+  std::vector<std::vector<std::uint32_t>> features(outputs);
+  for (const std::size_t i : parameters) features[i % outputs].push_back(static_cast<std::uint32_t>(i / outputs));
+  std::vector<RowWriter> writers;
+  writers.reserve(outputs);
+  for (const auto& own : features) writers.emplace_back(objective_, own);
+  SymmetricMatrix sum(parameters.size());
+  add_rows<double>(sample(rows_.weights, INFINITY), sum, [&](std::size_t row, double* out, double root) {
+    for (std::size_t k = 0; k < outputs; out += features[k++].size())
+      writers[k](row, out, root * chance(derivative, row, k));
+  });
+  for (double& entry : sum.storage()) entry = -entry;
+  for (std::size_t k = 0, start = 0; k < outputs; start += features[k++].size()) {
+    const SymmetricMatrix own = of_features(features[k], curvatures(derivative, k), Fidelity::exact);
+    for (std::size_t a = 0; a < own.size(); ++a) std::copy(own[a] + a, own[a] + own.size(), sum[start + a] + start + a);
+  }
+  return sum;
+}
+
 /// A row adds weight · pₖ pₘ · (eₖ − eₘ)(eₖ − eₘ)ᵀ ⊗ x xᵀ for each pair of classes. No term cancels another, and few
 /// rows are in doubt between any one pair, so each pair draws its own small sample.
-SymmetricMatrix BlockHessian::of_classes(std::span<const std::size_t> parameters, ConstSpan derivative,
-                                         Fidelity fidelity) {
+SymmetricMatrix BlockHessian::by_class_pairs(std::span<const std::size_t> parameters, ConstSpan derivative,
+                                             Fidelity fidelity) {
   const std::size_t outputs = rows_.outputs;
   std::vector<std::vector<std::uint32_t>> features(outputs);
   for (const std::size_t i : parameters) features[i % outputs].push_back(static_cast<std::uint32_t>(i / outputs));
@@ -305,11 +252,6 @@ SymmetricMatrix BlockHessian::of_classes(std::span<const std::size_t> parameters
   std::vector<double> variances(outputs);
   for (std::size_t i = 0; i < derivative.size(); ++i)
     variances[i % outputs] += class_variance(derivative[i], rows_.weights[i / outputs]);
-  const auto chance = [&](std::size_t row, std::size_t k) {
-    const double p =
-        derivative[row * outputs + k] / rows_.weights[row] + (static_cast<double>(k) == rows_.targets[row] ? 1 : 0);
-    return p > kNegligibleChance ? p : 0;
-  };
 
   SymmetricMatrix sum(parameters.size());
   Buffer<double> doubts(rows_.matrix.rows);
@@ -318,7 +260,7 @@ SymmetricMatrix BlockHessian::of_classes(std::span<const std::size_t> parameters
       if (objective_.is_due()()) throw CutShort();
       double total = 0;
       for (std::size_t row = 0; row < doubts.size(); ++row)
-        total += doubts[row] = rows_.weights[row] * chance(row, k) * chance(row, m);
+        total += doubts[row] = rows_.weights[row] * chance(derivative, row, k) * chance(derivative, row, m);
       if (total == 0) continue;
       std::vector<std::uint32_t> both;
       std::ranges::set_union(features[k], features[m], std::back_inserter(both));

@@ -4,16 +4,9 @@
 
 #include "backend/cpu/dense/symmetric_matrix.hpp"
 #include "objective/objective.hpp"
+#include "objective/systems/hessian_costs.hpp"
 
 namespace sparsefit {
-
-/// How closely a block must match the Hessian.
-enum class Fidelity : std::uint8_t {
-  rough,  ///< for a preconditioner: floats, and a sample of a few rows per column
-  close,  ///< for a model that is minimised: doubles, and a larger sample
-  fine,   ///< for the last steps: a sample so large that it has all rows that matter
-  exact,
-};
 
 /// Blocks of the loss's Hessian in the solvers' coordinates, for rows in host memory. Short rows are added pair by
 /// pair. Long ones go through dense products, on a sample if that saves much.
@@ -50,7 +43,10 @@ class BlockHessian {
   /// Adds Σ weight · y yᵀ, where `fill(row, y, root of the weight)` writes y.
   template <class T, class Fill>
   void add_rows(std::span<const Sampled> rows, cpu::SymmetricMatrix& sum, const Fill& fill) const;
-  cpu::SymmetricMatrix of_classes(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
+  /// The row's probability of class k.
+  [[nodiscard]] double chance(ConstSpan derivative, std::size_t row, std::size_t k) const;
+  cpu::SymmetricMatrix by_all_classes(std::span<const std::size_t> parameters, ConstSpan derivative);
+  cpu::SymmetricMatrix by_class_pairs(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
   [[nodiscard]] cpu::SymmetricMatrix by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
                                               bool is_centred) const;
   cpu::SymmetricMatrix of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
@@ -63,8 +59,5 @@ class BlockHessian {
 
 /// Per column, its place among the features; or their number if it is not among them.
 Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::size_t columns);
-
-/// One forward and one backward product; see kSparseEntryCost.
-double pass_cost(const Problem& problem);
 
 }  // namespace sparsefit

@@ -24,6 +24,8 @@ constexpr double kRidge = 1e-12;
 constexpr double kRankCutoff = 1e-12;
 /// Up to this many multiplications, any doubt about Cholesky is settled by QR.
 constexpr double kCheapQr = 1e8;
+/// A solve that is granted so many products is a last resort, and may cost anything.
+constexpr std::size_t kLastResortProducts = 1000;
 
 /// Cholesky of the Hessian when it is well conditioned, otherwise a rank-revealing QR of its square root. Both work
 /// on the free parameters, rescaled to a unit diagonal, and give collinear directions no step.
@@ -77,7 +79,7 @@ class DenseSystem final : public NewtonSystem {
       solution = cholesky_.solve(right);
       // The ridge leaves the residual kRidge · solution, which a curvature of 1e-16 would magnify.
       result = {right.dot(solution), trusted_ ? 0 : (kRidge * solution).squaredNorm() / kLeastCurvature};
-      if (result.doubt > larger(result.decrement, goal.doubt)) factor_by_qr();
+      if (result.doubt > larger(result.decrement, goal.doubt) && affords_qr(goal)) factor_by_qr();
     }
     if (uses_qr_) {
       const VectorXd half = inverse_.transpose() * right;
@@ -101,6 +103,11 @@ class DenseSystem final : public NewtonSystem {
   [[nodiscard]] double qr_work() const {
     return static_cast<double>(objective_.problem().data().total_rows * rows_.outputs) *
            std::pow(static_cast<double>(rows_.parameter_count()), 2);
+  }
+  /// With L1 the solve only serves a gap, which the solver's next steps usually close for less.
+  [[nodiscard]] bool affords_qr(const SolveGoal& goal) const {
+    return objective_.penalty().l1 == 0 || goal.most_products >= kLastResortProducts ||
+           qr_work() < static_cast<double>(goal.most_products * objective_.problem().data().total_nonzeros);
   }
   /// A curvature of ordinary size for the direction that adds one number to all of a feature's weights.
   [[nodiscard]] double pin(Index first) const {

@@ -9,7 +9,7 @@ namespace sparsefit {
 /// The least eigenvalue that a scaled Hessian is assumed to have, apart from exact zeros.
 constexpr double kLeastCurvature = 1e-16;
 
-/// When an iterative solve may stop. A direct one ignores it.
+/// When an iterative solve may stop. A direct one takes it only as a hint of what is worth its cost.
 struct SolveGoal {
   double relative_residual = 0;
   double doubt = 0;                  ///< enough once the doubt is this small

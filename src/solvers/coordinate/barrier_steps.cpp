@@ -9,9 +9,14 @@ namespace {
 
 /// The first barrier, as a share of the mean penalty of a non-zero weight. A smaller one hides weights yet to join.
 constexpr double kFirstShare = 0.3;
+/// Near the optimum it may start lower: at so many of the last step's gains in all, but not below this share.
+constexpr double kFirstGains = 3;
+constexpr double kLeastFirstShare = 0.01;
 /// The barrier falls by this factor after each step that is nearly full. Faster falls shorten the next steps.
 constexpr double kFall = 0.2;
 constexpr double kNearlyFullStep = 0.9;
+/// It waits while a step still finds so many times its own gap to gain.
+constexpr double kMostLag = 100;
 /// It is low enough once it accounts for this share of the gap that is allowed.
 constexpr double kLowShare = 0.5;
 /// A rough solve follows the path. The last ones must also make the dual point feasible.
@@ -31,8 +36,9 @@ constexpr int kMostTrials = 30;
 /// Several times what a fit usually takes, in all and at the lowest barrier. More mean that rounding is in the way.
 constexpr int kMostSteps = 150;
 constexpr int kMostLowSteps = 20;
-/// The preconditioner's set-up and about ten products.
+/// The preconditioner's set-up and about ten products. It does not see across classes, which takes far more.
 constexpr double kFieldPasses = 20;
+constexpr double kSoftmaxFieldPasses = 150;
 
 /// Minimising l1 · t − μ · log(t² − u²) over t leaves a smooth penalty on u, which bends within μ / l1 of zero.
 struct Smoothed {
@@ -44,7 +50,8 @@ struct Smoothed {
 
 }  // namespace
 
-BarrierSteps::BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> system, const Point& start)
+BarrierSteps::BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> system, const Point& start,
+                           double last_gain)
     : objective_(objective),
       at_(objective.coordinates()),
       system_(std::move(system)),
@@ -62,13 +69,14 @@ BarrierSteps::BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> s
   backend.copy(start.gradient, inner_.gradient);
   objective.evaluate_margins(inner_);
   const auto support = std::ranges::count_if(start.parameters, [](double u) { return u != 0; });
-  barrier_ = kFirstShare * start.l1 / static_cast<double>(support);
+  barrier_ = smaller(kFirstShare * start.l1, larger(kFirstGains * last_gain, kLeastFirstShare * start.l1)) /
+             static_cast<double>(support);
 }
 
 double BarrierSteps::passes(const Objective& objective) {
   if (objective.penalty().l1 == 0) return INFINITY;
   const SystemChoice& system = objective.system();
-  if (system.may_have_fields) return kFieldPasses;
+  if (system.may_have_fields) return objective.problem().outputs() == 1 ? kFieldPasses : kSoftmaxFieldPasses;
   return system.id == SystemId::block ? system.passes : INFINITY;
 }
 
@@ -154,7 +162,7 @@ Progress BarrierSteps::step(Point& best, double target) {
   if (++steps_ > kMostSteps || low_steps_ > kMostLowSteps) return stuck;
   linearise();
   system_->prepare({inner_.derivative, {}, damping_});
-  system_->solve(gradient_, {.relative_residual = residual_}, direction_);
+  const double decrement = system_->solve(gradient_, {.relative_residual = residual_}, direction_).decrement;
   const double step = search();
   if (step == 0) return stuck;
   move_sides();
@@ -165,10 +173,11 @@ Progress BarrierSteps::step(Point& best, double target) {
   round_to_zeros(target);
   if (sparse_.value() < best.value()) std::swap(best, sparse_);
   const double excess = best.value() - inner_.value();
-  const bool is_low = slack() + excess < kLowShare * target;
+  const double own_gap = slack();
+  const bool is_low = own_gap + excess < kLowShare * target;
   low_steps_ += is_low ? 1 : 0;
   residual_ = is_low ? kLastResidual : kPathResidual;
-  if (!is_low && step >= kNearlyFullStep) barrier_ *= kFall;
+  if (!is_low && step >= kNearlyFullStep && decrement < kMostLag * own_gap) barrier_ *= kFall;
   return {best.value(), GapGuess{excess + guess_gap(objective_, inner_).gap, INFINITY}};
 }
 

@@ -9,8 +9,8 @@ namespace sparsefit {
 /// support is and however its columns depend on each other. Its own point has no zeros, and makes a good dual point.
 class BarrierSteps {
  public:
-  /// Starts at a point that has its gradient.
-  BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> system, const Point& start);
+  /// Starts at a point that has its gradient, and whose last step gained so much.
+  BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> system, const Point& start, double last_gain);
 
   /// About what a step costs; infinite where no preconditioner is good enough to foresee that.
   static double passes(const Objective& objective);

@@ -14,10 +14,16 @@ constexpr std::size_t kLeastNewcomers = 1000;
 constexpr std::size_t kLeastGramNewcomers = 100;
 /// What a swept entry costs; see kSparseEntryCost.
 constexpr double kSweptEntryCost = 2.5;
-/// Sweeps grow the working set faster and need fewer steps, so a dense model must be so many times cheaper.
+/// Sweeps grow the working set faster, so until it is complete a dense model must be so many times cheaper.
 constexpr double kGramHandicap = 2.5;
+/// After that it may be dearer, since it needs fewer steps.
+constexpr double kSettledHandicap = 0.5;
+/// Sweeps are cut off once they have cost so many times more than a dense model would have.
+constexpr double kMostOverrun = 2;
 /// A quadratic loss needs only a few dense models, where the barrier still takes all its steps.
 constexpr double kQuadraticGramSaving = 5;
+/// A step of the barrier method takes so many passes only if its preconditioner misses something.
+constexpr double kSlowBarrierPasses = 200;
 
 /// What a step by sweeps is expected to cost before one has been taken. Columns that share most of their rows are
 /// usually correlated, and then take about a pass each, up to a limit.
@@ -30,29 +36,28 @@ double first_sweeping_passes(const Problem& problem) {
 }
 
 /// Proximal Newton on a working set that doubles. Each step is by sweeps or by a dense model, whichever costs less.
-/// Once both cost more than a step of the barrier method, that takes over. All of them need the CPU.
+/// While both cost more than a step of the barrier method, that takes over. All of them need the CPU.
 class CoordinateDescent final : public Solver {
  public:
   explicit CoordinateDescent(const SolverContext& context) : Solver(context) { objective_.differentiate(point_); }
 
-  ConstSpan dual_margins() override { return barrier_ ? barrier_->dual_margins() : ConstSpan(); }
+  ConstSpan dual_margins() override { return barrier_leads_ ? barrier_->dual_margins() : ConstSpan(); }
 
   Progress step(double target) override {
-    if (!barrier_) {
-      const WorkingSet few = working_set(kLeastGramNewcomers);
-      const double gram_passes = gram_->passes(few.parameters);
-      if (!starts_barrier(gram_passes)) {
-        const bool moved =
-            kGramHandicap * gram_passes < sweeping_passes_ ? gram_->take(point_, few.parameters) : sweep(few);
-        objective_.differentiate(point_);
-        return report(moved);
-      }
-    }
-    Progress progress = barrier_->step(point_, target);
-    if (!progress.stuck) return progress;
-    give_up_barrier();
+    if (barrier_leads_ && !barrier_is_slow_) return barrier_step(target);
+    if (std::exchange(barrier_leads_, false)) objective_.differentiate(point_);
+    if (!gram_) gram_.emplace(objective_);
+    const WorkingSet few = working_set(kLeastGramNewcomers);
+    const double gram_passes = gram_->passes(few.parameters);
+    if (barrier_is_cheaper(gram_passes) && has_barrier()) return barrier_step(target);
+    const double before = point_.value();
+    const double handicap = few.is_complete ? kSettledHandicap : kGramHandicap;
+    const bool moved = handicap * gram_passes < sweeping_passes_
+                           ? gram_->take(point_, few.parameters)
+                           : sweep(few, smaller(barrier_passes_, kMostOverrun * handicap * gram_passes));
+    last_gain_ = before - point_.value();
     objective_.differentiate(point_);
-    return report(true);
+    return report(moved);
   }
 
  private:
@@ -61,30 +66,43 @@ class CoordinateDescent final : public Solver {
                               objective_.penalty().l1 > 0 ? least_newcomers : SIZE_MAX);
   }
 
-  bool starts_barrier(double gram_passes) {
+  [[nodiscard]] bool barrier_is_cheaper(double gram_passes) const {
     const double saving = objective_.rows().traits().is_quadratic ? kQuadraticGramSaving : 1;
-    if (point_.l1 == 0 || barrier_passes_ >= smaller(gram_passes / saving, sweeping_passes_)) return false;
+    return point_.l1 > 0 && barrier_passes_ < smaller(gram_passes / saving, sweeping_passes_);
+  }
+
+  /// Starts it if need be. False if the data has no preconditioner that is good enough.
+  bool has_barrier() {
+    if (barrier_) return true;
     std::unique_ptr<NewtonSystem> system = make_iterative_system(objective_);
-    if (!system->undoes_dependencies()) {
+    if (system->undoes_dependencies()) {
+      barrier_.emplace(objective_, std::move(system), point_, last_gain_);
+    } else {
       barrier_passes_ = INFINITY;
-      return false;
     }
+    return barrier_.has_value();
+  }
+
+  Progress barrier_step(double target) {
     sweeps_.reset();
     gram_.reset();
-    barrier_.emplace(objective_, std::move(system), point_);
-    return true;
-  }
-
-  void give_up_barrier() {
+    const double before = objective_.passes();
+    const Progress progress = barrier_->step(point_, target);
+    const double passes = objective_.passes() - before;
+    barrier_leads_ = !progress.stuck;
+    barrier_is_slow_ = passes > larger(kSlowBarrierPasses, sweeping_passes_);
+    if (barrier_is_slow_) barrier_passes_ = passes;
+    if (!progress.stuck) return progress;
     barrier_.reset();
     barrier_passes_ = INFINITY;
-    gram_.emplace(objective_);
+    objective_.differentiate(point_);
+    return report(true);
   }
 
-  bool sweep(const WorkingSet& few) {
+  bool sweep(const WorkingSet& few, double most_passes) {
     if (!sweeps_) sweeps_.emplace(objective_, point_);
     const double entries_per_pass = pass_cost(objective_.problem()) / kSweptEntryCost;
-    const double most_entries = barrier_passes_ * entries_per_pass;
+    const double most_entries = most_passes * entries_per_pass;
     const bool moved = few.is_complete || few.parameters.size() >= 2 * kLeastNewcomers
                            ? sweeps_->take(few, most_entries)
                            : sweeps_->take(working_set(kLeastNewcomers), most_entries);
@@ -93,9 +111,12 @@ class CoordinateDescent final : public Solver {
   }
 
   std::optional<SweepStep> sweeps_;
-  std::optional<GramStep> gram_{objective_};
+  std::optional<GramStep> gram_;
   std::optional<BarrierSteps> barrier_;
   double sweeping_passes_ = first_sweeping_passes(objective_.problem());  ///< the most that a step by sweeps has cost
+  bool barrier_leads_ = false;                                            ///< it took the last step
+  bool barrier_is_slow_ = false;  ///< and that cost so much that the others get another turn
+  double last_gain_ = INFINITY;
   double barrier_passes_ = BarrierSteps::passes(objective_);
 };
 

@@ -8,14 +8,11 @@ namespace {
 
 /// Most models are solved in fewer rounds, and need no block step. From then on, every other round has one.
 constexpr int kFirstBlockRound = 3;
-/// After so many rounds, the slow direction involves most columns, so now and then a round extrapolates over them.
-constexpr int kFirstWideRound = 20;
-constexpr int kRoundsPerWideRound = 4;
-/// Where that does not help either, momentum does.
-constexpr int kFirstMomentumRound = 30;
-constexpr int kSecondMomentumRound = 34;
+/// After so many rounds, the slow directions involve most columns, and only momentum helps.
+constexpr int kFirstMomentumRound = 16;
+constexpr int kSecondMomentumRound = 20;
 /// By then a fresh working set helps more than further rounds.
-constexpr int kMostRounds = 42;
+constexpr int kMostRounds = 28;
 
 /// A block step may cost so many full sweeps.
 constexpr std::uint64_t kBlockSweeps = 2;
@@ -38,12 +35,7 @@ void CoordinateSweeps::minimise(Sweeper& sweeper, CoordinateList all, const Goal
       take_block_step(model, block.coordinates);
     }
     if (round == kSecondMomentumRound) momentum_.lengthen();
-    if (round == kFirstMomentumRound || round == kSecondMomentumRound) {
-      extrapolated_.release();
-      momentum_.run(sweeper, all, sweep_entries);
-    }
-    if (round >= kFirstWideRound && round < kFirstMomentumRound && round % kRoundsPerWideRound == 0)
-      extrapolated_.run(sweeper, choose_focus(all, UINT64_MAX).coordinates, enough);
+    if (round == kFirstMomentumRound || round == kSecondMomentumRound) momentum_.run(sweeper, all, sweep_entries);
     if (sweeper.should_stop()) break;
     if (round >= 1) sweeper.count(model.follow_flat_directions());
     gain = sweeper.sweep(all);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "solvers/coordinate/extrapolation.hpp"
 #include "solvers/coordinate/momentum_sweeps.hpp"
 
 namespace sparsefit {
@@ -17,7 +16,6 @@ class CoordinateSweeps {
   void minimise(Sweeper& sweeper, CoordinateList all, const Goal& goal);
 
  private:
-  ExtrapolatedSweeps extrapolated_;
   MomentumSweeps momentum_;
 };
 

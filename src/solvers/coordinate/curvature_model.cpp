@@ -22,13 +22,9 @@ double CurvatureModel::penalised_value(CoordinateList moving) const {
   return sum;
 }
 
-void ModelPlace::take_values(CoordinateList coordinates) {
+void ModelPlace::take(CurvatureModel& model, CoordinateList coordinates) {
   values.clear();
   for (const Coordinate* coordinate : coordinates) values.push_back(coordinate->value);
-}
-
-void ModelPlace::take(CurvatureModel& model, CoordinateList coordinates) {
-  take_values(coordinates);
   state.clear();
   state.append(model.state());
 }

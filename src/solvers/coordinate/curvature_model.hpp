@@ -40,6 +40,16 @@ struct Coordinate {
 
 using CoordinateList = std::span<Coordinate* const>;
 
+/// Most columns are short and lie anywhere, so a sweep asks for them a few coordinates ahead.
+inline void prefetch_after(CoordinateList coordinates, std::size_t at) {
+  constexpr std::size_t kAhead = 4;
+  if (at + 2 * kAhead >= coordinates.size()) return;
+  __builtin_prefetch(&coordinates[at + 2 * kAhead]->column);
+  __builtin_prefetch(&coordinates[at + 2 * kAhead]->curvature);
+  __builtin_prefetch(coordinates[at + kAhead]->column.rows);
+  __builtin_prefetch(coordinates[at + kAhead]->column.values);
+}
+
 /// The loss's second-order term ½ dᵀHd over a working set, kept through a state that is linear in the move d.
 class CurvatureModel {
  public:
@@ -69,7 +79,6 @@ struct ModelPlace {
   std::vector<double> values;
   Buffer<double> state;
 
-  void take_values(CoordinateList coordinates);
   void take(CurvatureModel& model, CoordinateList coordinates);
   void restore(CurvatureModel& model, CoordinateList coordinates) const;
 };

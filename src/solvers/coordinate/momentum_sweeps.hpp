@@ -5,7 +5,7 @@
 namespace sparsefit {
 
 /// Accelerated sweeps (Fercoq and Richtárik 2015), which need about the square root of the number that plain ones do.
-/// Their cyclic order has no guarantee, so a run ends at the last point seen to lower the model.
+/// A fixed order would make them unstable, so each is shuffled. A run ends at the last point seen to lower the model.
 class MomentumSweeps {
  public:
   /// `sweep_entries` is the work of one sweep.
@@ -14,7 +14,7 @@ class MomentumSweeps {
   void lengthen() { length_ *= 2; }
 
  private:
-  /// A shorter run gathers too little momentum to beat extrapolation.
+  /// A shorter run gathers too little momentum to beat plain sweeps.
   static constexpr std::size_t kShortest = 40;
   std::size_t length_ = kShortest;
 };

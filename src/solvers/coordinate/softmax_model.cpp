@@ -10,6 +10,8 @@ namespace {
 constexpr double kLeastInterceptCurvature = 1e-20;
 /// 1 − p is known only to a few roundings.
 constexpr double kLeastComplement = 1e-15;
+/// Single updates follow a common shift well enough if it has this share of their own curvatures.
+constexpr double kFirmShare = 0.2;
 
 /// The t that minimises slope · t + ½ bend · t² + l1 · Σ |value + t|, by the median formula (Li and Osher 2009).
 double best_common_shift(CoordinateList group, double slope, double bend) {
@@ -76,6 +78,8 @@ class SoftmaxModel final : public CurvatureModel {
       for (std::size_t at = 0; at < size; ++at) curvature += spread(rows[at], p[rows[at]]) * values[at] * values[at];
       coordinate.curvature = curvature;
     });
+    first_ = coordinates.data();
+    is_firm_.assign(coordinates.size(), false);
     by_feature_.clear();
     for (Coordinate& coordinate : coordinates) by_feature_.push_back(&coordinate);
     std::ranges::sort(by_feature_, {}, &Coordinate::index);
@@ -109,7 +113,7 @@ class SoftmaxModel final : public CurvatureModel {
       for (; next != by_feature_.end() && (*next)->index / rows_.outputs == feature; ++next) {
         if ((*next)->value != 0) group.push_back(*next);
       }
-      if (group.size() > 1) entries += shift_together(group);
+      if (group.size() > 1 && !is_firm_[static_cast<std::size_t>(group[0] - first_)]) entries += shift_together(group);
     }
     return entries;
   }
@@ -193,7 +197,9 @@ class SoftmaxModel final : public CurvatureModel {
     const double sign = uses_others ? -1 : 1;
     double slope = 0;
     double bend = 0;
+    double own_bends = 0;
     for (const Coordinate* at : group) {
+      own_bends += at->stiffness();
       slope += at->own_slope();
       bend += at->l2;
     }
@@ -204,6 +210,7 @@ class SoftmaxModel final : public CurvatureModel {
     }
     for (std::size_t at = 0; at < column.size; ++at)
       bend += spread(column.rows[at], masses_[at]) * column.values[at] * column.values[at];
+    is_firm_[static_cast<std::size_t>(group[0] - first_)] = bend > kFirmShare * own_bends;
     const double shift = best_common_shift(group, slope, larger(bend, kLeastStiffness));
     for (const std::size_t k : classes) add(column, k, sign * shift);
     for (Coordinate* at : group) at->value += shift;
@@ -215,6 +222,9 @@ class SoftmaxModel final : public CurvatureModel {
   Buffer<double> probabilities_, state_;
   std::vector<Intercept> intercepts_;
   std::vector<Coordinate*> by_feature_;
+  const Coordinate* first_ = nullptr;
+  std::vector<bool>
+      is_firm_;  ///< per coordinate, whether the shift of the group that it leads was found not to be flat
   std::vector<double> masses_;  ///< per entry of a column, the probability of the classes that shift
 };
 

@@ -4,7 +4,9 @@ namespace sparsefit {
 
 double Sweeper::sweep(CoordinateList chosen) {
   double gain = model_.fit_intercepts();
-  for (Coordinate* coordinate : chosen) {
+  for (std::size_t at = 0; at < chosen.size(); ++at) {
+    prefetch_after(chosen, at);
+    Coordinate* coordinate = chosen[at];
     if (entries_ >= next_check_) {
       if (should_stop()) break;
       next_check_ = entries_ + kEntriesBetweenChecks;

@@ -4,6 +4,7 @@
 #include "base/random.hpp"
 #include "data/paging.hpp"
 #include "runtime/parallel.hpp"
+#include "solvers/dual/dual_momentum.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {
@@ -29,6 +30,9 @@ constexpr double kStaleShare = 0.1;
 constexpr double kRoundingGap = 1e-28;
 /// The rate of the first epochs says little about the later ones.
 constexpr std::size_t kEpochsToJudge = 10;
+/// Momentum starts once the first epochs are over, if each leaves more than this share of the gap.
+constexpr std::size_t kEpochsBeforeMomentum = 6;
+constexpr double kMomentumRate = 0.7;
 /// The rate is trusted over no more than this fall of the gap.
 constexpr double kFarthestForecast = 1e-6;
 /// The intercept's penalty is this many times weaker than the loss's curvature.
@@ -73,8 +77,7 @@ class DualCoordinateDescent final : public Solver {
         state_{problem_.rows(), objective_.penalty().l2, problem_.has_intercept() ? bias_square() : 0,
                weights_.data(), margins_.data(),         slopes_.data(),
                norms_.data(),   row_gaps_.data(),        bucket_rows()},
-        most_epochs_left_(kNewtonPasses +
-                          kNewtonPassesPerRoot * std::sqrt(smaller(problem_.stiffness(state_.l2), kMostStiffness))),
+        most_epochs_left_(kNewtonPasses + kNewtonPassesPerRoot * std::sqrt(smaller(stiffness(), kMostStiffness))),
         look_below_(kFirstLook * point_.value()) {
     std::ranges::fill(norms_, -1);
     if (problem_.is_standardized()) standardize_values();
@@ -87,6 +90,7 @@ class DualCoordinateDescent final : public Solver {
   }
 
   Progress step(double target) override {
+    if (momentum_) momentum_->extrapolate(centre_[0]);
     if (gaps_.size() > 2 && gaps_.back() > kSlowRate * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
     const double running = sweep();
     const double unbalanced = move_centre();
@@ -103,7 +107,9 @@ class DualCoordinateDescent final : public Solver {
     Progress progress{.guess = GapGuess{gap, INFINITY},
                       .stuck = running <= kRoundingGap * problem_.targets().null_value};
     progress.gains_unseen = gap > kUnresolvedShare * point_.value();  // the dual objective rises in every epoch
-    progress.slow = gaps_.size() >= kEpochsToJudge &&
+    if (!momentum_ && gaps_.size() >= kEpochsBeforeMomentum && rate > kMomentumRate && takes_momentum())
+      momentum_.emplace(state_, stiffness());
+    progress.slow = gaps_.size() >= kEpochsToJudge && !momentum_beats_newton() &&
                     !(std::pow(rate, most_epochs_left_) * gap < larger(target, kFarthestForecast * gap));
     if (gap <= larger(target, look_below_) || gaps_.size() % kEpochsPerLook == 0) {
       settle();
@@ -136,6 +142,18 @@ class DualCoordinateDescent final : public Solver {
   [[nodiscard]] std::size_t outputs() const { return problem_.outputs(); }
   [[nodiscard]] const SpillSpace* spill() const { return problem_.rows().matrix.spill; }
   Span intercepts() { return Span(weights_).last(outputs()); }
+
+  [[nodiscard]] double stiffness() const { return problem_.stiffness(state_.l2); }
+
+  [[nodiscard]] bool takes_momentum() const {
+    return problem_.rows().traits().is_quadratic && problem_.rows().matrix.paged == 0;
+  }
+
+  /// With more rows than features, the slowest directions of the dual are ones that Newton's method does not have.
+  [[nodiscard]] bool momentum_beats_newton() const {
+    return momentum_ && problem_.features() >= problem_.rows().matrix.rows &&
+           DualMomentum::most_epochs(stiffness()) < most_epochs_left_;
+  }
 
   /// Large enough for the intercept not to crawl, and small enough not to slow the other weights.
   [[nodiscard]] double bias_square() const {
@@ -275,6 +293,7 @@ class DualCoordinateDescent final : public Solver {
   Buffer<std::uint64_t> buckets_;
   Buffer<std::uint32_t> counts_;
   cpu::DualState state_;
+  std::optional<DualMomentum> momentum_;
   std::vector<double> centre_;
   std::vector<double> gaps_;  ///< per epoch
   double most_epochs_left_;   ///< about the passes that Newton's method would need

@@ -6,7 +6,7 @@
 namespace sparsefit::cpu {
 
 /// A fit's products, each on the layout that suits it: the sparse rows, a dense copy, or the transposed matrix.
-/// The choice depends on the data and on the products so far, and never on the threads.
+/// The choice depends on the data and on this fit's products so far, and never on the threads or on earlier fits.
 class FitProducts {
  public:
   explicit FitProducts(const TrainingRows& rows);
@@ -22,7 +22,8 @@ class FitProducts {
   std::size_t width_;
   MatrixCopies* copies_;  ///< null if only the sparse rows may be used
   ScatterProduct scatter_;
-  std::size_t scattered_ = 0;
+  std::size_t sparse_products_ = 0;
+  bool is_dense_ = false;  ///< from the first backward product on, so that scoring alone makes no copy
 };
 
 }  // namespace sparsefit::cpu

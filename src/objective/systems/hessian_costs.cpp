@@ -1,0 +1,70 @@
+#include "objective/systems/hessian_costs.hpp"
+
+#include <array>
+
+#include "backend/cpu/dense/dense_kernels.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// With so many rows per column, a sampled block is within a factor of about 4, 1.8 or 1.2 of the whole.
+constexpr double kRoughRowsPerColumn = 8;
+constexpr double kCloseRowsPerColumn = 48;
+constexpr double kFineRowsPerColumn = 400;
+/// The sample never has fewer rows than this, which cost next to nothing and steady a small block.
+constexpr double kLeastSample = 4000;
+/// Writing and packing one cell of a panel, and adding one pair of entries to a place that is rarely in the cache.
+constexpr double kCellCost = 1.5;
+constexpr double kPairCost = 1;
+/// A row's loss and its bookkeeping cost as much as so many entries.
+constexpr double kEntriesPerRow = 8;
+/// Several classes share an entry's index and value, and fill vectors.
+constexpr double kFurtherClassShare = 0.4;
+
+}  // namespace
+
+double sample_size(double features, Fidelity fidelity) {
+  if (fidelity == Fidelity::exact) return INFINITY;
+  constexpr std::array kRowsPerColumn{kRoughRowsPerColumn, kCloseRowsPerColumn, kFineRowsPerColumn};
+  return larger(features * kRowsPerColumn[static_cast<std::size_t>(fidelity)], kLeastSample);
+}
+
+double cost_by_pairs(const Problem& problem, double entries) {
+  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  return cpu::kSparseEntryCost * static_cast<double>(problem.rows().matrix.nonzeros()) +
+         kPairCost * (entries + rows) * (entries / larger(rows, 1) + 1) / 2;
+}
+
+double cost_by_panels(const Problem& problem, double features, double drawn, Fidelity fidelity) {
+  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  const double row_length = problem.rows().copies->suits_dense()
+                                ? 0
+                                : static_cast<double>(problem.rows().matrix.nonzeros()) / larger(rows, 1);
+  const double product = cpu::kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
+  return smaller(rows, drawn) * (cpu::kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
+}
+
+double cost_by_class_pairs(const Problem& problem, double parameters, Fidelity fidelity) {
+  const auto classes = static_cast<double>(problem.outputs());
+  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  const double features = smaller(2 * parameters / classes, static_cast<double>(problem.features()));
+  const double drawn = larger(2 * sample_size(features, fidelity) / classes, kLeastPairSample);
+  return classes * (classes - 1) / 2 *
+         (kEntriesPerRow * rows + cost_by_panels(problem, features, drawn, Fidelity::exact) +
+          kCellCost * 4 * features * features);
+}
+
+double cost_by_all_classes(const Problem& problem, double parameters) {
+  const auto classes = static_cast<double>(problem.outputs());
+  return cost_by_panels(problem, parameters, INFINITY, Fidelity::exact) +
+         2 * classes * cost_by_panels(problem, parameters / classes, INFINITY, Fidelity::exact);
+}
+
+double pass_cost(const Problem& problem) {
+  const auto classes = static_cast<double>(problem.outputs());
+  return cpu::kSparseEntryCost *
+         (2 * static_cast<double>(problem.data().total_nonzeros) * (1 + kFurtherClassShare * (classes - 1)) +
+          kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes);
+}
+
+}  // namespace sparsefit
