@@ -45,7 +45,8 @@ def run(bench: Bench) -> str:
         ratios += [theirs / seconds] if peer else []
         fit = f"{duration(seconds)} (`{ours['solver']}`)" if is_proven else f"no proof in {duration(seconds)}"
         against = [f"{duration(theirs)}, {peer}", f"{theirs / seconds:.1f}×"] if peer else ["none", ""]
-        rows.append([problem.name, fit, f"{ours['megabytes']:.0f} MB", *against])
+        near = next((entry["seconds"] for entry in ours["history"] if entry["objective"] <= goal), seconds)
+        rows.append([problem.name, fit, duration(near), f"{ours['megabytes']:.0f} MB", *against])
         print(rows[-1], file=sys.stderr, flush=True)
-    text = table(["fit", "sparsefit", "memory", "fastest peer", "speed-up"], rows)
+    text = table(["fit", "sparsefit", "to 1e-6", "memory", "fastest peer", "speed-up"], rows)
     return f"{text}\nThe geometric mean of the speed-ups is {statistics.geometric_mean(ratios):.1f}.\n"
