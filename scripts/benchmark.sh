@@ -14,4 +14,6 @@ build build -DSPARSEFIT_BENCHMARKS=ON
 .venv/bin/python scripts/make_tables.py "$work"
 # It has the same module name as the ordinary LIBLINEAR, so it gets a folder of its own.
 [[ -d $work/multicore ]] || .venv/bin/pip install --quiet --no-deps --target "$work/multicore" liblinear-multicore==2.50.0
+# It needs an older NumPy than the other peers.
+[[ -d $work/adelie ]] || .venv/bin/pip install --quiet --no-warn-conflicts --target "$work/adelie" adelie==1.1.52
 PYTHONPATH=scripts .venv/bin/python -m benchmark --work "$work" "$@"

@@ -48,12 +48,29 @@ def glmnet_fit(family: str, ratio: int, x: Any, y: np.ndarray, folder: Path, pat
     return fit
 
 
+def adelie_fit(family: str, ratio: int, x: Any, y: np.ndarray) -> Fit:
+    import adelie
+
+    matrix = x if isinstance(x, np.ndarray) else adelie.matrix.sparse(x)
+    path = np.logspace(3, 0, 12) / len(y)
+    settings = {"alpha": ratio, "lmda_path": path, "early_exit": False, "progress_bar": False, "max_iters": 10**7}
+
+    def fit(tol: float) -> tuple[np.ndarray, np.ndarray, float]:
+        loss = getattr(adelie.glm, family)(y.astype(np.float64))
+        state, seconds = timed(lambda: adelie.grpnet(matrix, loss, tol=tol / 1e4, irls_tol=tol / 1e4, **settings))
+        return state.betas[-1].toarray(), state.intercepts[-1:], seconds
+
+    return fit
+
+
 def prepare(peer: str, loss: str, ratio: int, x: Any, y: np.ndarray, folder: Path, patience: float) -> Fit:
     family = "gaussian" if loss == "squared" else "binomial" if y.max() == 1 else "multinomial"
     if peer == "glmnet":
         return glmnet_fit(family, ratio, x, y, folder, patience)
-    by_columns = peer in ("glum", "Lasso")
+    by_columns = peer in ("glum", "Lasso", "adelie")
     x = x.toarray("F" if by_columns else "C") if x.nnz > 0.3 * np.prod(x.shape) else x.tocsc() if by_columns else x
+    if peer == "adelie":
+        return adelie_fit(family, ratio, x, y)
     kind, _, solver = peer.partition(" ")
     long = {"max_iter": 1_000_000}
     if kind == "glum":

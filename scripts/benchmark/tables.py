@@ -15,10 +15,10 @@ def peers_of(problem: Problem, is_softmax: bool) -> list[str]:
     """Those that are usually fast come first, since the others get no longer than the fastest took."""
     if problem.loss == "squared":
         ridges = [f"Ridge {solver}" for solver in ("cholesky", "lsqr", "sparse_cg", "svd", "sag")]
-        return ["glmnet", "Lasso", "glum"] if problem.is_l1 else [*ridges, "glmnet", "glum"]
+        return ["glmnet", "adelie", "Lasso", "glum"] if problem.is_l1 else [*ridges, "glmnet", "adelie", "glum"]
     solvers = ["saga"] if problem.is_l1 else ["newton-cg", "newton-cholesky", "lbfgs", "sag", "saga"]
     found = [f"LogisticRegression {solver}" for solver in solvers]
-    binary = [] if is_softmax else ["glum", "LogisticRegression liblinear"]
+    binary = [] if is_softmax else ["glum", "LogisticRegression liblinear", "adelie"]
     return ["glmnet", *binary, *found] if problem.is_l1 else [*found, *binary, "glmnet"]
 
 
@@ -29,8 +29,9 @@ def fastest_peer(bench: Bench, problem: Problem, goal: float) -> tuple[float, st
     for peer in peers_of(problem, problem.loss != "squared" and labels.max() > 1):
         words = [bench.work, problem.workload, int(problem.is_l1), peer, goal, min(PATIENCE, 0.1 + 1.5 * best[0])]
         command = [sys.executable, "-m", "benchmark.table_peers", *map(str, words)]
+        own = {"PYTHONPATH": f"{bench.work / peer}:{environment.get('PYTHONPATH', '.')}"} if peer == "adelie" else {}
         # A peer that cannot take the data, or that runs out of time, prints nothing.
-        if seconds := subprocess.run(command, env=environment, capture_output=True, text=True).stdout:
+        if seconds := subprocess.run(command, env=environment | own, capture_output=True, text=True).stdout:
             best = min(best, (float(seconds), peer))
     return best
 

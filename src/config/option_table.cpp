@@ -65,7 +65,7 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
     {"max_iterations", &S::max_iterations, "N", "Solver", kFits, in_report,
      "Stop after this many iterations.", kAtLeastOne},
     {"max_seconds", &S::max_seconds, "X", "Solver", kFits, in_report,
-     "Stop after fitting for this long.", kPositive},
+     "Stop a fit after this long. In compare and cv, each fit has its own clock.", kPositive},
     {"device", &S::device, "NAME", "Solver", kFits, in_report,
      "auto uses a GPU only for large problems; cuda fails without one.", {}, {"auto", "cpu", "cuda"}},
     {"threads", &S::threads, "N", "Solver", kEvery, in_report,

@@ -32,6 +32,9 @@ def exported_names(text, code=0):
         "\n age \n\nbody height\n\nweight\n\n",
         'Feature_Name\nage\n"body height"\nweight',
         "age,body height,weight\n",
+        '["age", "body height",\n "weight"]',
+        '{{"weight": {2}, "age": {0}, "body height": {1}}}',
+        '{{"{2}": "weight", "{0}": "age", "{1}": "body height"}}',
         "id name\n{0} age\n{1}   body height\n{2} weight\n",
         'My features\n\nid,name\n{0},age\n{1},"body height"\n{2},weight\n,\n',
         "{2};weight\n{0};age\n{1};body height\n",
@@ -165,3 +168,16 @@ def test_init_counts_the_weights_that_it_drops():
 @pytest.mark.parametrize("arguments", [["banana"], ["train", "--banana"], ["train", "--solver", "quux"]])
 def test_a_distant_word_gets_no_suggestion(arguments):
     assert "Did you mean" not in run(*arguments, code=2).stderr
+
+
+def test_names_that_may_hold_ids_or_python_syntax_are_not_taken_in_silence():
+    train(write("1 1:1 2:1\n0 2:1 3:1\n1 1:1 3:1\n"))
+    assert "ends in a number" in exported_names("c 3\na 1\nb 2\n")[1]
+    assert "ends in a number" not in exported_names("day 1\nday 2\nday 3\n")[1]
+    assert "Python" in exported_names("['a', 'b', 'c']", code=1)[1]
+
+
+def test_a_column_of_long_sums_that_differ_by_rounding_is_constant():
+    sums = np.array([np.cumsum(np.full(k, 1 / k))[-1] for k in range(1, 201)])
+    rows = "".join(f"{k % 7} 1:{k % 5} 2:{total}\n" for k, total in enumerate(sums))
+    assert train(write(rows), "--loss", "squared", "--standardize")[1]["features"] == [1]

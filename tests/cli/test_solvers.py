@@ -173,13 +173,26 @@ def test_a_one_class_feature_only_earns_a_warning(solver):
     assert "feature 7" in done.stderr
 
 
-def test_momentum_keeps_a_weak_ridge_on_wide_data_with_dependent_rows_to_few_passes():
+def dependent_rows(scale_of_some=1):
     generator = random.Random(1)
     words = [[generator.randrange(40_000) for _ in range(6)] for _ in range(2500)]
     # Each row joins two phrases, so most rows are combinations of others.
     rows = (sorted({*generator.choice(words), *generator.choice(words)}) for _ in range(3000))
-    data = write("".join(f"{generator.gauss(5, 1)}" + "".join(f" {j}:1" for j in ids) + "\n" for ids in rows))
-    flags = [data, "--loss", "squared", "-C", 100]
+    values = (scale_of_some if row % 100 == 0 else 1 for row in range(3000))
+    lines = (f"{generator.gauss(5, 1)}" + "".join(f" {j}:{v}" for j in ids) + "\n" for ids, v in zip(rows, values))
+    return write("".join(lines))
+
+
+@pytest.mark.parametrize("intercept", ["--intercept", "--no-intercept"])
+def test_a_few_huge_rows_do_not_let_momentum_run_away(intercept):
+    flags = [dependent_rows(200), "--loss", "squared", "-C", 1, intercept]
+    result = report("train", *flags)
+    assert result["status"] == "converged"
+    assert result["passes"] < 2 * report("train", *flags, "--solver", "newton")["passes"] + 100
+
+
+def test_momentum_keeps_a_weak_ridge_on_wide_data_with_dependent_rows_to_few_passes():
+    flags = [dependent_rows(), "--loss", "squared", "-C", 100]
     result = report("train", *flags, "--solver", "dual-cd")
     assert (result["status"], result["certified"]) == ("converged", True)
     assert result["passes"] < 600

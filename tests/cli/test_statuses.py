@@ -130,3 +130,21 @@ def test_the_limits_on_values_hold_exactly():
             run("train", write(f"1 1:{value}\n2 1:{value / 2}\n4\n"), "--loss", "squared", "--l2", 0, code=code)
     for label, code in ((1e150, 0), (np.nextafter(1e150, np.inf), 1)):
         run("train", write(f"{label} 1:1\n0 1:2\n"), "--loss", "squared", code=code)
+
+
+def test_adam_says_when_columns_are_dependent_and_when_the_fit_is_exact():
+    flags = ["--loss", "squared", "--l2", 0, "--solver", "adam", "--epochs", 3000]
+    assert "depend linearly" in run("train", write("1 1:1 2:10\n2 1:2 2:20\n2 1:3 2:30\n5 1:4 2:40\n"), *flags).stderr
+    assert "the fit is exact" in run("train", write("1 1:1 2:2\n2 1:2 3:1\n"), *flags).stdout
+
+
+def test_a_gap_that_would_be_shown_as_1_is_unknown():
+    result = report("train", BINARY, "-C", 1e6, "--solver", "gd", "--max-iterations", 20, code=3)
+    assert (result["gap"], result["certified"]) == (1, False)
+    assert not any(
+        0.995 < entry.get("gap", 0) < 1 for entry in report("train", BINARY, "-C", 100, "--l1-ratio", 1)["history"]
+    )
+
+
+def test_compare_advises_its_own_flag():
+    assert "out of --solvers" in run("compare", BINARY, "--solvers", "gd,lbfgs", "--l1-ratio", 1, code=2).stderr

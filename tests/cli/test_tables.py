@@ -1,5 +1,7 @@
 """Dense, correlated, unscaled and one-hot tables are certified in few passes."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -61,3 +63,14 @@ def test_nested_fields_are_certified_in_few_passes(classes, l1_ratio):
     assert (result["status"], result["certified"]) == ("converged", True)
     assert result["passes"] < (1500 if l1_ratio else 150)
     assert model_bytes(*flags, "--threads", 1) == model_bytes(*flags, "--threads", 5)
+
+
+def test_a_huge_value_in_a_row_without_weight_does_not_slow_the_fit():
+    data, *flags = correlated(4000, 150, 2)
+    lines = Path(data).read_text().splitlines()
+    weights = write("0\n" + "1\n" * len(lines), "weights")
+    flags += ["--solver", "newton", "-C", 10]
+    plain = report("train", data, *flags)
+    spoilt = report("train", write("\n".join(["1 3:3e38", *lines]), "spoilt.svm"), *flags, "--row-weights", weights)
+    assert spoilt["objective"] == pytest.approx(plain["objective"], rel=2e-6)
+    assert spoilt["passes"] < 2 * plain["passes"]

@@ -32,7 +32,7 @@ std::vector<std::string> solvers_to_compare(const Settings& settings) {
     if (const std::string why =
             name == "auto" ? "" : why_unsuitable(solver_kind(*solver_named(name)), fit_options(settings), 1);
         !why.empty())
-      throw UsageError(why);
+      throw UsageError(why.substr(0, why.find(". ")) + ". Leave it out of --solvers.");
     solvers.push_back(name);
   }
   return solvers;

@@ -12,6 +12,9 @@
 namespace sparsefit {
 namespace {
 
+/// Their memory is planned without a look at the threads, of which there are seldom more.
+constexpr std::size_t kMostFoldsAtOnce = 64;
+
 /// Far below the differences between neighbouring penalties, and much cheaper than the refit's default.
 constexpr double kFoldTolerance = 1e-3;
 /// Enough to cross sixty orders of magnitude at the default spacing.
@@ -98,7 +101,8 @@ class Search {
   void fit_fold(std::size_t index) {
     Buffer<std::uint8_t> held_out(result_.fold_of.size());
     std::ranges::transform(result_.fold_of, held_out.begin(), [&](std::uint16_t own) { return own == index; });
-    const Problem problem(whole_.context(), whole_.data(), fit_options(settings_), held_out);
+    const Problem problem(whole_.context(), whole_.data(), fit_options(settings_), held_out,
+                          std::min(folds_.size(), kMostFoldsAtOnce));
     const PenaltyPath& path = result_.path;
     auto& [fitter, fits] = folds_[index];
     while (fits.size() < path.values.size()) {

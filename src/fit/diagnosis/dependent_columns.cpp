@@ -139,7 +139,9 @@ bool try_to_shorten(const SolverContext& context, double allowance, Observer& ob
   objective.evaluate_weights(moved);
   if (!(moved.value() <= context.point.value() + allowance)) return false;
   context.point = std::move(moved);
-  observer.note("some features depend linearly on others; of the many optima, these weights have the least norm");
+  observer.note(
+      std::string("some features depend linearly on others; of the many optima, these weights have the least norm") +
+      (objective.problem().is_standardized() ? " in standardized units" : ""));
   return true;
 }
 

@@ -10,7 +10,13 @@ namespace {
 /// Below this share of F₀, an objective is zero to the precision of a double.
 constexpr double kRoundingShare = 0x1p-54;
 
-double share_of(double gap, double value) { return value > 0 ? smaller(gap / value, 1) : 0; }
+/// A larger gap would be shown as 1, and says as little.
+constexpr double kLargestUsefulGap = 0.995;
+
+double share_of(double gap, double value) {
+  if (value <= 0) return 0;
+  return gap / value < kLargestUsefulGap ? gap / value : 1;
+}
 
 }  // namespace
 
@@ -84,9 +90,9 @@ FitResult FitRun::finish(const Gap& gap) {
   const double value = point.value();
   const bool is_last_recorded = result.history.back().objective == value * request.problem.value_unit();
   // When all of F is negligible, F* ≥ 0 is the whole proof. The part of F that is mere rounding is then no gap.
-  result.is_exact = result.status == Status::converged && value > 0 && gap.size >= value;
-  const double size =
-      result.is_exact ? larger(value - kRoundingShare * request.problem.targets().null_value, 0) : gap.size;
+  const double rounding = kRoundingShare * request.problem.targets().null_value;
+  result.is_exact = (result.status == Status::converged || value <= rounding) && value > 0 && gap.size >= value;
+  const double size = result.is_exact ? larger(value - rounding, 0) : gap.size;
   record(value, size, is_last_recorded ? result.history.back().validation : std::nullopt);
   result.objective = value * request.problem.value_unit();
   result.gap = share_of(size, value);

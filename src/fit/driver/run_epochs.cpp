@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "fit/diagnosis/dependent_columns.hpp"
 #include "fit/diagnosis/separation.hpp"
 #include "fit/driver/fit_run.hpp"
 #include "solvers/adam/adam.hpp"
@@ -162,8 +163,10 @@ FitResult run_epochs(const FitRequest& request, Backend& backend) {
   const Gap gap = run.stopping.at_end(&adam, run.point);
   unless_cut_short([&] {
     if (run.result.status == Status::finished && !loop.stopped_early()) warn_if_far_from_optimum(run, gap);
-    if (run.objective.penalty().is_none() && prefers_dense_newton(request.problem))
-      warn_of_partial_separation(run.context(), request.observer());
+    if (!run.objective.penalty().is_none() || !prefers_dense_newton(request.problem)) return;
+    // The weights must stay Adam's own, so dependent columns only earn the warning.
+    if (!warn_of_partial_separation(run.context(), request.observer()))
+      shorten_weights(run.context(), -INFINITY, request.observer());
   });
   return run.finish(gap);
 }

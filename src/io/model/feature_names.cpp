@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -59,10 +61,38 @@ bool is_heading(std::string_view line) {
   return std::ranges::count(kHeadings, word) > 0;
 }
 
+/// A JSON list of names as one name per line, or an object of names and ids as lines of ID NAME. Other text stays.
+std::string lines_of_json(std::string text) {
+  const auto json = nlohmann::json::parse(text, nullptr, false);
+  if (!json.is_structured()) return text;
+  std::string lines;
+  for (const auto& [key, value] : json.items()) {
+    if (value.is_structured()) return text;
+    const std::string word = value.is_string() ? value.get<std::string>() : value.dump();
+    if (json.is_array()) {
+      lines += word + '\n';
+    } else {
+      lines += value.is_string() ? fmt::format("{}\t{}\n", key, word) : fmt::format("{}\t{}\n", word, key);
+    }
+  }
+  return lines;
+}
+
+/// "age 3", "town 1": other words before other numbers, unlike "month 1", "month 2".
+bool may_end_in_ids(std::span<const Line> lines) {
+  std::set<std::string_view> words;
+  std::set<std::uint64_t> numbers;
+  return lines.size() > 1 && std::ranges::all_of(lines, [&](const Line& line) {
+           const std::size_t end = line.text.find_last_of(" :=");
+           const auto number = end == kAbsent ? std::nullopt : parse_id(line.text.substr(end + 1));
+           return number && numbers.insert(*number).second && words.insert(line.text.substr(0, end)).second;
+         });
+}
+
 class NamesFile {
  public:
   explicit NamesFile(const std::string& path) : name_(display_name(path)) {
-    const std::string text = read_text(path, std::size_t{4} << 30);
+    const std::string text = lines_of_json(read_text(path, std::size_t{4} << 30));
     texts_ = split(text, text.find('\n') == kAbsent ? '\r' : '\n');
     for (std::size_t index = 0; index < texts_.size(); ++index) {
       const Line line{index + 1, trimmed(texts_[index])};
@@ -120,6 +150,12 @@ class NamesFile {
   /// The number of names, beside the training data's ids, decides what a heading or a blank line means and where
   /// the ids start.
   Names read_list(IdRange ids, Observer& observer) {
+    if (lines_[0].text.starts_with("['") || lines_[0].text.starts_with("{'"))
+      refuse(lines_[0], "this looks like a printed Python value. Save it as JSON, or with one name per line");
+    if (may_end_in_ids(lines_))
+      observer.warn(name_ +
+                    ": every line ends in a number, which is read as a part of the name. If it is the id, write lines "
+                    "of ID NAME.");
     if (lines_.size() == 1 && ids.last > ids.first) split_only_line();
     const std::uint64_t wanted = ids.last + (ids.first == 0 ? 1 : 0);
     if (lines_.size() > wanted && is_heading(lines_[0].text)) lines_.erase(lines_.begin());

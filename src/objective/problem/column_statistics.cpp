@@ -65,7 +65,7 @@ std::vector<std::uint32_t> positions_of(std::span<const std::uint32_t> chosen) {
 
 /// As 0.3 and 0.1 + 0.2 do. Whole numbers below 2⁵³ carry no rounding.
 bool differ_only_by_rounding(double lowest, double highest) {
-  constexpr double kRounding = 16 * DBL_EPSILON;  // what a few dozen operations leave
+  constexpr double kRounding = 256 * DBL_EPSILON;  // what a sum of a thousand terms leaves
   const auto is_exact = [](double value) { return value == std::floor(value) && std::fabs(value) <= 0x1p53; };
   return highest - lowest <= (is_exact(lowest) && is_exact(highest) ? 0 : kRounding * std::fabs(highest));
 }

@@ -22,13 +22,14 @@ constexpr double kMostPlainOffset = 1e12;
 }  // namespace
 
 Problem::Problem(Context context, const Dataset& data, const FitOptions& options,
-                 std::span<const std::uint8_t> held_out)
+                 std::span<const std::uint8_t> held_out, std::size_t folds)
     : context_(std::move(context)),
       data_(data),
       targets_(make_targets(context_.cluster, data, options, held_out)),
       intercept_(options.intercept),
       standardize_(options.standardize),
       memory_(options.memory ? *options.memory : memory_limit("")),
+      folds_(folds),
       rows_{data.matrix, targets_.loss, targets_.outputs, targets_.values, targets_.weights} {
   rows_.cluster = &context_.cluster;
   check_magnitudes(options);

@@ -16,8 +16,9 @@ namespace sparsefit {
 /// columns and labels and an exact scaling of the labels. "Weights" are the solvers' (columns + 1) × outputs array.
 class Problem {
  public:
-  /// `data` must outlive the problem. Rows flagged in `held_out` are ignored.
-  Problem(Context context, const Dataset& data, const FitOptions& options, std::span<const std::uint8_t> held_out = {});
+  /// `data` must outlive the problem. Rows flagged in `held_out` are ignored; it is then one of `folds`.
+  Problem(Context context, const Dataset& data, const FitOptions& options, std::span<const std::uint8_t> held_out = {},
+          std::size_t folds = 1);
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Dataset& data() const { return data_; }
@@ -30,7 +31,8 @@ class Problem {
   /// The bytes to plan for, and those that dense matrices may take: half of what the data leaves.
   [[nodiscard]] std::uint64_t memory() const { return memory_; }
   [[nodiscard]] double spare_bytes() const {
-    return larger(static_cast<double>(memory_) - static_cast<double>(rows_.matrix.bytes()), 0) / 2;
+    return larger(static_cast<double>(memory_) - static_cast<double>(rows_.matrix.bytes()), 0) / 2 /
+           static_cast<double>(folds_);
   }
   [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return moments_[column]; }
   /// The rows of rows().matrix that hold the column.
@@ -76,6 +78,7 @@ class Problem {
   bool intercept_;
   bool standardize_;
   std::uint64_t memory_;
+  std::size_t folds_;  ///< that may run at once, and so share the memory
   TrainingRows rows_;
   Buffer<ColumnMoments> moments_;
   double mean_row_square_ = 0;

@@ -74,6 +74,7 @@ FloatRows::FloatRows(Objective& objective)
 
 void FloatRows::copy_rows() {
   const Buffer<std::uint32_t> places = places_of(dense_, matrix_.columns);
+  const double* weights = objective_.rows().weights;
   std::vector<float> absent(stride_);
   for (std::size_t at = 0; at < dense_.size(); ++at)
     absent[at] = to_float(-at_.scale[dense_[at]] * at_.centre[dense_[at]]);
@@ -81,6 +82,7 @@ void FloatRows::copy_rows() {
   parallel_pieces(matrix_.rows, divide_up<std::size_t>(matrix_.rows, kMostParts), panel_.size(),
                   [&](std::size_t begin, std::size_t end) {
                     for (std::size_t row = begin; row < end; ++row) {
+                      if (weights[row] == 0) continue;  // the scales ignore it, so it could overflow
                       float* out = &panel_[row * stride_];
                       std::ranges::copy(absent, out);
                       matrix_.for_each_in_row(row, [&](std::uint32_t j, double value) {

@@ -77,7 +77,8 @@ class DualCoordinateDescent final : public Solver {
         state_{problem_.rows(), objective_.penalty().l2, problem_.has_intercept() ? bias_square() : 0,
                weights_.data(), margins_.data(),         slopes_.data(),
                norms_.data(),   row_gaps_.data(),        bucket_rows()},
-        most_epochs_left_(kNewtonPasses + kNewtonPassesPerRoot * std::sqrt(smaller(stiffness(), kMostStiffness))),
+        most_epochs_left_(kNewtonPasses +
+                          kNewtonPassesPerRoot * std::sqrt(smaller(problem_.stiffness(state_.l2), kMostStiffness))),
         look_below_(kFirstLook * point_.value()) {
     std::ranges::fill(norms_, -1);
     if (problem_.is_standardized()) standardize_values();
@@ -90,7 +91,7 @@ class DualCoordinateDescent final : public Solver {
   }
 
   Progress step(double target) override {
-    if (momentum_) momentum_->extrapolate(centre_[0]);
+    if (momentum_) momentum_->extrapolate(centre_[0], gaps_.back());
     if (gaps_.size() > 2 && gaps_.back() > kSlowRate * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
     const double running = sweep();
     const double unbalanced = move_centre();
@@ -108,7 +109,7 @@ class DualCoordinateDescent final : public Solver {
                       .stuck = running <= kRoundingGap * problem_.targets().null_value};
     progress.gains_unseen = gap > kUnresolvedShare * point_.value();  // the dual objective rises in every epoch
     if (!momentum_ && gaps_.size() >= kEpochsBeforeMomentum && rate > kMomentumRate && takes_momentum())
-      momentum_.emplace(state_, stiffness());
+      momentum_.emplace(state_);
     progress.slow = gaps_.size() >= kEpochsToJudge && !momentum_beats_newton() &&
                     !(std::pow(rate, most_epochs_left_) * gap < larger(target, kFarthestForecast * gap));
     if (gap <= larger(target, look_below_) || gaps_.size() % kEpochsPerLook == 0) {
@@ -143,8 +144,6 @@ class DualCoordinateDescent final : public Solver {
   [[nodiscard]] const SpillSpace* spill() const { return problem_.rows().matrix.spill; }
   Span intercepts() { return Span(weights_).last(outputs()); }
 
-  [[nodiscard]] double stiffness() const { return problem_.stiffness(state_.l2); }
-
   [[nodiscard]] bool takes_momentum() const {
     return problem_.rows().traits().is_quadratic && problem_.rows().matrix.paged == 0;
   }
@@ -152,7 +151,7 @@ class DualCoordinateDescent final : public Solver {
   /// With more rows than features, the slowest directions of the dual are ones that Newton's method does not have.
   [[nodiscard]] bool momentum_beats_newton() const {
     return momentum_ && problem_.features() >= problem_.rows().matrix.rows &&
-           DualMomentum::most_epochs(stiffness()) < most_epochs_left_;
+           momentum_->promises_end_within(most_epochs_left_);
   }
 
   /// Large enough for the intercept not to crawl, and small enough not to slow the other weights.

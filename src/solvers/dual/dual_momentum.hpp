@@ -8,22 +8,26 @@ namespace sparsefit {
 /// loss, whose dual point has no bounds, and needs the epochs' random order to stay stable.
 class DualMomentum {
  public:
-  /// `stiffness` is that of a typical row, weight · ‖row‖² / l2.
-  DualMomentum(const cpu::DualState& state, double stiffness);
+  /// Starts after an epoch, which has measured the rows' norms.
+  explicit DualMomentum(const cpu::DualState& state);
 
-  /// Between epochs, carries the dual point and its weights on along their last move. The centre of the
-  /// intercept's penalty stays where it is.
-  void extrapolate(double centre);
+  /// Between epochs, carries the dual point and its weights on along their last move. The centre of the intercept's
+  /// penalty stays where it is. If the epochs' gaps run away, it does nothing from then on.
+  void extrapolate(double centre, double last_gap);
 
-  /// About the most epochs that a fit needs.
-  static double most_epochs(double stiffness);
+  /// Whether the fit should end within so many epochs, whatever its rate so far.
+  [[nodiscard]] bool promises_end_within(double epochs) const;
 
  private:
   /// Whether the last epoch pulled against the whole move.
   [[nodiscard]] bool has_overshot() const;
 
   const cpu::DualState& state_;
-  double largest_share_;
+  double stiffness_ = 0;  ///< of the median row: weight · ‖row‖² / l2
+  bool are_rows_even_ = false;
+  bool has_run_away_ = false;
+  double least_gap_ = INFINITY;
+  double epochs_ = 0;
   double age_ = 0;                   ///< epochs since the last restart
   Buffer<double> slopes_, weights_;  ///< after the epoch before the last; the intercept less its centre
   Buffer<double> starting_slopes_;   ///< where the last epoch began
