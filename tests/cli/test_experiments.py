@@ -27,7 +27,8 @@ def test_compare_runs_every_applicable_solver_fastest_first():
 def test_compare_shows_a_limit_and_refuses_an_unsuitable_solver():
     lines = run("compare", BINARY, "--solvers", "gd,newton", "--max-iterations", 8).stdout.splitlines()
     assert sorted(line.split()[:2] for line in lines[1:]) == [["gd", "limit"], ["newton", "converged"]]
-    assert "Use --solver" in run("compare", "missing", "--solvers", "gd", "--l1", 1, code=2).stderr
+    refusal = run("compare", "missing", "--solvers", "gd", "--l1", 1, code=2).stderr
+    assert "gd cannot handle an L1 penalty. Leave it out of --solvers." in refusal
 
 
 @pytest.mark.parametrize(
