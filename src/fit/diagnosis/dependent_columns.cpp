@@ -50,6 +50,7 @@ MatrixXd null_space(const MatrixXd& matrix) {
   qr.setThreshold(kRankCutoff).compute(matrix);
   const Index rank = qr.rank();
   const Index nullity = matrix.cols() - rank;
+  if (rank == 0 || nullity == 0) return MatrixXd::Identity(matrix.cols(), nullity);
   MatrixXd basis(matrix.cols(), nullity);
   basis.topRows(rank) = qr.matrixR()
                             .topLeftCorner(rank, rank)

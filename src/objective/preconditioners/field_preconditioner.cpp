@@ -134,8 +134,8 @@ class FieldPreconditioner final : public Preconditioner {
       for (std::size_t at = 0; at < own.size(); ++at) own[at] = -value(levels[at]);
       for (const std::uint32_t j : layout_.core) cores[f].push_back(value(j));
       cpu::scatter_rows(coupling.matrix(), own.data(), 1, 0, own.size(), cores[f].data());
-      std::vector<double> part;
-      for (const std::uint32_t place : kept) part.push_back(cores[f][place]);
+      std::vector<double> part(kept.size());
+      for (std::size_t a = 0; a < kept.size(); ++a) part[a] = cores[f][kept[a]];
       reduced.solve(part.data());
       std::ranges::fill(cores[f], 0);
       for (std::size_t a = 0; a < kept.size(); ++a) cores[f][kept[a]] = part[a];

@@ -60,6 +60,7 @@ class JointPreconditioner final : public Preconditioner {
     ++uses_;
     if (!is_joint_) return by_class_->apply(residual, out);
     std::vector<double> part;
+    part.reserve(places_.size());
     for (const std::size_t place : places_) part.push_back(residual[parameters_[place]]);
     factor_.solve(part.data());
     for (std::size_t i = 0; i < out.size(); ++i) out[i] = is_free(i) ? residual[i] / (1 / inverse_[i] + damping(i)) : 0;
