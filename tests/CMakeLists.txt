@@ -11,6 +11,7 @@ endfunction()
 
 # The kernel tests are compiled once and linked for every device.
 sparsefit_test_objects(kernel_tests kernels support/catch_main.cpp support/fixtures.cpp)
+set_source_files_properties(support/catch_main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined") # it is all Catch2's own code
 sparsefit_test_objects(unit_tests unit support/cpu_device.cpp)
 target_link_libraries(unit_tests PRIVATE sparsefit_experiment)
 add_executable(cpu-tests)
@@ -39,4 +40,4 @@ foreach(file ${command_tests})
   add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS cli ENVIRONMENT SPARSEFIT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
-set_tests_properties(cli-elsewhere cli-hard_problems cli-solvers PROPERTIES COST 60) # the longest start first
+set_tests_properties(cli-elsewhere cli-hard_problems cli-solvers cli-tables PROPERTIES COST 60) # the longest start first

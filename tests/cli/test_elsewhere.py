@@ -89,6 +89,7 @@ def compare(*flags, program=SPARSEFIT):
         [REGRESSION, "--loss", "squared", "--l1", 0.01],
     ],
 )
+@pytest.mark.slow
 def test_scikit_learn_reaches_the_same_optimum(flags):
     write("1\n2.5\n" * 400, "weights.txt")
     done = compare(*flags, "--json")
@@ -97,6 +98,7 @@ def test_scikit_learn_reaches_the_same_optimum(flags):
     assert Path("sklearn-comparison.png").exists()
 
 
+@pytest.mark.slow
 def test_the_comparison_fails_when_the_optima_disagree():
     Path(write(f'#!/bin/sh\nexec "{SPARSEFIT}" "$@" --max-iterations 1\n', "hasty")).chmod(0o755)
     done = compare(BINARY, program="./hasty")
@@ -106,6 +108,7 @@ def test_the_comparison_fails_when_the_optima_disagree():
     assert "LogisticRegression(C=1.0" in done.stdout
 
 
+@pytest.mark.slow
 def test_adam_is_credited_only_with_its_own_fit():
     result = json.loads(compare(BINARY, "--solver", "adam", "--epochs", 1, "--json").stdout)
     adam, exact = result["solvers"][:2]

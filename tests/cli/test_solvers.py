@@ -33,6 +33,7 @@ def test_reaches_the_optimum_of_scikit_learn(solver, case):
 
 
 @pytest.mark.parametrize("case", [case for case in OPTIMA if case["l2"] and not case["l1"]], ids=str)
+@pytest.mark.slow
 def test_adam_with_a_decaying_rate_approaches_the_optimum(case):
     flags = ["--solver", "adam", "--epochs", 1500, "--batch-size", 100, "--learning-rate", 0.03, "--schedule", "linear"]
     result = report("train", sample_of(case), *case["flags"].split(), *flags)
@@ -41,7 +42,7 @@ def test_adam_with_a_decaying_rate_approaches_the_optimum(case):
 
 
 @pytest.mark.parametrize("solver", [*SOLVERS, "adam"])
-@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("classes", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_the_same_bytes_at_any_thread_count(solver, classes):
     data = write_clicks(16_000, classes=classes, value=lambda generator: generator.randrange(1, 9) / 10)
     flags = ["--batch-size", 8000, "--epochs", 3] if solver == "adam" else ["--max-iterations", 6]
@@ -65,6 +66,7 @@ def test_newton_certifies_nearly_separable_rare_features_in_few_passes(classes):
     assert result["passes"] < 4000
 
 
+@pytest.mark.slow
 def test_cd_certifies_a_lasso_that_nearly_interpolates():
     generator = random.Random(1)
     rows = []
@@ -78,6 +80,7 @@ def test_cd_certifies_a_lasso_that_nearly_interpolates():
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.slow
 def test_cd_is_not_slowed_by_features_that_most_classes_use(l1_ratio):
     generator = random.Random(1)
     rows = []
@@ -184,6 +187,7 @@ def dependent_rows(scale_of_some=1):
 
 
 @pytest.mark.parametrize("intercept", ["--intercept", "--no-intercept"])
+@pytest.mark.slow
 def test_a_few_huge_rows_do_not_let_momentum_run_away(intercept):
     flags = [dependent_rows(200), "--loss", "squared", "-C", 1, intercept]
     result = report("train", *flags)

@@ -36,7 +36,7 @@ def test_partial_separation_is_named(rows, named, solver, tol):
     assert "no finite optimum" in log
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(100, 5), (3000, 150)])
+@pytest.mark.parametrize(("rows", "columns"), [(100, 5), pytest.param(3000, 150, marks=pytest.mark.slow)])
 def test_separation_by_a_combination_names_just_its_features(rows, columns):
     log = run("train", write_table(*hyperplane_with_ties(rows, columns)), "--l2", 0).stderr
     assert "features 2, 3 together" in log or "features 3, 2 together" in log

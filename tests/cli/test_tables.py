@@ -21,7 +21,9 @@ def correlated(rows, columns, classes, spread=0):
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
 @pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize("shape", [(60, 300, 3), (1500, 150, 1)], ids=["wide", "tall"])
+@pytest.mark.parametrize(
+    "shape", [(60, 300, 3), pytest.param((1500, 150, 1), marks=pytest.mark.slow)], ids=["wide", "tall"]
+)
 def test_a_table_is_certified_in_few_passes(shape, classes, l1_ratio):
     rows, columns, spread = shape
     flags = [*correlated(rows, columns, classes, spread), "--l1-ratio", l1_ratio]
@@ -56,7 +58,7 @@ def test_many_large_fields_take_few_passes(intercept):
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
-@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("classes", [0, 2, pytest.param(3, marks=pytest.mark.slow)])
 def test_nested_fields_are_certified_in_few_passes(classes, l1_ratio):
     flags = [*nested_fields(20_000, classes), "-C", 10, "--l1-ratio", l1_ratio]
     result = report("train", *flags)
