@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmark.harness import Bench, duration, table
 
 STRENGTHS = [1e-3, 1e-1, 1e0, 1e2, 1e4]
+LARGEST_C_ON_WORKLOADS = 1  # beyond it the other solvers take minutes; the weak section has those fits
 PATIENCE, RIVAL_PATIENCE = 600, 30  # seconds
 
 
@@ -51,8 +52,10 @@ def run(bench: Bench) -> str:
             "squared" if is_regression else "logistic",
             *(["--l1-ratio", 1] if penalty else []),
         ]
-        cells = [cell(bench, data, [*flags, "-C", c]) for c in STRENGTHS]
-        rows.append([f"{data.name.removesuffix('.train')} {penalty}".strip(), *(text for text, _ in cells)])
+        strengths = [c for c in STRENGTHS if data in bench.more_data or c <= LARGEST_C_ON_WORKLOADS]
+        cells = [cell(bench, data, [*flags, "-C", c]) for c in strengths]
+        texts = [text for text, _ in cells] + [""] * (len(STRENGTHS) - len(cells))
+        rows.append([f"{data.name.removesuffix('.train')} {penalty}".strip(), *texts])
         ratios += [ratio for _, ratio in cells]
         print(rows[-1], file=sys.stderr, flush=True)
     close, converged = sum(ratio <= 1.5 for ratio in ratios), sum(ratio != float("inf") for ratio in ratios)
