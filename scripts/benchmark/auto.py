@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmark.harness import Bench, duration, table
 
 STRENGTHS = [1e-3, 1e-1, 1e0, 1e2, 1e4]
-LARGEST_C_ON_WORKLOADS = 1  # beyond it the other solvers take minutes; the weak section has those fits
+LARGEST_C_ON_WORKLOADS = 1  # beyond it the other solvers take minutes
 PATIENCE, RIVAL_PATIENCE = 600, 30  # seconds
 
 

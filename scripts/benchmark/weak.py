@@ -9,7 +9,6 @@ PATIENCE = 400  # seconds
 CASES = [
     *(Problem("clicks-1m, L2 logistic", "clicks-1m", "logistic", c, False, {}) for c in (100, 1e4)),
     *(Problem("gloss-reg, ridge", "gloss-reg", "squared", c, False, {}) for c in (100, 1e4)),
-    Problem("gloss-reg, lasso", "gloss-reg", "squared", 100, True, {}),
 ]
 
 

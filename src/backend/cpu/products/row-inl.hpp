@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "backend/cpu/cache_policy.hpp"
 #include "backend/cpu/lanes-inl.hpp"
 #include "data/sparse_matrix.hpp"
 
@@ -20,6 +21,7 @@ struct LookAhead {
   std::uint64_t near = 64;  ///< their places in the dense vector
   std::uint64_t far = 512;  ///< the entries themselves
   bool is_serial = false;   ///< each row waits for the last, so the processor cannot look ahead by itself
+  bool bypasses_cache = gains_by_bypassing_cache();
 };
 
 template <class Values>
@@ -68,9 +70,10 @@ struct Row {
   /// x[index] += factor · value.
   template <bool Streaming = false>
   HWY_INLINE void add_to(double* x, double factor) const {
+    const LookAhead ahead;
     auto entry = begin;
     for (; entry + 4 <= end; entry += 4) {
-      if constexpr (Streaming) look_ahead(x, entry, {});
+      if constexpr (Streaming) look_ahead(x, entry, ahead);
       // A row's columns differ, so all four loads may come before the stores, which they would otherwise wait for.
       std::array<double*, 4> places;
       std::array<double, 4> sums;
@@ -111,10 +114,14 @@ struct Row {
   }
 
  private:
-  /// The matrix is read once, so it is fetched without displacing x.
+  template <int Locality>
+  HWY_INLINE void prefetch_entry(std::uint64_t entry) const {
+    __builtin_prefetch(indices + entry, 0, Locality);
+    if constexpr (std::is_pointer_v<Values>) __builtin_prefetch(values + entry, 0, Locality);
+  }
+
   HWY_INLINE void look_ahead(const double* x, std::uint64_t entry, LookAhead ahead) const {
-    __builtin_prefetch(indices + (entry + ahead.far), 0, 0);
-    if constexpr (std::is_pointer_v<Values>) __builtin_prefetch(values + (entry + ahead.far), 0, 0);
+    ahead.bypasses_cache ? prefetch_entry<0>(entry + ahead.far) : prefetch_entry<3>(entry + ahead.far);
     if (!std::is_pointer_v<Values> && !ahead.is_serial) return;  // bound by its loads: more would only slow it
     for (std::size_t lane = 0; lane < 4; ++lane) __builtin_prefetch(x + indices[entry + ahead.near + lane]);
   }
