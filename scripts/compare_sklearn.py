@@ -19,7 +19,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from sklearn_problem import Baseline, Problem
+from sklearn_baselines import Baseline, BoundedLbfgs, baselines
+from sklearn_problem import Problem
 from sparsefit_model import read_model
 
 ACCURACY = 1e-6
@@ -57,14 +58,10 @@ def train(program: str, flags: list[str]) -> tuple[dict[str, Any], dict[str, Any
 def race(baseline: Baseline, problem: Problem, goal: float, patience: float) -> Entry:
     entry = Entry(baseline.name, baseline.call(), baseline.caveat, [])
     for tol in (None, *(10.0**-power for power in range(2, 13))):
-        estimator = baseline.make(tol)
         start = time.perf_counter()
-        estimator.fit(
-            problem.x.toarray() if baseline.needs_dense else problem.x, problem.y, sample_weight=problem.row_weights
-        )
-        entry.fits.append(Fit(time.perf_counter() - start, problem.objective(estimator.coef_, estimator.intercept_)))
-        is_exact = "tol" not in estimator.get_params() or baseline.needs_dense
-        if is_exact or (tol and entry.accurate(goal)) or sum(fit.seconds for fit in entry.fits) > patience:
+        fitted = baseline.fit(problem, tol)
+        entry.fits.append(Fit(time.perf_counter() - start, problem.objective(*fitted)))
+        if baseline.is_exact or (tol and entry.accurate(goal)) or sum(fit.seconds for fit in entry.fits) > patience:
             break
     return entry
 
@@ -130,7 +127,7 @@ def main() -> None:
     try:
         problem = Problem(first[0]["config"], first[1])
     except (ValueError, OverflowError, OSError) as error:
-        sys.exit(f"error: scikit-learn cannot take this data: {error}. Give it plain libsvm text in a file.")
+        sys.exit(f"error: scikit-learn cannot take this data: {error}. Give it plain libsvm text, and features by id.")
     reading = {"sparsefit": first[0]["seconds"]["read"], "scikit-learn": time.perf_counter() - start}
     ours = [
         Entry(
@@ -142,7 +139,8 @@ def main() -> None:
         for fits in runs.values()
     ]
     goal = min(fit.objective for fit in ours[-1].fits)
-    theirs = [race(baseline, problem, goal, arguments.patience) for baseline in problem.baselines()]
+    peers = baselines(problem)
+    theirs = [race(baseline, problem, goal, arguments.patience) for baseline in peers]
     entries = ours + theirs
     best = float(np.nanmin([fit.objective for entry in entries for fit in entry.fits]))
 
@@ -156,7 +154,9 @@ def main() -> None:
     else:
         print(table(entries, best))
         print("\nReading: " + ", ".join(f"{tool} {seconds:.3g} s" for tool, seconds in reading.items()))
-        print(f"In scikit-learn: {theirs[0].call}.fit({problem.fit_arguments()})\nPlot: {arguments.plot}")
+        has_estimator = peers and not isinstance(peers[0], BoundedLbfgs)
+        call = f"{theirs[0].call}.fit({problem.fit_arguments()})" if has_estimator else "no estimator takes this problem"
+        print(f"In scikit-learn: {call}\nPlot: {arguments.plot}")
     if problem_found := disagreement(ours[-1], theirs, best):
         sys.exit(f"error: the optima disagree: {problem_found}.")
 

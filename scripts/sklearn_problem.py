@@ -1,43 +1,20 @@
-"""A sparsefit config as scikit-learn sees it: the data, the objective and the estimators that can minimise it."""
+"""A sparsefit config as scikit-learn sees it: the data, the rules for single features and the objective."""
 
 import bz2
 import gzip
 import io
 import lzma
-from dataclasses import dataclass
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn import linear_model
 from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import StandardScaler
 
-from reference_objective import Objective
-from sparsefit_model import dense_weights, is_number
-
-
-@dataclass
-class Baseline:
-    estimator: str
-    settings: dict[str, Any]
-    caveat: str = ""
-    """How its problem differs from sparsefit's."""
-    needs_dense: bool = False
-
-    @property
-    def name(self) -> str:
-        return f"{self.estimator} {self.settings.get('solver', '')}".strip()
-
-    def call(self) -> str:
-        return f"{self.estimator}({', '.join(f'{key}={value!r}' for key, value in self.settings.items())})"
-
-    def make(self, tol: float | None) -> Any:
-        """With default stopping settings, or with this tolerance and room to reach it."""
-        estimator = getattr(linear_model, self.estimator)(**self.settings)
-        wanted = {"random_state": 0} | ({"tol": tol, "max_iter": 20_000} if tol else {})
-        return estimator.set_params(**{key: value for key, value in wanted.items() if key in estimator.get_params()})
+from reference_objective import Objective, parameter_of
+from sparsefit_model import dense_weights, is_number, read_model
 
 
 def read_bytes(path: str) -> bytes:
@@ -52,28 +29,32 @@ def label_key(label: str) -> float | str:
     return float(label) if is_number(label) else label
 
 
-def read_rows(paths: list[str]) -> tuple[Any, list[str], np.ndarray]:
+def read_rows(paths: list[str], may_lack_labels: bool = False) -> tuple[Any, list[str], np.ndarray]:
     """The matrix, the labels as text and the weights. scikit-learn reads neither word labels nor label:weight."""
-    lines = (line.split(None, 1) for path in paths for line in read_bytes(path).splitlines())
-    rows = [line for line in lines if line and not line[0].startswith(b"#")]
+    lines = (line.split(b"#")[0] if b" #" in line else line for path in paths for line in read_bytes(path).splitlines())
+    rows = [line.split(None, 1) for line in lines if line.strip() and not line.startswith(b"#")]
+    rows = [[b"", b" ".join(row)] if may_lack_labels and b":" in row[0] else row for row in rows]
     x, _ = load_svmlight_file(io.BytesIO(b"".join(b"0 " + b"".join(row[1:]) + b"\n" for row in rows)), zero_based=True)
     firsts = [row[0].decode().partition(":") for row in rows]
     return x, [first[0] for first in firsts], np.array([float(first[2] or 1) for first in firsts])
 
 
+def read_table(path: str | None, columns: int) -> dict[int, list[float]]:
+    """The numbers on lines that start with the id of one of the columns."""
+    lines = [re.split(r"[\s,;]+", line.strip()) for line in read_bytes(path).decode().splitlines()] if path else []
+    rows = {int(line[0]): [*map(float, line[1:])] for line in lines if line[0] and line[0][0] != "#"}
+    return {column: numbers for column, numbers in rows.items() if column < columns}
+
+
 class Problem:
     def __init__(self, config: dict[str, Any], model: dict[str, Any]) -> None:
-        self.config = config
-        x, labels, weights = read_rows(config["data"])
+        self.config, self.outputs = config, len(model["intercept"])
+        x, labels, weights = read_rows(config["data"], config.get("multilabel", False) and not config["weighted"])
         self.x = sp.csr_matrix((x.data, x.indices.astype(np.int32), x.indptr.astype(np.int32)), x.shape)
+        self.is_small = x.shape[1] <= 2000 and x.shape[0] * x.shape[1] <= 5e7
         if "row_weights" in config:
             weights *= np.loadtxt(config["row_weights"])
-        if config["loss"] == "squared":
-            self.y = np.array(labels, dtype=float)
-        else:
-            index = {label_key(label): k for k, label in enumerate(model["classes"])}
-            self.y = np.array([index[label_key(label)] for label in labels])
-            weights *= self.class_weights(index, weights)[self.y]
+        self.y, weights = self.read_labels(model, labels, weights)
         self.row_weights = weights if (weights != 1).any() else None
         self.total = float(weights.sum())
         self.units = np.ones(x.shape[1])
@@ -88,16 +69,47 @@ class Problem:
             self.l1, self.l2 = (
                 share / (config["C"] * self.total) for share in (config["l1_ratio"], 1 - config["l1_ratio"])
             )
-        self.objective = Objective(self.x, self.y, config["loss"], self.l1, self.l2, self.row_weights)
+        self.sign = -1 if "positive_class" in model else 1
+        self.limits = self.read_limits()
+        self.objective = Objective(
+            self.x, self.y, config["loss"], self.l1, self.l2, self.row_weights, parameter_of(config),
+            self.sign * np.loadtxt(config["offsets"]) if "offsets" in config else 0.0,
+            self.read_factors(),
+            self.weights_of(read_model(config["prior"]))[0] if "prior" in config else 0.0,
+        )
 
-    def class_weights(self, index: dict[float | str, int], weights: np.ndarray) -> np.ndarray:
+    def read_labels(self, model: dict[str, Any], labels: list[str], weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The objective's y, and the weights times those of the classes."""
+        if "classes" not in model:
+            return np.array(labels, dtype=float), weights
+        index = {label_key(label): k for k, label in enumerate(model["classes"])}
+        if model.get("scheme") == "multilabel":
+            if "class_weight" in self.config:
+                raise ValueError("class weights give each label a penalty of its own")
+            listed = [[index[label_key(label)] for label in text.split(",") if label] for text in labels]
+            return np.array([np.isin(range(len(index)), own) for own in listed], dtype=int), weights
+        y = np.array([index[label_key(label)] for label in labels])
         spec = self.config.get("class_weight", "")
-        if spec == "balanced":
-            return np.asarray(weights.sum() / len(index) / np.bincount(self.y, weights))
-        factors = np.ones(len(index))
-        for label, _, weight in (item.rpartition("=") for item in spec.split(",") if item):
+        factors = weights.sum() / len(index) / np.bincount(y, weights) if spec == "balanced" else np.ones(len(index))
+        for label, _, weight in (item.rpartition("=") for item in spec.split(",") if "=" in item):
             factors[index[label_key(label.strip())]] = float(weight)
+        return np.eye(len(index), dtype=int)[y] if "scheme" in model else y, weights * factors[y]
+
+    def read_factors(self) -> np.ndarray:
+        factors = np.ones(self.x.shape[1])
+        for column, (factor,) in read_table(self.config.get("penalty_factors"), len(factors)).items():
+            factors[column] = factor
+        spared = [int(item) for items in self.config.get("unpenalized", []) for item in items.split(",")]
+        factors[[column for column in spared if column < len(factors)]] = 0
         return factors
+
+    def read_limits(self) -> np.ndarray:
+        """The lower and the upper ones, for the weights of weights_of."""
+        limits = np.repeat([[-np.inf], [np.inf]], self.x.shape[1], axis=1)
+        for column, ends in read_table(self.config.get("limits"), self.x.shape[1]).items():
+            limits[:, column] = ends
+        limits = np.maximum(limits, 0) if self.config.get("nonnegative") else limits
+        return np.sort(self.sign * limits * self.units, axis=0)
 
     def weights_of(self, model: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
         sign = -1 if "positive_class" in model else 1
@@ -105,32 +117,7 @@ class Problem:
 
     def fit_arguments(self) -> str:
         x = "StandardScaler(with_mean=False).fit_transform(X)" if self.config["standardize"] else "X"
-        return f"{x}, y" + ("" if self.row_weights is None else ", sample_weight=row_weights * class_weights")
-
-    def baselines(self) -> list[Baseline]:
-        strength, intercept = self.l1 + self.l2, {"fit_intercept": self.config["intercept"]}
-        ratio = float(f"{self.l1 / strength:.12g}") if strength else 0.0
-        is_small = self.x.shape[1] <= 2000 and self.x.shape[0] * self.x.shape[1] <= 5e7
-        if self.config["loss"] == "squared":
-            if self.l1:
-                return [Baseline("ElasticNet", {"alpha": strength, "l1_ratio": ratio} | intercept)]
-            if not self.l2:
-                return [Baseline("LinearRegression", intercept, needs_dense=is_small)]
-            ridge = {"alpha": float(f"{self.l2 * self.total:.12g}")} | intercept
-            dense = ["cholesky", "svd"] if is_small else []
-            solvers = ["sparse_cg", "lsqr", "sag", *([] if self.config["intercept"] else ["saga"]), *dense]
-            return [Baseline("Ridge", ridge | {"solver": solver}, needs_dense=solver in dense) for solver in solvers]
-
-        settings = {
-            "C": float(f"{1 / (strength * self.total):.12g}") if strength else np.inf,
-            "l1_ratio": ratio,
-        } | intercept
-        smooth = ["lbfgs", "newton-cg", *(["newton-cholesky"] if is_small else []), "sag"]
-        found = [
-            Baseline("LogisticRegression", settings | {"solver": solver})
-            for solver in [*([] if self.l1 else smooth), "saga"]
-        ]
-        if strength and ratio in (0, 1) and self.y.max() == 1:
-            caveat = "penalises the intercept" if self.config["intercept"] else ""
-            found.append(Baseline("LogisticRegression", settings | {"solver": "liblinear"}, caveat))
-        return found
+        if "offsets" in self.config:
+            return f"{x}, y and sample_weight with the offsets folded in"
+        y = "y == label" if self.y.ndim == 2 else "y"
+        return f"{x}, {y}" + ("" if self.row_weights is None else ", sample_weight=row_weights * class_weights")

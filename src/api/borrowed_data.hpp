@@ -8,6 +8,9 @@ namespace sparsefit {
 /// columns of the matrix. Returns the values' range, and adds each column's entries to `counts`.
 ValueRange check_matrix(const SparseView& x, std::span<std::uint64_t> counts);
 
+/// Throws InputError unless there are none, or a finite one per row.
+void check_offsets(std::span<const double> offsets, std::size_t rows);
+
 /// Checks the examples, and describes them as a reader would. The matrix, labels and weights are not copied.
 Dataset borrow(const Examples& examples, bool has_classes);
 

@@ -7,6 +7,7 @@
 #include "api/borrowed_data.hpp"
 #include "api/trainer.hpp"
 #include "fit/plan/catalogue.hpp"
+#include "api/predictor.hpp"
 
 namespace sparsefit {
 namespace {
@@ -31,13 +32,17 @@ void check_options(const FitOptions& options) {
   require(adam.epochs > 0 && adam.batch_size > 0 && is_positive(adam.learning_rate) && is_positive(adam.epsilon),
           "Adam's epochs, batch_size, learning_rate and epsilon must be above 0");
   require(is_below_one(adam.beta1) && is_below_one(adam.beta2), "beta1 and beta2 must be from 0 to below 1");
-  if (!options.solver) return;
-  if (const std::string why = why_unsuitable(solver_kind(*options.solver), options, 1); !why.empty())
-    throw UsageError(why);
+  require(is_valid(options.loss), "power must be between 1 and 2, delta above 0, and quantile between 0 and 1");
+  for (const auto& entry : options.rules.factors) require(is_factor(entry.second), "penalty factors must be from 0 up");
+  for (const auto& [id, limits] : options.rules.limits)
+    require(limits.lower <= limits.upper && std::isfinite(limits.clamp(0)), "limits must have a finite number between them");
+  check_suitable(options.solver, Demands(options));
 }
 
 void check_model(const Model& model) {
-  if (model.outputs() == 0 || model.weights.size() != model.features.size() * model.outputs())
+  const bool is_whole = model.scheme == Scheme::single ? model.weights.size() == model.features.size() * model.outputs()
+                                                       : model.sparse_weights.size() == model.outputs();
+  if (model.outputs() == 0 || !is_whole)
     throw UsageError("the model is empty, or lacks a weight for some feature and output. Use one that fit() returned.");
 }
 
@@ -48,31 +53,34 @@ Fit fit(const Context& context, const Examples& examples, const FitOptions& opti
   if (context.cluster.size() > 1)
     throw UsageError("examples in memory cannot be shared among ranks. Use sparsefit-mpi.");
   if (start != nullptr) check_model(*start);
+if (options.rules.prior) check_model(*options.rules.prior);
   Fit result;
   context.threads.run([&] {
     const Dataset data = borrow(examples, traits_of(options.loss).is_classifier());
-    const Trainer trainer(context, data, options);
-    if (const std::string why = start == nullptr ? "" : trainer.why_no_start(*start); !why.empty())
+    const auto trainer = make_trainer(context, data, options);
+    if (const std::string why = start == nullptr ? "" : why_unlike(*start, trainer->shape()); !why.empty())
       throw InputError(why + ". Leave out the starting model.");
-    result = trainer.fit({start});
+    result = trainer->fit(options, {start});
   });
   return result;
 }
 
-void predict(const Context& context, const Model& model, const SparseView& x, std::span<double> out, Prediction kind) {
+void predict(const Context& context, const Model& model, const SparseView& x, std::span<double> out, Prediction kind, std::span<const double> offsets) {
   check_model(model);
   const std::size_t outputs = model.outputs();
   if (out.size() != x.rows * outputs)
     throw UsageError(fmt::format("the predictions need room for {} numbers, not {}.", x.rows * outputs, out.size()));
   check_matrix(x, {});
-  auto weights = Buffer<double>::zeros(x.columns * outputs);
-  for (std::size_t at = 0; at < model.features.size(); ++at) {
-    if (model.features[at] < x.columns)
-      std::copy_n(&model.weights[at * outputs], outputs, &weights[model.features[at] * outputs]);
+  check_offsets(offsets, x.rows);
+  if (model.has_offsets && offsets.size() != x.rows)
+    throw UsageError("the model was trained with offsets. Give one per row; zeros leave them out.");
+  Buffer<std::uint32_t> positions(x.columns, static_cast<std::uint32_t>(model.features.size()));
+  for (std::uint32_t at = 0; at < model.features.size(); ++at) {
+    if (model.features[at] < x.columns) positions[model.features[at]] = at;
   }
-  context.threads.run(
-      [&] { compute_margins(model, {x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, weights, out); });
-  if (kind == Prediction::expected) predict_in_place(model.loss, outputs, out);
+  context.threads.run([&] { Predictor(model, positions).margins({x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, out); });
+  add_offsets(offsets, out);
+  if (kind == Prediction::expected) model.predict_in_place(out);
 }
 
 }  // namespace sparsefit

@@ -18,6 +18,7 @@ struct Examples {
   SparseView x;
   std::span<const double> labels;        ///< the values to predict, or any numbers as classes
   std::span<const double> weights = {};  ///< empty when all are 1
+ std::span<const double> offsets = {};  ///< added to the margins; empty when all are 0
 };
 
 struct Fit : FitSummary {
@@ -32,8 +33,9 @@ enum class Prediction : std::uint8_t {
   expected,  ///< the value; or the probability of the positive class, or of each of more than two
 };
 
-/// Fills `out` with rows × model.outputs() numbers. Features that the model lacks count as 0.
+/// Fills `out` with rows × model.outputs() numbers. Features that the model lacks count as 0. A model that was trained
+/// with offsets needs one per row.
 void predict(const Context& context, const Model& model, const SparseView& x, std::span<double> out,
-             Prediction kind = Prediction::expected);
+             Prediction kind = Prediction::expected, std::span<const double> offsets = {});
 
 }  // namespace sparsefit

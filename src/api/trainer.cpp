@@ -2,42 +2,49 @@
 
 #include <fmt/format.h>
 
-#include "backend/cpu/products/matrix_products.hpp"
+#include "api/label_trainer.hpp"
+#include "api/single_trainer.hpp"
 #include "base/text.hpp"
-#include "fit/plan/survey.hpp"
 
 namespace sparsefit {
+namespace {
 
-Trainer::Trainer(const Context& context, const Dataset& data, FitOptions options)
-    : options_(std::move(options)), problem_(context, data, options_) {}
-
-std::string Trainer::why_no_start(const Model& model) const {
-  const auto& classes = problem_.targets().classes;
-  if (std::ranges::equal(model.classes, classes, same_label)) return {};
-  const auto describe = [](const auto& labels) {
-    return labels.empty() ? "regression" : "the classes " + listed(labels);
-  };
-  return fmt::format("the model is for {}, but this fit is for {}", describe(model.classes), describe(classes));
+std::string describe(const Model& model) {
+  if (model.scheme == Scheme::multilabel) return "multilabel data";
+  if (!model.is_classifier()) return traits_of(model.loss).has_log_link ? "regression with a log link" : "regression";
+  return fmt::format("the classes {}{}", listed(model.classes),
+                     model.scheme == Scheme::single ? "" : ", each against the rest");
 }
 
-Fit Trainer::fit(const FitHooks& hooks) const {
-  const Buffer<double> start = hooks.start == nullptr ? Buffer<double>() : problem_.weights_of(*hooks.start);
-  FitRequest request{problem_, options_, clock_, start, {}, hooks.higher_score_is_better, hooks.checkpoints};
-  if (hooks.score)
-    request.score = [&](std::span<const double> weights) { return hooks.score(problem_.model_of(weights)); };
-  FitResult result = run_plan(request, survey_and_plan(problem_, options_));
-  problem_.data().check_source();
-  Model model = problem_.model_of(result.weights);
-  return {std::move(static_cast<FitSummary&>(result)), std::move(model)};
+Model shape_of(const Dataset& data, const FitOptions& options) {
+  Model shape;
+  shape.loss = options.loss;
+  const LossTraits loss = traits_of(options.loss);
+  if (!loss.is_classifier()) return shape;
+  for (const Label& label : data.label_set.distinct) shape.classes.push_back(label.spelling);
+  const bool splits = options.multiclass == Multiclass::one_against_rest ||
+                      (options.multiclass == Multiclass::automatic && !loss.gives_probabilities);
+  if (splits && shape.classes.size() > 2) shape.scheme = Scheme::one_against_rest;
+  if (data.is_multilabel()) shape.scheme = Scheme::multilabel;
+  return shape;
 }
 
-void compute_margins(const Model& model, const SparseView& x, std::span<const double> weights, std::span<double> out) {
-  cpu::multiply({.matrix = x,
-                 .table = weights.data(),
-                 .width = model.outputs(),
-                 .out = out.data(),
-                 .bias = model.intercept.data(),
-                 .compensated = model.outputs() == 1});
+}  // namespace
+
+std::string why_unlike(const Model& model, const Model& shape) {
+  const bool is_alike = model.scheme == shape.scheme &&
+                        traits_of(model.loss).has_log_link == traits_of(shape.loss).has_log_link &&
+                        (model.scheme == Scheme::multilabel || std::ranges::equal(model.classes, shape.classes, same_label));
+  return is_alike ? "" : fmt::format("the model is for {}, but this fit is for {}", describe(model), describe(shape));
+}
+
+std::unique_ptr<Trainer> make_trainer(const Context& context, const Dataset& data, const FitOptions& options,
+                                      const HeldOut& held_out) {
+  const Model shape = shape_of(data, options);
+  if (const std::string why = options.rules.prior ? why_unlike(*options.rules.prior, shape) : ""; !why.empty())
+    throw InputError(fmt::format("--prior: {}. Use the same classes and loss, or leave it out.", why));
+  if (shape.scheme == Scheme::single) return std::make_unique<SingleTrainer>(context, data, options, held_out);
+  return make_label_trainer(context, data, options, held_out);
 }
 
 }  // namespace sparsefit

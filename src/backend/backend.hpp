@@ -26,6 +26,8 @@ struct TrainingRows {
   bool compensated_products = false;     ///< both matrix products carry their rounding errors
   Cluster* cluster = &Cluster::alone();  ///< the ranks that hold the other rows
   MatrixCopies* copies = nullptr;        ///< of the matrix, if the CPU may use any
+  /// A margin is x·w + b minus this: the label for a quadratic loss, and otherwise minus the offset. Empty for zeros.
+  std::span<const double> origins = {};
 
   [[nodiscard]] LossTraits traits() const { return traits_of(loss); }
   /// Weights are (columns + 1) × outputs; the last row holds the intercepts.

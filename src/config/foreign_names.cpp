@@ -35,7 +35,11 @@ constexpr std::array kAdvice{
     Advice{"lasso", "Use --loss squared with --l1."},
     Advice{"ridge mse linear", "Use --loss squared."},
     Advice{"softmax multinomial", "The logistic loss is softmax when there are more than two classes."},
-    Advice{"hinge squared_hinge svm", "There are no SVM losses."},
+    Advice{"svm svc squared_hinge", "Use --loss squared-hinge, which is LIBLINEAR's default, or --loss hinge."},
+ Advice{"offset exposure base_margin", "Use --offsets FILE, with the log of each row's exposure."},
+ Advice{"positive lower_limits upper_limits lower_bounds upper_bounds", "Use --nonnegative, or --limits FILE."},
+ Advice{"family", "Use --loss."},
+ Advice{"pinball mae lad", "Use --loss quantile."},
     Advice{"saga sag liblinear", "Leave the solver out, and a fast one is chosen."},
 };
 

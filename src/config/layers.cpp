@@ -88,7 +88,7 @@ Json settings_to_json(const Settings& settings, Kept level) {
         settings.penalty().is_direct() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
     if (option.kept < level || other_spelling || !option.is_used_by(settings.solver)) continue;
     const Json value = value_of(option, settings);
-    if (value.is_null()) continue;
+    if (value.is_null() || (option.is_implied && value == value_of(option, {}))) continue;
     config[std::string(option.key)] =
         option.is_path() ? map_paths(value, [](const fs::path& path) { return fs::absolute(path); }) : value;
   }

@@ -76,8 +76,8 @@ bool take(const OptionSpec& option, const Json& value, std::vector<Item>& target
 
 std::string describe_values(const OptionSpec& option) {
   if (option.is_switch()) return "true or false";
-  if (option.takes_commas()) {
-    return fmt::format("a list, with commas, of {}", option.choices.empty()
+  if (option.takes_names()) return "a list, with commas, of ids or names";
+if (option.takes_commas()) { return fmt::format("a list, with commas, of {}", option.choices.empty()
                                                          ? "numbers " + option.range.describe()
                                                          : fmt::format("{}", fmt::join(option.choices, ", ")));
   }
@@ -111,7 +111,7 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
   std::string hint;
   if (value.is_string() && !option.choices.empty() && !option.is_list()) {
     hint = advice_on_unknown(text, option.choices);
-  } else if (option.group == "Objective" && !option.is_switch() && text.find(',') != std::string::npos) {
+  } else if (option.group == "Objective" && !option.is_switch() && !option.is_list() && text.find(',') != std::string::npos) {
     hint = " To try several, use sparsefit cv with --values, or a grid.";
   } else if (value.is_string() &&
              (option.is_switch() ? text == "true" || text == "false" : !is_text(option) && parse_number(text)) &&
@@ -127,7 +127,7 @@ Json value_from_text(const OptionSpec& option, const std::vector<std::string>& t
   if (option.takes_commas()) {
     Json items = Json::array();
     for (const std::string& item : split(fmt::format("{}", fmt::join(texts, ",")), ',')) {
-      const double number = option.choices.empty() ? parse_number(item).value_or(NAN) : NAN;
+      const double number = option.choices.empty() && !option.takes_names() ? parse_number(item).value_or(NAN) : NAN;
       items.push_back(std::isfinite(number) ? Json(number) : Json(item));
     }
     return items;

@@ -1,6 +1,7 @@
 #include "config/setting_checks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -11,6 +12,7 @@
 #include "config/class_weights.hpp"
 #include "config/option_table.hpp"
 #include "runtime/memory_limit.hpp"
+#include "config/option_values.hpp"
 
 namespace sparsefit {
 namespace {
@@ -39,21 +41,47 @@ void check_outputs_differ(const Settings& settings) {
   if (settings.checkpoint == "-") throw UsageError("a checkpoint cannot go to standard output. Name a file.");
 }
 
+void check_objective(const Settings& settings) {
+  const LossTraits loss = traits_of(*loss_named(settings.loss));
+  for (const auto& [flag, is_given] : {std::pair("--class-weight", settings.given.contains("class_weight")),
+                                       {"--positive-class", settings.given.contains("positive_class")},
+                                       {"--multiclass", settings.multiclass != "auto"},
+                                       {"--multilabel", settings.multilabel}}) {
+    if (is_given && !loss.is_classifier())
+      throw UsageError(fmt::format("{} needs classes, but the loss is {}. Leave it out.", flag, loss.name));
+  }
+  for (const Loss& other : registered_losses()) {
+    const std::string_view key = traits_of(other).parameter;
+    if (key == loss.parameter || !settings.given.contains(key)) continue;
+    throw UsageError(fmt::format("--{} shapes the {} loss, but the loss is {}. Pass --loss {}, or leave it out.", key,
+                                 traits_of(other).name, loss.name, traits_of(other).name));
+  }
+  if (settings.multiclass == "softmax" && (settings.multilabel || !loss.gives_probabilities))
+    throw UsageError("--multiclass softmax needs the logistic loss and one label per row. Use --multiclass ovr.");
+  if (settings.multilabel && !settings.positive_class.empty())
+    throw UsageError("--positive-class and --multilabel contradict each other. Keep one.");
+  const std::vector<std::string_view> metrics = settings.metrics();
+  if (settings.metric == "auto" || std::ranges::count(metrics, settings.metric) > 0) return;
+  throw UsageError(fmt::format("--metric {} does not suit {}. Use {} or {}.", settings.metric,
+                               settings.multilabel ? "multilabel data" : fmt::format("the {} loss", loss.name),
+                               fmt::join(metrics.begin(), metrics.end() - 1, ", "), metrics.back()));
+}
+
+void check_offsets(const Settings& settings) {
+  if (settings.no_offsets && !settings.offsets.empty())
+    throw UsageError("--offsets and --no-offsets contradict each other. Keep one.");
+  if (!settings.validation_offsets.empty() && settings.validation.empty())
+    throw UsageError("--validation-offsets needs --validation. Pass that too, or leave it out.");
+  if (!settings.offsets.empty() && !settings.validation.empty() && settings.validation_offsets.empty())
+    throw UsageError("with --offsets, the validation data needs offsets too. Pass --validation-offsets FILE.");
+}
+
 }  // namespace
 
 void check_settings(const Settings& settings, std::span<const std::string> operands) {
   if (settings.class_weight != "balanced") parse_class_weights(settings.class_weight);
-  for (const char* key : {"class_weight", "positive_class"}) {
-    if (settings.is_regression() && settings.given.contains(key)) {
-      throw UsageError(
-          fmt::format("{} needs classes, but the loss is {}. Leave it out.", find_option(key)->flag(), settings.loss));
-    }
-  }
-  const std::string& metric = settings.metric;
-  if (metric != "auto" && settings.is_regression() != (metric == "rmse" || metric == "mae" || metric == "r2")) {
-    throw UsageError(fmt::format("--metric {} does not suit the {} loss. Use {}.", metric, settings.loss,
-                                 settings.is_regression() ? "rmse, mae or r2" : "log_loss, accuracy or auc"));
-  }
+  check_objective(settings);
+  check_offsets(settings);
   if (settings.weighted && settings.unlabeled) {
     throw UsageError("--weighted and --unlabeled contradict each other. Keep the one that describes the rows.");
   }
@@ -64,9 +92,11 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
   check_outputs_differ(settings);
   memory_limit(settings.memory);
   if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
-  const auto pipes = std::ranges::count(settings.data.empty() ? operands : settings.data, "-") +
-                     std::ranges::count(settings.validation, "-") + (settings.row_weights == "-" ? 1 : 0) +
-                     (settings.config == "-" ? 1 : 0) + (settings.init == "-" ? 1 : 0);
+  auto pipes = settings.data.empty() ? std::ranges::count(operands, "-") : 0;
+  for (const OptionSpec& option : option_table()) {
+    const bool is_input = option.is_path() && option.key != "output" && option.key != "report" && option.key != "write_folds";
+    for (const Json& path : is_input ? value_of(option, settings) : Json()) pipes += path == "-" ? 1 : 0;
+  }
   if (pipes > 1) throw UsageError("standard input (-) can be read only once. Put the other data in a file.");
 }
 

@@ -5,10 +5,25 @@
 
 namespace sparsefit {
 
+std::vector<std::string_view> Settings::metrics() const {
+  const LossTraits traits = traits_of(*loss_named(loss));
+  if (multilabel) return {"micro_f1", "macro_f1", "precision_at_1", "loss"};
+  if (traits.gives_probabilities) return {"log_loss", "accuracy", "auc"};
+  if (traits.is_classifier()) return {"accuracy", "auc", "loss"};
+  if (traits.has_log_link) return {"deviance", "d2", "rmse", "mae", "r2"};
+  if (traits.is_quadratic) return {"rmse", "mae", "r2"};
+  return {"loss", "rmse", "mae", "r2"};
+}
+
 FitOptions fit_options(const Settings& settings) {
   FitOptions options;
   options.loss = *loss_named(settings.loss);
-  options.doubts_classes = !settings.given.contains("loss");
+  for (const std::optional<double>& parameter : {settings.power, settings.delta, settings.quantile}) {
+ if (parameter) options.loss = with_parameter(options.loss, *parameter);
+ }
+ if (settings.multiclass != "auto") options.multiclass = settings.multiclass == "ovr" ? Multiclass::one_against_rest : Multiclass::softmax;
+ options.rules.nonnegative = settings.nonnegative;
+ options.doubts_classes = !settings.given.contains("loss");
   options.penalty = settings.penalty();
   options.intercept = settings.intercept;
   options.standardize = settings.standardize;

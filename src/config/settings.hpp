@@ -21,14 +21,27 @@ struct Settings {
   std::string row_weights;
   std::string class_weight;
   std::string positive_class;
+bool multilabel = false;
+std::string offsets;
+std::string validation_offsets;
+bool no_offsets = false;
 
   std::string loss = "logistic";
-  double c = PenaltyOptions().c;
+  std::optional<double> power;
+std::optional<double> delta;
+std::optional<double> quantile;
+std::string multiclass = "auto";
+double c = PenaltyOptions().c;
   double l1_ratio = PenaltyOptions().l1_ratio;
   std::optional<double> l1;
   std::optional<double> l2;
   bool intercept = FitOptions().intercept;
   bool standardize = FitOptions().standardize;
+std::string penalty_factors;
+std::vector<std::string> unpenalized;
+std::string limits;
+bool nonnegative = false;
+std::string prior;
 
   std::string solver = "auto";
   double tol = FitOptions().tol;
@@ -84,13 +97,13 @@ struct Settings {
   std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
 
   [[nodiscard]] bool is_regression() const { return !traits_of(*loss_named(loss)).is_classifier(); }
-  [[nodiscard]] std::string chosen_metric() const {
-    return metric != "auto" ? metric : (is_regression() ? "rmse" : "log_loss");
-  }
-  [[nodiscard]] PenaltyOptions penalty() const { return {c, l1_ratio, l1, l2}; }
+  /// Those that the loss has, with the default first.
+[[nodiscard]] std::vector<std::string_view> metrics() const;
+[[nodiscard]] std::string chosen_metric() const { return metric != "auto" ? metric : std::string(metrics()[0]); }
+[[nodiscard]] PenaltyOptions penalty() const { return {c, l1_ratio, l1, l2}; }
 };
 
-/// The settings must have passed check_settings.
+/// The settings must have passed check_settings. The rules that files hold are left out; see TrainingData.
 FitOptions fit_options(const Settings& settings);
 
 }  // namespace sparsefit

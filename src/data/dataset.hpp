@@ -36,6 +36,9 @@ struct LabelSet {
   std::vector<Label> distinct;  ///< ascending; byte order for words
   /// The first two spellings, such as 011 and 11, that may be different codes but became one label.
   std::optional<std::pair<Label, Label>> merged = {};
+  /// Where the first negative label and the first zero are, if that is known. Some losses refuse them.
+  std::string negative_place = {};
+  std::string zero_place = {};
 
   /// The place in `distinct` of a row's label.
   [[nodiscard]] std::size_t index_of(double value) const {
@@ -59,6 +62,10 @@ struct FeatureSet {
   std::span<const std::uint64_t> counts;         ///< per column, the rows that hold it
   std::span<const std::uint32_t> columns_by_id;  ///< the columns in ascending order of id
 
+  [[nodiscard]] std::optional<std::uint32_t> column_of(std::uint64_t id) const {
+    const auto found = std::ranges::lower_bound(columns_by_id, id, {}, [&](std::uint32_t column) { return ids[column]; });
+    return found != columns_by_id.end() && ids[*found] == id ? std::optional(*found) : std::nullopt;
+  }
   [[nodiscard]] IdRange id_range() const {
     return ids.empty() ? IdRange{} : IdRange{ids[columns_by_id.front()], ids[columns_by_id.back()]};
   }
@@ -85,8 +92,12 @@ struct Dataset {
   FeatureSet features;
   ValueRange range;  ///< of the non-zeros
   std::span<const double> labels;
+  /// For multilabel data, row i has the labels label_starts[i] .. label_starts[i + 1]. Otherwise empty.
+  std::span<const std::uint64_t> label_starts;
   LabelSet label_set;
   std::span<const double> weights;  ///< empty when all are 1
+  std::span<const double> offsets;  ///< added to the margins; empty when all are 0
+  bool has_offsets = false;         ///< also on a rank that holds no rows
 
   // Over all ranks, when the rows above are one rank's share. Features, labels and range always cover all.
   std::uint64_t first_row = 0;
@@ -94,6 +105,12 @@ struct Dataset {
   std::uint64_t total_nonzeros = 0;
 
   [[nodiscard]] bool has_only_ones() const { return range.lowest == 1 && range.highest == 1; }
+  [[nodiscard]] bool is_multilabel() const { return !label_starts.empty(); }
+  [[nodiscard]] std::span<const double> labels_of(std::size_t row) const {
+    return is_multilabel() ? labels.subspan(label_starts[row], label_starts[row + 1] - label_starts[row])
+                           : labels.subspan(row, 1);
+  }
+  [[nodiscard]] double offset(std::size_t row) const { return offsets.empty() ? 0 : offsets[row]; }
   [[nodiscard]] double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
 };
 

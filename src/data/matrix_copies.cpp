@@ -25,6 +25,7 @@ bool MatrixCopies::suits_dense() const {
 }
 
 const double* MatrixCopies::dense() {
+  const std::scoped_lock lock(making_);
   if (has_dense()) return dense_.data();
   const std::size_t stride = dense_stride();
   dense_.resize(divide_up(matrix_.rows, kDenseRowMultiple) * kDenseRowMultiple * stride);
@@ -46,6 +47,7 @@ bool MatrixCopies::has_room_to_transpose() const {
 }
 
 SparseView MatrixCopies::transposed() {
+  const std::scoped_lock lock(making_);
   if (!transposed_) transposed_ = transpose(matrix_);
   return transposed_->view();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <mutex>
 
 #include "data/sparse_matrix.hpp"
 
@@ -10,7 +11,7 @@ namespace sparsefit {
 constexpr std::size_t kDenseRowMultiple = 4;
 constexpr std::size_t kDenseColumnMultiple = 16;
 
-/// Other layouts of a matrix, each made on first use. One fit at a time may use them.
+/// Other layouts of a matrix, each made on first use. Fits that share them must each have a ThreadPool of their own.
 class MatrixCopies {
  public:
   /// The optional copies may take `spare_bytes`.
@@ -32,6 +33,7 @@ class MatrixCopies {
  private:
   SparseView matrix_;
   double spare_bytes_;
+  std::mutex making_;
   Buffer<double> dense_;
   std::optional<SparseMatrix> transposed_;
 };

@@ -7,26 +7,55 @@
 namespace sparsefit {
 
 std::size_t Model::nonzero_weights() const {
-  return weights.size() - static_cast<std::size_t>(std::ranges::count(weights, 0.0));
+  std::size_t count = weights.size() - static_cast<std::size_t>(std::ranges::count(weights, 0.0));
+  for (const SparseWeights& output : sparse_weights) count += output.values.size();
+  return count;
+}
+
+double Model::weight(std::uint64_t id, std::size_t output) const {
+  const auto position = static_cast<std::size_t>(std::ranges::lower_bound(features, id) - features.begin());
+  if (position == features.size() || features[position] != id) return 0;
+  if (scheme == Scheme::single) return weights[position * outputs() + output];
+  const auto& [positions, values] = sparse_weights[output];
+  const std::uint32_t* found = std::ranges::lower_bound(positions, position);
+  return found != positions.end() && *found == position ? values.begin()[found - positions.begin()] : 0;
 }
 
 double Model::margin_at(double threshold) const {
-  if (classes.size() != 2) throw UsageError("--threshold needs a model of two classes. Leave it out.");
+  if (!has_two_classes() && scheme != Scheme::multilabel)
+    throw UsageError("--threshold needs a model of two classes, or a multilabel one. Leave it out.");
+  if (!traits_of(loss).gives_probabilities)
+    throw UsageError("--threshold is a probability, which the hinge losses do not give. Use --type margin.");
   return std::log(threshold) - std::log1p(-threshold);
+}
+
+Buffer<std::uint32_t> Model::positions_for(const FeatureSet& columns) const {
+  Buffer<std::uint32_t> positions(columns.ids.size(), static_cast<std::uint32_t>(features.size()));
+  std::uint32_t position = 0;
+  for (const std::uint32_t column : columns.columns_by_id) {
+    while (position < features.size() && features[position] < columns.ids[column]) ++position;
+    if (position == features.size()) break;
+    if (features[position] == columns.ids[column]) positions[column] = position;
+  }
+  return positions;
 }
 
 Buffer<double> Model::weights_for(const FeatureSet& columns) const {
   const std::size_t width = outputs();
-  auto aligned = Buffer<double>::zeros(columns.ids.size() * width);
-  std::size_t position = 0;
-  for (const std::uint32_t column : columns.columns_by_id) {
-    while (position < features.size() && features[position] < columns.ids[column]) ++position;
-    if (position == features.size()) break;
-    if (features[position] == columns.ids[column]) {
-      std::copy_n(&weights[position * width], width, &aligned[column * width]);
-    }
+  const Buffer<std::uint32_t> positions = positions_for(columns);
+  auto aligned = Buffer<double>::zeros(positions.size() * width);
+  for (std::size_t column = 0; column < positions.size(); ++column) {
+    if (positions[column] < features.size())
+      std::copy_n(&weights[positions[column] * width], width, &aligned[column * width]);
   }
   return aligned;
+}
+
+void Model::predict_in_place(std::span<double> margins) const {
+  if (scheme != Scheme::one_against_rest || !traits_of(loss).gives_probabilities)
+    return sparsefit::predict_in_place(loss, scheme == Scheme::single ? outputs() : 1, margins);
+  for (double& margin : margins) margin = -softplus(-margin);
+  sparsefit::predict_in_place(Softmax(), outputs(), margins);
 }
 
 }  // namespace sparsefit

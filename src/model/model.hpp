@@ -3,12 +3,30 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <array>
 
 #include "data/dataset.hpp"
 #include "runtime/buffer.hpp"
 #include "spec/loss/loss.hpp"
 
 namespace sparsefit {
+
+/// How a model's outputs make a prediction.
+enum class Scheme : std::uint8_t {
+  single,            ///< one fit: regression, two classes or softmax
+  one_against_rest,  ///< a fit per class, of which the best wins
+  multilabel,        ///< a fit per label, each of which decides alone
+};
+
+constexpr std::string_view name_of(Scheme scheme) {
+  return std::array{"single", "ovr", "multilabel"}.at(static_cast<std::size_t>(scheme));
+}
+
+/// The non-zero weights of one output.
+struct SparseWeights {
+  Buffer<std::uint32_t> positions;  ///< in Model::features, ascending
+  Buffer<double> values;
+};
 
 /// A trained model in the user's terms: feature ids and labels as the data wrote them.
 struct Model {
@@ -17,19 +35,42 @@ struct Model {
   std::size_t positive_class = 1;    ///< of two classes, the one that a positive margin predicts
   std::vector<double> intercept;     ///< one per output
   Buffer<std::uint64_t> features;    ///< ascending
-  Buffer<double> weights;            ///< features × outputs
+  Buffer<double> weights;            ///< features × outputs, for Scheme::single
   IdRange trained_ids;               ///< of the training data; for a file that does not say, of `features`
   std::string training = "{}";       ///< a JSON object that says how the model was made
+  Scheme scheme = Scheme::single;
+  std::vector<SparseWeights> sparse_weights;  ///< per output, for the other schemes
+  bool has_offsets = false;                   ///< it was trained with offsets, so it needs them to predict
+  Buffer<double> null_weights;  ///< per feature, those of the null model that d2 compares with; empty if all are 0
 
   [[nodiscard]] std::size_t outputs() const { return intercept.size(); }
   [[nodiscard]] bool is_classifier() const { return !classes.empty(); }
+  [[nodiscard]] bool has_two_classes() const { return scheme == Scheme::single && classes.size() == 2; }
   [[nodiscard]] std::size_t nonzero_weights() const;
+/// 0 for a feature that the model lacks.
+[[nodiscard]] double weight(std::uint64_t id, std::size_t output = 0) const;
 
-  /// The margin above which --threshold predicts the positive class. Throws UsageError unless there are two classes.
+  /// Calls visit(position in `features`, output, weight) for each weight that is not zero.
+  template <class Visit>
+  void for_each_weight(const Visit& visit) const {
+    for (std::size_t at = 0; at < weights.size(); ++at) {
+      if (weights[at] != 0) visit(at / outputs(), at % outputs(), weights[at]);
+    }
+    for (std::size_t k = 0; k < sparse_weights.size(); ++k) {
+      const auto& [positions, values] = sparse_weights[k];
+      for (std::size_t at = 0; at < values.size(); ++at) visit(std::size_t{positions[at]}, k, values[at]);
+    }
+  }
+
+  /// The margin above which --threshold predicts the positive class or a label. Throws UsageError if it cannot.
   [[nodiscard]] double margin_at(double threshold) const;
 
-  /// The weights as columns × outputs for other data. Features that the model lacks get 0.
+  /// The weights of a single fit as columns × outputs for other data. Features that the model lacks get 0.
   [[nodiscard]] Buffer<double> weights_for(const FeatureSet& columns) const;
+  /// Per column of other data, its position in `features`, or their number.
+  [[nodiscard]] Buffer<std::uint32_t> positions_for(const FeatureSet& columns) const;
+  /// Replaces rows × outputs margins by what they predict. Probabilities of classes add up to 1.
+  void predict_in_place(std::span<double> margins) const;
 };
 
 }  // namespace sparsefit

@@ -7,10 +7,10 @@
 
 namespace sparsefit {
 
-TargetLookup::TargetLookup(const Model& model) : classes_(model.classes) {
+TargetLookup::TargetLookup(const Model& model) : classes_(model.classes), loss_(traits_of(model.loss)) {
   for (std::size_t k = 0; k < classes_.size(); ++k) {
     const double sign = k == model.positive_class ? 1 : -1;
-    const double target = classes_.size() == 2 ? sign : static_cast<double>(k);
+    const double target = model.has_two_classes() ? sign : static_cast<double>(k);
     if (const auto number = parse_number(classes_[k])) {
       by_number_[*number] = target;
     } else {
@@ -20,7 +20,7 @@ TargetLookup::TargetLookup(const Model& model) : classes_(model.classes) {
 }
 
 std::optional<double> TargetLookup::find(std::string_view spelling, std::optional<double> number) const {
-  if (classes_.empty()) return number;
+  if (classes_.empty()) return number && loss_.accepts(*number) ? number : std::nullopt;
   if (number) {
     const auto found = by_number_.find(*number);
     return found == by_number_.end() ? std::nullopt : std::optional(found->second);
@@ -29,10 +29,16 @@ std::optional<double> TargetLookup::find(std::string_view spelling, std::optiona
   return found == by_word_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::size_t TargetLookup::find_or_add(std::string_view spelling, std::optional<double> number) {
+  const auto next = static_cast<double>(by_number_.size() + by_word_.size());
+  return static_cast<std::size_t>(number ? by_number_.try_emplace(*number, next).first->second
+                                         : by_word_.try_emplace(std::string(spelling), next).first->second);
+}
+
 void TargetLookup::refuse(std::string_view spelling, std::string_view place) const {
   if (classes_.empty()) {
-    throw InputError(fmt::format("{}:1: {}: a regression model needs numbers as labels. Check the model and the data.",
-                                 place, quote(spelling)));
+    throw InputError(fmt::format("{}:1: {}: a {} model needs {} as labels. Check the model and the data.", place,
+                                 quote(spelling), loss_.has_log_link ? loss_.name : "regression", loss_.label_range()));
   }
   throw InputError(fmt::format("{}:1: {}: the model does not know this label. Use the training labels: {}.", place,
                                quote(spelling), listed(classes_)));

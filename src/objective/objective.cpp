@@ -16,6 +16,13 @@ Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& ba
   l2_ = backend.adopt(std::move(host.l2));
   coordinates_ = {problem.features(), problem.outputs(), scale_.data(), centre_.data(),
                   l1_.data(),         l2_.data(),        penalty.shape};
+  if (penalty.has_limits) {
+    coordinates_.lower = (lower_ = backend.adopt(std::move(host.lower))).data();
+    coordinates_.upper = (upper_ = backend.adopt(std::move(host.upper))).data();
+  }
+  coordinates_.negligible_l1 = host.negligible_l1;
+  coordinates_.negligible_l2 = host.negligible_l2;
+  free_features_ = host.free_features;
   product_ = parameter_vector();
   offsets_ = backend.adopt(Buffer<double>::zeros(problem.outputs()));
 }
@@ -63,6 +70,7 @@ void Objective::start_at_intercepts(Point& point, std::span<const double> interc
   backend_.assign(point.weights, {});
   backend_.upload(intercepts, Span(point.weights).last(intercepts.size()));
   adopt_weights(point);
+  if (problem_.rules().excludes_zero()) return evaluate(point);
   backend_.run(NullMargins{rows(), Span(point.weights).last(intercepts.size()).data(), point.margins.data()});
   evaluate_margins(point);
 }
@@ -108,15 +116,23 @@ void Objective::pull_back(ConstSpan row_values, ConstSpan parameters, double l2_
   backend_.run(ScaleGradient{{coordinates_}, product_.data(), parameters.data(), l2_share, out.data()});
 }
 
-void Objective::hessian_product(ConstSpan derivative, ConstSpan direction, Span change, Span out) {
+ConstSpan Objective::curvature(ConstSpan margins, ConstSpan derivative) {
+  if (problem_.outputs() > 1) return derivative;
+  if (rows().traits().is_quadratic) return {rows().weights, margins.size()};
+  if (curvature_.size() != margins.size()) curvature_ = margin_vector();
+  backend_.run(RowCurvature{{rows()}, margins.data(), derivative.data(), false, curvature_.data()});
+  return curvature_;
+}
+
+void Objective::hessian_product(ConstSpan curvature, ConstSpan direction, Span change, Span out) {
   margin_change(direction, change);
-  backend_.run(ApplyCurvature{{rows()}, derivative.data(), change.data(), problem_.outputs(), change.data()});
+  backend_.run(ApplyCurvature{{rows()}, curvature.data(), change.data(), problem_.outputs(), change.data()});
   pull_back(change, direction, 1, out);
 }
 
-void Objective::curvature_sums(ConstSpan derivative, Span change, Span sums, Span squared_sums) {
+void Objective::curvature_sums(ConstSpan curvature, Span change, Span sums, Span squared_sums) {
   check_time();
-  backend_.run(CurvatureDiagonal{rows(), derivative.data(), change.data()});
+  backend_.run(CurvatureDiagonal{rows(), curvature.data(), change.data()});
   backend_.backward(change, sums);
   sum_over_ranks(sums);
   passes_ += 0.5;
@@ -127,8 +143,8 @@ void Objective::curvature_sums(ConstSpan derivative, Span change, Span sums, Spa
   passes_ += 0.5;
 }
 
-void Objective::inverse_diagonal(ConstSpan derivative, Span change, Span out) {
-  curvature_sums(derivative, change, product_, out);
+void Objective::inverse_diagonal(ConstSpan curvature, Span change, Span out) {
+  curvature_sums(curvature, change, product_, out);
   backend_.run(InvertDiagonal{{coordinates_}, product_.data(), out.data(), curvature_share_, out.data()});
 }
 

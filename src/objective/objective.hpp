@@ -30,6 +30,11 @@ struct Point {
   [[nodiscard]] double value() const { return loss + l1 + l2; }
 };
 
+/// Without any penalty or limit, the squared and the logistic losses stop on an estimate, which costs them no pass.
+inline bool is_certifiable(const LossTraits& loss, const Penalty& penalty) {
+  return !penalty.is_none() || penalty.has_limits || (!loss.is_quadratic && !loss.gives_probabilities);
+}
+
 /// Loss, penalty, intercept and scaling over a back end. Solvers see nothing else of the data or the device.
 class Objective {
  public:
@@ -54,6 +59,9 @@ class Objective {
   /// What the element-wise operations start with.
   [[nodiscard]] const CoordinateFacts& coordinates() const { return coordinates_; }
   [[nodiscard]] double column_norm() const { return column_norm_; }
+  /// See Coordinates.
+  [[nodiscard]] std::size_t free_features() const { return free_features_; }
+  [[nodiscard]] bool is_certifiable() const { return sparsefit::is_certifiable(problem_.rows().traits(), penalty_); }
   [[nodiscard]] const SystemChoice& system() const;
   [[nodiscard]] RowFacts rows() const { return backend_.row_facts(); }
 
@@ -80,12 +88,15 @@ class Objective {
   void margin_change(ConstSpan direction, Span change);
   /// out = ∂/∂u of row_values · margins, plus `l2_share` of the L2 gradient at `parameters`.
   void pull_back(ConstSpan row_values, ConstSpan parameters, double l2_share, Span out);
-  /// out = Hessian · direction, at the point with this derivative. `change` is scratch for margins.
-  void hessian_product(ConstSpan derivative, ConstSpan direction, Span change, Span out);
-  /// With h the diagonal of the rows' curvatures there: sums = [X 1]ᵀ h, and the same with squared entries.
-  void curvature_sums(ConstSpan derivative, Span change, Span sums, Span squared_sums);
+  /// The rows' curvature (see RowCurvature), which stays valid until the next call.
+  ConstSpan curvature(ConstSpan margins, ConstSpan derivative);
+  ConstSpan curvature(const Point& point) { return curvature(point.margins, point.derivative); }
+  /// out = Hessian · direction, for rows with this curvature. `change` is scratch for margins.
+  void hessian_product(ConstSpan curvature, ConstSpan direction, Span change, Span out);
+  /// With h the diagonal of that curvature: sums = [X 1]ᵀ h, and the same with squared entries.
+  void curvature_sums(ConstSpan curvature, Span change, Span sums, Span squared_sums);
   /// out = the inverse of that Hessian's diagonal. On wide data, only a share of the loss's part counts.
-  void inverse_diagonal(ConstSpan derivative, Span change, Span out);
+  void inverse_diagonal(ConstSpan curvature, Span change, Span out);
 
   // Sums over the rows of all ranks. Nothing else in a solver or a gap needs to know of the cluster.
   LossSums loss(const LossRequest& request);
@@ -114,13 +125,15 @@ class Objective {
   Penalty penalty_;
   Backend& backend_;
   std::function<bool()> is_due_;
-  Vector scale_, centre_, l1_, l2_;
+  Vector scale_, centre_, l1_, l2_, lower_, upper_;
   CoordinateFacts coordinates_{};
+  std::size_t free_features_ = 0;
   double column_norm_ = 0;
   double curvature_share_ = 1;
   mutable std::optional<SystemChoice> system_;  ///< chosen on first use
   Vector product_;
   Vector offsets_;
+  Vector curvature_;  ///< made on first use
   Buffer<double> staging_;
   double passes_ = 0;
 };

@@ -15,6 +15,8 @@ constexpr double kMostGrowth = 1e3;
 constexpr int kTrialsPerBisection = 4;
 /// With no lower end yet, the step may be too long by orders of magnitude.
 constexpr double kRetreat = 8;
+/// On an exponential that has risen by this factor, Newton's method would creep back by 1 in the exponent per trial.
+constexpr double kRunawayValue = 100;
 /// The usual share of the predicted gain that a backtracking step must achieve.
 constexpr double kArmijoShare = 1e-4;
 /// A parabola through a very bad trial says little, so it may not shorten the step further than this.
@@ -45,7 +47,8 @@ double LineSearch::move(Point& point, ConstSpan direction, const Goal& goal) {
     return LossSums{loss + l2, sums.slope + along[1] + step * along[2], sums.curvature + along[2]};
   };
   // Newton's method on the slope, kept inside a bracket. Slopes stay informative after values drown in rounding.
-  const double ceiling = point.value() * (1 + kValueRounding);
+  const double ceiling = (point.loss + point.l2) * (1 + kValueRounding);
+  const bool is_exponential = objective_.rows().traits().has_log_link;
   double low = 0;
   double high = INFINITY;
   double step = goal.first_step;
@@ -59,7 +62,7 @@ double LineSearch::move(Point& point, ConstSpan direction, const Goal& goal) {
     const double newton = step - at.slope / at.curvature;
     if (std::isinf(high)) {
       step = newton < kMostGrowth * step ? newton : kMostGrowth * step;
-    } else if (newton > low && newton < high && trial % kTrialsPerBisection != kTrialsPerBisection - 1) {
+    } else if (newton > low && newton < high && (at.value < kRunawayValue * ceiling || !is_exponential) && trial % kTrialsPerBisection != kTrialsPerBisection - 1) {
       step = newton;
     } else {
       step = low > 0 ? std::sqrt(low * high) : high / kRetreat;

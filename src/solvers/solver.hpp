@@ -37,8 +37,8 @@ class Solver {
   virtual Progress step(double target) = 0;
   /// Leaves the best weights or parameters so far in the point, for solvers that work elsewhere.
   virtual void settle() {}
-  /// Margins that make a better dual point than the model's own, if the solver has any.
-  virtual ConstSpan dual_margins() { return {}; }
+  /// A better dual point than the model's own, if the solver has one.
+  virtual DualSource dual_point() { return {}; }
 
  protected:
   /// The progress of a step that ends with the point evaluated and differentiated.
@@ -56,5 +56,6 @@ std::unique_ptr<Solver> make_adam(const SolverContext& context);
 std::unique_ptr<Solver> make_newton(const SolverContext& context);
 std::unique_ptr<Solver> make_coordinate_descent(const SolverContext& context);
 std::unique_ptr<Solver> make_dual_coordinate_descent(const SolverContext& context);
+std::unique_ptr<Solver> make_interior_point(const SolverContext& context);
 
 }  // namespace sparsefit

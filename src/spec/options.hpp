@@ -6,14 +6,16 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <memory>
 
 #include "spec/loss/loss.hpp"
 #include "spec/penalty/penalty.hpp"
+#include "spec/interval.hpp"
 
 namespace sparsefit {
 
-enum class SolverId : std::uint8_t { gd, prox, lbfgs, adam, newton, cd, dual_cd };
-constexpr std::array<std::string_view, 7> kSolverNames{"gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd"};
+enum class SolverId : std::uint8_t { gd, prox, lbfgs, adam, newton, cd, dual_cd, interior };
+constexpr std::array<std::string_view, 8> kSolverNames{"gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd", "interior"};
 
 constexpr std::string_view name_of(SolverId solver) { return kSolverNames.at(static_cast<std::size_t>(solver)); }
 
@@ -37,11 +39,27 @@ struct PenaltyOptions {
   std::optional<double> l1 = {};
   std::optional<double> l2 = {};
   PenaltyShape shape = {};
+  bool holds_weights = false;  ///< see Penalty
 
   [[nodiscard]] bool is_direct() const { return l1 || l2; }
   [[nodiscard]] bool has_l1() const { return is_direct() ? l1.value_or(0) > 0 : l1_ratio > 0; }
   [[nodiscard]] bool has_l2() const { return is_direct() ? l2.value_or(0) > 0 : l1_ratio < 1; }
 };
+
+struct Model;
+
+/// What holds for single features, which are named by id. Of several entries for one feature, the last counts.
+struct FeatureRules {
+  std::vector<std::pair<std::uint64_t, double>> factors = {};  ///< of the penalty; the others have 1
+  std::vector<std::pair<std::uint64_t, Interval>> limits = {};
+  bool nonnegative = false;                 ///< for the features without limits of their own
+  std::shared_ptr<const Model> prior = {};  ///< the penalty acts on the distance from its weights
+
+  [[nodiscard]] bool has_limits() const { return nonnegative || !limits.empty(); }
+};
+
+/// How more than two classes are fitted. By default, by softmax if the loss has one.
+enum class Multiclass : std::uint8_t { automatic, softmax, one_against_rest };
 
 struct AdamOptions {
   std::int64_t epochs = 10;
@@ -60,6 +78,8 @@ struct AdamOptions {
 struct FitOptions {
   Loss loss = Logistic();  ///< becomes Softmax for more than two classes
   PenaltyOptions penalty = {};
+  FeatureRules rules = {};
+  Multiclass multiclass = Multiclass::automatic;
   bool intercept = true;
   bool standardize = false;
   bool doubts_classes = false;  ///< refuse classes that look like a regression target

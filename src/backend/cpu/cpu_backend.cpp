@@ -15,7 +15,8 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::string_view name() const override { return "cpu"; }
   [[nodiscard]] RowFacts row_facts() const override {
-    return {rows().matrix.rows, rows().outputs, rows().loss, rows().targets.data(), rows().weights.data()};
+    return {rows().matrix.rows, rows().outputs, rows().loss, rows().targets.data(), rows().weights.data(),
+ rows().origins.data()};
   }
 
   Vector allocate(std::size_t size) override { return adopt(Buffer<double>::in(rows().matrix.spill, size)); }
@@ -24,13 +25,12 @@ class CpuBackend final : public Backend {
   std::span<const double> on_host(ConstSpan values, Buffer<double>& /*staging*/) override { return values; }
 
   void forward(ConstSpan weights, Product product, Span out) override {
-    const bool residual = product == Product::margins && rows().traits().is_quadratic;
     products_.forward({.matrix = rows().matrix,
                        .table = weights.data(),
                        .width = rows().outputs,
                        .out = out.data(),
                        .bias = weights.last(rows().outputs).data(),
-                       .subtract = residual ? rows().targets.data() : nullptr,
+                       .subtract = product == Product::margins ? rows().origins.data() : nullptr,
                        .compensated = rows().compensated_products});
   }
   void backward(ConstSpan row_values, Span gradient) override {

@@ -50,8 +50,8 @@ HWY_INLINE void for_lanes(std::size_t begin, std::size_t end, const Body& body) 
 
 HWY_INLINE double add_lanes(Lanes values) { return hn::GetLane(hn::SumOfLanes(kTag, values)); }
 
-/// eˣ for x ≤ 0, flushed to zero before it would turn subnormal and slow.
-HWY_INLINE Lanes exp_of_negative(Lanes x) {
+/// eˣ for x below 700, flushed to zero before it would turn subnormal and slow.
+HWY_INLINE Lanes flushed_exp(Lanes x) {
   const auto vanishes = x < all(-700);
   return hn::IfThenZeroElse(vanishes, hn::Exp(kTag, hn::IfThenZeroElse(vanishes, x)));
 }

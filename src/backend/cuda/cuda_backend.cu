@@ -20,11 +20,12 @@ class CudaBackend final : public Backend {
         matrix_(rows.matrix),
         targets_(rows.targets),
         weights_(rows.weights),
+        origins_(rows.origins.data() == rows.targets.data() ? ConstSpan() : rows.origins),
         reductions_(rows.outputs) {}
 
   [[nodiscard]] std::string_view name() const override { return "cuda"; }
   [[nodiscard]] RowFacts row_facts() const override {
-    return {rows().matrix.rows, rows().outputs, rows().loss, targets_.data(), weights_.data()};
+    return {rows().matrix.rows, rows().outputs, rows().loss, targets_.data(), weights_.data(), origins()};
   }
 
   Vector allocate(std::size_t size) override {
@@ -64,6 +65,11 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  [[nodiscard]] const double* origins() const {
+    if (rows().origins.empty()) return nullptr;
+    return origins_.size() == 0 ? targets_.data() : origins_.data();
+  }
+
   void multiply_transposed(ConstSpan row_values, bool squares, Span out) {
     // Solvers ask for a gradient before their first iteration; Adam's epochs never do.
     if (!transposed_) transposed_.emplace(rows(), tuning_);
@@ -77,12 +83,13 @@ class CudaBackend final : public Backend {
             .width = rows().outputs,
             .lanes = gpu::lanes_for(host.nonzeros() / std::max<std::size_t>(host.rows, 1), rows().outputs, tuning_),
             .compensated = rows().compensated_products,
-            .subtract = kind == Product::margins && rows().traits().is_quadratic ? targets_.data() : nullptr};
+            .subtract = kind == Product::margins ? origins() : nullptr};
   }
 
   CudaTuning tuning_;
   gpu::DeviceMatrix matrix_;
   DeviceArray<double> targets_, weights_;
+  DeviceArray<double> origins_;  ///< empty if they are the targets
   gpu::Reductions reductions_;
   std::optional<gpu::TransposedProduct> transposed_;
 };

@@ -25,7 +25,7 @@ __global__ void multiply_rows(RowProduct product, Values values, unsigned shift)
   if (active) {
     const std::size_t row = product.order == nullptr ? position : product.order[position];
     if (lane == 0 && product.bias != nullptr) sum.add(product.bias[k]);
-    if (lane == 0 && product.subtract != nullptr) sum.add(-product.subtract[row]);
+    if (lane == 0 && product.subtract != nullptr) sum.add(-product.subtract[row * product.width + k]);
     const std::uint64_t end = product.matrix.offsets[row + 1];
     for (std::uint64_t entry = product.matrix.offsets[row] + lane; entry < end; entry += product.lanes) {
       const double value = values[entry];

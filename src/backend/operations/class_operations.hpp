@@ -24,7 +24,8 @@ struct CountMistakes : RowOperation {
   }
 };
 
-/// How a change of the margins moves each row's own class against the others.
+/// How a change of the margins moves each row's own class against the others. Under a log link, only a zero can gain
+/// without end, and `derivative` must be the curvature.
 struct ClassGains : RowOperation {
   enum Result : unsigned char {
     gaining,       ///< Σ weight · p · gain² over the wrong classes that fall behind
@@ -33,11 +34,13 @@ struct ClassGains : RowOperation {
   };
   const double* derivative;
   const double* change;
+  bool has_log_link;
   SPARSEFIT_FORMULA Terms<2, 1> operator()(std::size_t row, std::size_t /*same*/) const {
     Terms<2, 1> terms{};
     const std::size_t first = row * at.outputs;
     for (std::size_t i = first; i < first + at.outputs && at.weights[row] > 0; ++i) {
-      const double gain = at.outputs > 1 ? change[first + at.label(row)] - change[i] : at.targets[row] * change[i];
+      double gain = at.outputs > 1 ? change[first + at.label(row)] - change[i] : at.targets[row] * change[i];
+      if (has_log_link) gain = at.targets[row] == 0 ? -change[i] : -fabs(change[i]);
       const double square = fabs(derivative[i]) * gain * gain;
       terms.value[gaining] += gain > 0 ? square : 0;
       terms.value[losing] += gain < 0 ? square : 0;
@@ -84,15 +87,15 @@ struct DropSaturated : RowOperation {
 
 /// A row far from the boundary has almost no curvature, so a Newton step may throw it far across, and the line search
 /// must then cut the whole step. After a search that took `step` of `change`, this remembers the mean probability of
-/// each class that the full step would have raised steeply. It writes the derivative that the rows would have if no
-/// class were less likely than its fading memory, from which the next Hessian is made.
+/// each class that the full step would have raised steeply. It writes the curvature that the rows would have if no
+/// class were less likely than its fading memory.
 struct RememberOvershoot : RowOperation {
   const double* margins;
   const double* change;
   double step;
   double fading;
   double* memory;
-  double* derivative;
+  double* curvature;
 
   SPARSEFIT_FORMULA NoTerms operator()(std::size_t row, std::size_t /*same*/) const {
     if (at.outputs > 1) return of_softmax(row);
@@ -100,7 +103,8 @@ struct RememberOvershoot : RowOperation {
     const double start = margins[row] - step * change[row];
     const double side = copysign(1.0, start);
     remember(row, -softplus(side * start), -softplus(side * (start + change[row])));
-    derivative[row] = at.weights[row] * larger(sigmoid(-fabs(margins[row])), smaller(memory[row], 0.5));
+    const double doubt = larger(sigmoid(-fabs(margins[row])), smaller(memory[row], 0.5));
+    curvature[row] = at.weights[row] * doubt * (1 - doubt);
     return {};
   }
 
@@ -120,7 +124,7 @@ struct RememberOvershoot : RowOperation {
 
   [[nodiscard]] SPARSEFIT_FORMULA NoTerms of_softmax(std::size_t row) const {
     const std::size_t first = row * at.outputs;
-    double* out = derivative + first;
+    double* out = curvature + first;
     const double at_start = normaliser(first, -step, out);
     const double at_end = normaliser(first, 1 - step, out);
     const double now = log_sum_exp(margins + first, at.outputs);

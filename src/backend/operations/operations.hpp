@@ -15,7 +15,7 @@ namespace sparsefit {
 using Operation = std::variant<Rescale, Unscale, ScaleGradient, PenaltyValue, PenaltyAlong, PenaltyGap, ProximalStep,
                                PseudoGradient, OrthantStep, RestrictTo, FreeSet, ResidualDoubt, InvertDiagonal,
                                Precondition, PreconditionClasses, RememberOvershoot, NullMargins, ApplyCurvature,
-                               CurvatureDiagonal, Divergence, CountMistakes, ClassGains, DropSaturated>;
+                               CurvatureDiagonal, Divergence, CountMistakes, ClassGains, DropSaturated, RowCurvature, MoveDual, Imbalance>;
 
 /// An operation together with the loss or the penalty shape that it takes as its first argument.
 template <class Op, class Formulas>

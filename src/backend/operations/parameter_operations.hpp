@@ -4,6 +4,7 @@
 
 #include "backend/operations/terms.hpp"
 #include "spec/penalty/penalty.hpp"
+#include "spec/interval.hpp"
 
 namespace sparsefit {
 
@@ -17,8 +18,19 @@ struct CoordinateFacts {
   const double* l1;  ///< the penalty on u is shape(u, l1) + l2 · u² / 2
   const double* l2;
   PenaltyShape shape = {};
+  const double* lower = nullptr;  ///< with `upper`, the limits of each parameter; null if there are none
+  const double* upper = nullptr;
+  /// Up to these, a penalty is too weak to absorb the rounding of a dual point, so a gap takes the weight to be free.
+  double negligible_l1 = 0;
+  double negligible_l2 = 0;
 
   [[nodiscard]] const PenaltyShape& formulas() const { return shape; }
+  [[nodiscard]] SPARSEFIT_FORMULA Interval limits(std::size_t i) const {
+    return lower == nullptr ? Interval() : Interval{lower[i], upper[i]};
+  }
+  [[nodiscard]] SPARSEFIT_FORMULA bool is_penalised(std::size_t j) const {
+    return larger(l1[j] - negligible_l1, l2[j] - negligible_l2) > 0;
+  }
 };
 
 struct ParameterOperation {
@@ -35,14 +47,14 @@ struct Rescale : ParameterOperation {
   }
 };
 
-/// The inverse of Rescale. `offsets` holds centre · weights per output, which the intercept takes back.
+/// The inverse of Rescale, within the limits. `offsets` holds centre · weights per output, which the intercept takes back.
 struct Unscale : ParameterOperation {
   const double* weights;
   const double* offsets;
   double* parameters;
   SPARSEFIT_FORMULA NoTerms operator()(std::size_t j, std::size_t i) const {
     const double weight = j == at.features ? weights[i] + offsets[i - j * at.outputs] : weights[i];
-    parameters[i] = at.scale[j] > 0 ? weight / at.scale[j] : 0;
+    parameters[i] = at.limits(i).clamp(at.scale[j] > 0 ? weight / at.scale[j] : 0);
     return {};
   }
 };
@@ -82,13 +94,13 @@ struct PenaltyAlong : ParameterOperation {
 };
 
 /// The penalty's share of the duality gap, R(u) + R*(−v) + v·u, for v = gradient − l2_share · l2 · u known to
-/// within `noise`.
+/// within `noise`. A limit that a weight touches takes, at no cost, all of v that pushes against it.
 struct PenaltyGap : ParameterOperation {
   enum Result : unsigned char {
     elastic,       ///< the share itself; infinite without L2
     l1_slack,      ///< Σ l1 · |u| + v · u
-    stationarity,  ///< ½ ‖pseudo-gradient‖² over the features
-    imbalance,     ///< ½ ‖v‖² over the intercepts
+    stationarity,  ///< ½ ‖pseudo-gradient‖² over the penalised weights
+    imbalance,     ///< ½ ‖v‖² over the others, which a dual point must balance
     excess,        ///< max |v| / l1: dividing the dual point by it makes L2 unnecessary
   };
   const double* parameters;
@@ -100,13 +112,34 @@ struct PenaltyGap : ParameterOperation {
     const double u = parameters[i];
     const double l1 = at.l1[j];
     const double l2 = at.l2[j];
-    const double v = gradient[i] - l2_share * l2 * u;
-    const GapTerms terms = shape.gap({u, v, l1, l2, noise});
+    const double pull = gradient[i] - l2_share * l2 * u;
+    const double resting = -shape.slope(u, l2 * u, l1);  // the v that leaves no gap
+    const Interval limits = at.limits(i);
+    const double v = larger(u >= limits.upper ? resting : -INFINITY, smaller(pull, u <= limits.lower ? resting : INFINITY));
+    const GapTerms terms = shape.gap({u, v, l1, l2, larger(noise - fabs(pull - v), 0)});
     const double slope = shape.slope(u, v + l2 * u, l1);
-    const double scale = at.scale[j];
-    const double counts = (j < at.features ? scale : 0) > 0 ? 1 : 0;
-    return {{counts * smaller(terms.share, kVast), counts * terms.slack, counts * 0.5 * slope * slope,
-             (1 - counts) * 0.5 * v * v, counts > 0 ? terms.excess : 0}};
+    const double own = shape.value(u, l1);
+    const bool counts = at.is_penalised(j);
+    return {{counts ? smaller(terms.share, kVast) : own + 0.5 * l2 * u * u, counts ? terms.slack : own,
+             counts ? 0.5 * slope * slope : 0, counts ? 0 : 0.5 * v * v, counts ? terms.excess : 0}};
+  }
+};
+
+/// What a dual point with v = Xᵀθ leaves on the parameters that have no penalty. Those that no limit holds join `free`,
+/// and `pull` becomes v on those and 0 elsewhere.
+struct Imbalance : ParameterOperation {
+  enum Result : unsigned char { half_square, moment };  ///< ½ ‖v‖² and Σ |v · u|
+  const double* parameters;
+  const double* gradient;
+  double* free;
+  double* pull;
+  SPARSEFIT_FORMULA Terms<2> operator()(std::size_t j, std::size_t i) const {
+    const double u = parameters[i];
+    const bool counts = !at.is_penalised(j) && at.scale[j] > 0;
+    const double v = counts ? at.limits(i).felt(u, gradient[i]) : 0;
+    if (counts && (v != 0 || !at.limits(i).is_end(u))) free[i] = 1;
+    pull[i] = free[i] * gradient[i];
+    return {{0.5 * v * v, fabs(v * u)}};
   }
 };
 
@@ -120,7 +153,7 @@ struct ProximalStep : ParameterOperation {
   double* next;
   template <class Shape>
   SPARSEFIT_FORMULA Terms<3> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
-    const double u = shape.prox(start[i] - step * gradient[i], step * at.l1[j]);
+    const double u = at.limits(i).clamp(shape.prox(start[i] - step * gradient[i], step * at.l1[j]));
     const double move = u - start[i];
     const double advance = u - previous[i];
     next[i] = u;
@@ -134,13 +167,13 @@ struct PseudoGradient : ParameterOperation {
   double* pseudo;
   template <class Shape>
   SPARSEFIT_FORMULA NoTerms operator()(const Shape& shape, std::size_t j, std::size_t i) const {
-    pseudo[i] = shape.slope(parameters[i], gradient[i], at.l1[j]);
+    pseudo[i] = at.limits(i).felt(parameters[i], shape.slope(parameters[i], gradient[i], at.l1[j]));
     return {};
   }
 };
 
 /// next = start + step · direction, except that a weight under L1 stops at zero instead of crossing it and
-/// leaves zero only downhill. Returns pseudo · (next − start).
+/// leaves zero only downhill. The same goes for limits. Returns pseudo · (next − start).
 struct OrthantStep : ParameterOperation {
   const double* start;
   const double* pseudo;
@@ -151,7 +184,8 @@ struct OrthantStep : ParameterOperation {
     const double side = start[i] == 0 ? -pseudo[i] : start[i];
     const double moved = start[i] + step * direction[i];
     const bool allowed = at.l1[j] == 0 || (side > 0 && moved > 0) || (side < 0 && moved < 0);
-    const double u = allowed ? moved : 0;
+    const bool is_held = pseudo[i] == 0 && at.limits(i).is_end(start[i]);
+    const double u = is_held ? start[i] : at.limits(i).clamp(allowed ? moved : 0);
     const double slope = pseudo[i] * (u - start[i]);
     next[i] = u;
     return {{slope}};

@@ -52,7 +52,7 @@ int cv_command(const Invocation& invocation, const Context& context, Console& co
   ReportFile folds(settings.write_folds, settings);
   const TrainingData data = read_training_data(context, settings);
   defer_interrupts();
-  const CrossValidation search = cross_validate(context, data.train, settings);
+  const CrossValidation search = cross_validate(context, data, settings);
   if (context.cancelled()) {
     console.warn("interrupted during the search, so nothing was written");
     if (search.points.empty()) return kStoppedShort;
@@ -68,7 +68,7 @@ int cv_command(const Invocation& invocation, const Context& context, Console& co
                                           point.value, search.metric, point.score.value, settings.folds);
   const Table table = path_table(search);
   if (report.is_wanted()) {
-    const auto charts = path_charts(search, trace_weights(context, data.train, settings, search, training.model));
+    const auto charts = path_charts(search, trace_weights(context, data, settings, search, training.model));
     if (!report.deliver(html_report("Cross-validation on " + data.train.name, summary, charts, table), console))
       code = kBadInput;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -12,6 +13,7 @@
 #include "io/model/feature_names.hpp"
 #include "io/model/model_file.hpp"
 #include "io/rows/dataset_reader.hpp"
+#include "model/label_models.hpp"
 
 namespace sparsefit {
 namespace {
@@ -31,7 +33,8 @@ void describe_labels(const Dataset& data, std::size_t top, Json& facts) {
   const LabelSet& labels = data.label_set;
   if (data.labels.empty()) return;
   facts["distinct_labels"] = labels.too_many ? Json() : Json(labels.distinct.size());
-  if (!labels.words) {
+  if (data.is_multilabel()) facts["labels_per_row"] = static_cast<double>(data.labels.size()) / static_cast<double>(data.matrix.rows);
+if (!labels.words) {
     facts["min_label"] = std::ranges::min(data.labels);
     facts["max_label"] = std::ranges::max(data.labels);
   }
@@ -73,34 +76,39 @@ Json describe_data(const Dataset& data, std::size_t top) {
 /// The output that --class names, if it is given.
 std::optional<std::size_t> chosen_output(const Model& model, const std::string& label) {
   if (label.empty()) return std::nullopt;
-  if (model.outputs() == 1) throw UsageError("--class needs a model of more than two classes. Leave it out.");
-  for (std::size_t k = 0; k < model.outputs(); ++k) {
-    if (same_label(model.classes[k], label)) return k;
-  }
-  throw UsageError(
+  if (!model.is_classifier() || model.has_two_classes()) throw UsageError("--class needs a model of more than two classes. Leave it out.");
+ if (const auto output = find_class(model, label)) return output;
+throw UsageError(
       fmt::format("--class: the model has no class {}. Choose from {}.", quote(label), listed(model.classes)));
 }
 
 Json describe_model(const Model& model, const Settings& settings, Observer& observer) {
   const FeatureNames names(settings.feature_names, model, observer);
   const auto output = chosen_output(model, settings.only_class);
-  Json facts{{"kind", "model"}, {"loss", traits_of(model.loss).name}};
+  const LossTraits loss = traits_of(model.loss);
+ Json facts{{"kind", "model"}, {"loss", loss.name}};
+ if (!loss.parameter.empty()) facts[std::string(loss.parameter)] = loss.parameter_value;
+ if (model.scheme != Scheme::single) facts["scheme"] = name_of(model.scheme);
+ if (model.has_offsets) facts["offsets"] = true;
   if (model.is_classifier()) facts["classes"] = model.classes;
-  if (model.classes.size() == 2) facts["positive_class"] = model.classes[model.positive_class];
+  if (model.has_two_classes()) facts["positive_class"] = model.classes[model.positive_class];
   facts.update({{"features", model.features.size()},
                 {"nonzero_weights", model.nonzero_weights()},
                 {"intercept", model.intercept},
                 {"training", Json::parse(model.training)},
                 {"largest_weights", Json::array()}});
-  const auto size_of = [&](std::size_t at) {
-    return output && at % model.outputs() != *output ? 0 : std::fabs(model.weights[at]);
-  };
-  for (const std::size_t at : best_positions(model.weights.size(), static_cast<std::size_t>(settings.top), size_of)) {
-    if (size_of(at) == 0) break;
-    Json entry{{"feature", id_to_json(model.features[at / model.outputs()])}};
-    if (names.given()) entry["name"] = names[model.features[at / model.outputs()]];
-    if (model.outputs() > 1) entry["class"] = model.classes[at % model.outputs()];
-    entry["weight"] = model.weights[at];
+  std::set<std::tuple<double, std::uint64_t, std::size_t, double>> largest;
+  model.for_each_weight([&](std::size_t position, std::size_t k, double weight) {
+    const bool is_full = std::cmp_equal(largest.size(), settings.top);
+    if (output.value_or(k) != k || (is_full && (largest.empty() || -std::fabs(weight) > std::get<0>(*largest.rbegin())))) return;
+    largest.emplace(-std::fabs(weight), model.features[position], k, weight);
+    if (is_full) largest.erase(std::prev(largest.end()));
+  });
+  for (const auto& [order, id, k, weight] : largest) {
+    Json entry{{"feature", id_to_json(id)}};
+    if (names.given()) entry["name"] = names[id];
+    if (model.is_classifier() && !model.has_two_classes()) entry["class"] = model.classes[k];
+    entry["weight"] = weight;
     facts["largest_weights"].push_back(entry);
   }
   return facts;

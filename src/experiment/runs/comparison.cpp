@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "experiment/training/training_report.hpp"
 #include "fit/plan/catalogue.hpp"
+#include "objective/systems/newton_system.hpp"
 
 namespace sparsefit {
 namespace {
@@ -20,9 +21,9 @@ constexpr double kLeastSeconds = 10;
 
 std::vector<std::string> solvers_to_compare(const Settings& settings) {
   std::vector<std::string> solvers;
-  if (settings.solvers.empty()) {
-    for (const SolverKind& kind : solver_kinds()) {
-      if (why_unsuitable(kind, fit_options(settings), 1).empty()) solvers.emplace_back(name_of(kind.id));
+  check_suitable(std::nullopt, demands_of(settings));
+if (settings.solvers.empty()) { for (const SolverKind& kind : solver_kinds()) {
+      if (why_unsuitable(kind, demands_of(settings)).empty()) solvers.emplace_back(name_of(kind.id));
     }
     std::ranges::reverse(solvers);  // those that are usually fast come first, since they set the time limit of the rest
   }
@@ -30,9 +31,9 @@ std::vector<std::string> solvers_to_compare(const Settings& settings) {
     if (std::ranges::count(settings.solvers, name) > 1)
       throw UsageError(fmt::format("--solvers names {} twice. Keep one.", name));
     if (const std::string why =
-            name == "auto" ? "" : why_unsuitable(solver_kind(*solver_named(name)), fit_options(settings), 1);
+            name == "auto" ? "" : why_unsuitable(solver_kind(*solver_named(name)), demands_of(settings));
         !why.empty())
-      throw UsageError(why.substr(0, why.find(". ")) + ". Leave it out of --solvers.");
+      throw UsageError(why + ". Leave it out of --solvers.");
     solvers.push_back(name);
   }
   return solvers;
@@ -49,7 +50,11 @@ Json compare_solvers(const Context& context, const TrainingData& data, const Set
       context.observer.note(solver + " is left out: it needs the data in memory, and that does not fit");
       continue;
     }
-    Settings own = settings;
+    if (settings.solvers.empty() && solver == "interior" && data.train.matrix.columns > kMostBlockFeatures) {
+      context.observer.note("interior is left out: it takes at most " + counted(kMostBlockFeatures, "feature"));
+      continue;
+    }
+ Settings own = settings;
     own.solver = solver;
     if (!own.max_seconds && std::isfinite(fastest))
       own.max_seconds = std::ceil(larger(kLeastSeconds, kPatience * fastest));

@@ -3,12 +3,17 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
+#include <cfloat>
 
-#include "api/trainer.hpp"
+#include "api/predictor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "experiment/scoring/id_shift.hpp"
 #include "io/rows/id_table.hpp"
+#include "io/rows/row_numbers.hpp"
+#include "experiment/training/training_data.hpp"
+#include "io/stream/byte_source.hpp"
 
 namespace sparsefit {
 namespace {
@@ -38,32 +43,23 @@ class UnknownFeatures {
   std::uint64_t entries_ = 0;
 };
 
-struct Scratch {
+struct Scratch : WindowMargins {
   Buffer<std::uint32_t> columns;
   Buffer<std::uint64_t> unknown_ids;
-  Buffer<double> margins;
   IdRange ids;
 };
 
-}  // namespace
+/// Looks up the ids of one window after another, on any thread.
+class WindowPredictor {
+ public:
+  explicit WindowPredictor(const Model& model) : model_(model), predictor_(model, number_features()) {}
 
-void stream_margins(const Model& model, const std::vector<std::string>& paths, const ReadOptions& options,
-                    Observer& observer, const MarginHandler& prepare, const MarginHandler& consume) {
-  const std::size_t outputs = model.outputs();
-  const auto unknown_column = static_cast<std::uint32_t>(model.features.size());
-  IdTable known;
-  known.add(model.features, Buffer<std::uint32_t>(model.features.size()).data());
-  Buffer<double> weights{std::span(model.weights)};
-  std::fill_n(weights.extend(outputs), outputs, 0);
-
-  std::vector<Scratch> slots(window_slots());
-  const auto compute = [&](const Window& window) {
-    const ParsedRows& rows = window.rows;
-    Scratch& slot = slots[window.slot];
+  void compute(const ParsedRows& rows, Scratch& slot) const {
+    const auto unknown_column = static_cast<std::uint32_t>(model_.features.size());
     slot.columns.resize(rows.ids.size());
     slot.unknown_ids.clear();
     IdRange ids;
-    known.find(rows.ids, slot.columns.data());
+    known_.find(rows.ids, slot.columns.data());
     for (std::size_t entry = 0; entry < rows.ids.size(); ++entry) {
       ids.include({rows.ids[entry], rows.ids[entry]});
       if (slot.columns[entry] != IdTable::kAbsent) continue;
@@ -71,30 +67,84 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
       slot.unknown_ids.push_back(rows.ids[entry]);
     }
     slot.ids = ids;
-    slot.margins.resize(rows.size() * outputs);
-    const SparseView matrix{rows.size(),         unknown_column + std::size_t{1},
-                            rows.offsets.data(), slot.columns.data(),
-                            rows.values.data(),  ValueType::doubles};
-    compute_margins(model, matrix, weights, slot.margins);
-    prepare(window, slot.margins);
+    slot.margins.resize(rows.size() * model_.outputs());
+    slot.null_margins.resize(rows.size());
+    const SparseView matrix{rows.size(), unknown_column + std::size_t{1}, rows.offsets.data(), slot.columns.data(),
+                            rows.values.data(), ValueType::doubles};
+    predictor_.margins(matrix, slot.margins);
+    predictor_.null_margins(matrix, slot.null_margins);
+  }
+
+ private:
+  /// A column per feature, and one more for all unknown ids.
+  Buffer<std::uint32_t> number_features() {
+    Buffer<std::uint32_t> positions(model_.features.size() + 1);
+    known_.add(model_.features, positions.data());
+    std::iota(positions.begin(), positions.end(), 0U);
+    return positions;
+  }
+
+  const Model& model_;
+  IdTable known_;
+  Predictor predictor_;
+};
+
+ReadOptions options_for(const Model& model, Settings settings, bool is_prompt) {
+  constexpr std::size_t kWindowBytesTimesOutputs = std::size_t{1} << 25;
+  if (model.has_offsets && settings.offsets.empty() && !settings.no_offsets)
+    throw UsageError("the model was trained with offsets. Pass --offsets FILE, or --no-offsets to take them as 0.");
+  settings.multilabel = settings.multilabel || model.scheme == Scheme::multilabel;
+  ReadOptions options = read_options(settings);
+  options.is_prompt = is_prompt;
+  options.window_bytes = std::min(options.window_bytes, divide_up(kWindowBytesTimesOutputs, model.outputs()));
+  return options;
+}
+
+void check_finite(const Model& model, const Window& window, std::span<const double> margins, std::uint64_t rows_before) {
+  const double largest = traits_of(model.loss).has_log_link ? std::log(DBL_MAX) : DBL_MAX;
+  for (std::size_t at = 0; at < margins.size(); ++at) {
+    if (margins[at] >= -DBL_MAX && margins[at] <= largest) continue;
+    throw InputError(fmt::format("{}: the prediction for row {} overflows. Scale the data like the training data.",
+                                 window.file, rows_before + at / model.outputs() + 1));
+  }
+}
+
+}  // namespace
+
+void stream_margins(const Model& model, const std::vector<std::string>& paths, const Settings& settings, bool is_prompt,
+                    Observer& observer, const MarginHandler& prepare, const MarginHandler& consume) {
+  const ReadOptions options = options_for(model, settings, is_prompt);
+  const bool has_offsets = !settings.offsets.empty();
+  const Buffer<double> offsets = has_offsets ? read_offsets(settings.offsets) : Buffer<double>();
+  const WindowPredictor predictor(model);
+  std::vector<Scratch> slots(window_slots());
+  const auto compute = [&](const Window& window) {
+    predictor.compute(window.rows, slots[window.slot]);
+    if (!has_offsets) prepare(window, slots[window.slot]);
   };
 
   UnknownFeatures unknown;
   IdRange seen;
-  std::uint64_t rows_before = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t rows_of_file = 0;
   stream_rows(paths, options, observer, compute, [&](const Window& window) {
-    const Scratch& slot = slots[window.slot];
-    if (window.first_line == 1) rows_before = 0;
-    for (std::size_t at = 0; at < slot.margins.size(); ++at) {
-      if (std::isfinite(slot.margins[at])) continue;
-      throw InputError(fmt::format("{}: the prediction for row {} overflows. Scale the data like the training data.",
-                                   window.file, rows_before + at / outputs + 1));
+    Scratch& slot = slots[window.slot];
+    const std::uint64_t first = std::exchange(rows, rows + window.rows.size());
+    if (has_offsets) {
+      if (rows > offsets.size()) return;  // the rest is only counted, for the message
+      // Only now is it known which rows these are.
+      add_offsets({offsets.data() + first, window.rows.size()}, slot.margins);
+      add_offsets({offsets.data() + first, window.rows.size()}, slot.null_margins);
+      prepare(window, slot);
     }
-    rows_before += window.rows.size();
+    if (window.first_line == 1) rows_of_file = 0;
+    check_finite(model, window, slot.margins, rows_of_file);
+    rows_of_file += window.rows.size();
     unknown.add(slot.unknown_ids);
     seen.include(slot.ids);
-    consume(window, slot.margins);
+    consume(window, slot);
   });
+  if (has_offsets) check_offset_count(settings.offsets, offsets.size(), rows, display_name(paths[0]));
   unknown.report(observer);
   warn_of_shifted_ids(model.trained_ids, seen, display_name(paths[0]), observer);
 }

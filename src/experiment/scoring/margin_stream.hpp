@@ -5,14 +5,20 @@
 
 #include "io/rows/row_stream.hpp"
 #include "model/model.hpp"
+#include "config/settings.hpp"
 
 namespace sparsefit {
 
-using MarginHandler = std::function<void(const Window&, std::span<const double> margins)>;
+/// What a model makes of a window's rows, offsets included.
+struct WindowMargins {
+  Buffer<double> margins;       ///< rows × outputs
+  Buffer<double> null_margins;  ///< per row; see Scorer
+};
+using MarginHandler = std::function<void(const Window&, const WindowMargins&)>;
 
-/// Streams data through a model in bounded memory, as stream_rows does, with rows × outputs margins x·w + b.
-/// Features that the model lacks count as 0, and one note says how many entries that was.
-void stream_margins(const Model& model, const std::vector<std::string>& paths, const ReadOptions& options,
+/// Streams data through a model, as stream_rows does, with the settings' offsets and ways of reading. Features that
+/// the model lacks count as 0, and one note says how many entries that was.
+void stream_margins(const Model& model, const std::vector<std::string>& paths, const Settings& settings, bool is_prompt,
                     Observer& observer, const MarginHandler& prepare, const MarginHandler& consume);
 
 }  // namespace sparsefit

@@ -1,13 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
-
-#include "base/compensated.hpp"
-#include "runtime/buffer.hpp"
-#include "spec/loss/loss.hpp"
 
 namespace sparsefit {
 
@@ -16,14 +13,27 @@ struct Metric {
   std::optional<double> value;  ///< empty where it is undefined, as AUC is for other than two classes
 };
 
-/// Weighted by row. log_loss, accuracy and auc for a classifier; rmse, mae and r2 for regression.
+/// Row weights by class: of the rows that have it, that are predicted as it, and both.
+struct ClassTally {
+  double actual = 0;
+  double predicted = 0;
+  double correct = 0;
+
+  void add(const ClassTally& other) { *this = {actual + other.actual, predicted + other.predicted, correct + other.correct}; }
+  [[nodiscard]] double f1() const { return correct > 0 ? 2 * correct / (actual + predicted) : 0; }
+};
+
+/// Weighted by row. Settings::metrics lists those of each loss.
 struct Metrics {
   std::uint64_t rows = 0;
-  std::vector<Metric> values;
+  std::vector<Metric> values = {};
+  std::vector<ClassTally> tallies = {};  ///< per class or label; of two classes, the negative one first
   // What it takes to join the scores of several sets of rows.
   double weight = 0;
   double pair_weight = 0;  ///< the share of positive rows times that of negative ones
-  double loss = 0;         ///< the log loss, or the mean squared error
+  double loss = 0;         ///< the mean loss; for the squared one, the mean squared error
+  double null_loss = 0;    ///< the same for the model that d2 compares with
+  double squared_error = 0;
   double target_mean = 0;
   double target_variance = 0;
 
@@ -33,6 +43,11 @@ struct Metrics {
 bool higher_is_better(std::string_view metric);
 bool is_regression_metric(std::string_view metric);
 
+/// 1 − error / null_error. With nothing to explain, scikit-learn's convention is 1 for a perfect fit, else 0.
+double explained_share(double error, double null_error);
+double micro_f1(std::span<const ClassTally> tallies);
+double macro_f1(std::span<const ClassTally> tallies);
+
 struct Estimate {
   double value = 0;
   double standard_error = 0;
@@ -41,50 +56,5 @@ struct Estimate {
 /// One metric, or "loss", over all the folds' rows together. AUC compares only pairs of rows within a fold, since
 /// margins from different models do not share a scale.
 Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds);
-
-/// Row weights by class: of the rows that have it, that are predicted as it, and both.
-struct ClassTally {
-  double actual = 0;
-  double predicted = 0;
-  double correct = 0;
-};
-
-/// Takes rows one at a time. Only AUC needs memory: 16 bytes a row.
-class Scorer {
- public:
-  /// Of two classes, the positive one is predicted above the margin `cut`.
-  Scorer(const Loss& loss, std::size_t outputs, double cut = 0)
-      : loss_(loss), cut_(cut), probabilities_(outputs), tallies_(std::max<std::size_t>(outputs, 2)) {}
-
-  /// `margins` is x·w + b for every loss; `target` is as in Labels.
-  void add(const double* margins, double target, double weight);
-  /// Throws InputError, naming `data_name`, if no row had any weight.
-  Metrics finish(std::string_view data_name);
-  /// Per class; of two, the negative one first.
-  [[nodiscard]] const std::vector<ClassTally>& tallies() const { return tallies_; }
-
- private:
-  struct Score {
-    double margin;
-    double signed_weight;  ///< negative for the negative class
-  };
-  template <ScalarLoss L>
-  void add_row(const L& loss, const double* margins, double target, double weight);
-  void add_row(const Softmax& loss, const double* margins, double target, double weight);
-  void add_regression(double prediction, double target, double weight);
-  std::optional<double> area_under_curve();
-
-  void tally(std::size_t actual, std::size_t predicted, double weight);
-
-  Loss loss_;
-  double cut_;
-  std::uint64_t rows_ = 0;
-  CompensatedSum weight_, loss_sum_, correct_, absolute_error_, spread_;
-  std::optional<double> origin_;  ///< the first target, from which the mean is measured
-  double mean_ = 0;
-  std::vector<double> probabilities_;
-  std::vector<ClassTally> tallies_;
-  Buffer<Score> scores_;
-};
 
 }  // namespace sparsefit

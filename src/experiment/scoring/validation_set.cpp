@@ -1,12 +1,15 @@
 #include "experiment/scoring/validation_set.hpp"
 
-#include "api/trainer.hpp"
+#include <fmt/format.h>
+
+#include "api/predictor.hpp"
+#include "experiment/scoring/scorer.hpp"
 #include "base/error.hpp"
 #include "model/target_lookup.hpp"
 
 namespace sparsefit {
 
-ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(data), targets_(std::span(data.labels)) {
+ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(data) {
   const LabelSet& labels = data.label_set;
   if (data.matrix.rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
   if (!data.weights.empty() && std::ranges::max(data.weights) == 0)
@@ -14,25 +17,48 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(da
   if (shape.is_classifier() && labels.too_many) {
     throw InputError(data.name + ": the labels are not classes. Use the training labels.");
   }
-  const TargetLookup lookup(shape);
-  std::vector<double> target_of_class;
+  TargetLookup lookup(shape);
   for (const Label& label : labels.distinct) {
-    const auto target = lookup.find(label.spelling, labels.words ? std::nullopt : std::optional(label.value));
+    const auto number = labels.words ? std::nullopt : std::optional(label.value);
+    const auto target = data.is_multilabel() ? static_cast<double>(lookup.find_or_add(label.spelling, number)) : lookup.find(label.spelling, number);
     if (!target) lookup.refuse(label.spelling, label.place);
-    target_of_class.push_back(*target);
+    if (shape.is_classifier()) target_of_class_.push_back(*target);
   }
-  if (!shape.is_classifier()) return;
-  for (double& target : targets_) target = target_of_class[labels.index_of(target)];
+  for (const double label : data.labels) {
+    if (traits_of(shape.loss).accepts(label)) continue;
+    const std::string& place = label < 0 ? labels.negative_place : labels.zero_place;
+    lookup.refuse(fmt::format("{}", label), place.empty() ? data.name : place);
+  }
 }
 
-Metrics ValidationSet::score(const Model& model) const {
+Metrics ValidationSet::score(const Model& model, std::span<const std::uint8_t> flags) const {
+  constexpr std::size_t kMarginsAtOnce = std::size_t{1} << 20;
   const std::size_t outputs = model.outputs();
-  const Buffer<double> weights = model.weights_for(data_.features);
-  auto margins = Buffer<double>::in(data_.matrix.spill, data_.matrix.rows * outputs);
-  compute_margins(model, data_.matrix, weights, margins);
-  Scorer scorer(model.loss, outputs);
-  for (std::size_t row = 0; row < targets_.size(); ++row) {
-    scorer.add(&margins[row * outputs], targets_[row], data_.weight(row));
+  const Predictor predictor(model, model.positions_for(data_.features));
+  const auto target_of = [&](double label) { return model.is_classifier() ? target_of_class_[data_.label_set.index_of(label)] : label; };
+  const std::size_t block = std::min(divide_up(kMarginsAtOnce, outputs), data_.matrix.rows);
+  Buffer<double> margins(block * outputs);
+  Buffer<double> null_margins(block);
+  std::vector<std::size_t> labels;
+  Scorer scorer(model);
+  for (std::size_t first = 0; first < data_.matrix.rows; first += block) {
+    SparseView part = data_.matrix;
+    part.rows = std::min(block, part.rows - first);
+    part.offsets += first;
+    predictor.margins(part, margins);
+    predictor.null_margins(part, null_margins);
+    for (std::size_t at = 0, row = first; at < part.rows; ++at, ++row) {
+      if (!flags.empty() && flags[row] == 0) continue;
+      double* own = &margins[at * outputs];
+      for (std::size_t k = 0; k < outputs; ++k) own[k] += data_.offset(row);
+      if (!data_.is_multilabel()) {
+        scorer.add(own, target_of(data_.labels[row]), data_.weight(row), null_margins[at] + data_.offset(row));
+        continue;
+      }
+      labels.clear();
+      for (const double label : data_.labels_of(row)) labels.push_back(static_cast<std::size_t>(target_of(label)));
+      scorer.add(own, labels, data_.weight(row));
+    }
   }
   data_.check_source();
   return scorer.finish(data_.name);

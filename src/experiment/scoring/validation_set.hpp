@@ -12,11 +12,12 @@ class ValidationSet {
   /// Refuses a label that `shape`, a model that needs no weights, does not know.
   ValidationSet(const Dataset& data, const Model& shape);
 
-  [[nodiscard]] Metrics score(const Model& model) const;
+  /// Of all rows, or of those that are flagged.
+[[nodiscard]] Metrics score(const Model& model, std::span<const std::uint8_t> flags = {}) const;
 
  private:
   const Dataset& data_;
-  Buffer<double> targets_;
+  std::vector<double> target_of_class_;  ///< per label of the data
 };
 
 }  // namespace sparsefit

@@ -6,8 +6,9 @@
 
 #include "base/error.hpp"
 #include "experiment/search/folds.hpp"
-#include "fit/plan/survey.hpp"
+
 #include "runtime/parallel.hpp"
+#include "experiment/search/path_fitter.hpp"
 
 namespace sparsefit {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 /// Their memory is planned without a look at the threads, of which there are seldom more.
 constexpr std::size_t kMostFoldsAtOnce = 64;
 
-/// Far below the differences between neighbouring penalties, and much cheaper than the refit's default.
-constexpr double kFoldTolerance = 1e-3;
 /// Enough to cross sixty orders of magnitude at the default spacing.
 constexpr std::size_t kMostAddedPoints = 200;
 /// The folds keep their last weights for a longer path only while those take less than the matrix, or than this.
@@ -25,28 +24,6 @@ constexpr std::uint64_t kFreeBytes = std::uint64_t{1} << 28;
 constexpr std::size_t kPassesPerPath = 100;
 /// As many lines as a chart can tell apart.
 constexpr std::size_t kMostTraced = 12;
-
-/// Fits one set of rows at one penalty after another, each from the last.
-class PathFitter {
- public:
-  FitResult fit_next(const Problem& problem, Settings settings, const std::string& key, double value) {
-    settings = with_penalty(std::move(settings), key, value);
-    if (!settings.given.contains("tol")) settings.tol = kFoldTolerance;
-    const FitOptions options = fit_options(settings);
-    const double ratio = value / std::exchange(previous_value_, value);
-    const Plan plan =
-        survey_and_plan(problem, options, {.has_siblings = true, .penalty_jump = larger(ratio, 1 / ratio)});
-    if (!plan.starts_warm) forget();
-    FitResult result = run_plan({problem, options, {}, previous_}, plan);
-    previous_ = Buffer<double>(ConstSpan(result.weights));
-    return result;
-  }
-  void forget() { previous_ = {}; }
-
- private:
-  Buffer<double> previous_;
-  double previous_value_ = 1;
-};
 
 struct FoldFit {
   Metrics metrics;
@@ -59,26 +36,10 @@ struct Fold {
   std::vector<FoldFit> fits;
 };
 
-Metrics score_held_out(const Problem& fold, std::span<const std::uint8_t> held_out, ConstSpan margins) {
-  const Dataset& data = fold.data();
-  const Targets& targets = fold.targets();
-  Scorer scorer(targets.loss, targets.outputs);
-  for (std::size_t row = 0; row < held_out.size(); ++row) {
-    if (held_out[row] == 0) continue;
-    if (!traits_of(targets.loss).is_quadratic) {
-      scorer.add(&margins[row * targets.outputs], targets.values[row], data.weight(row));
-      continue;
-    }
-    const double prediction = targets.shift + targets.scale * (margins[row] + targets.values[row]);
-    scorer.add(&prediction, data.labels[row], data.weight(row));
-  }
-  return scorer.finish(data.name);
-}
-
 class Search {
  public:
-  Search(const Problem& whole, const Settings& settings, CrossValidation& result, Observer& observer)
-      : whole_(whole),
+  Search(const Problem& whole, const TrainingData& data, const Settings& settings, CrossValidation& result, Observer& observer)
+      : whole_(whole), data_(data),
         settings_(settings),
         result_(result),
         observer_(observer),
@@ -87,9 +48,8 @@ class Search {
   /// Scores the path's new values. False if a signal cut that short.
   bool catch_up() {
     const SparseView& matrix = whole_.data().matrix;
-    const FitOptions first = fit_options(with_penalty(settings_, result_.path.key, result_.path.values[0]));
-    const bool runs_alone = survey_and_plan(whole_, first, {.has_siblings = true}).runs_alone;
-    parallel_tasks(folds_.size(), runs_alone ? 0 : kPassesPerPath * matrix.nonzeros(),
+    const bool runs_alone = matrix.paged != 0 || settings_.device == "cuda";
+parallel_tasks(folds_.size(), runs_alone ? 0 : kPassesPerPath * matrix.nonzeros(),
                    [&](std::size_t fold) { fit_fold(fold); });
     const std::size_t complete =
         std::ranges::min_element(folds_, {}, [](const Fold& fold) { return fold.fits.size(); })->fits.size();
@@ -101,21 +61,18 @@ class Search {
   void fit_fold(std::size_t index) {
     Buffer<std::uint8_t> held_out(result_.fold_of.size());
     std::ranges::transform(result_.fold_of, held_out.begin(), [&](std::uint16_t own) { return own == index; });
-    const Problem problem(whole_.context(), whole_.data(), fit_options(settings_), held_out,
-                          std::min(folds_.size(), kMostFoldsAtOnce));
-    const PenaltyPath& path = result_.path;
+    const auto trainer = make_trainer(whole_.context(), data_.train, data_.options(settings_), {held_out, std::min(folds_.size(), kMostFoldsAtOnce)});
+const PenaltyPath& path = result_.path;
     auto& [fitter, fits] = folds_[index];
     while (fits.size() < path.values.size()) {
-      const FitResult result = fitter.fit_next(problem, settings_, path.key, path.values[fits.size()]);
-      if (result.status == Status::interrupted) break;
-      const auto weights = ConstSpan(result.weights).first(problem.features() * problem.outputs());
-      fits.push_back({score_held_out(problem, held_out, result.margins), result.status,
-                      weights.size() - static_cast<std::size_t>(std::ranges::count(weights, 0.0))});
-      observer_.working(fmt::format("cv: {} of {} fits", ++fitted_, folds_.size() * path.values.size()));
+      const double value = path.values[fits.size()];
+      const Status status = fitter.fit_next(*trainer, data_, with_penalty(settings_, path.key, value), value);
+      if (status == Status::interrupted) break;
+      fits.push_back({fitter.score(*trainer, data_.train, held_out), status, fitter.nonzero_weights(*trainer)});
+observer_.working(fmt::format("cv: {} of {} fits", ++fitted_, folds_.size() * path.values.size()));
     }
-    const std::uint64_t kept_bytes = sizeof(double) * folds_.size() * problem.rows().parameter_count();
-    if (kept_bytes > std::max(kFreeBytes, whole_.data().matrix.bytes())) fitter.forget();
-  }
+    fitter.rest(std::max(kFreeBytes, data_.train.matrix.bytes()) / folds_.size());
+}
 
   [[nodiscard]] PathPoint summarise(std::size_t index) const {
     PathPoint point;
@@ -135,6 +92,7 @@ class Search {
   }
 
   const Problem& whole_;
+const TrainingData& data_;
   const Settings& settings_;
   CrossValidation& result_;
   Observer& observer_;
@@ -159,18 +117,17 @@ void warn_of_edge(const CrossValidation& result, Observer& observer) {
 
 }  // namespace
 
-CrossValidation cross_validate(const Context& context, const Dataset& data, const Settings& settings) {
+CrossValidation cross_validate(const Context& context, const TrainingData& data, const Settings& settings) {
   Observer& observer = context.observer;
-  const Problem whole(context.silenced(), data, fit_options(settings));
+  const auto whole = make_trainer(context.silenced(), data.train, data.options(settings));
   CrossValidation result;
-  result.fold_of =
-      assign_folds(data, !settings.is_regression(), static_cast<std::size_t>(settings.folds), settings.seed);
-  if (settings.metric == "auc" && whole.outputs() > 1)
-    throw InputError(data.name + ": auc needs exactly two classes. Choose another --metric.");
-  result.path = make_path(whole, settings);
-  result.metric = settings.chosen_metric();
+  result.fold_of = assign_folds(data.train, !settings.is_regression() && !settings.multilabel, static_cast<std::size_t>(settings.folds), settings.seed);
+  if (settings.metric == "auc" && whole->shape().outputs() > 1)
+    throw InputError(data.train.name + ": auc needs exactly two classes. Choose another --metric.");
+  result.path = make_path(*whole, settings);
+result.metric = settings.chosen_metric();
 
-  Search search(whole, settings, result, observer);
+  Search search(whole->problem(), data, settings, result, observer);
   bool is_whole = search.catch_up();
   for (std::size_t added = 0; is_whole && added < kMostAddedPoints; ++added) {
     if (!is_worth_extending(result.path, result.points, result.metric) || !result.path.extend()) break;
@@ -182,32 +139,31 @@ CrossValidation cross_validate(const Context& context, const Dataset& data, cons
   return result;
 }
 
-std::vector<WeightCourse> trace_weights(const Context& context, const Dataset& data, const Settings& settings,
+std::vector<WeightCourse> trace_weights(const Context& context, const TrainingData& data, const Settings& settings,
                                         const CrossValidation& search, const Model& chosen) {
-  const Problem problem(context.silenced(), data, fit_options(settings));
-  const std::size_t outputs = problem.outputs();
-  const Buffer<double> weights = chosen.weights_for(data.features);
-  std::vector<std::pair<double, std::size_t>> traced;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const ColumnMoments& moments = problem.moments(i / outputs);
+  const auto trainer = make_trainer(context.silenced(), data.train, data.options(settings));
+  const Problem& problem = trainer->problem();
+  std::vector<std::tuple<double, std::uint64_t, std::size_t>> traced;
+  chosen.for_each_weight([&](std::size_t position, std::size_t output, double weight) {
+    const auto column = data.train.features.column_of(chosen.features[position]);
+    if (!column) return;
+    const ColumnMoments& moments = problem.moments(*column);
     const double spread = std::sqrt(problem.has_intercept() ? moments.variance : moments.mean_square());
-    if (weights[i] != 0) traced.emplace_back(-std::fabs(weights[i]) * spread, i);
-  }
+    traced.emplace_back(-std::fabs(weight) * spread, chosen.features[position], output);
+  });
   const auto cut = traced.begin() + static_cast<std::ptrdiff_t>(std::min(kMostTraced, traced.size()));
   std::ranges::partial_sort(traced, cut);
   traced.erase(cut, traced.end());
 
   std::vector<WeightCourse> courses;
-  for (const auto& [effect, i] : traced) {
-    const std::string of_class = outputs > 1 ? ", class " + chosen.classes[i % outputs] : "";
-    courses.push_back({fmt::format("feature {}{}", data.features.ids[i / outputs], of_class), {}});
-  }
+  for (const auto& [effect, id, output] : traced)
+    courses.push_back({fmt::format("feature {}{}", id, chosen.outputs() > 1 ? ", class " + chosen.classes[output] : ""), {}});
   PathFitter fitter;
   for (std::size_t point = 0; point < search.points.size() && !traced.empty(); ++point) {
-    const FitResult result = fitter.fit_next(problem, settings, search.path.key, search.points[point].value);
-    if (result.status == Status::interrupted) break;
+    const double value = search.points[point].value;
+    if (fitter.fit_next(*trainer, data, with_penalty(settings, search.path.key, value), value) == Status::interrupted) break;
     for (std::size_t at = 0; at < traced.size(); ++at)
-      courses[at].weights.push_back(result.weights.data()[traced[at].second] * problem.targets().scale);
+      courses[at].weights.push_back(fitter.model(*trainer).weight(std::get<1>(traced[at]), std::get<2>(traced[at])));
   }
   return courses;
 }

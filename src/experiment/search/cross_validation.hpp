@@ -15,7 +15,7 @@ struct CrossValidation {
 
 /// Fits the path in every fold, warm, with the folds in parallel. A fold is the whole matrix with some rows' weights at
 /// zero.
-CrossValidation cross_validate(const Context& context, const Dataset& data, const Settings& settings);
+CrossValidation cross_validate(const Context& context, const TrainingData& data, const Settings& settings);
 
 struct WeightCourse {
   std::string name;
@@ -23,7 +23,7 @@ struct WeightCourse {
 };
 
 /// Fits the path on all rows, and follows the weights that move the chosen model's margins most.
-std::vector<WeightCourse> trace_weights(const Context& context, const Dataset& data, const Settings& settings,
+std::vector<WeightCourse> trace_weights(const Context& context, const TrainingData& data, const Settings& settings,
                                         const CrossValidation& search, const Model& chosen);
 
 /// The fields of `cv --json`, apart from the refit.

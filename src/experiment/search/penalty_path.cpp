@@ -4,11 +4,11 @@
 
 #include <numeric>
 
-#include "backend/cpu/cpu_backend.hpp"
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/penalty_keys.hpp"
-#include "objective/objective.hpp"
+#include "fit/driver/null_model.hpp"
 
 namespace sparsefit {
 namespace {
@@ -29,16 +29,25 @@ constexpr double kWeakL2 = 1e-2;
 /// Three digits, which are easy to type again.
 double rounded(double value) { return parse_number(fmt::format("{:.3g}", value)).value_or(value); }
 
-/// The least L1 factor that keeps every weight at zero.
-double emptying_l1(const Problem& problem) {
-  const auto backend = make_cpu_backend(problem.rows());
-  Objective objective(problem, {1, 0}, *backend);
-  Point point = objective.make_point();
-  objective.start_at_intercepts(point, problem.targets().null_intercepts);
-  objective.differentiate(point);
-  const OperationSums sums =
-      backend->run(PenaltyGap{{objective.coordinates()}, point.parameters.data(), point.gradient.data(), 0, 0});
-  return sums[PenaltyGap::excess] * problem.targets().scale;
+/// What a path takes from the null models of all the model's fits.
+struct NullScales {
+  double emptying = 0;      ///< the least strength at which L1 keeps every weight at zero
+  double curvature = 0;     ///< the mean over the fits, in the unit of the user's L2 factor
+  double total_weight = 0;  ///< likewise; 1 unless the path is over C
+};
+
+NullScales measure_null_models(const Trainer& trainer, bool is_over_c, double l1_share) {
+  NullScales scales;
+  double fits = 0;
+  trainer.for_each_problem([&](const Problem& problem, const FitOptions& options) {
+    const Targets& targets = problem.targets();
+    const double total_weight = is_over_c ? targets.total_weight : 1;
+    if (l1_share > 0) scales.emptying = larger(scales.emptying, emptying_l1(problem, options) / l1_share * total_weight);
+    const double curvature = targets.null_curvature / (problem.rows().traits().degree == 1 ? targets.scale : 1);
+    scales.curvature += (curvature - scales.curvature) / ++fits;
+    scales.total_weight += (total_weight - scales.total_weight) / fits;
+  });
+  return fits > 0 ? scales : NullScales{0, 1, 1};
 }
 
 /// The variances of the features that have any, in the penalty's units and ascending.
@@ -47,8 +56,8 @@ std::vector<double> feature_sizes(const Problem& problem) {
   for (std::size_t j = 0; j < problem.features(); ++j) {
     const ColumnMoments& moments = problem.moments(j);
     const double size =
-        (problem.has_intercept() ? moments.variance : moments.mean_square()) / std::pow(problem.penalty_unit(j), 2);
-    if (size > 0) sizes.push_back(size);
+        (problem.has_intercept() ? moments.variance : moments.mean_square()) / std::pow(problem.ridge_unit(j), 2);
+ if (size > 0 && std::isfinite(size)) sizes.push_back(size);
   }
   if (sizes.empty()) sizes.push_back(1);
   std::ranges::sort(sizes);
@@ -57,17 +66,18 @@ std::vector<double> feature_sizes(const Problem& problem) {
 
 /// Fills the path from the data. Its weak end goes by the median feature, so that a few large ones do not hide the
 /// rest.
-void span_data(const Problem& problem, const Settings& settings, double l1_share, double emptying, PenaltyPath& path) {
+void span_data(const Problem& problem, const Settings& settings, double l1_share, const NullScales& null, PenaltyPath& path) {
   const std::vector<double> sizes = feature_sizes(problem);
   const auto count = static_cast<double>(sizes.size());
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   const double typical = smaller(total, kMostSkew * sizes[(sizes.size() - 1) / 2] * count);
-  const double per_row = problem.targets().null_curvature / static_cast<double>(problem.rows().matrix.rows);
-  const bool is_l1 = l1_share > 0 && emptying > 0;
-  const double strong = is_l1 ? emptying / l1_share : kStrongL2 * per_row * total;
-  const double weak = is_l1 ? strong * kL1Span : kWeakL2 * per_row * typical;
+  const double per_row = null.curvature / static_cast<double>(problem.rows().matrix.rows);
+  const double total_weight = null.total_weight;
+const bool is_l1 = null.emptying > 0;
+const double strong = is_l1 ? null.emptying / total_weight : kStrongL2 * per_row * total;
+const double weak = is_l1 ? strong * kL1Span : kWeakL2 * per_row * typical;
   const auto steps = static_cast<double>(settings.points - 1);
-  const double total_weight = path.key == "C" ? problem.targets().total_weight : 1;
+  
   for (std::int64_t point = 0; point < settings.points; ++point) {
     const double strength = strong * std::pow(weak / strong, static_cast<double>(point) / steps);
     path.values.push_back(rounded(path.strength(strength * total_weight)));
@@ -76,7 +86,7 @@ void span_data(const Problem& problem, const Settings& settings, double l1_share
   path.l1_of_value = l1_share / total_weight;
   path.l2_of_value = (1 - l1_share) / total_weight;
   path.least_spread = std::sqrt(sizes[0]);
-  path.least_l2 = kWeakL2 * problem.targets().null_curvature * sizes[0];
+  path.least_l2 = kWeakL2 * null.curvature * sizes[0];
 }
 
 }  // namespace
@@ -110,15 +120,13 @@ Settings with_penalty(Settings settings, const std::string& key, double value) {
   return settings;
 }
 
-PenaltyPath make_path(const Problem& problem, const Settings& settings) {
+PenaltyPath make_path(const Trainer& trainer, const Settings& settings) {
   PenaltyPath path{searched_key(settings), settings.values};
   const double l1_share = path.key == "C" ? settings.l1_ratio : (path.key == "l1" ? 1 : 0);
-  const double emptying = l1_share > 0 ? emptying_l1(problem) : 0;
-  if (l1_share > 0)
-    path.emptying_value =
-        rounded(path.strength(emptying / l1_share * (path.key == "C" ? problem.targets().total_weight : 1)));
-  if (path.values.empty()) span_data(problem, settings, l1_share, emptying, path);
-  std::ranges::sort(path.values, {}, [&](double value) { return path.key == "C" ? value : -value; });
+  const NullScales null = measure_null_models(trainer, path.key == "C", l1_share);
+  if (l1_share > 0) path.emptying_value = rounded(path.strength(null.emptying));
+  if (path.values.empty()) span_data(trainer.problem(), settings, l1_share, null, path);
+std::ranges::sort(path.values, {}, [&](double value) { return path.key == "C" ? value : -value; });
   path.values.erase(std::unique(path.values.begin(), path.values.end()), path.values.end());
   return path;
 }

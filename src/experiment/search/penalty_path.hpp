@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/settings.hpp"
-#include "objective/problem/problem.hpp"
+#include "api/trainer.hpp"
 
 namespace sparsefit {
 
@@ -34,6 +34,6 @@ std::string searched_key(const Settings& settings);
 Settings with_penalty(Settings settings, const std::string& key, double value);
 
 /// Takes --values, or else a range from the data.
-PenaltyPath make_path(const Problem& problem, const Settings& settings);
+PenaltyPath make_path(const Trainer& trainer, const Settings& settings);
 
 }  // namespace sparsefit

@@ -112,7 +112,7 @@ void warn_of_doubtful_classes(const Context& context, const Dataset& data, const
   warn_of_merged_labels(labels, observer);
   if (labels.distinct.size() < 2) return;
   auto twins = words_that_look_alike(labels);
-  if (labels.distinct.size() > 2) {
+  if (labels.distinct.size() > 2 && !data.is_multilabel()) {
     const std::vector<double> counts = rows_per_class(context.cluster, data);
     if (!twins) twins = classes_that_never_mix(context.cluster, data, counts);
     if (options.doubts_classes && looks_like_a_quantity(labels, counts)) {

@@ -9,7 +9,7 @@
 #include "experiment/scoring/id_shift.hpp"
 #include "experiment/scoring/validation_set.hpp"
 #include "experiment/training/checkpointing.hpp"
-#include "fit/plan/catalogue.hpp"
+
 #include "io/model/model_file.hpp"
 #include "runtime/cluster.hpp"
 
@@ -25,23 +25,18 @@ double defined_value(const Metric& metric, const std::string& data_name) {
 }
 
 void warn_of_dropped_weights(const Model& model, const Dataset& data, const std::string& path, Observer& observer) {
-  const FeatureSet& columns = data.features;
-  const auto dropped = std::ranges::count_if(model.features, [&](std::uint64_t id) {
-    return !std::ranges::binary_search(columns.columns_by_id, id, {},
-                                       [&](std::uint32_t column) { return columns.ids[column]; });
-  });
-  if (dropped == 0) return;
+  const auto dropped = std::ranges::count_if(model.features, [&](std::uint64_t id) { return !data.features.column_of(id); });
+if (dropped == 0) return;
   observer.warn(fmt::format(
-      "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, train on the old rows too.",
+      "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, pass it as --prior.",
       printable(path), counted(static_cast<std::uint64_t>(dropped), "feature"), data.name));
 }
 
 Model read_start(const std::string& path, const Trainer& trainer, const Dataset& data, Observer& observer) {
   Model model = read_model(path);
-  if (const std::string why = trainer.why_no_start(model); !why.empty())
+  if (const std::string why = why_unlike(model, trainer.shape()); !why.empty())
     throw InputError(fmt::format("{}: {}. Leave out --init.", printable(path), why));
   warn_of_shifted_ids(model.trained_ids, data.features.id_range(), data.name, observer);
-  warn_of_dropped_weights(model, data, path, observer);
   return model;
 }
 
@@ -58,13 +53,15 @@ std::string describe_training(const Settings& settings, const FitSummary& fit, I
 
 }  // namespace
 
+Demands demands_of(const Settings& settings, std::size_t ranks) {
+  Demands demands(fit_options(settings), ranks);
+  demands.has_limits = demands.has_limits || !settings.limits.empty();
+  return demands;
+}
+
 void check_solver(const Context& context, const Settings& settings) {
-  if (const auto solver = solver_named(settings.solver)) {
-    if (const std::string why = why_unsuitable(solver_kind(*solver), fit_options(settings), context.cluster.size());
-        !why.empty())
-      throw UsageError(why);
-  }
-  warn_of_ignored_options(settings, {&settings.solver, 1}, context.observer);
+  check_suitable(solver_named(settings.solver), demands_of(settings, context.cluster.size()));
+warn_of_ignored_options(settings, {&settings.solver, 1}, context.observer);
 }
 
 void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer) {
@@ -83,10 +80,11 @@ void warn_of_ignored_options(const Settings& settings, std::span<const std::stri
 Training train_model(const Context& context, const TrainingData& data, const Settings& settings) {
   const Stopwatch clock;
   Cluster& cluster = context.cluster;
-  const Trainer trainer(context, data.train, fit_options(settings));
+  const FitOptions options = data.options(settings);
+const auto trainer = make_trainer(context, data.train, options);
   FitHooks hooks;
   std::optional<ValidationSet> validation;
-  if (data.validation) validation.emplace(*data.validation, trainer.shape());
+  if (data.validation) validation.emplace(*data.validation, trainer->shape());
   if (!settings.validation.empty()) {
     // Only the first rank holds the validation data.
     hooks.score = [&](const Model& model) {
@@ -97,13 +95,14 @@ Training train_model(const Context& context, const TrainingData& data, const Set
   }
   std::optional<Model> start;
   if (!settings.init.empty())
-    hooks.start = &start.emplace(read_start(settings.init, trainer, data.train, context.observer));
+    hooks.start = &start.emplace(read_start(settings.init, *trainer, data.train, context.observer));
+ if (start && settings.prior.empty()) warn_of_dropped_weights(*start, data.train, settings.init, context.observer);
   std::optional<FileCheckpoints> checkpoints;
   if (!settings.checkpoint.empty())
-    hooks.checkpoints = &checkpoints.emplace(context, data, trainer.parameter_count(), settings);
+    hooks.checkpoints = &checkpoints.emplace(context, data, trainer->parameter_count(), settings);
   Training training;
   const std::uint64_t bytes_before = cluster.bytes_exchanged();
-  Fit fit = trainer.fit(hooks);
+  Fit fit = trainer->fit(options, hooks);
   training.ranks = cluster.size();
   training.bytes_exchanged = cluster.bytes_exchanged() - bytes_before;
   training.model = std::move(fit.model);

@@ -7,8 +7,11 @@
 #include "config/settings.hpp"
 #include "experiment/scoring/metrics.hpp"
 #include "experiment/training/training_data.hpp"
+#include "fit/plan/catalogue.hpp"
 
 namespace sparsefit {
+
+Demands demands_of(const Settings& settings, std::size_t ranks = 1);
 
 /// Refuses a solver that cannot run with the settings, and warns of options that it ignores. Reads no data.
 void check_solver(const Context& context, const Settings& settings);

@@ -15,13 +15,21 @@ ReadOptions read_options(const Settings& settings);
 struct TrainingData {
   Dataset train;
   std::optional<Dataset> validation;
-  double read_seconds = 0;
+  FeatureRules rules;
+double read_seconds = 0;
+
+/// The settings must name the same files as those that this was read with.
+[[nodiscard]] FitOptions options(const Settings& settings) const {
+ FitOptions all = fit_options(settings);
+ all.rules = rules;
+ return all;
+}
 };
 
 /// With `keeps_spellings`, the data can also serve settings that take its labels for classes.
 TrainingData read_training_data(const Context& context, const Settings& settings, bool keeps_spellings = false);
 
-/// The files that a run with these settings reads, apart from --init, which its model may replace.
+/// The files that a run with these settings reads, apart from --init and --prior, which its model may replace.
 std::vector<std::string> input_paths(const Settings& settings);
 
 }  // namespace sparsefit

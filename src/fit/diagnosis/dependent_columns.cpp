@@ -110,14 +110,15 @@ bool finds_flat_direction(const SolverContext& context) {
   Point scratch = objective.make_point();
   objective.start_at_intercepts(scratch, problem.targets().null_intercepts);
   const auto system = make_iterative_system(objective);
-  system->prepare({scratch.derivative});
+  const ConstSpan curvature = objective.curvature(scratch);
+system->prepare({curvature});
   // A dependency keeps a part of about 1 and has no curvature. Each round removes four digits of all else.
   constexpr double kVanished = 1e-6;
   constexpr double kFlat = 1e-11;
   for (int round = 0; round <= kProbeSolves && !objective.should_stop(); ++round) {
     const double square = backend.dot(rest, rest);
     if (square < kVanished) return false;
-    objective.hessian_product(scratch.derivative, rest, scratch.margins, scratch.gradient);
+    objective.hessian_product(curvature, rest, scratch.margins, scratch.gradient);
     if (backend.dot(rest, scratch.gradient) < kFlat * square) return true;
     if (round == kProbeSolves) break;
     system->solve(scratch.gradient, {.relative_residual = kProbeResidual, .most_products = kProbeProducts},

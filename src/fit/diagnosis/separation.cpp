@@ -30,19 +30,27 @@ constexpr int kMostSteps = 60;
 /// Parts of a direction below this share of its largest are not worth naming.
 constexpr double kLeastNamedShare = 0.01;
 
-/// The features that occur with one sign and in one class only. This commonest form needs just one pass.
+/// The ways in which a feature's weights could go on for ever: -1 for down, 1 for up.
+bool can_escape(const Objective& objective, std::size_t column, double way) {
+  const WeightRules& rules = objective.problem().rules();
+  const Interval limits = rules.limits(column * objective.problem().outputs());
+  return (objective.penalty().is_none() || rules.factor(column) == 0) && std::isinf(way < 0 ? limits.lower : limits.upper);
+}
+
+/// The features that occur with one sign and in one class only, or only with zero counts. This commonest form needs just one pass.
 std::vector<std::string> one_class_features(const Objective& objective) {
   const TrainingRows& rows = objective.problem().rows();
   const Dataset& data = objective.problem().data();
-  // Per column, the range of a code for (class, sign of the value).
+  const bool has_log_link = rows.traits().has_log_link;
+// Per column, the range of a code for (class, sign of the value).
   Buffer<double> lowest(data.matrix.columns, INFINITY);
   Buffer<double> highest(data.matrix.columns, -INFINITY);
   for (std::size_t row = 0; row < data.matrix.rows; ++row) {
     if (rows.weights[row] == 0) continue;
     data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
       if (value == 0) return;
-      const double code = rows.targets[row] + (value > 0 ? 0 : 0.5);
-      lowest[column] = smaller(lowest[column], code);
+      const double code = (has_log_link ? -1 : rows.targets[row]) + (value > 0 ? 0 : 0.5);
+ lowest[column] = smaller(lowest[column], has_log_link && rows.targets[row] > 0 ? -2 : code);
       highest[column] = larger(highest[column], code);
     });
   }
@@ -51,7 +59,10 @@ std::vector<std::string> one_class_features(const Objective& objective) {
   objective.cluster().maximise(highest);
   std::vector<std::string> ids;
   for (const std::uint32_t column : data.features.columns_by_id) {
-    if (-lowest[column] == highest[column]) ids.push_back(std::to_string(data.features.ids[column]));
+    const double code = highest[column];
+ if (-lowest[column] != code) continue;
+ const double way = (rows.outputs > 1 || code > 0) == (code == std::floor(code)) ? 1 : -1;
+ if (can_escape(objective, column, way)) ids.push_back(std::to_string(data.features.ids[column]));
   }
   return ids;
 }
@@ -65,9 +76,11 @@ class EscapeSearch {
         point_(objective_.make_point()),
         step_(objective_.parameter_vector()),
         change_(objective_.margin_vector()) {
-    const double farthest = gains(context.point, context.point.margins)[ClassGains::largest_gain];
+    // A large log of a mean is no sign of an escape.
+    const double farthest = has_log_link() ? 0 : gains(context.point, context.point.margins)[ClassGains::largest_gain];
     objective_.backend().assign(point_.parameters, {{smaller(kFarthestStart / farthest, 1), context.point.parameters}});
     objective_.evaluate(point_);
+    if (!objective_.penalty().is_none() || objective_.penalty().has_limits) choose_free(context.point);
   }
 
   bool finds_escape() {
@@ -76,7 +89,8 @@ class EscapeSearch {
     LineSearch search(objective_);
     for (int round = 0; round < kMostSteps && !objective_.should_stop(); ++round) {
       objective_.differentiate(point_);
-      system->prepare({point_.derivative});
+      if (free_.size() > 0) objective_.backend().run(RestrictTo{{objective_.coordinates()}, free_.data(), point_.gradient.data()});
+ system->prepare({objective_.curvature(point_), free_});
       const double decrement = system->solve(point_.gradient, {.relative_residual = kResidual}, step_).decrement;
       objective_.margin_change(step_, change_);
       const OperationSums found = gains(point_, change_);
@@ -121,9 +135,24 @@ class EscapeSearch {
   }
 
  private:
+  [[nodiscard]] bool has_log_link() const { return objective_.rows().traits().has_log_link; }
+
+  /// A weight that heads for a limit has reached it by now.
+  void choose_free(Point& fitted) {
+    const Problem& problem = objective_.problem();
+    Buffer<double> staging;
+    const ConstSpan weights = objective_.backend().on_host(objective_.weights(fitted), staging);
+    Buffer<double> free(weights.size(), 1);
+    for (std::size_t i = 0; i < problem.features() * problem.outputs(); ++i) {
+      const bool is_open = can_escape(objective_, i / problem.outputs(), -1) || can_escape(objective_, i / problem.outputs(), 1);
+      free[i] = is_open && !problem.rules().limits(i).is_end(weights[i]) ? 1 : 0;
+    }
+    free_ = objective_.backend().adopt(std::move(free));
+  }
+
   OperationSums gains(const Point& point, ConstSpan change) {
-    OperationSums sums =
-        objective_.backend().run(ClassGains{{objective_.rows()}, point.derivative.data(), change.data()});
+    const ConstSpan masses = has_log_link() ? objective_.curvature(point) : point.derivative;
+    OperationSums sums = objective_.backend().run(ClassGains{{objective_.rows()}, masses.data(), change.data(), has_log_link()});
     objective_.cluster().sum(std::span(sums).first(ClassGains::largest_gain));
     sums[ClassGains::largest_gain] = objective_.cluster().largest(sums[ClassGains::largest_gain]);
     return sums;
@@ -132,6 +161,7 @@ class EscapeSearch {
   Objective& objective_;
   Point point_;
   Vector step_, change_;
+Vector free_;  ///< empty if all parameters are
 };
 
 }  // namespace
@@ -141,12 +171,14 @@ bool separates_classes(Objective& objective, const Point& point) {
 }
 
 bool warn_of_partial_separation(const SolverContext& context, Observer& observer) {
-  if (!context.objective.rows().traits().gives_probabilities || context.objective.should_stop()) return false;
+  const TrainingRows& rows = context.objective.problem().rows();
+  const bool has_zeros = rows.traits().has_log_link && context.objective.cluster().any(std::ranges::count(rows.targets, 0.0) > 0);
+  if ((!rows.traits().gives_probabilities && !has_zeros) || context.objective.should_stop()) return false;
   std::string cause;
   if (const auto lone = one_class_features(context.objective); !lone.empty()) {
-    cause = lone.size() == 1 ? fmt::format("feature {} occurs in only one class", lone[0])
-                             : fmt::format("{} occur in only one class each: feature {}",
-                                           counted(lone.size(), "feature"), listed(lone));
+    const std::string_view where = has_zeros ? "only where the label is 0" : "in only one class";
+    cause = lone.size() == 1 ? fmt::format("feature {} occurs {}", lone[0], where)
+                             : fmt::format("{} occur {}{}: feature {}", counted(lone.size(), "feature"), where, has_zeros ? "" : " each", listed(lone));
   } else {
     EscapeSearch search(context);
     if (!search.finds_escape()) return false;
@@ -159,8 +191,7 @@ bool warn_of_partial_separation(const SolverContext& context, Observer& observer
   }
   observer.warn(
       fmt::format("{}. With such separation and no penalty there is no finite optimum, and those weights depend on "
-                  "--tol. Add a penalty, such as -C 100.",
-                  cause));
+                  "--tol. {}.", cause, context.objective.penalty().is_none() ? "Add a penalty, such as -C 100" : "Give them a penalty factor above 0"));
   return true;
 }
 

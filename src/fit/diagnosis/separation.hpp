@@ -8,8 +8,8 @@ namespace sparsefit {
 /// Whether every row's own class wins at the point. Then, without a penalty, no finite optimum exists.
 bool separates_classes(Objective& objective, const Point& point);
 
-/// Without a penalty, no finite optimum exists either if some direction improves a few rows and worsens none. If there
-/// is one, this warns, naming its features, and returns true. The point stays as it is.
+/// No finite optimum exists either if the weights without a penalty can improve a few rows and worsen none. If they
+/// can, this warns, naming its features, and returns true. The point stays as it is.
 bool warn_of_partial_separation(const SolverContext& context, Observer& observer);
 
 }  // namespace sparsefit

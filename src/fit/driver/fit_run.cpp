@@ -13,6 +13,9 @@ constexpr double kRoundingShare = 0x1p-54;
 /// A larger gap would be shown as 1, and says as little.
 constexpr double kLargestUsefulGap = 0.995;
 
+/// Under a log link, a start that is so many times worse than the null model would take long to recover from.
+constexpr double kWorstStart = 10;
+
 double share_of(double gap, double value) {
   if (value <= 0) return 0;
   return gap / value < kLargestUsefulGap ? gap / value : 1;
@@ -20,20 +23,29 @@ double share_of(double gap, double value) {
 
 }  // namespace
 
-FitRun::FitRun(const FitRequest& fit_request, Backend& backend, std::span<const double> intercepts)
+FitRun::FitRun(const FitRequest& fit_request, Backend& backend, bool from_zero)
     : request(fit_request),
       objective(request.problem, request.problem.penalty(request.options), backend,
                 [this] { return request.problem.context().cancelled() || out_of_time(); }),
       point(objective.make_point()),
       stopping(objective, request.options.tol) {
   result.device = backend.name();
-  if (const Snapshot* resumed = request.checkpoints != nullptr ? request.checkpoints->resumed() : nullptr) {
+  const Targets& targets = request.problem.targets();
+  const auto start_at_null = [&] {
+    if (request.null_weights.empty()) return objective.start_at_intercepts(point, targets.null_intercepts);
+    objective.start_at(point, request.null_weights);
+    stopping.set_null_value(point.value());
+  };
+  const Snapshot* resumed = request.checkpoints != nullptr ? request.checkpoints->resumed() : nullptr;
+  if (!request.null_weights.empty() || (resumed == nullptr && request.start.empty() && !from_zero)) start_at_null();
+  if (resumed != nullptr) {
     backend.upload(resumed->weights, point.weights);
     objective.evaluate_weights(point);
-  } else if (request.start.empty()) {
-    objective.start_at_intercepts(point, intercepts);
-  } else {
+  } else if (!request.start.empty()) {
     objective.start_at(point, request.start);
+    if (objective.rows().traits().has_log_link && !(point.value() < kWorstStart * stopping.null_value())) start_at_null();
+  } else if (from_zero) {
+    objective.start_at_intercepts(point, std::vector<double>(targets.outputs));
   }
 }
 
@@ -96,7 +108,7 @@ FitResult FitRun::finish(const Gap& gap) {
   record(value, size, is_last_recorded ? result.history.back().validation : std::nullopt);
   result.objective = value * request.problem.value_unit();
   result.gap = share_of(size, value);
-  result.certified = gap.certified && !objective.penalty().is_none() && result.gap < 1;
+  result.certified = gap.certified && objective.is_certifiable() && result.gap < 1;
   result.passes = objective.passes();
   objective.weights(point);
   result.weights = objective.backend().take_to_host(std::move(point.weights));

@@ -8,8 +8,8 @@ namespace sparsefit {
 /// The state that both ways of driving a solver share: the point, the limits and the record.
 class FitRun {
  public:
-  /// Starts from the request's weights or, without any, from these intercepts.
-  FitRun(const FitRequest& fit_request, Backend& backend, std::span<const double> intercepts);
+  /// Starts from the request's weights or, without any, from the null model or from zero.
+ FitRun(const FitRequest& fit_request, Backend& backend, bool from_zero = false);
 
   SolverContext context();
   [[nodiscard]] Buffer<double> host_copy(ConstSpan values) const;

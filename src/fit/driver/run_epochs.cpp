@@ -127,13 +127,13 @@ double probe_for_lower_value(FitRun& run) {
   const auto solver = make_lbfgs(context);
   for (int step = 0; step < steps && !run.objective.should_stop() && !solver->step(0).stuck; ++step) {
   }
-  return smaller(point.value(), problem.targets().null_value);
+  return smaller(point.value(), run.stopping.null_value());
 }
 
 /// The gap only bounds the distance from above, so a lower point must show that it is large.
 void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
   const double value = run.point.value();
-  const double null_value = run.request.problem.targets().null_value;
+  const double null_value = run.stopping.null_value();
   if (gap.size <= kFarShare * (value - gap.size)) return;
   const double lower = probe_for_lower_value(run);
   // Where the optimum is near zero, any remainder is a large share of it; F₀ says whether it matters.
@@ -154,8 +154,9 @@ void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
 }  // namespace
 
 FitResult run_epochs(const FitRequest& request, Backend& backend) {
-  // Adam starts from zero, as its other implementations do, not from the best intercept.
-  FitRun run(request, backend, std::vector<double>(request.problem.outputs()));
+  // Adam starts from zero, as its other implementations do, not from the best intercept. Under a log link,
+// that could be many orders of magnitude off.
+ FitRun run(request, backend, !request.problem.rows().traits().has_log_link);
   run.result.solver = "adam";
   Adam adam(run.context());
   EpochLoop loop(run, adam);
@@ -163,10 +164,9 @@ FitResult run_epochs(const FitRequest& request, Backend& backend) {
   const Gap gap = run.stopping.at_end(&adam, run.point);
   unless_cut_short([&] {
     if (run.result.status == Status::finished && !loop.stopped_early()) warn_if_far_from_optimum(run, gap);
-    if (!run.objective.penalty().is_none() || !prefers_dense_newton(request.problem)) return;
+    if (run.objective.free_features() == 0 || !prefers_dense_newton(request.problem)) return;
     // The weights must stay Adam's own, so dependent columns only earn the warning.
-    if (!warn_of_partial_separation(run.context(), request.observer()))
-      shorten_weights(run.context(), -INFINITY, request.observer());
+    if (!warn_of_partial_separation(run.context(), request.observer()) && run.objective.penalty().is_none()) shorten_weights(run.context(), -INFINITY, request.observer());
   });
   return run.finish(gap);
 }

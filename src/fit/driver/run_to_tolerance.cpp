@@ -64,8 +64,8 @@ Gap end_at_limit(FitRun& run, Solver* solver) {
 }
 
 /// Steps until the run ends, giving its gap, or until the next solver should take over, giving nothing.
-std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
-  const bool may_separate = run.objective.penalty().is_none() && run.objective.rows().traits().gives_probabilities;
+std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor, double most_passes) {
+ const bool may_separate = !run.objective.is_certifiable() && run.objective.rows().traits().gives_probabilities && !run.request.problem.targets().has_offsets;
   Stagnation stagnation;
   double value = run.point.value();
   for (;;) {
@@ -87,7 +87,7 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
     if (gap) {
       run.record(run.point.value(), gap->size);
     } else if (progress.value) {
-      const bool has_gap = progress.guess && !run.objective.penalty().is_none();
+      const bool has_gap = progress.guess && run.objective.is_certifiable();
       run.record(value, has_gap ? std::optional(progress.guess->gap) : std::nullopt);
     }
     if (progress.value && run.checkpoint_is_due()) save_weights(run);
@@ -96,15 +96,16 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor) {
       return gap;
     }
     if (run.must_end()) return end_at_limit(run, &solver);
-    if (has_successor && (progress.stuck || progress.slow)) return std::nullopt;
+    if (has_successor && (progress.stuck || progress.slow || run.objective.passes() > most_passes)) return std::nullopt;
   }
 }
 
 /// Without a penalty there may be no optimum, or many.
 void inspect_optimum(FitRun& run, Gap& gap) {
-  if (run.result.status == Status::unbounded) return;
+  const Penalty& penalty = run.objective.penalty();
+ if (run.result.status == Status::unbounded || penalty.holds_weights || !(penalty.is_none() || penalty.spares_features)) return;
   const bool is_separated = warn_of_partial_separation(run.context(), run.request.observer());
-  if (run.result.status != Status::converged || is_separated || gap.has_full_rank) return;
+  if (run.result.status != Status::converged || is_separated || gap.has_full_rank || !penalty.is_none() || penalty.has_limits) return;
   const double before = run.point.value();
   shorten_weights(run.context(), run.stopping.target(before) - gap.size, run.request.observer());
   gap.size += larger(run.point.value() - before, 0);
@@ -113,29 +114,33 @@ void inspect_optimum(FitRun& run, Gap& gap) {
 }  // namespace
 
 FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend& backend) {
-  FitRun run(request, backend, request.problem.targets().null_intercepts);
-  for (std::size_t stage = 0;; ++stage) {
+  FitRun run(request, backend);
+ for (std::size_t stage = 0;;) {
     run.result.solver = name_of(plan.solvers[stage]);
     if (stage == 0) run.record(run.point.value(), std::nullopt);
     std::unique_ptr<Solver> solver;
     std::optional<Gap> gap;
     try {
       solver = solver_kind(plan.solvers[stage]).make(run.context());
-      gap = drive(run, *solver, stage + 1 < plan.solvers.size());
+      gap = drive(run, *solver, stage + 1 < plan.solvers.size(), plan.most_passes);
     } catch (const CutShort&) {
       run.must_end();
       gap = end_at_limit(run, solver.get());
     }
     if (gap) {
-      if (run.objective.penalty().is_none()) unless_cut_short([&] { inspect_optimum(run, *gap); });
+      unless_cut_short([&] { inspect_optimum(run, *gap); });
+ if (run.objective.penalty().holds_weights) {
+   const ConstSpan theta = solver ? solver->dual_point().theta : ConstSpan();
+   run.result.slopes = run.host_copy(theta.empty() ? run.point.derivative : theta);
+ }
       if (request.checkpoints != nullptr) save_weights(run);
       return run.finish(*gap);
     }
-    solver->settle();
-    run.objective.weights(run.point);
+    stage = run.objective.passes() > plan.most_passes ? plan.solvers.size() - 1 : stage + 1;
+solver->settle(); run.objective.weights(run.point);
     run.objective.evaluate_weights(run.point);
     request.observer().note(fmt::format("{} gains too little per pass after {} iterations; {} takes over",
-                                        run.result.solver, run.result.iterations, name_of(plan.solvers[stage + 1])));
+                                        run.result.solver, run.result.iterations, name_of(plan.solvers[stage])));
   }
 }
 

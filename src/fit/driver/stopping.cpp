@@ -7,6 +7,10 @@ namespace {
 
 /// A gap below this share of F₀ is within some fifty roundings of it, and ends any fit.
 constexpr double kNegligibleShare = 1e-14;
+/// At a kink, or for a weight without a penalty, rounding enters the gap in the first order.
+constexpr double kNegligibleFirstOrder = 1e-12;
+/// Under a log link, the square of a margin's rounding, as a share of the curvature. It counts where F₀ is about 0.
+constexpr double kMarginRounding = 1e-28;
 /// The envelope of the guesses may rise by this factor per iteration, so that one lucky guess is soon forgotten.
 constexpr double kEnvelopeRise = 1.2;
 /// What conjugate gradients get for a gap, on top of the passes so far, and what they get from a stuck solver.
@@ -30,14 +34,21 @@ constexpr double kRetryGrowth = 1.25;
 /// Only a system with one feature is iterative there, and needs two.
 constexpr std::size_t kProductsAtEnd = 100;
 
+double least_target(const Objective& objective) {
+  const Targets& targets = objective.problem().targets();
+  const LossTraits loss = objective.problem().rows().traits();
+  const bool is_first_order = loss.is_piecewise || (objective.is_certifiable() && objective.free_features() > 0);
+  const double of_margins = loss.has_log_link ? targets.null_curvature * (1 + std::pow(targets.null_intercepts[0], 2)) : 0;
+  return larger((is_first_order ? kNegligibleFirstOrder : kNegligibleShare) * targets.null_value, kMarginRounding * of_margins);
+}
+
 }  // namespace
 
 StoppingTest::StoppingTest(Objective& objective, double tolerance)
-    : objective_(objective), tolerance_(tolerance), duality_(objective), newton_(objective, duality_) {}
+    : objective_(objective), tolerance_(tolerance), null_value_(objective.penalty().holds_weights ? INFINITY : objective.problem().targets().null_value), least_target_(least_target(objective)), duality_(objective), newton_(objective, duality_) {}
 
 double StoppingTest::target(double value) const {
-  const double null_value = objective_.problem().targets().null_value;
-  return larger(tolerance_ * smaller(value, null_value - value), kNegligibleShare * null_value);
+  return larger(tolerance_ * smaller(value, null_value_ - value), least_target_);
 }
 
 void StoppingTest::evaluate_as_written(Point& point) {
@@ -54,7 +65,8 @@ void StoppingTest::evaluate_as_written(Point& point) {
 Gap StoppingTest::certify(Solver& solver, Point& point) {
   solver.settle();
   evaluate_as_written(point);
-  return {duality_.bound(point, solver.dual_margins()), true};
+  const double bound = duality_.bound(point, solver.dual_point(), target(point.value()));
+ return {bound, true, duality_.saw_full_rank()};
 }
 
 Gap StoppingTest::sharpen(Point& point, Gap plain, double target, std::size_t most_products) {
@@ -72,15 +84,15 @@ bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   // The plain gap closes at some rate. Compare the passes that it still needs with those of a Newton step.
   const double watched = passes - first_flat_->passes;
   // With L1, conjugate gradients start from nothing where cd has its working set, and tend to use all their products.
-  const double iterative = (objective_.penalty().l1 > 0 ? kLeastProducts : 0) + 2 * passes;
+  const double iterative = (objective_.penalty().has_corners() ? kLeastProducts : 0) + 2 * passes;
   const double cost =
-      kGapOverhead + smaller((objective_.penalty().l1 > 0 ? kL1Solves : 1) * objective_.system().passes, iterative);
+      kGapOverhead + smaller((objective_.penalty().has_corners() ? kL1Solves : 1) * objective_.system().passes, iterative);
   if (watched < kWatchedShare * cost) return false;
   return watched * std::log(recent_gap_ * guess_bias_ / goal) > cost * std::log(first_flat_->gap / recent_gap_);
 }
 
 std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const Progress& progress) {
-  if (progress.guess && !objective_.penalty().is_none()) last_guess_ = progress.guess->gap;
+  if (progress.guess && objective_.is_certifiable()) last_guess_ = progress.guess->gap;
   if (objective_.should_stop()) return std::nullopt;  // at_end measures once
   if (!progress.stuck && !(progress.guess && progress.value)) return std::nullopt;
   const double passes = objective_.passes();
@@ -101,7 +113,7 @@ std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const 
               static_cast<std::size_t>(progress.stuck ? kLastProducts + 2 * passes : kLeastProducts + passes));
   next_newton_at_ = kRetryGrowth * objective_.passes() + 1;
   const bool proof_is_near =
-      !progress.stuck && !objective_.penalty().is_none() && std::isfinite(objective_.system().passes);
+      !progress.stuck && objective_.is_certifiable() && std::isfinite(objective_.system().passes);
   return !sharp.certified && proof_is_near && ++estimates_ <= kDeclinedEstimates ? gap : sharp;
 }
 
@@ -114,7 +126,7 @@ Gap StoppingTest::at_end(Solver* solver, Point& point) {
   unless_cut_short([&] {
     if (solver == nullptr) return;
     gap = certify(*solver, point);
-    if (prefers_dense_newton(objective_.problem()) && objective_.penalty().is_none())
+    if (prefers_dense_newton(objective_.problem()) && !objective_.is_certifiable())
       gap = sharpen(point, gap, gap.size, kProductsAtEnd);
   });
   return gap;

@@ -10,7 +10,10 @@ class StoppingTest {
  public:
   StoppingTest(Objective& objective, double tolerance);
 
-  /// The gap that is small enough at this objective value.
+  /// F₀, if it is not the targets' null value.
+ void set_null_value(double value) { null_value_ = value; }
+[[nodiscard]] double null_value() const { return null_value_; }
+/// The gap that is small enough at this objective value.
   [[nodiscard]] double target(double value) const;
 
   /// The gap, if the progress made it worth measuring. Measuring re-evaluates the point as it would be written.
@@ -26,6 +29,8 @@ class StoppingTest {
 
   Objective& objective_;
   double tolerance_;
+double null_value_;
+double least_target_;
   DualityGap duality_;
   NewtonGap newton_;
   double last_guess_ = INFINITY;

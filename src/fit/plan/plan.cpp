@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "data/dataset.hpp"
 #include "fit/plan/catalogue.hpp"
+#include "objective/systems/newton_system.hpp"
 
 namespace sparsefit {
 namespace {
@@ -28,6 +29,13 @@ constexpr std::uint64_t kWideRowsPerFeature = 4;
 /// From a penalty further away than this factor, dual-cd takes as many epochs as from nothing, and a pass more.
 constexpr double kFarthestWarmDual = 2;
 
+/// The interior point method takes about so many steps, each with so many passes beside its factorisation.
+constexpr double kInteriorSteps = 25;
+constexpr double kInteriorStepPasses = 6;
+/// Beyond this stiffness, dual-cd needs more passes at a kink than that, unless a factorisation takes over so many.
+constexpr double kKinkStiffness = 1;
+constexpr double kCheapBlockPasses = 30;
+
 // The GPU's thresholds are estimates, not measurements.
 /// Starting CUDA, uploading and transposing take about half a second, in which a few cores do so many multiplications.
 constexpr double kLeastGpuWork = 2e9;
@@ -40,19 +48,46 @@ constexpr double kCoordinatePasses = 10;
 /// Every solver keeps at least five numbers per weight and per margin.
 constexpr std::uint64_t kLeastBytesPerNumber = 40;
 
+Plan choose_for_kink(const Facts& facts) {
+  if (facts.penalty.l2 == 0) return {{interior}, Device::cpu, "the loss has a kink, and there is no L2 penalty"};
+  if (!facts.is_paged && facts.block_passes < kCheapBlockPasses && (facts.stiffness > kKinkStiffness || facts.penalty.spares_features))
+    return {{interior}, Device::cpu, "the loss has a kink, and the features are few enough for exact steps"};
+  return {{dual_cd}, Device::cpu, "the loss has a kink, and the penalty has an L2 part"};
+}
+
+/// The interior point method's cost is known, so it takes over once the others have spent as much.
+void add_interior(const Facts& facts, Plan& plan) {
+  if (plan.solvers[0] == interior || !std::isfinite(facts.block_passes) || facts.ranks > 1 || facts.is_paged) return;
+  plan.solvers.push_back(interior);
+  plan.most_passes = kInteriorSteps * (facts.block_passes + kInteriorStepPasses);
+}
+
+void check_room_for_interior(const Facts& facts, const FitOptions& options) {
+  if (std::isfinite(facts.block_passes)) return;
+  const std::string limit = counted(kMostBlockFeatures, facts.penalty.holds_weights ? "unpenalised feature" : "feature");
+  const LossTraits loss = traits_of(options.loss);
+  if (facts.penalty.holds_weights)
+    throw InputError(fmt::format("{}: the {} loss takes at most {}. Give the others a small factor.", facts.name, loss.name, limit));
+  if (facts.penalty.l2 > 0 || !loss.has_kink)
+    throw InputError(fmt::format("{}: interior takes at most {}. Use --solver {}, or leave it to auto.", facts.name, limit, loss.has_kink ? "dual-cd" : "lbfgs"));
+  throw InputError(fmt::format("{}: beyond {}, the {} loss needs an L2 penalty, and there are {}. Add --l2, or lower --l1-ratio; or use --loss {}.",
+     facts.name, limit, loss.name, counted(facts.features, "feature"), loss.is_classifier() ? "squared-hinge" : "huber"));
+}
+
 Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   const auto plan = [](std::vector<SolverId> solvers, const char* reason) {
     return Plan{std::move(solvers), Device::cpu, reason};
   };
   const Penalty& penalty = facts.penalty;
   if (!traits_of(penalty.shape).is_absolute_value) return plan({prox}, "it takes any shape of penalty");
-  if (penalty.l1 > 0 && (facts.is_paged || facts.ranks > 1))
-    return plan({lbfgs, prox}, "it takes an L1 penalty with no copy of the columns");
-  if (penalty.l1 > 0) return plan({cd, lbfgs}, "an L1 penalty keeps the working set small");
-  const auto rows = static_cast<double>(facts.rows);
+  if (loss.has_kink) return choose_for_kink(facts);
+  if (penalty.has_corners() && (facts.is_paged || facts.ranks > 1))
+    return plan({lbfgs, prox}, penalty.l1 > 0 ? "it takes an L1 penalty with no copy of the columns" : "it keeps limits with no copy of the columns");
+  if (penalty.has_corners()) return plan({cd, lbfgs}, penalty.l1 > 0 ? "an L1 penalty keeps the working set small" : "it keeps limits");
+const auto rows = static_cast<double>(facts.rows);
   // With many classes the mean curvature is small at first, but that of the likely ones soon grows.
   const double soon_stiffness = facts.stiffness * larger(static_cast<double>(facts.outputs) / 2, 1);
-  if (penalty.l2 > 0 && rows >= kTinyRows && !loss.is_quadratic && soon_stiffness * rows < kEasyCondition)
+  if (penalty.l2 > 0 && !penalty.spares_features && rows >= kTinyRows && !loss.is_quadratic && soon_stiffness * rows < kEasyCondition)
     return plan({lbfgs, newton}, "the penalty is so strong that a few passes suffice");
   if (facts.system.id == SystemId::dense) return plan({newton}, "the features are few enough for exact steps");
   if (facts.system.id == SystemId::row_space) return plan({newton}, "the rows are few enough for exact steps");
@@ -60,6 +95,7 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
     return plan({newton}, "one block of the Hessian covers all features");
   if (penalty.l2 == 0) return plan({newton}, "there is no penalty");
   if (facts.ranks > 1) return plan({lbfgs, newton}, "the rows are spread over several ranks");
+  if (penalty.spares_features) return plan({newton}, "some features have no penalty");
   if (soon_stiffness < kSlackStiffness)
     return plan({lbfgs, newton}, "the penalty is so strong that a few parallel passes suffice");
   if (facts.system.may_have_fields && facts.stiffness > kFieldStiffness)
@@ -74,7 +110,7 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
 /// Why a GPU would not repay its start; empty if it would.
 std::string why_gpu_does_not_pay(const Facts& facts, const FitOptions& options, SolverId solver) {
   const bool cpu_only = solver_kind(solver).cpu_only;
-  if (cpu_only && options.solver) return "the solver runs on the CPU";
+  if (cpu_only && (options.solver || traits_of(options.loss).has_kink)) return "the solver runs on the CPU";
   if (facts.company.has_siblings) return "a GPU would hold a copy of the matrix per fit";
   const double per_pass = static_cast<double>(facts.nonzeros * facts.outputs) / static_cast<double>(facts.ranks);
   const double passes =
@@ -96,8 +132,8 @@ void choose_device(const Facts& facts, const FitOptions& options, Plan& plan) {
   if (!obstacle.empty()) return;
   plan.device = Device::cuda;
   if (options.solver || !solver_kind(plan.solvers[0]).cpu_only) return;
-  plan.solvers = facts.penalty.l1 > 0 ? std::vector{lbfgs, prox} : std::vector{newton};
-  plan.solver_reason = facts.penalty.l1 > 0 ? "it takes an L1 penalty on a GPU" : "it needs the fewest passes on a GPU";
+  plan.solvers = facts.penalty.has_corners() ? std::vector{lbfgs, prox} : std::vector{newton};
+  plan.solver_reason = facts.penalty.has_corners() ? "it takes an L1 penalty and limits on a GPU" : "it needs the fewest passes on a GPU";
 }
 
 /// Refusing now beats being killed later.
@@ -122,11 +158,13 @@ Plan make_plan(const Facts& facts, const FitOptions& options) {
         fmt::format("{}: {} needs the data in memory, and it does not fit. Use --solver lbfgs, or raise --memory.",
                     facts.name, name_of(plan.solvers[0])));
   }
+  if (plan.solvers[0] == interior) check_room_for_interior(facts, options);
   choose_device(facts, options, plan);
+  if (!options.solver && plan.device == Device::cpu && traits_of(options.loss).is_piecewise) add_interior(facts, plan);
   // Adam's result depends on its start, and must be that of a fit on its own.
   plan.starts_warm =
-      plan.solvers[0] != adam && (plan.solvers[0] != dual_cd || facts.company.penalty_jump <= kFarthestWarmDual);
-  plan.runs_alone = plan.device == Device::cuda || facts.is_paged;
+      plan.solvers[0] != adam && plan.solvers[0] != interior && (plan.solvers[0] != dual_cd || facts.company.penalty_jump <= kFarthestWarmDual);
+  
   return plan;
 }
 

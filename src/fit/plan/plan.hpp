@@ -28,7 +28,8 @@ struct Facts {
   Penalty penalty = {};
   double stiffness = 0;           ///< see Problem::stiffness
   SystemChoice system = {};       ///< for Newton's method on the CPU
-  std::string gpu_obstacle = {};  ///< why no GPU can take the fit; empty if one can, or if none was asked
+  double block_passes = INFINITY;  ///< of factoring the Hessian of all weights that can move, if there is room
+ std::string gpu_obstacle = {};  ///< why no GPU can take the fit; empty if one can, or if none was asked
   Company company = {};
 };
 
@@ -38,7 +39,8 @@ struct Plan {
   std::string solver_reason = {};  ///< empty if the options name the solver
   std::string device_reason = {};  ///< likewise
   bool starts_warm = true;         ///< from the weights of the last penalty, if there are any
-  bool runs_alone = false;         ///< its siblings must wait
+  
+ double most_passes = INFINITY;  ///< after so many, the last solver takes over
 };
 
 /// Throws InputError if the fit is impossible with these facts.

@@ -5,6 +5,9 @@
 
 namespace sparsefit {
 
+/// All but whether a GPU is there.
+Facts gather_facts(const Problem& problem, const FitOptions& options, const Company& company = {});
+
 /// An upper estimate of the device memory that a fit takes.
 std::uint64_t device_bytes_needed(const Problem& problem, const FitOptions& options);
 

@@ -10,17 +10,19 @@
 namespace sparsefit::binary {
 
 constexpr std::string_view kMagic = "\x89SFDATA\n";
-constexpr std::uint64_t kVersion = 1;
+/// A file that version 1 can describe is written as version 1.
+constexpr std::uint64_t kVersion = 2;
 /// The last eight bytes are the sum of the checksums of all blocks before them, each seeded with its number.
 constexpr std::size_t kBlockBytes = std::size_t{1} << 18;
 constexpr std::size_t kAlignment = 64;
 
-enum Flag : std::uint8_t { kWeighted = 1, kWordLabels = 2, kTooManyLabels = 4 };
+enum Flag : std::uint8_t { kWeighted = 1, kWordLabels = 2, kTooManyLabels = 4, kLabelLists = 8 };
 
 struct Header {
   std::array<char, 8> magic;
   std::uint64_t version, rows, columns, nonzeros, value_type, flags, spelling_bytes;
   ValueRange range;
+ std::uint64_t listed_labels;  ///< with kLabelLists; version 1 has padding here
 };
 
 enum Section : std::uint8_t {
@@ -32,9 +34,7 @@ enum Section : std::uint8_t {
   kIds,
   kCounts,
   kColumnsById,
-  kSpellings,
-  kTrailer
-};
+  kSpellings, kLabelStarts, kTrailer };
 
 /// Where each section starts and how long it is.
 struct Layout {
@@ -42,13 +42,11 @@ struct Layout {
       : bytes{8 * (header.rows + 1),
               4 * header.nonzeros,
               header.nonzeros * bytes_per_value(static_cast<ValueType>(header.value_type)),
-              8 * header.rows,
-              (header.flags & kWeighted) != 0 ? 8 * header.rows : 0,
+              8 * ((header.flags & kLabelLists) != 0 ? header.listed_labels : header.rows), (header.flags & kWeighted) != 0 ? 8 * header.rows : 0,
               8 * header.columns,
               8 * header.columns,
               4 * header.columns,
-              header.spelling_bytes,
-              8} {
+              header.spelling_bytes, (header.flags & kLabelLists) != 0 ? 8 * (header.rows + 1) : 0, 8} {
     for (std::size_t section = 0; section <= kTrailer; ++section) {
       start[section] = divide_up(size, kAlignment) * kAlignment;
       size = start[section] + bytes[section];

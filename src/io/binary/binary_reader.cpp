@@ -35,7 +35,7 @@ Header read_header(const std::string& name, std::string_view file) {
                     name, header.version, kVersion));
   }
   // The bound keeps the layout's arithmetic from overflowing.
-  if (std::max({header.rows, header.nonzeros, header.spelling_bytes}) > std::uint64_t{1} << 56 ||
+  if (std::max({header.rows, header.nonzeros, header.spelling_bytes, header.listed_labels}) > std::uint64_t{1} << 56 ||
       header.columns > kMostFeatures || header.value_type > 2) {
     refuse(name, "corrupted");
   }
@@ -68,7 +68,9 @@ class Checker {
       if (releases) madvise(const_cast<char*>(file_.data()) + begin, stop - begin, MADV_DONTNEED);
     });
     const auto offsets = section<std::uint64_t>(kOffsets);
-    return sound && sum == section<std::uint64_t>(kTrailer)[0] && offsets.front() == 0 &&
+    const auto starts = section<std::uint64_t>(kLabelStarts);
+ if (!starts.empty() && (starts.front() != 0 || starts.back() != header_.listed_labels || !std::ranges::is_sorted(starts))) return false;
+ return sound && sum == section<std::uint64_t>(kTrailer)[0] && offsets.front() == 0 &&
            offsets.back() == header_.nonzeros;
   }
 
@@ -184,7 +186,8 @@ Dataset open_binary_data(const std::string& path, const StoragePlanner& plan_sto
   data.features = {checker.section<std::uint64_t>(kIds), checker.section<std::uint64_t>(kCounts),
                    checker.section<std::uint32_t>(kColumnsById)};
   data.labels = checker.section<double>(kLabels);
-  data.weights = checker.section<double>(kWeights);
+  data.label_starts = checker.section<std::uint64_t>(kLabelStarts);
+data.weights = checker.section<double>(kWeights);
   data.total_rows = header.rows;
   data.total_nonzeros = header.nonzeros;
   if (!ids_ascend(data.features) || !read_label_set(bytes_of(checker.section<char>(kSpellings)), header.flags, data))

@@ -4,7 +4,7 @@
 
 namespace sparsefit {
 
-void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, ParsedRows& rows) {
+void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, bool as_lists, ParsedRows& rows) {
   rows.clear();
   const LabelSet& set = data.label_set;
   for (std::size_t row = begin; row < end; ++row) {
@@ -13,11 +13,13 @@ void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, Par
       rows.values.push_back(value);
     });
     rows.offsets.push_back(rows.ids.size());
-    rows.labels.push_back(data.labels[row]);
-    const auto label = std::ranges::lower_bound(set.distinct, data.labels[row], {}, &Label::value);
-    rows.label_tokens.push_back({set.too_many ? std::string_view("a number") : label->spelling,
+    for (const double label : data.labels_of(row)) {
+ rows.labels.push_back(label);
+ rows.label_tokens.push_back({set.too_many ? std::string_view("a number") : set.distinct[set.index_of(label)].spelling,
                                  static_cast<std::uint32_t>(row - begin), set.words});
-    if (!data.weights.empty()) rows.weights.push_back(data.weights[row]);
+ }
+ if (as_lists) rows.label_ends.push_back(rows.labels.size());
+if (!data.weights.empty()) rows.weights.push_back(data.weights[row]);
   }
   rows.value_type = data.matrix.type;
   rows.range = data.range;

@@ -89,8 +89,7 @@ class SectionWriter {
 
 class Converter {
  public:
-  explicit Converter(const std::string& folder)
-      : offsets_(folder), numbers_(folder), values_(folder), labels_(folder), weights_(folder) {}
+  Converter(const std::string& folder, bool has_lists) : offsets_(folder), numbers_(folder), values_(folder), labels_(folder), weights_(folder), ends_(folder) { if (has_lists) header_.flags |= kLabelLists; }
 
   void number_ids(const Window& window) {
     slots_[window.slot].resize(window.rows.ids.size());
@@ -101,12 +100,14 @@ class Converter {
     const ParsedRows& rows = window.rows;
     collector_.add(window);
     labels_.put(bytes_of(collector_.take_codes()));
-    offsets_.put(bytes_of(std::span(rows.offsets).subspan(1)));
+    ends_.put(bytes_of(collector_.take_ends()));
+ if (has_lists()) header_.listed_labels += rows.labels.size();
+offsets_.put(bytes_of(std::span(rows.offsets).subspan(1)));
     numbers_.put(bytes_of(slots_[window.slot]));
     if (rows.value_type != ValueType::ones) values_.put(bytes_of(rows.values));
     weights_.put(bytes_of(rows.weights));
     pieces_.push_back(
-        {rows.size(), rows.ids.size(), window.worker, rows.value_type != ValueType::ones, !rows.weights.empty()});
+        {rows.size(), rows.labels.size(), rows.ids.size(), window.worker, rows.value_type != ValueType::ones, !rows.weights.empty()});
     header_.rows += rows.size();
     header_.nonzeros += rows.ids.size();
     header_.value_type = std::max<std::uint64_t>(header_.value_type, static_cast<std::uint64_t>(rows.value_type));
@@ -120,7 +121,7 @@ class Converter {
     std::string spellings;
     for (const Label& label : set.distinct) spellings += (spellings.empty() ? "" : "\n") + label.spelling;
     kMagic.copy(header_.magic.data(), kMagic.size());
-    header_.version = kVersion;
+    header_.version = has_lists() ? kVersion : 1;
     header_.columns = numbering.ids.size();
     header_.flags |= (set.words ? kWordLabels : 0) | (set.too_many ? kTooManyLabels : 0);
     header_.spelling_bytes = spellings.size();
@@ -128,7 +129,7 @@ class Converter {
     SectionWriter out(file, header_);
     write_matrix(numbering, out);
     copy<double>(labels_, kLabels, out, [&](const Piece& piece) {
-      auto labels = labels_.take<double>(piece.rows);
+      auto labels = labels_.take<double>(piece.labels);
       collector_.decode(labels);
       return labels;
     });
@@ -142,14 +143,17 @@ class Converter {
       out.begin(section);
       out.put(bytes);
     }
-    out.finish();
+    if (has_lists()) copy<std::uint64_t>(ends_, kLabelStarts, out, [&](const Piece& piece) { return ends_.take<std::uint64_t>(piece.rows); });
+out.finish();
     return {header_.rows, header_.columns, header_.nonzeros, Layout(header_).size, set};
   }
 
  private:
-  /// What one window left in the scratch files.
+  [[nodiscard]] bool has_lists() const { return (header_.flags & kLabelLists) != 0; }
+
+/// What one window left in the scratch files.
   struct Piece {
-    std::size_t rows, nonzeros, worker;
+    std::size_t rows, labels, nonzeros, worker;
     bool has_values, has_weights;
   };
 
@@ -158,7 +162,7 @@ class Converter {
   void copy(Spill& spill, Section section, SectionWriter& out, const Make& make) {
     spill.rewind();
     out.begin(section);
-    if (section == kOffsets) out.put(bytes_of(std::array<std::uint64_t, 1>{0}));
+    if (section == kOffsets || section == kLabelStarts) out.put(bytes_of(std::array<std::uint64_t, 1>{0}));
     for (const Piece& piece : pieces_) {
       const auto made = make(piece);
       out.put(bytes_of(std::vector<T>(made.begin(), made.end())));
@@ -187,7 +191,7 @@ class Converter {
   }
 
   Header header_{};
-  Spill offsets_, numbers_, values_, labels_, weights_;
+  Spill offsets_, numbers_, values_, labels_, weights_, ends_;
   std::vector<Piece> pieces_;
   std::vector<IdTable> tables_ = std::vector<IdTable>(thread_count());
   std::vector<Buffer<std::uint32_t>> slots_ = std::vector<Buffer<std::uint32_t>>(window_slots());
@@ -198,7 +202,7 @@ class Converter {
 
 Converted convert_to_binary(const std::vector<std::string>& paths, const ReadOptions& options,
                             const std::string& scratch_folder, OutputFile& file, Observer& observer) {
-  Converter converter(scratch_folder);
+  Converter converter(scratch_folder, has_label_list(options.start));
   stream_rows(
       paths, options, observer, [&](const Window& window) { converter.number_ids(window); },
       [&](const Window& window) { converter.spill(window); });

@@ -79,7 +79,7 @@ class RowParser {
       }
       first_in_file_ = std::exchange(may_start_with_counts, false);
       if (first_in_file_ && read_counts()) continue;
-      if (has_label(start_)) read_label();
+      if (has_label(start_)) has_label_list(start_) ? read_label_list() : read_label();
       read_features();
       rows_.offsets.push_back(filled_);
     }
@@ -136,16 +136,46 @@ class RowParser {
     at_ += token.size();
     if (*at_ == '#') check_comment();
     const std::size_t colon = token.find(':');
-    const std::string_view label = token.substr(0, colon);
+    if (colon != std::string_view::npos) check_label(token);
+    take_label(token.substr(0, colon), token);
+    if (has_weight(start_)) take_weight(token);
+  }
+
+  /// A row that starts with a pair has no labels. With weights, only a blank before it tells it from label:weight.
+  void read_label_list() {
+    std::string_view token = token_at(at_);
+    const auto is_pair = [&] { return token.find(':') != std::string_view::npos; };
+    if (is_pair() && (!has_weight(start_) || at_ > line_start_ || token.starts_with("qid:"))) token = {};
+    for (bool goes_on = !token.empty(); goes_on;) {
+      at_ += token.size();
+      if (is_pair()) check_label(token);
+      for (std::string_view list = token.substr(0, token.find(':')); !list.empty();) {
+        const std::string_view label = list.substr(0, list.find(','));
+        if (!label.empty()) take_label(label, token);
+        list.remove_prefix(std::min(label.size() + 1, list.size()));
+      }
+      if (!token.ends_with(',')) break;
+      token = token_at(at_ = skip_blanks(at_));
+      goes_on = !ends_row(at_) && (!is_pair() || has_weight(start_));
+    }
+    if (has_weight(start_)) take_weight(token);
+    rows_.label_ends.push_back(rows_.labels.size());
+  }
+
+  void check_label(std::string_view token) const {
+    if (auto fault = label_fault(token, start_)) fail(token, *fault);
+  }
+
+  void take_label(std::string_view label, std::string_view token) {
     const auto number = label.size() == 1 && is_digit(label[0]) ? label[0] - '0' : parse_number(label);
-    if (!number || !std::isfinite(*number) || colon != std::string_view::npos) {
-      if (auto fault = label_fault(token, start_)) fail(token, *fault);
-    }
-    if (start_ == RowStart::weighted_label) {
-      rows_.weights.push_back(colon == std::string_view::npos ? 1 : parse_number(token.substr(colon + 1)).value_or(1));
-    }
+    if (!number || !std::isfinite(*number)) check_label(has_label_list(start_) ? label : token);
     rows_.labels.push_back(number.value_or(0) + 0.0);  // adding zero turns −0 into 0
     rows_.label_tokens.push_back({label, static_cast<std::uint32_t>(rows_.lines), !number});
+  }
+
+  void take_weight(std::string_view token) {
+    const std::size_t colon = token.find(':');
+    rows_.weights.push_back(colon == std::string_view::npos ? 1 : parse_number(token.substr(colon + 1)).value_or(1));
   }
 
   void read_features() {
@@ -279,6 +309,7 @@ void ParsedRows::clear() {
   values.clear();
   labels.clear();
   label_tokens.clear();
+label_ends.clear();
   weights.clear();
   lines = repeated_ids = 0;
   blank_lines = hashed_labels = {};

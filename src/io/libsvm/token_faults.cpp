@@ -49,7 +49,7 @@ bool starts_markup(std::string_view token) {
 
 std::string csv_fault(std::string_view token) {
   return explain(token, "this looks like CSV or a table, not libsvm text",
-                 "Write each row as 'label id:value id:value ...', for example with scikit-learn's dump_svmlight_file");
+                 "Write each row as 'label id:value id:value ...', for example with scikit-learn's dump_svmlight_file. For lists of labels, pass --multilabel");
 }
 
 std::optional<std::string> number_fault(std::string_view token, std::string_view text, std::string_view role) {
@@ -100,17 +100,19 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   }
   const std::size_t colon = token.find(':');
   const std::string_view label = token.substr(0, colon);
-  if (has(label, ";") || std::ranges::count(label, ',') > 3) return csv_fault(token);
-  if (has(label, ",")) {
+  const bool is_list = has_label_list(start);
+  if (is_list && has(label, ";")) return explain(token, "a semicolon among the labels", "Separate labels with commas");
+  if (!is_list && (has(label, ";") || std::ranges::count(label, ',') > 3)) return csv_fault(token);
+  if (!is_list && has(label, ",")) {
     return explain(token, "a comma in the label means several labels, a decimal comma or CSV",
-                   "Give each row one label, write decimals with a point, and follow it with id:value pairs");
+                   "Pass --multilabel for several; write decimals with a point, and follow the label with id:value pairs");
   }
-  if (colon != kAbsent && start != RowStart::weighted_label) {
+  if (colon != kAbsent && !has_weight(start)) {
     return explain(
         token, "the row starts with a pair, not a label",
         "Pass --weighted if it is label:weight; rows with no label suit only predict and inspect, with --unlabeled");
   }
-  if (label.empty()) return explain(token, "the label is missing", "Write label:weight");
+  if (label.empty() && !is_list) return explain(token, "the label is missing", "Write label:weight");
   if (parse_number(label)) {
     if (auto fault = number_fault(token, label, "label")) return fault;
   }
@@ -136,7 +138,7 @@ std::string pair_fault(std::string_view token, const TokenContext& context) {
   }
   if (has_pairs) {
     return explain(token, "a second label, or a pair without its colon",
-                   "Give each row one label without spaces, then id:value pairs");
+                   has_label_list(context.start) ? "Separate labels with commas, then write id:value pairs" : "Give each row one label without spaces, then id:value pairs");
   }
   if (parse_number(token) || has(token, ",;")) return csv_fault(token);
   return explain(token,

@@ -53,7 +53,7 @@ std::optional<Entry> name_then_id(std::string_view line) {
   return id ? std::optional(Entry{*id, trimmed(line.substr(0, end))}) : std::nullopt;
 }
 
-bool is_heading(std::string_view line) {
+bool names_the_list(std::string_view line) {
   std::string word = folded(unquoted(line));
   std::erase_if(word, [](char letter) { return letter == '_' || letter == ' ' || letter == '#'; });
   if (word.ends_with('s')) word.pop_back();
@@ -158,7 +158,7 @@ class NamesFile {
                     "of ID NAME.");
     if (lines_.size() == 1 && ids.last > ids.first) split_only_line();
     const std::uint64_t wanted = ids.last + (ids.first == 0 ? 1 : 0);
-    if (lines_.size() > wanted && is_heading(lines_[0].text)) lines_.erase(lines_.begin());
+    if (lines_.size() > wanted && names_the_list(lines_[0].text)) lines_.erase(lines_.begin());
     if (lines_.empty()) return {};
     const std::size_t with_blanks = lines_.back().number;
     const bool blanks_count =
@@ -188,9 +188,12 @@ class NamesFile {
 
 }  // namespace
 
-FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer& observer) : given_(!path.empty()) {
+FeatureNames::FeatureNames(const std::string& path, IdRange ids, Observer& observer) : given_(!path.empty()) {
+  if (given_) names_ = NamesFile(path).read(ids, observer);
+}
+
+FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer& observer) : FeatureNames(path, model.trained_ids, observer) {
   if (!given_) return;
-  names_ = NamesFile(path).read(model.trained_ids, observer);
   const auto unnamed = std::ranges::count_if(model.features, [&](std::uint64_t id) { return !names_.contains(id); });
   const bool may_be_shifted = model.trained_ids.first == 0 && !names_.contains(0);
   if (unnamed == 0 && !may_be_shifted) return;

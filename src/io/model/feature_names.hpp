@@ -14,10 +14,14 @@ class FeatureNames {
  public:
   /// An empty path gives no names. Warns if the names may not fit the model's features.
   FeatureNames(const std::string& path, const Model& model, Observer& observer);
+  /// For data with these ids.
+  FeatureNames(const std::string& path, IdRange ids, Observer& observer);
 
   [[nodiscard]] bool given() const { return given_; }
   /// Empty for a feature without a name.
   [[nodiscard]] std::string operator[](std::uint64_t id) const;
+
+ [[nodiscard]] const std::unordered_map<std::uint64_t, std::string>& all() const { return names_; }
 
  private:
   bool given_;

@@ -35,26 +35,58 @@ std::vector<int> integer_labels(const Model& model) {
   return labels;
 }
 
+/// Hands out the weights of one feature after another, with zeros for those that a sparse output lacks.
+class WeightRows {
+ public:
+  explicit WeightRows(const Model& model) : model_(model), taken_(model.sparse_weights.size()), row_(taken_.size()) {}
+
+  std::span<const double> next() {
+    const std::size_t position = position_++;
+    if (model_.scheme == Scheme::single) return {&model_.weights[position * model_.outputs()], model_.outputs()};
+    for (std::size_t k = 0; k < row_.size(); ++k) {
+      const auto& [positions, values] = model_.sparse_weights[k];
+      row_[k] = taken_[k] < values.size() && positions[taken_[k]] == position ? values[taken_[k]++] : 0;
+    }
+    return row_;
+  }
+
+ private:
+  const Model& model_;
+  std::size_t position_ = 0;
+  std::vector<std::size_t> taken_;
+  std::vector<double> row_;
+};
+
+/// LIBLINEAR's predictions depend only on whether this is for probabilities, for classes or for values.
+std::string_view solver_type(const LossTraits& loss) {
+  if (!loss.is_classifier()) return loss.has_kink ? "L2R_L1LOSS_SVR_DUAL" : "L2R_L2LOSS_SVR";
+  if (loss.gives_probabilities) return "L2R_LR";
+  return loss.has_kink ? "L2R_L1LOSS_SVC_DUAL" : "L2R_L2LOSS_SVC";
+}
+
 }  // namespace
 
 void export_liblinear(const Model& model, OutputFile& file) {
   const LossTraits loss = traits_of(model.loss);
-  if (!loss.gives_probabilities && !loss.is_quadratic) refuse(fmt::format("it has no {} loss", loss.name));
+  if (loss.has_log_link) refuse(fmt::format("it has no log link for the {} loss", loss.name));
+ if (model.has_offsets) refuse("it has no offsets");
+ if (model.scheme == Scheme::multilabel) refuse("it has one label per row");
   const std::vector<int> labels = integer_labels(model);
   const std::size_t outputs = model.outputs();
   const std::uint64_t last = model.features.empty() ? 0 : model.features.end()[-1];
   if (!model.features.empty() && model.features[0] == 0) refuse("it has feature id 0, and LIBLINEAR's ids start at 1");
   if (last >= INT32_MAX / outputs) refuse(fmt::format("feature id {} is too large", last));
 
-  std::string text = model.is_classifier() ? fmt::format("solver_type L2R_LR\nnr_class {}\nlabel {}\n", labels.size(),
-                                                         fmt::join(labels, " "))
-                                           : "solver_type L2R_L2LOSS_SVR\nnr_class 2\n";
-  text += fmt::format("nr_feature {}\nbias 1\nw\n", last);
+  std::string text = fmt::format("solver_type {}\nnr_class {}\n", solver_type(loss), std::max<std::size_t>(labels.size(), 2));
+ if (model.is_classifier()) text += fmt::format("label {}\n", fmt::join(labels, " "));
+ text += fmt::format("nr_feature {}\nbias 1\nw\n", last);
   const std::string zeros = fmt::format("{}\n", fmt::join(std::vector<int>(outputs), " "));
   std::size_t position = 0;
-  for (std::uint64_t id = 1; id <= last; ++id) {
+ WeightRows rows(model);
+ for (std::uint64_t id = 1; id <= last; ++id) {
     if (model.features[position] == id) {
-      text += fmt::format("{}\n", fmt::join(std::span(&model.weights[outputs * position++], outputs), " "));
+      text += fmt::format("{}\n", fmt::join(rows.next(), " "));
+++position;
     } else {
       text += zeros;
     }
@@ -67,7 +99,7 @@ void export_csv(const Model& model, const FeatureNames& names, OutputFile& file)
   const std::size_t outputs = model.outputs();
   std::vector<std::string> cells{"feature"};
   if (names.given()) cells.emplace_back("name");
-  for (std::size_t k = 0; k < outputs; ++k) cells.push_back(outputs == 1 ? "weight" : model.classes[k]);
+  for (std::size_t k = 0; k < outputs; ++k) cells.push_back(outputs == 1 && model.scheme == Scheme::single ? "weight" : model.classes[k]);
   std::string text = csv_line(cells);
   const auto add_row = [&](const std::string& feature, const std::string& name, const double* weights) {
     cells = {feature};
@@ -77,10 +109,9 @@ void export_csv(const Model& model, const FeatureNames& names, OutputFile& file)
     write_when_long(text, file);
   };
   add_row("intercept", "", model.intercept.data());
-  for (std::size_t j = 0; j < model.features.size(); ++j) {
-    add_row(std::to_string(model.features[j]), names[model.features[j]], &model.weights[j * outputs]);
-  }
-  file.write(text);
+  WeightRows rows(model);
+ for (const std::uint64_t id : model.features) add_row(std::to_string(id), names[id], rows.next().data());
+file.write(text);
 }
 
 }  // namespace sparsefit

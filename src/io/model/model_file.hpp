@@ -7,7 +7,8 @@
 
 namespace sparsefit {
 
-constexpr int kModelFormatVersion = 1;
+/// A model that version 1 can express is written as version 1.
+constexpr int kModelFormatVersion = 2;
 
 /// Streams the model as JSON whose numbers round-trip exactly. The caller commits the file.
 void write_model(const Model& model, OutputFile& file);

@@ -20,7 +20,7 @@ using Event = Json::parse_event_t;
 
 constexpr std::size_t kLargestModelFile = std::size_t{64} << 30;
 
-/// Takes the two long arrays out of the parser's stream, so that only the small fields become a tree.
+/// Takes the long arrays out of the parser's stream, so that only the small fields become a tree.
 class ModelReader {
  public:
   explicit ModelReader(const std::string& path) : name_(display_name(path)) {
@@ -42,13 +42,9 @@ class ModelReader {
   Model finish() {
     check_version();
     if (!misplaced_.empty()) fail(misplaced_);
-    const std::string name = field("loss").is_string() ? field("loss").get<std::string>() : "";
-    auto loss = loss_named(name);
-    if (loss && traits_of(*loss).is_classifier()) read_classes();
-    loss = loss_named(name, model_.classes.size());
-    if (!loss) fail(fmt::format("\"loss\" is neither {}", fmt::join(loss_names(), " nor ")));
-    model_.loss = *loss;
-    const std::size_t outputs = model_.classes.size() > 2 ? model_.classes.size() : 1;
+    read_scheme();
+    read_loss();
+    const std::size_t outputs = model_.has_two_classes() || !model_.is_classifier() ? 1 : model_.classes.size();
     for (const Json& value : array("intercept", outputs)) {
       if (!value.is_number()) fail("an intercept is not a number");
       model_.intercept.push_back(value.get<double>());
@@ -58,8 +54,9 @@ class ModelReader {
       fail("the feature ids do not ascend");
     }
     array("weights", outputs);
-    interleave_weights();
-    if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
+    model_.scheme == Scheme::single ? interleave_weights() : take_sparse_weights();
+ read_null_weights();
+ if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
     read_trained_ids();
     return std::move(model_);
   }
@@ -75,23 +72,22 @@ class ModelReader {
       key_ = value.get<std::string>();
       if (!keys_.insert(key_).second) fail(fmt::format("the key {} appears twice", quote(key_)));
       in_features_ = key_ == "features";
-      in_weights_ = key_ == "weights";
+      lists_ = key_ == "weights" ? &weights_ : (key_ == "positions" ? &positions_ : nullptr);
     }
-    if (depth < 2 || (!in_features_ && !in_weights_) || event == Event::array_end) return true;
-    if (in_weights_ && depth == 2 && event == Event::array_start) {
-      weights_.emplace_back();
+    if (depth < 2 || (!in_features_ && lists_ == nullptr) || event == Event::array_end) return true;
+    if (lists_ != nullptr && depth == 2 && event == Event::array_start) {
+      lists_->emplace_back();
       return true;
     }
-    if (in_weights_ && depth == 3 && value.is_number() && !weights_.empty()) {
-      weights_.back().push_back(value.get<double>());
+    if (lists_ != nullptr && depth == 3 && value.is_number() && !lists_->empty()) {
+      lists_->back().push_back(value.get<double>());
     } else if (in_features_ && depth == 2 && value.is_number_unsigned()) {
       model_.features.push_back(value.get<std::uint64_t>());
     } else if (const auto id = value.is_string() ? parse_id(value.get<std::string>()) : std::nullopt;
                in_features_ && depth == 2 && id) {
       model_.features.push_back(*id);
     } else {
-      misplaced_ =
-          in_features_ ? "\"features\" is not a list of ids" : "\"weights\" is not one list of numbers per output";
+      misplaced_ = fmt::format("\"{}\" is not {}", key_, in_features_ ? "a list of ids" : "one list of numbers per output");
     }
     return event != Event::value;
   }
@@ -117,9 +113,56 @@ class ModelReader {
     }
   }
 
+  void read_scheme() {
+    const Json offsets = fields_.value("offsets", Json(false));
+    if (!offsets.is_boolean()) fail("\"offsets\" is neither true nor false");
+    model_.has_offsets = offsets.get<bool>();
+    if (!fields_.contains("scheme")) return;
+    model_.scheme = field("scheme") == "ovr" ? Scheme::one_against_rest : Scheme::multilabel;
+    if (field("scheme") != name_of(model_.scheme)) fail("\"scheme\" is neither ovr nor multilabel");
+  }
+
+  void read_loss() {
+    const std::string name = field("loss").is_string() ? field("loss").get<std::string>() : "";
+    auto loss = loss_named(name);
+    if (!loss) fail(fmt::format("\"loss\" is neither {}", fmt::join(loss_names(), " nor ")));
+    if (traits_of(*loss).is_classifier()) read_classes();
+    if (model_.scheme == Scheme::single) loss = loss_named(name, model_.classes.size());
+    if (!loss || (model_.scheme != Scheme::single && !model_.is_classifier())) fail("\"scheme\" does not suit the loss");
+    model_.loss = *loss;
+    const std::string parameter(traits_of(*loss).parameter);
+    if (parameter.empty()) return;
+    const Json& value = field(parameter.c_str());
+    model_.loss = with_parameter(*loss, value.is_number() ? value.get<double>() : NAN);
+    if (!is_valid(model_.loss) || traits_of(model_.loss).name != name) fail(fmt::format("\"{}\" is out of range", parameter));
+  }
+
+  void read_null_weights() {
+    if (!fields_.contains("null_weights")) return;
+    for (const Json& value : array("null_weights", model_.features.size())) {
+      if (!value.is_number()) fail("a null weight is not a number");
+      model_.null_weights.push_back(value.get<double>());
+    }
+  }
+
+  void take_sparse_weights() {
+    array("positions", weights_.size());
+    for (std::size_t k = 0; k < weights_.size(); ++k) {
+      if (positions_[k].size() != weights_[k].size()) fail("\"weights\" and \"positions\" differ in length");
+      Buffer<std::uint32_t> positions;
+      for (const double position : std::exchange(positions_[k], {})) {
+        const double least = positions.empty() ? 0 : positions.end()[-1] + 1.0;
+        if (position < least || position >= static_cast<double>(model_.features.size()) || position != std::floor(position))
+          fail("\"positions\" are not ascending places in \"features\"");
+        positions.push_back(static_cast<std::uint32_t>(position));
+      }
+      model_.sparse_weights.push_back({std::move(positions), std::move(weights_[k])});
+    }
+  }
+
   void read_classes() {
     const Json& classes = field("classes");
-    if (!classes.is_array() || classes.size() < 2) fail("\"classes\" needs two labels or more");
+    if (!classes.is_array() || classes.size() < (model_.scheme == Scheme::multilabel ? 1 : 2)) fail("\"classes\" needs two labels or more");
     for (const Json& label : classes) {
       if (!label.is_string()) fail("a class label is not a string");
       model_.classes.push_back(label.get<std::string>());
@@ -127,7 +170,7 @@ class ModelReader {
     if (std::set(model_.classes.begin(), model_.classes.end()).size() != classes.size()) fail("a class appears twice");
     if (!fields_.contains("positive_class")) return;
     const Json& positive = field("positive_class");
-    if (classes.size() != 2 || (positive != classes[0] && positive != classes[1])) {
+    if (!model_.has_two_classes() || (positive != classes[0] && positive != classes[1])) {
       fail("\"positive_class\" is not one of two classes");
     }
     model_.positive_class = positive == classes[0] ? 0 : 1;
@@ -157,12 +200,13 @@ class ModelReader {
   std::string name_;
   Json fields_;
   Model model_;
-  std::vector<Buffer<double>> weights_;
+  std::vector<Buffer<double>> weights_, positions_;
+ std::vector<Buffer<double>>* lists_ = nullptr;  ///< the one of those that is being read
   std::set<std::string> keys_;
   std::string key_;
   std::string misplaced_;
   bool in_features_ = false;
-  bool in_weights_ = false;
+  
 };
 
 }  // namespace

@@ -36,7 +36,9 @@ void write_array(OutputFile& file, std::size_t count, const Format& format) {
   file.write("]");
 }
 
-char* format_weight(char* out, double weight) { return fmt::format_to(out, FMT_COMPILE("{}"), weight + 0.0); }
+void write_numbers(OutputFile& file, std::span<const double> numbers, std::size_t count, std::size_t first = 0, std::size_t stride = 1) {
+  write_array(file, count, [&](char* out, std::size_t at) { return fmt::format_to(out, FMT_COMPILE("{}"), numbers[first + at * stride] + 0.0); });
+}
 
 char* format_id(char* out, std::uint64_t id) {
   if (id > kLargestExactInteger) return fmt::format_to(out, FMT_COMPILE("\"{}\""), id);
@@ -47,24 +49,43 @@ char* format_id(char* out, std::uint64_t id) {
 
 void write_model(const Model& model, OutputFile& file) {
   using nlohmann::json;
-  file.write(
-      fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", kModelFormatVersion, traits_of(model.loss).name));
+  const LossTraits loss = traits_of(model.loss);
+  const bool is_plain = (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets;
+  file.write(fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", is_plain ? 1 : kModelFormatVersion, loss.name));
+  if (!loss.parameter.empty()) file.write(fmt::format(" \"{}\": {},\n", loss.parameter, loss.parameter_value));
+  if (model.scheme != Scheme::single) file.write(fmt::format(" \"scheme\": \"{}\",\n", name_of(model.scheme)));
+  if (model.has_offsets) file.write(" \"offsets\": true,\n");
   if (model.is_classifier()) file.write(fmt::format(" \"classes\": {},\n", json(model.classes).dump()));
   if (model.classes.size() == 2 && model.positive_class == 0) {
     file.write(fmt::format(" \"positive_class\": {},\n", json(model.classes[0]).dump()));
   }
   file.write(fmt::format(" \"training\": {},\n \"intercept\": ", model.training));
   const std::size_t outputs = model.outputs();
-  write_array(file, outputs, [&](char* out, std::size_t k) { return format_weight(out, model.intercept[k]); });
+  write_numbers(file, model.intercept, outputs);
   file.write(",\n \"features\": ");
   write_array(file, model.features.size(), [&](char* out, std::size_t j) { return format_id(out, model.features[j]); });
-  file.write(",\n \"weights\": [");
-  for (std::size_t k = 0; k < outputs; ++k) {
-    if (k > 0) file.write(",\n  ");
-    write_array(file, model.features.size(),
-                [&](char* out, std::size_t j) { return format_weight(out, model.weights[j * outputs + k]); });
+  if (!model.null_weights.empty()) {
+    file.write(",\n \"null_weights\": ");
+    write_numbers(file, model.null_weights, model.features.size());
   }
-  file.write("]}\n");
+  const auto write_outputs = [&](std::string_view key, const auto& write_output) {
+    file.write(fmt::format(",\n \"{}\": [", key));
+    for (std::size_t k = 0; k < outputs; ++k) {
+      if (k > 0) file.write(",\n  ");
+      write_output(k);
+    }
+    file.write("]");
+  };
+  if (model.scheme == Scheme::single) {
+    write_outputs("weights", [&](std::size_t k) { write_numbers(file, model.weights, model.features.size(), k, outputs); });
+  } else {
+    write_outputs("positions", [&](std::size_t k) {
+      const Buffer<std::uint32_t>& positions = model.sparse_weights[k].positions;
+      write_array(file, positions.size(), [&](char* out, std::size_t at) { return format_id(out, positions[at]); });
+    });
+    write_outputs("weights", [&](std::size_t k) { write_numbers(file, model.sparse_weights[k].values, model.sparse_weights[k].values.size()); });
+  }
+  file.write("}\n");
 }
 
 }  // namespace sparsefit

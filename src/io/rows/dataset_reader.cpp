@@ -28,6 +28,7 @@ struct Arrays {
   SparseMatrix matrix;
   ColumnNumbering numbering;
   Buffer<double> labels, weights;
+Buffer<std::uint64_t> label_starts;
 };
 
 /// Widens the values read so far, the first `count`, to `type`.
@@ -78,8 +79,10 @@ void check_room(const SparseView& matrix, const ReadOptions& options, const std:
 }  // namespace
 
 Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer) {
-  if (paths.size() == 1 && !options.is_shared() && is_binary_data(paths[0]))
-    return open_binary_data(paths[0], options.plan_storage);
+  if (paths.size() == 1 && !options.is_shared() && is_binary_data(paths[0])) {
+ Dataset mapped = open_binary_data(paths[0], options.plan_storage);
+ if (mapped.is_multilabel() == has_label_list(options.start)) return mapped;
+}
   Dataset data;
   data.name = joint_name(paths);
   const auto storage = std::make_shared<Arrays>();
@@ -130,36 +133,12 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   data.matrix = matrix.view();
   data.features = {numbering.ids, numbering.counts, numbering.columns_by_id};
   data.labels = storage->labels;
+ if (has_label_list(options.start)) storage->label_starts.push_back(0);
+ storage->label_starts.append(labels.take_ends());
+ data.label_starts = storage->label_starts;
   data.weights = storage->weights;
   data.storage = storage;
   return data;
-}
-
-void apply_row_weights(const std::string& path, Dataset& data) {
-  // A file of weights is libsvm text whose rows have only a label.
-  const auto kept = std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(
-      Buffer<double>::in(data.matrix.spill), data.storage);
-  Buffer<double>& weights = kept->first;
-  std::uint64_t count = 0;
-  Observer silent;
-  const auto append = [&](const Window& window) {
-    const ParsedRows& rows = window.rows;
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (rows.label_tokens[row].is_word || rows.labels[row] < 0 || rows.offsets[row + 1] > 0) {
-        throw InputError(fmt::format("{}:1: {}: not a row weight. Write one number per line, none negative.",
-                                     window.place(row), quote(rows.label_tokens[row].text)));
-      }
-      if (count++ >= data.first_row && weights.size() < data.matrix.rows)
-        weights.push_back(rows.labels[row] * data.weight(weights.size()));
-    }
-  };
-  stream_rows({path}, {}, silent, [](const Window&) {}, append);
-  if (count != data.total_rows) {
-    throw InputError(fmt::format("{}: {} for the {} of {}. Write one weight per row.", display_name(path),
-                                 counted(count, "weight"), counted(data.total_rows, "row"), data.name));
-  }
-  data.weights = weights;
-  data.storage = kept;
 }
 
 }  // namespace sparsefit

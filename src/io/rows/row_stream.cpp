@@ -161,6 +161,8 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
                    const Handler& consume) {
   const Dataset data = open_binary_data(
       part.path, [](std::uint64_t, std::uint64_t) { return Storage{.paged_bytes = 1}; });  // read once, so kept nowhere
+  if (data.is_multilabel() && has_label(options.start) && !has_label_list(options.start))
+    throw InputError(data.name + ": the rows have lists of labels. Pass --multilabel.");
   const auto row_at = [&](double share) {
     return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));
   };
@@ -172,7 +174,7 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
   window.slot = window.worker = 0;
   for (std::size_t begin = row_at(part.from); begin < end; begin += step) {
     const std::size_t stop = std::min(begin + step, end);
-    copy_as_parsed(data, begin, stop, window.rows);
+    copy_as_parsed(data, begin, stop, has_label_list(options.start), window.rows);
     release_rows(data.matrix, begin - std::min(begin, step), stop);
     window.first_line = begin + 1;
     data.check_source();

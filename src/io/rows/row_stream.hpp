@@ -33,7 +33,7 @@ struct Window {
   std::uint64_t first_line = 0;    ///< known only once the window is consumed
   const FilePart* part = nullptr;  ///< set if lines count from the start of this part, not of the file
 
-  /// "file:line" of a row's label.
+  /// "file:line" of a label, which is a row's unless they have lists.
   [[nodiscard]] std::string place(std::size_t row) const;
   /// The same without reading the lines before a part, for places that are kept just in case.
   [[nodiscard]] std::string cheap_place(std::size_t row) const;

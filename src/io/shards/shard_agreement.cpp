@@ -64,7 +64,7 @@ void agree_on_labels(Cluster& cluster, LabelSet& set, std::span<double> labels) 
         "{}:1: {}: {}. Use one kind of label throughout.", word.place, quote(word.spelling),
         words.size() > kMostClasses ? "too many distinct labels" : "words and numbers are mixed as labels"));
   }
-  LabelSet joint{!words.empty(), too_many, {}, merged};
+  LabelSet joint{!words.empty(), too_many, {}, merged, set.negative_place, set.zero_place};
   for (auto& [spelling, label] : words) {
     label.value = static_cast<double>(joint.distinct.size());
     joint.distinct.push_back(label);

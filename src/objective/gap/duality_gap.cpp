@@ -17,6 +17,9 @@ constexpr double kLongestStep = 1e12;
 /// A fit that must end may still spend this many multiplications, a few tenths of a second, on balancing its last gap.
 constexpr std::uint64_t kWorkAfterStop = 100'000'000;
 
+/// The share of the target that an imbalance may take.
+constexpr double kImbalanceShare = 0.05;
+
 /// The factor by which θ must shrink so that |v| ≤ l1 everywhere.
 double shrink_for_l1(const OperationSums& sums) { return 1 / larger(sums[PenaltyGap::excess], 1); }
 
@@ -34,7 +37,8 @@ double inner(const std::vector<double>& a, const std::vector<double>& b) {
 GapGuess guess_gap(Objective& objective, const Point& point) {
   const OperationSums sums = objective.backend().run(
       PenaltyGap{{objective.coordinates()}, point.parameters.data(), point.gradient.data(), 1, 0});
-  double gap = objective.penalty().l2 > 0 ? sums[PenaltyGap::elastic] : INFINITY;
+  double gap = objective.penalty().l1 == 0 || objective.penalty().l2 > 0 ? sums[PenaltyGap::elastic] : INFINITY;
+  if (!objective.is_certifiable()) gap = INFINITY;
   if (objective.penalty().l1 > 0) {
     const double shrink = shrink_for_l1(sums);
     gap = smaller(gap, shrunk_penalty_gap(sums, point, shrink) + (1 - shrink) * (1 - shrink) * point.loss);
@@ -48,17 +52,26 @@ DualityGap::DualityGap(Objective& objective)
       dual_(objective.margin_vector()),
       scratch_(objective.margin_vector()),
       gradient_(objective.parameter_vector()),
-      shift_(objective.backend().allocate(objective.problem().outputs())) {}
-
-void DualityGap::apply_curvature(const std::vector<double>& shift) {
-  objective_.backend().upload(shift, shift_);
-  objective_.backend().run(ApplyCurvature{{objective_.rows()}, dual_.data(), shift_.data(), 0, scratch_.data()});
+      shift_(objective.backend().allocate(objective.problem().outputs())) {
+  if (objective.is_certifiable() && (objective.free_features() > 0 || objective.rows().traits().is_piecewise))
+    free_.emplace(objective);
 }
 
-bool DualityGap::balance() {
+void DualityGap::apply_mobility(const std::vector<double>& shift) {
+  objective_.backend().upload(shift, shift_);
+  const double* mobility = shift.size() > 1 ? dual_.data() : scratch_.data();
+  objective_.backend().run(ApplyCurvature{{objective_.rows()}, mobility, shift_.data(), 0, scratch_.data()});
+}
+
+bool DualityGap::balance(ConstSpan margins) {
   const std::size_t outputs = shift_.size();
+  const RowFacts rows = objective_.rows();
   std::vector<double> residual = objective_.column_totals(dual_);
-  objective_.backend().run(CurvatureDiagonal{objective_.rows(), dual_.data(), scratch_.data()});
+  if (outputs > 1) {
+    objective_.backend().run(CurvatureDiagonal{rows, dual_.data(), scratch_.data()});
+  } else {
+    objective_.backend().run(RowCurvature{{rows}, margins.data(), dual_.data(), true, scratch_.data()});
+  }
   const std::vector<double> diagonal = objective_.column_totals(scratch_);
 
   // Conjugate gradients on the intercepts' Hessian, which for one output is its diagonal.
@@ -66,18 +79,18 @@ bool DualityGap::balance() {
   std::vector<double> direction(outputs);
   std::vector<double> scaled(outputs);
   const double negligible = kNegligibleShare * std::accumulate(diagonal.begin(), diagonal.end(), 0.0);
-  const std::uint64_t margins = objective_.problem().data().total_rows * outputs;
+  const std::uint64_t work = objective_.problem().data().total_rows * outputs;
   double previous = 1;
   for (std::size_t round = 0; round < std::min<std::size_t>(2 * outputs, kMostRounds); ++round) {
     for (std::size_t k = 0; k < outputs; ++k) scaled[k] = diagonal[k] > 0 ? residual[k] / diagonal[k] : 0;
     const double size = inner(residual, scaled);
     if (size <= negligible) break;
-    if (round * margins > kWorkAfterStop && objective_.should_stop()) return false;
+    if (round * work > kWorkAfterStop && objective_.should_stop()) return false;
     for (std::size_t k = 0; k < outputs; ++k) direction[k] = scaled[k] + size / previous * direction[k];
     previous = size;
     std::vector<double> product{diagonal[0] * direction[0]};
     if (outputs > 1) {
-      apply_curvature(direction);
+      apply_mobility(direction);
       product = objective_.column_totals(scratch_);
     }
     const double step = size / inner(direction, product);
@@ -91,24 +104,31 @@ bool DualityGap::balance() {
   // Each probability is scaled by at least 1 − range.
   const auto [lowest, highest] = std::ranges::minmax(shift);
   const double range = outputs == 1 ? std::fabs(lowest) : highest - lowest;
-  if (!objective_.rows().traits().is_quadratic && !(range < 1)) return false;
-  apply_curvature(shift);
-  objective_.backend().assign(dual_, {{1, dual_}, {-1, scratch_}});
+  if (!rows.traits().is_quadratic && !rows.traits().is_piecewise && !(range < 1)) return false;
+  for (double& part : shift) part = -part;
+  apply_mobility(shift);
+  if (rows.traits().is_piecewise) {
+    objective_.backend().run(MoveDual{{rows}, scratch_.data(), dual_.data()});
+  } else {
+    objective_.backend().assign(dual_, {{1, dual_}, {1, scratch_}});
+  }
   return true;
 }
 
-double DualityGap::bound(const Point& point, ConstSpan dual_margins) {
+double DualityGap::bound(const Point& point, const DualSource& source, double target) {
   const Penalty& penalty = objective_.penalty();
   const double value = point.value();
-  if (penalty.is_none()) return value;
+  if (!objective_.is_certifiable()) return value;
   Backend& backend = objective_.backend();
-  if (dual_margins.empty()) {
-    backend.copy(point.derivative, dual_);
+  const ConstSpan margins = source.margins.empty() ? point.margins : source.margins;
+  if (source.margins.empty()) {
+    backend.copy(source.theta.empty() ? point.derivative : source.theta, dual_);
   } else {
-    objective_.loss({dual_margins, dual_});
+    objective_.loss({margins, dual_});
   }
-  if (objective_.problem().has_intercept() && !balance()) return value;
+  if (objective_.problem().has_intercept() && !balance(margins)) return value;
   objective_.pull_back(dual_, point.parameters, 0, gradient_);
+  const double hidden = free_ ? free_->run(point, margins, kImbalanceShare * target, dual_, gradient_) : 0;
 
   const auto divergence = [&](double shrink) {
     return objective_.sum_rows(
@@ -119,15 +139,15 @@ double DualityGap::bound(const Point& point, ConstSpan dual_margins) {
   const OperationSums sums =
       backend.run(PenaltyGap{{objective_.coordinates()}, point.parameters.data(), gradient_.data(), 0, noise});
 
-  double gap = penalty.l2 > 0 ? whole[0] + sums[PenaltyGap::elastic] : INFINITY;
+  double gap = penalty.l1 == 0 || penalty.l2 > 0 ? whole[0] + sums[PenaltyGap::elastic] : INFINITY;
   if (penalty.l1 > 0) {
     const double shrink = shrink_for_l1(sums);
     const double of_penalty = shrunk_penalty_gap(sums, point, shrink);
     if (of_penalty < gap) gap = smaller(gap, of_penalty + (shrink == 1 ? whole : divergence(shrink))[0]);
   }
-  if (std::isnan(gap)) return value;  // something overflowed
+  if (std::isnan(gap + hidden)) return value;  // something overflowed
   // What balance() left over acts on the distance to the best intercepts, itself at most about √gap.
-  const double leftover = 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];
+  const double leftover = free_ ? hidden : 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];
   gap = larger(gap, 0) + leftover + kValueRounding / 2 * value;
   return gap < value ? gap : value;
 }

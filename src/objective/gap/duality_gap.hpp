@@ -1,6 +1,8 @@
 #pragma once
 
-#include "objective/objective.hpp"
+#include <optional>
+
+#include "objective/gap/free_balance.hpp"
 
 namespace sparsefit {
 
@@ -13,6 +15,12 @@ struct GapGuess {
 /// Needs the point's gradient.
 GapGuess guess_gap(Objective& objective, const Point& point);
 
+/// Where θ comes from: it is given, or it is the loss's derivative at these margins or, with neither, at the point's.
+struct DualSource {
+  ConstSpan margins = {};
+  ConstSpan theta = {};
+};
+
 /// Upper bounds on F − F* by weak duality. For any θ (one entry per row and output, summing to zero over the rows
 /// if there is an intercept) and v = Xᵀθ,
 ///     F − F* ≤ Σᵢ [lossᵢ(zᵢ) + lossᵢ*(θᵢ) − θᵢ·zᵢ] + [R(w) + R*(−v) + v·w].
@@ -21,18 +29,19 @@ class DualityGap {
  public:
   explicit DualityGap(Objective& objective);
 
-  /// Takes θ from the loss's derivative at `dual_margins`, or at the point's own margins if that is empty.
-  /// Never more than F, since F* ≥ 0.
-  double bound(const Point& point, ConstSpan dual_margins = {});
+  /// Never more than F, since F* ≥ 0. It spends no passes on errors far below `target`.
+  double bound(const Point& point, const DualSource& source = {}, double target = 0);
+  [[nodiscard]] bool saw_full_rank() const { return free_ && free_->has_full_rank(); }
 
  private:
-  /// Moves θ as a Newton step on the intercepts would. False if that leaves the loss's domain.
-  bool balance();
-  /// scratch_ = curvature at θ · shift, for a shift common to all rows.
-  void apply_curvature(const std::vector<double>& shift);
+  /// Moves θ as a Newton step on the intercepts would. False if that would leave the loss's domain.
+  bool balance(ConstSpan margins);
+  /// scratch_ = mobility · shift, for a shift common to all rows.
+  void apply_mobility(const std::vector<double>& shift);
 
   Objective& objective_;
   Vector dual_, scratch_, gradient_, shift_;
+  std::optional<FreeBalance> free_;  ///< if balancing the intercepts may not be enough
 };
 
 }  // namespace sparsefit

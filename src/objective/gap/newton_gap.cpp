@@ -34,8 +34,9 @@ bool NewtonGap::is_dense() const {
 }
 
 NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goal) {
-  if (objective_.penalty().l1 == 0) {
-    system_->prepare({derivative_});
+  const ConstSpan curvature = objective_.curvature(margins_, derivative_);
+  if (!objective_.penalty().has_corners()) {
+    system_->prepare({curvature});
     return system_->solve(gradient_, goal, step_);
   }
   Backend& backend = objective_.backend();
@@ -50,11 +51,11 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
   backend.assign(sides_, {});
   free_more(gradient_);
   for (int round = 0; round < kMostFreeingRounds; ++round) {
-    system_->prepare({derivative_, sides_});
+    system_->prepare({curvature, sides_});
     const NewtonStep step = system_->solve(free_gradient_, goal, step_);
     if (step.decrement > goal.decrement) return step;
     if (step.doubt > goal.decrement) break;  // it ran out of products, as the next rounds would
-    objective_.hessian_product(derivative_, step_, change_, probe_);
+    objective_.hessian_product(curvature, step_, change_, probe_);
     backend.assign(probe_, {{1, probe_}, {1, gradient_}});
     if (!free_more(probe_)) return step;
   }
@@ -62,28 +63,29 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
 }
 
 Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products) {
-  if (!traits_of(objective_.penalty().shape).is_absolute_value) return {};
+  if (!traits_of(objective_.penalty().shape).is_absolute_value || objective_.rows().traits().has_kink) return {};
   if (!system_) system_ = is_dense() ? make_dense_system(objective_) : make_iterative_system(objective_);
   Backend& backend = objective_.backend();
   backend.copy(point.margins, margins_);
   backend.copy(point.derivative, derivative_);
   backend.copy(point.gradient, gradient_);
-  const double doubt = target * (objective_.penalty().is_none() ? kEstimateDoubt : kCertificateDoubt);
+  const double doubt = target * (objective_.is_certifiable() ? kCertificateDoubt : kEstimateDoubt);
   const SolveGoal goal{.doubt = doubt, .decrement = target, .most_products = most_products};
   double dropped_loss = 0;
   for (int round = 0; round < kMostDroppingRounds; ++round) {
     const NewtonStep step = solve_on_free_set(point, goal);
     const double estimate = dropped_loss + step.decrement + step.doubt + kValueRounding / 2 * point.value();
     if (!(dropped_loss + step.decrement <= target)) break;
-    if (objective_.penalty().is_none() && objective_.rows().traits().is_quadratic)
+    if (!objective_.is_certifiable() && objective_.rows().traits().is_quadratic)
       return {estimate, false, step.has_full_rank};
     objective_.margin_change(step_, change_);
-    if (!objective_.penalty().is_none()) {
+    if (objective_.is_certifiable()) {
       backend.assign(change_, {{1, margins_}, {1, change_}});
-      const double bound = duality_.bound(point, change_);
-      if (bound <= target) return {bound, true};
+      const double bound = duality_.bound(point, {change_}, target);
+      if (bound <= target) return {bound, true, step.has_full_rank};
       backend.assign(change_, {{1, change_}, {-1, margins_}});
     }
+    if (objective_.rows().traits().is_piecewise) break;
     if (!objective_.rows().traits().gives_probabilities) return {estimate, false};
     const OperationSums found =
         objective_.sum_rows(DropSaturated{{objective_.rows()}, derivative_.data(), change_.data(), margins_.data()});

@@ -29,16 +29,16 @@ class BlockPreconditioner final : public Preconditioner {
   void prepare(const HessianAt& where) override {
     const bool is_plain = where.free.empty() && where.damping.empty();
     where_ = where;
-    if (is_plain && !staleness_.needs_renewal(where.derivative)) return;
+    if (is_plain && !staleness_.needs_renewal(where.curvature)) return;
     bool covers_all = true;
     for (std::size_t k = 0; k < at_.outputs; ++k) {
       auto& [features, factor] = blocks_[k];
       covers_all = choose_features(k, features) && covers_all;
       factor = {};
       cpu::SymmetricMatrix block =
-          hessian_.of_features(features, hessian_.curvatures(where.derivative, k), Fidelity::rough);
+          hessian_.of_features(features, hessian_.curvatures(where.curvature, k), Fidelity::rough);
       for (std::size_t at = 0; at < features.size(); ++at)
-        block[at][at] += at_.l2[features[at]] + damping(features[at] * at_.outputs + k);
+        block[at][at] += where.own_curvature(at_, features[at] * at_.outputs + k);
       factor = cpu::CholeskyFactor(block, kRidge);
       objective_.check_time();
     }
@@ -46,10 +46,10 @@ class BlockPreconditioner final : public Preconditioner {
       std::ranges::fill(inverse_, 1);
     } else {
       Vector scratch = objective_.margin_vector();
-      objective_.inverse_diagonal(where.derivative, scratch, inverse_);
+      objective_.inverse_diagonal(where.curvature, scratch, inverse_);
     }
     for (std::size_t i = 0; i < where.damping.size(); ++i)
-      inverse_.data()[i] = 1 / (1 / inverse_.data()[i] + damping(i));
+      inverse_.data()[i] = 1 / (1 / inverse_.data()[i] + where.damping[i]);
   }
 
   [[nodiscard]] bool undoes_dependencies() const override { return width_ == at_.features; }
@@ -64,8 +64,6 @@ class BlockPreconditioner final : public Preconditioner {
     std::vector<std::uint32_t> features;
     cpu::CholeskyFactor factor;
   };
-
-  [[nodiscard]] double damping(std::size_t i) const { return where_.damping.empty() ? 0 : where_.damping[i]; }
 
   /// False if some free feature was left out.
   bool choose_features(std::size_t k, std::vector<std::uint32_t>& features) const {

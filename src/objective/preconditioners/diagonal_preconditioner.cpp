@@ -10,7 +10,7 @@ class DiagonalPreconditioner final : public Preconditioner {
 
   void prepare(const HessianAt& hessian) override {
     hessian_ = hessian;
-    objective_.inverse_diagonal(hessian.derivative, scratch_, inverse_);
+    objective_.inverse_diagonal(hessian.curvature, scratch_, inverse_);
     for (std::size_t i = 0; i < hessian.damping.size(); ++i)
       inverse_.data()[i] = 1 / (1 / inverse_.data()[i] + hessian.damping[i]);
   }

@@ -29,13 +29,13 @@ class FieldPreconditioner final : public Preconditioner {
         inverse_(objective.parameter_vector()) {}
 
   void prepare(const HessianAt& where) override {
-    const bool is_known = !staleness_.needs_renewal(where.derivative) &&
+    const bool is_known = !staleness_.needs_renewal(where.curvature) &&
                           (layout_.core.size() > 1 || objective_.rows().traits().is_quadratic);
     where_ = where;
     if (is_known && where.free.empty() && where.damping.empty()) return;
     if (!is_known) measure_curvature();
     parallel_elements(inverse_.size(), [&](std::size_t i) {
-      inverse_.data()[i] = is_free(i) ? 1 / larger(diagonal_.data()[i] + penalty(i), kLeastCurvature) : 0;
+      inverse_.data()[i] = where.is_free(at_, i) ? 1 / larger(diagonal_.data()[i] + where.own_curvature(at_, i), kLeastCurvature) : 0;
     });
     for (std::size_t k = 0; k < at_.outputs; ++k) {
       classes_[k].kept.clear();
@@ -68,23 +68,16 @@ class FieldPreconditioner final : public Preconditioner {
     std::vector<std::uint32_t> kept;  ///< the places in the core that move freely; the diagonal serves the others
   };
 
-  [[nodiscard]] bool is_free(std::size_t i) const {
-    return at_.scale[i / at_.outputs] > 0 && (where_.free.empty() || where_.free[i] != 0);
-  }
-  [[nodiscard]] double penalty(std::size_t i) const {
-    return at_.l2[i / at_.outputs] + (where_.damping.empty() ? 0 : where_.damping[i]);
-  }
-
   void measure_curvature() {
     Vector curvatures = objective_.margin_vector();
     Vector totals = objective_.parameter_vector();
-    objective_.curvature_sums(where_.derivative, curvatures, totals, diagonal_);
+    objective_.curvature_sums(where_.curvature, curvatures, totals, diagonal_);
     parallel_elements(diagonal_.size(), [&](std::size_t i) {
       diagonal_.data()[i] *= at_.scale[i / at_.outputs] * at_.scale[i / at_.outputs];
     });
     const BlockHessian hessian(objective_);
     for (std::size_t k = 0; k < at_.outputs; ++k) {
-      const Buffer<double> own = hessian.curvatures(where_.derivative, k);
+      const Buffer<double> own = hessian.curvatures(where_.curvature, k);
       classes_[k] = Class();
       if (layout_.core.size() > 1) {
         classes_[k].core = hessian.uncentred(layout_.core, own);
@@ -109,7 +102,7 @@ class FieldPreconditioner final : public Preconditioner {
     own.reduced.factor(kept.size(), kRidge, [&](cpu::SymmetricMatrix& system) {
       for (std::size_t a = 0; a < kept.size(); ++a) {
         for (std::size_t b = a; b < kept.size(); ++b) system[a][b] = core[kept[a]][kept[b]];
-        system[a][a] += kRidge * system[a][a] + penalty(layout_.core[kept[a]] * at_.outputs + k);
+        system[a][a] += kRidge * system[a][a] + where_.own_curvature(at_, layout_.core[kept[a]] * at_.outputs + k);
       }
       own.coupling.subtract_square(own.inverses, kept, system);
     });

@@ -42,13 +42,13 @@ class JointPreconditioner final : public Preconditioner {
     if (was_slow || static_cast<double>(moving.size() - places_.size()) > kMostStrayShare * size) {
       parameters_ = moving;
       block_ = cpu::SymmetricMatrix();
-      block_ = hessian_.of_parameters(parameters_, where.derivative, Fidelity::close);
+      block_ = hessian_.of_parameters(parameters_, where.curvature, Fidelity::close);
       find_places(moving);
     }
     factor_.factor(places_.size(), kRidge, [&](cpu::SymmetricMatrix& system) {
       for (std::size_t a = 0; a < places_.size(); ++a) {
         for (std::size_t b = a; b < places_.size(); ++b) system[a][b] = block_[places_[a]][places_[b]];
-        system[a][a] += at_.l2[parameters_[places_[a]] / at_.outputs] + damping(parameters_[places_[a]]);
+        system[a][a] += where_.own_curvature(at_, parameters_[places_[a]]);
       }
     });
     objective_.check_time();
@@ -63,21 +63,16 @@ class JointPreconditioner final : public Preconditioner {
     part.reserve(places_.size());
     for (const std::size_t place : places_) part.push_back(residual[parameters_[place]]);
     factor_.solve(part.data());
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = is_free(i) ? residual[i] / (1 / inverse_[i] + damping(i)) : 0;
+    for (std::size_t i = 0; i < out.size(); ++i) out[i] = where_.is_free(at_, i) ? residual[i] / (1 / inverse_[i] + where_.damping_of(i)) : 0;
     for (std::size_t a = 0; a < part.size(); ++a) out[parameters_[places_[a]]] = part[a];
     return cpu::dot(residual.data(), out.data(), out.size());
   }
 
  private:
-  [[nodiscard]] double damping(std::size_t i) const { return where_.damping.empty() ? 0 : where_.damping[i]; }
-  [[nodiscard]] bool is_free(std::size_t i) const {
-    return at_.scale[i / at_.outputs] > 0 && (where_.free.empty() || where_.free[i] != 0);
-  }
-
   void measure_diagonal() {
     Vector scratch = objective_.margin_vector();
     inverse_.resize(objective_.problem().rows().parameter_count());
-    objective_.inverse_diagonal(where_.derivative, scratch, inverse_);
+    objective_.inverse_diagonal(where_.curvature, scratch, inverse_);
   }
 
   [[nodiscard]] bool has_room(double size) const {
@@ -99,7 +94,7 @@ class JointPreconditioner final : public Preconditioner {
     for (std::size_t k = 0; k < at_.outputs; ++k) {
       for (std::size_t j = 0; j <= at_.features; ++j) {
         const std::size_t i = j * at_.outputs + k;
-        if (is_free(i) && damping(i) * inverse_[i] < kHeavyDamping) moving.push_back(i);
+        if (where_.is_free(at_, i) && where_.damping_of(i) * inverse_[i] < kHeavyDamping) moving.push_back(i);
       }
     }
     return moving;

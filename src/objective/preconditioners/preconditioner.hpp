@@ -38,8 +38,7 @@ std::unique_ptr<Preconditioner> make_row_space_preconditioner(Objective& objecti
 /// Whether this parameter may move, and is not held so firmly by its damping that the others hardly matter to it.
 inline bool moves_freely(const CoordinateFacts& at, const HessianAt& hessian, std::size_t i) {
   constexpr double kHeavyDamping = 10;  // the loss's diagonal is near 1
-  return at.scale[i / at.outputs] > 0 && (hessian.free.empty() || hessian.free[i] != 0) &&
-         (hessian.damping.empty() || hessian.damping[i] < kHeavyDamping);
+  return hessian.is_free(at, i) && hessian.damping_of(i) < kHeavyDamping;
 }
 
 /// Applies a preconditioner of each class alone to the weights of all. Adding one amount to a feature's weights in all

@@ -33,10 +33,10 @@ class RowSpacePreconditioner final : public Preconditioner {
   }
 
   void prepare(const HessianAt& hessian) override {
-    if (!staleness_.needs_renewal(hessian.derivative)) return;
+    if (!staleness_.needs_renewal(hessian.curvature)) return;
     if (kernel_.size() == 0) make_kernel();
     parallel_tasks(at_.outputs, at_.outputs * rows_ * rows_ * rows_ / 32, [&](std::size_t k) {
-      Buffer<double>& roots = classes_[k].roots = BlockHessian(objective_).curvatures(hessian.derivative, k);
+      Buffer<double>& roots = classes_[k].roots = BlockHessian(objective_).curvatures(hessian.curvature, k);
       for (double& root : roots) root = std::sqrt(root);
       classes_[k].factor.factor(rows_, kRidge, [&](cpu::SymmetricMatrix& system) {
         for (std::size_t a = 0; a < rows_; ++a) {

@@ -14,29 +14,25 @@ constexpr std::size_t kMostUses = 20;
 
 }  // namespace
 
-bool Staleness::needs_renewal(ConstSpan derivative) {
+bool Staleness::needs_renewal(ConstSpan curvature) {
   const TrainingRows& rows = objective_.problem().rows();
   const bool is_first = curvatures_.empty();
   if (!is_first && rows.traits().is_quadratic) return false;
-  if (is_first) curvatures_ = Buffer<float>::zeros(derivative.size());
-  Buffer<float> now(derivative.size());
+  if (is_first) curvatures_ = Buffer<float>::zeros(curvature.size());
+  Buffer<float> now(curvature.size());
   std::array<double, 2> sums{};
   cpu::sum_pieces(
       rows.matrix.rows, cpu::kPiece, 4 * now.size(), sums,
       [&](std::size_t begin, std::size_t end, CompensatedSum* parts) {
         double change = 0;
         double total = 0;
-        std::visit(
-            [&](const auto& loss) {
-              for (std::size_t row = begin, i = row * rows.outputs; row < end; ++row) {
-                for (std::size_t k = 0; k < rows.outputs; ++k, ++i) {
-                  now[i] = static_cast<float>(loss.curvature(derivative[i], rows.targets[row], rows.weights[row]));
-                  change += std::fabs(now[i] - curvatures_[i]);
-                  total += now[i];
-                }
-              }
-            },
-            rows.loss);
+        for (std::size_t row = begin, i = row * rows.outputs; row < end; ++row) {
+          for (std::size_t k = 0; k < rows.outputs; ++k, ++i) {
+            now[i] = static_cast<float>(rows.outputs > 1 ? class_variance(curvature[i], rows.weights[row]) : curvature[i]);
+            change += std::fabs(now[i] - curvatures_[i]);
+            total += now[i];
+          }
+        }
         parts[0].add(change);
         parts[1].add(total);
       });

@@ -9,8 +9,8 @@ class Staleness {
  public:
   explicit Staleness(const Objective& objective) : objective_(objective) {}
 
-  /// If so, the picture is taken to be renewed at this derivative.
-  bool needs_renewal(ConstSpan derivative);
+  /// If so, the picture is taken to be renewed at this curvature.
+  bool needs_renewal(ConstSpan curvature);
   void count_use() { ++uses_; }
 
  private:

@@ -10,6 +10,11 @@ struct Coordinates {
   Buffer<double> centre;
   Buffer<double> l1;
   Buffer<double> l2;
+  Buffer<double> lower = {};  ///< with `upper`, empty without limits
+  Buffer<double> upper = {};
+  double negligible_l1 = 0;
+  double negligible_l2 = 0;
+  std::size_t free_features = 0;  ///< that can move, and have no penalty beyond those
   double column_norm = 0;      ///< the largest root mean square that a scaled column can have
   double curvature_share = 1;  ///< how much of the loss's diagonal a preconditioner takes in
 };

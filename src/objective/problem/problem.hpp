@@ -6,24 +6,30 @@
 #include "backend/backend.hpp"
 #include "base/compensated.hpp"
 #include "model/model.hpp"
-#include "objective/problem/column_statistics.hpp"
-#include "objective/problem/targets.hpp"
+#include "objective/problem/prepared_columns.hpp"
+#include "objective/problem/weight_rules.hpp"
 #include "runtime/context.hpp"
 
 namespace sparsefit {
 
 /// A data set prepared for fitting, in host memory. It differs from the user's problem only by exact shifts of
-/// columns and labels and an exact scaling of the labels. "Weights" are the solvers' (columns + 1) × outputs array.
+/// columns and labels, an exact scaling of the labels, and the prior as the weights' origin. "Weights" are the
+/// solvers' (columns + 1) × outputs array.
 class Problem {
  public:
-  /// `data` must outlive the problem. Rows flagged in `held_out` are ignored; it is then one of `folds`.
+  /// `data` must outlive the problem. Rows flagged in `held_out` are ignored; it is then one of `folds`. A problem
+  /// on the same matrix with the same options may lend its `columns`.
   Problem(Context context, const Dataset& data, const FitOptions& options, std::span<const std::uint8_t> held_out = {},
-          std::size_t folds = 1);
+          std::size_t folds = 1, std::shared_ptr<PreparedColumns> columns = {});
+  Problem(const Problem&) = delete;
+  Problem& operator=(const Problem&) = delete;
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Dataset& data() const { return data_; }
   [[nodiscard]] const Targets& targets() const { return targets_; }
   [[nodiscard]] const TrainingRows& rows() const { return rows_; }
+  [[nodiscard]] const WeightRules& rules() const { return rules_; }
+  [[nodiscard]] const std::shared_ptr<PreparedColumns>& columns() const { return columns_; }
   [[nodiscard]] std::size_t features() const { return rows_.matrix.columns; }
   [[nodiscard]] std::size_t outputs() const { return rows_.outputs; }
   [[nodiscard]] bool has_intercept() const { return intercept_; }
@@ -34,16 +40,20 @@ class Problem {
     return larger(static_cast<double>(memory_) - static_cast<double>(rows_.matrix.bytes()), 0) / 2 /
            static_cast<double>(folds_);
   }
-  [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return moments_[column]; }
+  [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return columns_->moments[column]; }
   /// The rows of rows().matrix that hold the column.
   [[nodiscard]] std::uint64_t occurrences(std::size_t column) const;
   /// The penalty applies to weight · penalty_unit. A constant column has no spread, so its size stands in.
   [[nodiscard]] double penalty_unit(std::size_t column) const {
     if (!standardize_) return 1;
-    const auto [mean, variance] = moments_[column];
+    const auto [mean, variance] = columns_->moments[column];
     return variance > 0 ? std::sqrt(variance) : (mean != 0 ? std::fabs(mean) : 1);
   }
-  /// The weighted mean of a row's squared norm, in the penalty's units.
+  /// The L2 penalty is l2 · (weight · ridge_unit)² / 2.
+  [[nodiscard]] double ridge_unit(std::size_t column) const {
+    return rules_.has_factors() ? penalty_unit(column) * std::sqrt(rules_.factor(column)) : penalty_unit(column);
+  }
+  /// The weighted mean of a row's squared norm over the penalised columns, in those units.
   [[nodiscard]] double mean_row_square() const { return mean_row_square_; }
   /// The squared norm of the mean row, likewise.
   [[nodiscard]] double square_of_mean_row() const { return square_of_mean_row_; }
@@ -54,19 +64,21 @@ class Problem {
   /// The penalty that the options ask for, in the problem's units.
   [[nodiscard]] Penalty penalty(const FitOptions& options) const;
   /// The user's objective is the problem's times this.
-  [[nodiscard]] double value_unit() const { return targets_.scale * targets_.scale; }
+  [[nodiscard]] double value_unit() const { return std::pow(targets_.scale, rows_.traits().degree); }
+  /// And it has this on top, from the features that the data lacks.
+  [[nodiscard]] double absent_penalty(const FitOptions& options) const;
 
   [[nodiscard]] Buffer<double> weights_of(const Model& model) const;
   /// A model with the classes and outputs, and zeros.
   [[nodiscard]] Model empty_model() const;
-  [[nodiscard]] Model model_of(std::span<const double> weights) const;
+  /// `null_weights` are those of the null model, if the model is to keep them.
+  [[nodiscard]] Model model_of(std::span<const double> weights, std::span<const double> null_weights = {}) const;
   /// Whether writing a model rounds its intercepts, and those intercepts as they would be read back.
-  [[nodiscard]] bool rounds_on_writing() const { return !shifts_.empty() || targets_.shift != 0; }
+  [[nodiscard]] bool rounds_on_writing() const { return !columns_->shifts.empty() || targets_.shift != 0; }
   [[nodiscard]] std::vector<double> intercepts_as_written(std::span<const double> weights) const;
 
  private:
-  void check_magnitudes(const FitOptions& options) const;
-  void shift_offset_columns();
+  [[nodiscard]] Penalty users_penalty(const FitOptions& options) const;
   /// The model's intercept minus the problem's, both in the problem's units.
   [[nodiscard]] CompensatedSum intercept_offset(std::span<const double> weights, std::size_t output) const;
   [[nodiscard]] std::vector<double> written_intercepts(std::span<const double> weights) const;
@@ -74,18 +86,17 @@ class Problem {
 
   Context context_;
   const Dataset& data_;
+  Loss users_loss_;
   Targets targets_;
+  WeightRules rules_;
   bool intercept_;
   bool standardize_;
   std::uint64_t memory_;
   std::size_t folds_;  ///< that may run at once, and so share the memory
   TrainingRows rows_;
-  Buffer<ColumnMoments> moments_;
+  std::shared_ptr<PreparedColumns> columns_;
   double mean_row_square_ = 0;
   double square_of_mean_row_ = 0;
-  std::vector<ColumnShift> shifts_;
-  SparseMatrix shifted_;
-  std::unique_ptr<MatrixCopies> copies_;
 };
 
 }  // namespace sparsefit

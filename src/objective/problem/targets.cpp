@@ -4,191 +4,72 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "backend/cpu/arrays/vector_kernels.hpp"
-#include "base/compensated.hpp"
+#include "backend/cpu/products/matrix_products.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "objective/problem/class_targets.hpp"
 #include "objective/problem/limits.hpp"
-#include "runtime/cluster.hpp"
-#include "runtime/parallel.hpp"
+#include "objective/problem/null_intercept.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// Beyond so many labels, classes need this many rows each on average, or the labels look like measurements.
-constexpr std::size_t kFewClasses = 10;
-constexpr std::size_t kLeastRowsPerClass = 4;
-/// Beyond so many, they look like measurements once their number nears the root of the rows'.
-constexpr std::size_t kManyClasses = 100;
 /// Labels this many widths from zero are within a factor of 2 of their middle, so differences from it are exact.
 constexpr double kBandDistance = 4;
 /// A scale below 2 to this power would be subnormal.
 constexpr int kLowestExponent = -1000;
 
-bool looks_like_regression(const LabelSet& labels, std::size_t rows) {
-  const std::size_t distinct = labels.distinct.size();
-  if (labels.words || distinct <= 2) return labels.too_many;
-  const auto is_fraction = [](const Label& label) { return label.value != std::floor(label.value); };
-  return std::ranges::any_of(labels.distinct, is_fraction) ||
-         (distinct > kFewClasses && kLeastRowsPerClass * distinct > rows) ||
-         (distinct > kManyClasses && distinct * distinct > kLeastRowsPerClass * rows);
-}
+/// Beyond this, the null model's means are cut off; see kLargestLogMean.
+constexpr double kLargestNullValue = 1e110;
+/// The curvature of the squared hinge. A hinge is taken to be no sharper.
+constexpr double kSharpestHinge = 2;
 
-void check_classes(const Dataset& data, const FitOptions& options) {
+void check_labels(const Dataset& data, const LossTraits& loss) {
   const LabelSet& labels = data.label_set;
-  if (labels.too_many) {
-    throw InputError(fmt::format("{}: more than {}: they look like a regression target. Pass --loss squared.",
-                                 data.name, counted(kMostClasses, "distinct label")));
+  if (labels.words) {
+    const Label& word = labels.distinct[0];
+    throw InputError(fmt::format("{}:1: {}: the {} loss needs numbers as labels. Pass --loss logistic for classes.",
+                                 word.place, quote(word.spelling), loss.name));
   }
-  if (options.doubts_classes && looks_like_regression(labels, data.total_rows)) {
-    throw InputError(fmt::format(
-        "{}: the {}, from {} to {}, look like a regression target. Pass --loss squared, or --loss logistic if they "
-        "are classes.",
-        data.name, counted(labels.distinct.size(), "distinct label"), labels.distinct.front().spelling,
-        labels.distinct.back().spelling));
-  }
-  for (const Label& label : labels.distinct) {
-    if (std::fabs(label.value) < kLargestExactInteger || label.spelling.find_first_of("eE") != std::string::npos)
-      continue;
-    throw InputError(
-        fmt::format("{}:1: {}: labels this long are rounded as numbers, so classes could merge. Put a "
-                    "letter before each label.",
-                    label.place, quote(label.spelling)));
-  }
-  if (labels.distinct.size() == 1) {
-    throw InputError(fmt::format(
-        "{}:1: {}: every row has this label, so there is only one class. Add rows of another "
-        "class{}.",
-        labels.distinct[0].place, quote(labels.distinct[0].spelling), labels.words ? "" : ", or pass --loss squared"));
-  }
+  const auto bad = std::ranges::find_if_not(data.labels, [&](double label) { return loss.accepts(label); });
+  if (bad == data.labels.end()) return;
+  const std::string& place = *bad < 0 ? labels.negative_place : labels.zero_place;
+  const std::size_t row = data.first_row + static_cast<std::size_t>(bad - data.labels.begin());
+  throw InputError(fmt::format("{}: the label is {}, but the {} loss needs {}. Correct it, or use --loss {}.",
+                               place.empty() ? fmt::format("{}, row {}", data.name, row + 1) : place + ":1", *bad,
+                               loss.name, loss.label_range(), *bad < 0 ? "squared" : "tweedie"));
 }
 
-std::size_t find_class(const Dataset& data, const Targets& targets, const std::string& label, const char* flag) {
-  const auto& classes = targets.classes;
-  const auto found = std::ranges::find_if(classes, [&](const std::string& known) { return same_label(known, label); });
-  if (found != classes.end()) return static_cast<std::size_t>(found - classes.begin());
-  throw InputError(fmt::format("{}: no row has the label {} that {} names. Choose from {}.", data.name, quote(label),
-                               flag, listed(classes)));
-}
-
-/// Applies the class weights to `targets.weights`, and returns each class's total.
-std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
-  const std::size_t count = targets.classes.size();
-  std::vector<CompensatedSum> sums(count);
-  for (std::size_t row = 0; row < targets.values.size(); ++row) {
-    sums[static_cast<std::size_t>(targets.values[row])].add(targets.weights[row]);
+/// Fills the prior and the origins.
+void gather_offsets(const Dataset& data, const FitOptions& options, Targets& targets) {
+  const Model* prior = options.rules.prior.get();
+  targets.has_offsets = data.has_offsets || prior != nullptr;
+  if (!targets.has_offsets) return;
+  if (data.has_offsets && targets.outputs > 1) {
+    throw InputError(data.name +
+                     ": softmax ignores an offset that all classes share. Leave out --offsets, or use --multiclass ovr.");
   }
-  std::vector<double> totals(count);
-  std::ranges::transform(sums, totals.begin(), &CompensatedSum::value);
-  cluster.sum(totals);
-
-  std::vector<double> factors(count, 1);
-  if (options.balances_classes) {
-    const double share = cpu::sum(totals) / static_cast<double>(count);
-    for (std::size_t k = 0; k < count; ++k) factors[k] = share / totals[k];
-  } else {
-    for (const auto& [label, weight] : options.class_weights) {
-      factors[find_class(data, targets, label, "--class-weight")] = weight;
-    }
+  targets.origins = Buffer<double>::zeros(data.matrix.rows * targets.outputs, data.matrix.spill);
+  if (prior != nullptr) {
+    targets.prior = prior->weights_for(data.features);
+    const double sign = orientation(*prior, targets);
+    for (double& weight : targets.prior) weight *= sign;
+    const std::vector<double> no_intercepts(targets.outputs);
+    cpu::multiply({.matrix = data.matrix,
+                   .table = targets.prior.data(),
+                   .width = targets.outputs,
+                   .out = targets.origins.data(),
+                   .bias = no_intercepts.data(),
+                   .compensated = targets.outputs == 1});
   }
-  for (std::size_t k = 0; k < count; ++k) {
-    if (totals[k] == 0 || factors[k] == 0) {
-      throw InputError(fmt::format("{}: the class {} has no weight{}. Give it some, or remove its rows.", data.name,
-                                   quote(targets.classes[k]), count == 2 ? ", which leaves only one class" : ""));
-    }
-    totals[k] *= factors[k];
+  for (std::size_t i = 0; i < targets.origins.size(); ++i) {
+    targets.origins[i] = -(targets.origins[i] + data.offset(i));
+    if (std::fabs(targets.origins[i]) <= kHugeValue) continue;
+    throw InputError(fmt::format("{}, row {}: the offset or the prior's margin is beyond ±1e150. Rescale it.", data.name,
+                                 data.first_row + i / targets.outputs + 1));
   }
-  if (options.weighs_classes()) {
-    parallel_elements(targets.values.size(), [&](std::size_t row) {
-      targets.weights[row] *= factors[static_cast<std::size_t>(targets.values[row])];
-    });
-  }
-  return totals;
-}
-
-void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets) {
-  const double total = targets.total_weight = cluster.total(cpu::sum(targets.weights));
-  if (total == 0) throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
-  if (!(total >= kTinyValue && total <= kHugeValue)) {
-    throw InputError(data.name + ": the row weights sum to more than 1e150 or less than 1e-150. Rescale them.");
-  }
-  parallel_elements(targets.weights.size(), [&](std::size_t row) { targets.weights[row] /= total; });
-}
-
-void describe_null_classifier(const std::vector<double>& totals, bool intercept, Targets& targets) {
-  const auto count = static_cast<double>(totals.size());
-  std::vector<double> logs;
-  targets.null_value = targets.null_curvature = 0;
-  const auto largest = std::ranges::max_element(totals);
-  const double others = std::accumulate(totals.begin(), largest, 0.0) + std::accumulate(largest + 1, totals.end(), 0.0);
-  for (auto total = totals.begin(); total != totals.end(); ++total) {
-    const double share = intercept ? *total / targets.total_weight : 1 / count;
-    const bool is_largest = intercept && total == largest;
-    const double rest = is_largest ? others / targets.total_weight : 1 - share;
-    logs.push_back(is_largest ? std::log1p(-rest) : std::log(share));
-    targets.null_value -= share * logs.back();
-    targets.null_curvature += share * rest / count;
-  }
-  if (targets.outputs == 1) {
-    targets.null_intercepts = {logs[targets.positive_class] - logs[1 - targets.positive_class]};
-    return;
-  }
-  const double mean = cpu::sum(logs) / count;
-  for (const double log : logs) targets.null_intercepts.push_back(intercept ? log - mean : 0);
-}
-
-void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
-  check_classes(data, options);
-  for (const Label& label : data.label_set.distinct) targets.classes.push_back(label.spelling);
-  const std::size_t count = targets.classes.size();
-  const std::string_view name = traits_of(options.loss).name;
-  const std::optional<Loss> suited = loss_named(name, count);
-  if (!suited)
-    throw InputError(
-        fmt::format("{}: the {} loss cannot take {}. Pass --loss logistic.", data.name, name, counted(count, "class")));
-  if (suited->index() != targets.loss.index()) targets.loss = *suited;
-  targets.outputs = count == 2 ? 1 : count;
-  if (!options.positive_class.empty()) {
-    if (count > 2) {
-      throw InputError(
-          fmt::format("{}: --positive-class needs two classes, but there are {}. Leave it out, or relabel "
-                      "the rows.",
-                      data.name, count));
-    }
-    targets.positive_class = find_class(data, targets, options.positive_class, "--positive-class");
-  }
-  parallel_elements(targets.values.size(), [&](std::size_t row) {
-    targets.values[row] = static_cast<double>(data.label_set.index_of(data.labels[row]));
-  });
-  const std::vector<double> totals = weigh_classes(cluster, data, options, targets);
-  normalise_weights(cluster, data, targets);
-  if (count == 2) {
-    const auto positive = static_cast<double>(targets.positive_class);
-    for (double& value : targets.values) value = 1 - 2 * std::fabs(value - positive);
-  }
-  describe_null_classifier(totals, options.intercept, targets);
-}
-
-template <ScalarLoss L>
-void describe_null_regression(const L& loss, Cluster& cluster, bool intercept, const SpillSpace* spill,
-                              Targets& targets) {
-  const auto weighted_total = [&](std::span<const double> values) {
-    double own = 0;
-    if (!values.empty()) cpu::column_sums(targets.weights, values, {&own, 1});
-    return cluster.total(own);
-  };
-  const double z = intercept ? loss.margin_for(weighted_total(targets.values)) : 0;
-  auto terms = Buffer<double>::in(spill, targets.values.size());
-  const auto total_of = [&](double Taylor::* part) {
-    std::ranges::transform(targets.values, terms.begin(),
-                           [&](double y) { return loss.at(L::kTraits.is_quadratic ? z - y : z, y).*part; });
-    return weighted_total(terms);
-  };
-  targets.null_value = total_of(&Taylor::value);
-  if (!L::kTraits.is_quadratic) targets.null_curvature = total_of(&Taylor::curvature);
-  targets.null_intercepts = {z};
 }
 
 void rescale_labels(double lowest, double highest, bool intercept, Targets& targets) {
@@ -203,37 +84,69 @@ void rescale_labels(double lowest, double highest, bool intercept, Targets& targ
     targets.values[row] = targets.weights[row] > 0 ? (targets.values[row] - targets.shift) / targets.scale : 0;
 }
 
-template <ScalarLoss L>
-void prepare_regression(const L& loss, Cluster& cluster, const Dataset& data, const FitOptions& options,
-                        Targets& targets) {
-  if (data.label_set.words) {
-    const Label& word = data.label_set.distinct[0];
-    throw InputError(fmt::format("{}:1: {}: the {} loss needs numbers as labels. Pass --loss logistic for classes.",
-                                 word.place, quote(word.spelling), L::kTraits.name));
-  }
-  normalise_weights(cluster, data, targets);
+void prepare_regression(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
+  const LossTraits loss = traits_of(targets.loss);
+  const Buffer<double> folded = loss.degree > 0 ? std::move(targets.origins) : Buffer<double>();
+  if (loss.degree > 0) targets.origins = {};
   double lowest = INFINITY;
   double highest = -lowest;
   for (std::size_t row = 0; row < data.labels.size(); ++row) {
-    if (!loss.accepts(data.labels[row])) {
-      throw InputError(fmt::format(
-          "{}: row {} has the label {}, which the {} loss cannot take. Correct it, or choose another --loss.",
-          data.name, data.first_row + row + 1, data.labels[row], L::kTraits.name));
-    }
-    targets.values[row] = targets.weights[row] > 0 ? data.labels[row] : 0;
-    lowest = targets.weights[row] > 0 ? smaller(lowest, data.labels[row]) : lowest;
-    highest = targets.weights[row] > 0 ? larger(highest, data.labels[row]) : highest;
+    const double label = data.labels[row] + (folded.empty() ? 0 : folded[row]);
+    targets.values[row] = targets.weights[row] > 0 ? label : 0;
+    lowest = targets.weights[row] > 0 ? smaller(lowest, label) : lowest;
+    highest = targets.weights[row] > 0 ? larger(highest, label) : highest;
   }
   lowest = -cluster.largest(-lowest);
   highest = cluster.largest(highest);
   if (larger(highest, -lowest) > kHugeValue) {
     throw InputError(data.name + ": a label is beyond ±1e150, so its square could overflow. Rescale the labels.");
   }
-  if (L::kTraits.is_quadratic) rescale_labels(lowest, highest, options.intercept, targets);
-  describe_null_regression(loss, cluster, options.intercept, data.matrix.spill, targets);
+  if (loss.has_log_link && highest == 0 && options.intercept)
+    throw InputError(data.name + ": every label is 0, so the best intercept is minus infinity. Add rows above 0.");
+  if (loss.has_log_link && highest > 0 && (highest > kLargestLogLinkLabel || highest < 1 / kLargestLogLinkLabel)) {
+    throw InputError(fmt::format("{}: the largest label is {}, outside the range 1e-100 to 1e100 of the {} loss. "
+                                 "Rescale the labels.", data.name, highest, loss.name));
+  }
+  if (loss.degree == 0) return;
+  rescale_labels(lowest, highest, options.intercept, targets);
+  if (loss.parameter == "delta")
+    targets.loss = Huber(std::clamp(loss.parameter_value / targets.scale, kTinyValue, kHugeValue));
+}
+
+void describe_null_model(Cluster& cluster, const Dataset& data, bool intercept, Targets& targets) {
+  const LossTraits loss = traits_of(targets.loss);
+  const auto mean_of = [&](std::span<const double> values) {
+    double own = 0;
+    if (!values.empty()) cpu::column_sums(targets.weights, values, {&own, 1});
+    return cluster.total(own);
+  };
+  double guess = 0;
+  if (intercept) {
+    const double mean = mean_of(targets.values);
+    guess = (loss.has_log_link ? std::log(mean) : mean) + mean_of(targets.origins);
+  }
+  const RowFacts rows{targets.values.size(), 1, targets.loss, targets.values.data(), targets.weights.data(),
+                      loss.is_quadratic ? targets.values.data() : targets.origins.data()};
+  const InterceptSums best =
+      intercept && !loss.is_quadratic ? fit_intercept(cluster, rows, guess) : sums_at_intercept(cluster, rows, guess);
+  if (loss.has_log_link && !(best.value < kLargestNullValue)) {
+    throw InputError(data.name +
+                     ": the offsets or the prior make a mean overflow. An offset is the logarithm of an exposure.");
+  }
+  targets.null_intercepts = {best.intercept};
+  targets.null_value = best.value;
+  if (loss.is_quadratic) return;
+  // For a piecewise loss, it is the curvature of a parabola with the same value and the same size of slopes.
+  double curvature = loss.is_piecewise ? best.slope_square / (2 * best.value) : best.curvature;
+  if (loss.is_classifier()) curvature = smaller(curvature, kSharpestHinge);
+  targets.null_curvature = curvature > 0 && std::isfinite(curvature) ? larger(curvature, kTinyValue) : 1;
 }
 
 }  // namespace
+
+double orientation(const Model& model, const Targets& targets) {
+  return model.has_two_classes() && model.positive_class != targets.positive_class ? -1 : 1;
+}
 
 Targets make_targets(Cluster& cluster, const Dataset& data, const FitOptions& options,
                      std::span<const std::uint8_t> held_out) {
@@ -245,15 +158,17 @@ Targets make_targets(Cluster& cluster, const Dataset& data, const FitOptions& op
   targets.weights = Buffer<double>::in(data.matrix.spill, rows);
   for (std::size_t row = 0; row < rows; ++row) targets.weights[row] = data.weight(row);
   for (std::size_t row = 0; row < held_out.size(); ++row) targets.weights[row] *= held_out[row] == 0 ? 1 : 0;
-  std::visit(
-      [&]<class L>(const L& loss) {
-        if constexpr (L::kTraits.is_classifier()) {
-          prepare_classes(cluster, data, options, targets);
-        } else {
-          prepare_regression(loss, cluster, data, options, targets);
-        }
-      },
-      options.loss);
+  const LossTraits loss = traits_of(options.loss);
+  if (loss.is_classifier()) {
+    prepare_classes(cluster, data, options, targets);
+  } else {
+    check_labels(data, loss);
+    normalise_weights(cluster, data, targets);
+  }
+  gather_offsets(data, options, targets);
+  if (!loss.is_classifier()) prepare_regression(cluster, data, options, targets);
+  if (targets.outputs == 1 && (targets.has_offsets || !loss.gives_probabilities))
+    describe_null_model(cluster, data, options.intercept, targets);
   return targets;
 }
 

@@ -60,16 +60,12 @@ double BlockHessian::cost(const Problem& problem, double features, double entrie
                  cost_by_panels(problem, features, sample_size(features, fidelity), fidelity));
 }
 
-Buffer<double> BlockHessian::curvatures(ConstSpan derivative, std::size_t output) const {
+Buffer<double> BlockHessian::curvatures(ConstSpan curvature, std::size_t output) const {
+  if (rows_.outputs == 1) return Buffer<double>(curvature);
   Buffer<double> result(rows_.matrix.rows);
-  std::visit(
-      [&](const auto& loss) {
-        parallel_elements(result.size(), [&](std::size_t row) {
-          result[row] =
-              loss.curvature(derivative[row * rows_.outputs + output], rows_.targets[row], rows_.weights[row]);
-        });
-      },
-      rows_.loss);
+  parallel_elements(result.size(), [&](std::size_t row) {
+    result[row] = class_variance(curvature[row * rows_.outputs + output], rows_.weights[row]);
+  });
   return result;
 }
 
@@ -200,27 +196,27 @@ SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> feature
   return by_pairs(features, curvatures, true);
 }
 
-SymmetricMatrix BlockHessian::of_parameters(std::span<const std::size_t> parameters, ConstSpan derivative,
+SymmetricMatrix BlockHessian::of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature,
                                             Fidelity fidelity) {
   if (rows_.outputs > 1) {
     const auto size = static_cast<double>(parameters.size());
     return cost_by_all_classes(objective_.problem(), size) < cost_by_class_pairs(objective_.problem(), size, fidelity)
-               ? by_all_classes(parameters, derivative)
-               : by_class_pairs(parameters, derivative, fidelity);
+               ? by_all_classes(parameters, curvature)
+               : by_class_pairs(parameters, curvature, fidelity);
   }
   const std::vector<std::uint32_t> features(parameters.begin(), parameters.end());
-  return of_features(features, curvatures(derivative, 0), fidelity);
+  return of_features(features, curvature, fidelity);
 }
 
-double BlockHessian::chance(ConstSpan derivative, std::size_t row, std::size_t k) const {
+double BlockHessian::chance(ConstSpan curvature, std::size_t row, std::size_t k) const {
   const double own = static_cast<double>(k) == rows_.targets[row] ? 1 : 0;
-  const double p = derivative[row * rows_.outputs + k] / rows_.weights[row] + own;
+  const double p = curvature[row * rows_.outputs + k] / rows_.weights[row] + own;
   return p > kNegligibleChance ? p : 0;
 }
 
 /// Between classes, a row adds −weight · (p ⊗ x)(p ⊗ x)ᵀ. Within a class that would cancel, so those blocks are
 /// replaced.
-SymmetricMatrix BlockHessian::by_all_classes(std::span<const std::size_t> parameters, ConstSpan derivative) {
+SymmetricMatrix BlockHessian::by_all_classes(std::span<const std::size_t> parameters, ConstSpan curvature) {
   const std::size_t outputs = rows_.outputs;
   std::vector<std::vector<std::uint32_t>> features(outputs);
   for (const std::size_t i : parameters) features[i % outputs].push_back(static_cast<std::uint32_t>(i / outputs));
@@ -230,11 +226,11 @@ SymmetricMatrix BlockHessian::by_all_classes(std::span<const std::size_t> parame
   SymmetricMatrix sum(parameters.size());
   add_rows<double>(sample(rows_.weights, INFINITY), sum, [&](std::size_t row, double* out, double root) {
     for (std::size_t k = 0; k < outputs; out += features[k++].size())
-      writers[k](row, out, root * chance(derivative, row, k));
+      writers[k](row, out, root * chance(curvature, row, k));
   });
   for (double& entry : sum.storage()) entry = -entry;
   for (std::size_t k = 0, start = 0; k < outputs; start += features[k++].size()) {
-    const SymmetricMatrix own = of_features(features[k], curvatures(derivative, k), Fidelity::exact);
+    const SymmetricMatrix own = of_features(features[k], curvatures(curvature, k), Fidelity::exact);
     for (std::size_t a = 0; a < own.size(); ++a) std::copy(own[a] + a, own[a] + own.size(), sum[start + a] + start + a);
   }
   return sum;
@@ -242,7 +238,7 @@ SymmetricMatrix BlockHessian::by_all_classes(std::span<const std::size_t> parame
 
 /// A row adds weight · pₖ pₘ · (eₖ − eₘ)(eₖ − eₘ)ᵀ ⊗ x xᵀ for each pair of classes. No term cancels another, and few
 /// rows are in doubt between any one pair, so each pair draws its own small sample.
-SymmetricMatrix BlockHessian::by_class_pairs(std::span<const std::size_t> parameters, ConstSpan derivative,
+SymmetricMatrix BlockHessian::by_class_pairs(std::span<const std::size_t> parameters, ConstSpan curvature,
                                              Fidelity fidelity) {
   const std::size_t outputs = rows_.outputs;
   std::vector<std::vector<std::uint32_t>> features(outputs);
@@ -250,8 +246,8 @@ SymmetricMatrix BlockHessian::by_class_pairs(std::span<const std::size_t> parame
   std::vector<std::size_t> starts{0};
   for (const auto& own : features) starts.push_back(starts.back() + own.size());
   std::vector<double> variances(outputs);
-  for (std::size_t i = 0; i < derivative.size(); ++i)
-    variances[i % outputs] += class_variance(derivative[i], rows_.weights[i / outputs]);
+  for (std::size_t i = 0; i < curvature.size(); ++i)
+    variances[i % outputs] += class_variance(curvature[i], rows_.weights[i / outputs]);
 
   SymmetricMatrix sum(parameters.size());
   Buffer<double> doubts(rows_.matrix.rows);
@@ -260,7 +256,7 @@ SymmetricMatrix BlockHessian::by_class_pairs(std::span<const std::size_t> parame
       if (objective_.is_due()()) throw CutShort();
       double total = 0;
       for (std::size_t row = 0; row < doubts.size(); ++row)
-        total += doubts[row] = rows_.weights[row] * chance(derivative, row, k) * chance(derivative, row, m);
+        total += doubts[row] = rows_.weights[row] * chance(curvature, row, k) * chance(curvature, row, m);
       if (total == 0) continue;
       std::vector<std::uint32_t> both;
       std::ranges::set_union(features[k], features[m], std::back_inserter(both));

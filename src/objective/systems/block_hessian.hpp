@@ -16,8 +16,8 @@ class BlockHessian {
 
   /// Σ curvature · x xᵀ over the rows, for these ascending features. The last may be the intercept.
   cpu::SymmetricMatrix of_features(std::span<const std::uint32_t> features, ConstSpan curvatures, Fidelity fidelity);
-  /// The same for parameters that are sorted by class and then by feature, at the point with this derivative.
-  cpu::SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
+  /// The same for parameters that are sorted by class and then by feature, for rows with this curvature.
+  cpu::SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
 
   /// Exact, for short rows, and over scaled columns that are not centred.
   [[nodiscard]] cpu::SymmetricMatrix uncentred(std::span<const std::uint32_t> features, ConstSpan curvatures) const {
@@ -25,7 +25,7 @@ class BlockHessian {
   }
 
   /// One class's entry of each row's diagonal.
-  [[nodiscard]] Buffer<double> curvatures(ConstSpan derivative, std::size_t output) const;
+  [[nodiscard]] Buffer<double> curvatures(ConstSpan curvature, std::size_t output) const;
 
   /// Of a block of so many features that have so many entries in all; see kSparseEntryCost.
   static double cost(const Problem& problem, double features, double entries, Fidelity fidelity);
@@ -44,9 +44,9 @@ class BlockHessian {
   template <class T, class Fill>
   void add_rows(std::span<const Sampled> rows, cpu::SymmetricMatrix& sum, const Fill& fill) const;
   /// The row's probability of class k.
-  [[nodiscard]] double chance(ConstSpan derivative, std::size_t row, std::size_t k) const;
-  cpu::SymmetricMatrix by_all_classes(std::span<const std::size_t> parameters, ConstSpan derivative);
-  cpu::SymmetricMatrix by_class_pairs(std::span<const std::size_t> parameters, ConstSpan derivative, Fidelity fidelity);
+  [[nodiscard]] double chance(ConstSpan curvature, std::size_t row, std::size_t k) const;
+  cpu::SymmetricMatrix by_all_classes(std::span<const std::size_t> parameters, ConstSpan curvature);
+  cpu::SymmetricMatrix by_class_pairs(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
   [[nodiscard]] cpu::SymmetricMatrix by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
                                               bool is_centred) const;
   cpu::SymmetricMatrix of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,

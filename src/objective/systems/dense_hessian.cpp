@@ -45,7 +45,7 @@ void gather_row(const LossCurvature& source, std::size_t row, std::vector<Entry>
 /// The row's probabilities, and 1 − p[label] without cancellation.
 double softmax_probabilities(const LossCurvature& source, std::size_t row, VectorXd& probabilities) {
   const auto outputs = static_cast<Index>(source.rows.outputs);
-  probabilities = Eigen::Map<const VectorXd>(&source.derivative[row * source.rows.outputs], outputs);
+  probabilities = Eigen::Map<const VectorXd>(&source.curvature[row * source.rows.outputs], outputs);
   probabilities /= source.rows.weights[row];
   double& own = probabilities[static_cast<Index>(source.rows.targets[row])];
   const double others = -own;
@@ -68,10 +68,10 @@ bool add_half_gram(const LossCurvature& source, std::size_t begin, std::size_t e
       work = 0;
     }
     const double weight = rows.weights[row];
-    if (weight == 0) continue;
+    if (weight == 0 || (outputs == 1 && source.curvature[row] == 0)) continue;
     gather_row(source, row, entries);
     if (outputs == 1) {
-      const double curvature = curvature_of(rows.loss, source.derivative[row], rows.targets[row], weight);
+      const double curvature = source.curvature[row];
       for (std::size_t a = 0; a < entries.size(); ++a) {
         double* target = &half(0, entries[a].column);
         const double factor = curvature * entries[a].value;
@@ -118,7 +118,7 @@ void write_root_rows(const LossCurvature& source, std::size_t row, const VectorX
   const TrainingRows& rows = source.rows;
   const double weight = rows.weights[row];
   if (rows.outputs == 1) {
-    out = std::sqrt(curvature_of(rows.loss, source.derivative[row], rows.targets[row], weight)) * centred.transpose();
+    out = std::sqrt(source.curvature[row]) * centred.transpose();
     return;
   }
   // diag p − p pᵀ = BᵀB for B = diag(√p) (I − 1 pᵀ).

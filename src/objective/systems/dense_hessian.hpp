@@ -8,11 +8,11 @@
 
 namespace sparsefit {
 
-/// The loss's Hessian in the solvers' coordinates, at the point with this derivative (in host memory).
+/// The loss's Hessian in the solvers' coordinates, for rows with this curvature (in host memory).
 struct LossCurvature {
   const TrainingRows& rows;
   const Coordinates& coordinates;
-  std::span<const double> derivative;
+  std::span<const double> curvature;
   const std::function<bool()>& is_due;  ///< once it is true on any rank, both calls throw CutShort
 
   /// The Hessian itself. It follows the non-zeros, but squares the condition number.

@@ -37,12 +37,12 @@ class DenseSystem final : public NewtonSystem {
         coordinates_(make_coordinates(objective.problem(), objective.penalty())) {}
 
   void prepare(const HessianAt& where) override {
-    derivative_ = objective_.backend().on_host(where.derivative, derivative_staging_);
+    curvature_ = objective_.backend().on_host(where.curvature, curvature_staging_);
     Buffer<double> staging;
     const auto sides = where.free.empty() ? where.free : objective_.backend().on_host(where.free, staging);
     // The squared loss has one Hessian.
     if (!rows_.traits().is_quadratic || gram_.size() == 0) {
-      gram_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.gram();
+      gram_ = LossCurvature{rows_, coordinates_, curvature_, objective_.is_due()}.gram();
       objective_.count_passes(dense_newton_passes(objective_.problem()));
     }
     MatrixXd hessian = gram_;
@@ -55,7 +55,7 @@ class DenseSystem final : public NewtonSystem {
     for (Index at = 0; at < unit_.size(); ++at) {
       const Index i = free_[static_cast<std::size_t>(at)];
       const double centre = coordinates_.centre[feature_of(i)] * coordinates_.scale[feature_of(i)];
-      const double diagonal = larger(hessian(i, i), floor * centre * centre * curvature());
+      const double diagonal = larger(hessian(i, i), floor * centre * centre * objective_.problem().targets().null_curvature);
       unit_[at] = diagonal > kLeastDiagonal ? 1 / std::sqrt(diagonal) : 1;
     }
     MatrixXd reduced = unit_.asDiagonal() * hessian(free_, free_) * unit_.asDiagonal();
@@ -99,14 +99,13 @@ class DenseSystem final : public NewtonSystem {
   [[nodiscard]] std::size_t feature_of(Index parameter) const {
     return static_cast<std::size_t>(parameter / outputs());
   }
-  [[nodiscard]] double curvature() const { return objective_.problem().targets().null_curvature; }
   [[nodiscard]] double qr_work() const {
     return static_cast<double>(objective_.problem().data().total_rows * rows_.outputs) *
            std::pow(static_cast<double>(rows_.parameter_count()), 2);
   }
   /// With L1 the solve only serves a gap, which the solver's next steps usually close for less.
   [[nodiscard]] bool affords_qr(const SolveGoal& goal) const {
-    return objective_.penalty().l1 == 0 || goal.most_products >= kLastResortProducts ||
+    return !objective_.penalty().has_corners() || goal.most_products >= kLastResortProducts ||
            qr_work() < static_cast<double>(goal.most_products * objective_.problem().data().total_nonzeros);
   }
   /// A curvature of ordinary size for the direction that adds one number to all of a feature's weights.
@@ -120,12 +119,13 @@ class DenseSystem final : public NewtonSystem {
     for (std::size_t j = 0; j <= rows_.matrix.columns; ++j) {
       if (coordinates_.scale[j] == 0) continue;
       const std::size_t first = j * rows_.outputs;
+      const std::size_t earlier = free_.size();
       for (std::size_t i = first; i < first + rows_.outputs; ++i) {
         if (sides.empty() || sides[i] != 0) free_.push_back(static_cast<Index>(i));
       }
       // Softmax ignores a number added to all of a feature's weights, so without a penalty that direction is flat.
-      const bool unpenalised = j == rows_.matrix.columns || objective_.penalty().is_none();
-      if (rows_.outputs > 1 && unpenalised) shift_invariant_.push_back(static_cast<Index>(first));
+      const bool unpenalised = coordinates_.l1[j] == 0 && coordinates_.l2[j] == 0;
+      if (rows_.outputs > 1 && unpenalised && free_.size() == earlier + rows_.outputs) shift_invariant_.push_back(static_cast<Index>(first));
     }
   }
 
@@ -136,7 +136,7 @@ class DenseSystem final : public NewtonSystem {
       for (Index i = 0; i < size; ++i) start(i, i) = std::sqrt(coordinates_.l2[feature_of(i)]);
       Index row = size;
       for (const Index first : shift_invariant_) start.row(row++).segment(first, outputs()).fill(std::sqrt(pin(first)));
-      root_ = LossCurvature{rows_, coordinates_, derivative_, objective_.is_due()}.triangular_factor(start);
+      root_ = LossCurvature{rows_, coordinates_, curvature_, objective_.is_due()}.triangular_factor(start);
     }
     factor_ = root_(Eigen::seqN(0, root_.rows()), free_) * unit_.asDiagonal();
     Eigen::CompleteOrthogonalDecomposition<MatrixXd> decomposition(factor_.rows(), factor_.cols());
@@ -149,8 +149,8 @@ class DenseSystem final : public NewtonSystem {
   Objective& objective_;
   const TrainingRows& rows_;
   Coordinates coordinates_;
-  Buffer<double> derivative_staging_;
-  std::span<const double> derivative_;
+  Buffer<double> curvature_staging_;
+  std::span<const double> curvature_;
   std::vector<Index> free_, shift_invariant_;
   MatrixXd gram_, root_;  ///< over all parameters
   VectorXd unit_;

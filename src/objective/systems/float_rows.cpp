@@ -119,7 +119,7 @@ void FloatRows::split(ConstSpan direction, double factor) {
   }
 }
 
-void FloatRows::through_rows(ConstSpan derivative, std::size_t begin, std::size_t end, double* sums) {
+void FloatRows::through_rows(ConstSpan curvature, std::size_t begin, std::size_t end, double* sums) {
   const std::size_t outputs = at_.outputs;
   const std::size_t height =
       round_up(std::clamp<std::size_t>(kBlockBytes / (sizeof(float) * stride_), 16, kMostBlockRows), kDenseRowMultiple);
@@ -137,13 +137,13 @@ void FloatRows::through_rows(ConstSpan derivative, std::size_t begin, std::size_
     cpu::add_panel_product(panel, table_.data(), outputs, change);
     const RowFacts all = objective_.rows();
     const RowFacts block{count, outputs, all.loss, all.targets + begin, all.weights + begin};
-    cpu::run(ApplyCurvature{{block}, &derivative[begin * outputs], change, outputs, change});
+    cpu::run(ApplyCurvature{{block}, &curvature[begin * outputs], change, outputs, change});
     std::transform(change, change + panel.rows * outputs, factors.begin(), to_float);
     cpu::add_transposed_panel_product(panel, stride_, factors.data(), outputs, sums);
   }
 }
 
-void FloatRows::hessian_product(ConstSpan derivative, ConstSpan direction, Span out) {
+void FloatRows::hessian_product(ConstSpan curvature, ConstSpan direction, Span out) {
   objective_.check_time();
   objective_.count_passes(1);
   const std::size_t outputs = at_.outputs;
@@ -157,7 +157,7 @@ void FloatRows::hessian_product(ConstSpan derivative, ConstSpan direction, Span 
   parallel_pieces(matrix_.rows, piece, panel_.size() * outputs / 4, [&](std::size_t begin, std::size_t end) {
     double* own = &sums_[begin / piece * table_.size()];
     std::fill_n(own, table_.size(), 0);
-    through_rows(derivative, begin, end, own);
+    through_rows(curvature, begin, end, own);
   });
   for (std::size_t first = table_.size(); first < sums_.size(); first += table_.size())
     cpu::add_scaled(1, &sums_[first], table_.size(), sums_.data());

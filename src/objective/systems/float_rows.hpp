@@ -18,14 +18,14 @@ class FloatRows {
   static bool pays(const Problem& problem);
 
   /// As Objective::hessian_product, to about seven digits.
-  void hessian_product(ConstSpan derivative, ConstSpan direction, Span out);
+  void hessian_product(ConstSpan curvature, ConstSpan direction, Span out);
 
  private:
   void copy_rows();
   /// Fills table_, rest_weights_ and bias_ from `factor` times the direction.
   void split(ConstSpan direction, double factor);
   /// Leaves the rows' curvature times their change in change_, and adds their dense share of the product to `sums`.
-  void through_rows(ConstSpan derivative, std::size_t begin, std::size_t end, double* sums);
+  void through_rows(ConstSpan curvature, std::size_t begin, std::size_t end, double* sums);
 
   Objective& objective_;
   const CoordinateFacts& at_;

@@ -103,9 +103,9 @@ class IterativeSystem final : public NewtonSystem {
   double curvature_along_direction() {
     if (!float_rows_ && floats_suffice() && ++exact_products_ > kProductsBeforeCopy) float_rows_.emplace(objective_);
     if (float_rows_) {
-      float_rows_->hessian_product(hessian_.derivative, direction_, product_);
+      float_rows_->hessian_product(hessian_.curvature, direction_, product_);
     } else {
-      objective_.hessian_product(hessian_.derivative, direction_, change_, product_);
+      objective_.hessian_product(hessian_.curvature, direction_, change_, product_);
     }
     for (std::size_t i = 0; i < hessian_.damping.size(); ++i)
       product_.data()[i] += hessian_.damping[i] * direction_.data()[i];

@@ -9,6 +9,9 @@ namespace sparsefit {
 /// The least eigenvalue that a scaled Hessian is assumed to have, apart from exact zeros.
 constexpr double kLeastCurvature = 1e-16;
 
+/// A block over more features takes over 400 MB and several seconds a step.
+constexpr std::size_t kMostBlockFeatures = 5000;
+
 /// When an iterative solve may stop. A direct one takes it only as a hint of what is worth its cost.
 struct SolveGoal {
   double relative_residual = 0;
@@ -26,9 +29,18 @@ struct NewtonStep {
 
 /// Which Hessian a system or a preconditioner works with. The arrays must stay valid while it does.
 struct HessianAt {
-  ConstSpan derivative;    ///< of the point
+  ConstSpan curvature;     ///< of the rows; see RowCurvature
   ConstSpan free = {};     ///< if given, only the parameters where this is not zero may move
-  ConstSpan damping = {};  ///< if given, added to the diagonal; only for conjugate gradients on the host
+  ConstSpan damping = {};  ///< if given, added to the diagonal; only on the host, and not for the dense system
+
+  [[nodiscard]] bool is_free(const CoordinateFacts& at, std::size_t i) const {
+    return at.scale[i / at.outputs] > 0 && (free.empty() || free[i] != 0);
+  }
+  [[nodiscard]] double damping_of(std::size_t i) const { return damping.empty() ? 0 : damping[i]; }
+  /// The part of the diagonal that is not the loss's.
+  [[nodiscard]] double own_curvature(const CoordinateFacts& at, std::size_t i) const {
+    return at.l2[i / at.outputs] + damping_of(i);
+  }
 };
 
 /// Solves Hessian · step = −gradient in the solvers' coordinates.
@@ -46,6 +58,10 @@ double dense_newton_passes(const Problem& problem);
 
 std::unique_ptr<NewtonSystem> make_dense_system(Objective& objective);
 std::unique_ptr<NewtonSystem> make_iterative_system(Objective& objective);
+/// Cholesky of the block of the free parameters. It needs one output, and all rows on this host.
+std::unique_ptr<NewtonSystem> make_block_system(Objective& objective);
+/// The cost of that for so many features, in passes; infinite if there is no room for it.
+double block_system_passes(const Problem& problem, std::size_t features);
 
 /// Whether the dense system is affordable.
 bool prefers_dense_newton(const Problem& problem);

@@ -39,7 +39,7 @@ SystemChoice price_row_space(const Problem& problem, const Penalty& penalty) {
   const auto rows = static_cast<double>(problem.data().total_rows);
   const auto features = static_cast<double>(problem.features());
   const auto classes = static_cast<double>(problem.outputs());
-  if (penalty.l1 > 0 || rows > smaller(features, kLargestFactor) ||
+  if (penalty.has_corners() || penalty.spares_features || penalty.l2 == 0 || rows > smaller(features, kLargestFactor) ||
       (classes + 1) * rows * rows > room_for_dense_numbers(problem) ||
       static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes())
     return {};
@@ -90,8 +90,8 @@ double room_for_dense_numbers(const Problem& problem) {
 SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool is_on_host) {
   const SystemChoice dense =
       prefers_dense_newton(problem) ? SystemChoice{SystemId::dense, 0, dense_newton_passes(problem)} : SystemChoice();
-  // Without a penalty, only a factor of the rows themselves can tell a dependency from a small curvature.
-  if (penalty.is_none() || !is_on_host || problem.context().cluster.size() > 1 || problem.rows().matrix.paged != 0)
+  // For an estimate, only a factor of the rows themselves can tell a dependency from a small curvature.
+  if (!is_certifiable(problem.rows().traits(), penalty) || !is_on_host || problem.context().cluster.size() > 1 || problem.rows().matrix.paged != 0)
     return dense;
   if (dense.passes < kOneOutputProducts || dense.passes * pass_cost(problem) < kFreeCost) return dense;
   SystemChoice best = std::ranges::min(

@@ -23,7 +23,7 @@ constexpr std::size_t kMostStepsPerCall = 4096;
 Buffer<double> decay_per_row(const Problem& problem, double l2) {
   Buffer<double> decay(l2 > 0 ? problem.features() : 0);
   for (std::size_t column = 0; column < decay.size(); ++column) {
-    const double unit = problem.penalty_unit(column);
+    const double unit = problem.ridge_unit(column);
     decay[column] = l2 * unit * unit / larger(static_cast<double>(problem.occurrences(column)), 1);
   }
   return decay;
@@ -39,7 +39,7 @@ Buffer<double> step_units(const Problem& problem, double l2) {
     const double per_row = rows / larger(static_cast<double>(problem.occurrences(column)), 1);
     const double size = std::sqrt(problem.moments(column).mean_square() * per_row);
     // A penalty keeps the weight of a tiny feature small whatever its size.
-    const double held = std::hypot(size, std::sqrt(l2 * per_row) * problem.penalty_unit(column));
+    const double held = std::hypot(size, std::sqrt(l2 * per_row) * problem.ridge_unit(column));
     if (size <= kOrdinaryScale && (held == 0 || held * kOrdinaryScale * kOrdinaryScale >= 1)) continue;
     if (units.empty()) units = Buffer<double>(problem.features(), 1);
     units[column] = 1 / held;

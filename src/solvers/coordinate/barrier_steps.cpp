@@ -74,7 +74,7 @@ BarrierSteps::BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> s
 }
 
 double BarrierSteps::passes(const Objective& objective) {
-  if (objective.penalty().l1 == 0) return INFINITY;
+  if (objective.penalty().l1 == 0 || objective.penalty().has_limits) return INFINITY;
   const SystemChoice& system = objective.system();
   if (system.may_have_fields) return objective.problem().outputs() == 1 ? kFieldPasses : kSoftmaxFieldPasses;
   return system.id == SystemId::block ? system.passes : INFINITY;
@@ -161,7 +161,7 @@ Progress BarrierSteps::step(Point& best, double target) {
   const Progress stuck{best.value(), std::nullopt, true};
   if (++steps_ > kMostSteps || low_steps_ > kMostLowSteps) return stuck;
   linearise();
-  system_->prepare({inner_.derivative, {}, damping_});
+  system_->prepare({objective_.curvature(inner_), {}, damping_});
   const double decrement = system_->solve(gradient_, {.relative_residual = residual_}, direction_).decrement;
   const double step = search();
   if (step == 0) return stuck;

@@ -40,11 +40,14 @@ void take_block_step(CurvatureModel& model, std::span<Coordinate*> block) {
   // Each entry of the Hessian then reads the shorter of its two columns.
   std::ranges::stable_sort(block, {}, [](const Coordinate* at) { return at->column.size; });
   const cpu::SymmetricMatrix hessian = block_hessian(model, block);
+  const auto piece_of = [](const Coordinate* at) {
+    return smooth_piece(at->value, at->l1, {at->trusted(-INFINITY), at->trusted(INFINITY)});
+  };
   Box box;
   for (const Coordinate* at : block) {
     box.gradient.push_back(model.smooth_slope(*at) + std::copysign(at->l1, at->value));
-    box.lowest.push_back(at->trusted(at->l1 > 0 && at->value > 0 ? 0 : -INFINITY) - at->value);
-    box.highest.push_back(at->trusted(at->l1 > 0 && at->value < 0 ? 0 : INFINITY) - at->value);
+    box.lowest.push_back(piece_of(at).lower - at->value);
+    box.highest.push_back(piece_of(at).upper - at->value);
   }
   cpu::CholeskyFactor factor(hessian, kRidge);
   const std::vector<double> step = follow_newton(factor, box, block.size()).step;
@@ -54,7 +57,7 @@ void take_block_step(CurvatureModel& model, std::span<Coordinate*> block) {
   if (!(change < 0)) return;
   for (std::size_t i = 0; i < step.size(); ++i) {
     model.move(*block[i], step[i]);
-    block[i]->value += step[i];
+    block[i]->value = step_within(piece_of(block[i]), block[i]->value, step[i]);
   }
 }
 

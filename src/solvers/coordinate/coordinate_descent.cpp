@@ -41,7 +41,7 @@ class CoordinateDescent final : public Solver {
  public:
   explicit CoordinateDescent(const SolverContext& context) : Solver(context) { objective_.differentiate(point_); }
 
-  ConstSpan dual_margins() override { return barrier_leads_ ? barrier_->dual_margins() : ConstSpan(); }
+  DualSource dual_point() override { return {barrier_leads_ ? barrier_->dual_margins() : ConstSpan()}; }
 
   Progress step(double target) override {
     if (barrier_leads_ && !barrier_is_slow_) return barrier_step(target);

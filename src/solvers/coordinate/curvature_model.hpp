@@ -14,6 +14,17 @@ namespace sparsefit {
 /// Keeps the step along a column without curvature finite. Scaled columns have a curvature near 1.
 constexpr double kLeastStiffness = 1e-14;
 
+/// The values around this one, within the limits, over which an L1 penalty is straight.
+inline Interval smooth_piece(double value, double l1, const Interval& limits) {
+  return {l1 > 0 && value > 0 ? larger(limits.lower, 0) : limits.lower,
+          l1 > 0 && value < 0 ? smaller(limits.upper, 0) : limits.upper};
+}
+
+/// value + step, which lands exactly on an end of the piece if the step was made to reach it.
+inline double step_within(const Interval& piece, double value, double step) {
+  return step <= piece.lower - value ? piece.lower : (step >= piece.upper - value ? piece.upper : piece.clamp(value + step));
+}
+
 /// One weight of the working set.
 struct Coordinate {
   std::size_t index;  ///< among the parameters
@@ -24,11 +35,12 @@ struct Coordinate {
   double gradient;  ///< of the smooth part at the start, with the column not centred
   double l1, l2;
   double reach = INFINITY;  ///< how far from the start the model is trusted
+  Interval limits = {};
   double curvature = 0;     ///< the loss's, set by the model
   double gain = 0;          ///< of its last update
   double mean = 0;          ///< of the column under the rows' curvatures, set by the model
 
-  [[nodiscard]] double trusted(double wanted) const { return larger(start - reach, smaller(wanted, start + reach)); }
+  [[nodiscard]] double trusted(double wanted) const { return limits.clamp(Interval{start - reach, start + reach}.clamp(wanted)); }
   /// Of the smooth part, apart from the loss's curvature.
   [[nodiscard]] double own_slope() const { return gradient + l2 * (value - start); }
   [[nodiscard]] double stiffness() const { return larger(curvature + l2, kLeastStiffness); }
@@ -54,8 +66,8 @@ inline void prefetch_after(CoordinateList coordinates, std::size_t at) {
 class CurvatureModel {
  public:
   virtual ~CurvatureModel() = default;
-  /// Sets d = 0 at the point with this derivative. `totals` is the loss's gradient for each intercept.
-  virtual void reset(ConstSpan derivative, std::span<const double> totals, std::span<Coordinate> coordinates) = 0;
+  /// Sets d = 0 for rows with this curvature. `totals` is the loss's gradient for each intercept.
+  virtual void reset(ConstSpan curvature, std::span<const double> totals, std::span<Coordinate> coordinates) = 0;
   /// (H d) for this coordinate.
   [[nodiscard]] virtual double slope(const Coordinate& coordinate) const = 0;
   virtual void move(const Coordinate& coordinate, double change) = 0;

@@ -53,6 +53,9 @@ class ActiveSet {
   }
 
  private:
+  [[nodiscard]] Interval limits(std::size_t at) const { return problem_.limits.empty() ? Interval() : problem_.limits[at]; }
+  [[nodiscard]] Interval piece(std::size_t at) const { return smooth_piece(values_[at], problem_.l1[at], limits(at)); }
+
   void move(std::size_t at, double value) {
     cpu::add_scaled(value - values_[at], problem_.hessian[at], slopes_.size(), slopes_.data());
     values_[at] = value;
@@ -62,7 +65,7 @@ class ActiveSet {
     double gain = 0;
     for (std::size_t at = 0; at < values_.size(); ++at) {
       const double bend = larger(problem_.hessian[at][at], kLeastStiffness);
-      const double value = soft_threshold(values_[at] - slopes_[at] / bend, problem_.l1[at] / bend);
+      const double value = limits(at).clamp(soft_threshold(values_[at] - slopes_[at] / bend, problem_.l1[at] / bend));
       if (value == values_[at]) continue;
       gain += 0.5 * bend * (value - values_[at]) * (value - values_[at]);
       move(at, value);
@@ -70,14 +73,13 @@ class ActiveSet {
     return gain;
   }
 
-  /// The Newton step on the support, with no weight going beyond zero.
+  /// The Newton step on the support, with no weight going beyond zero or a limit.
   std::vector<double> newton_step(std::span<const std::size_t> support) {
     Box box;
     for (const std::size_t at : support) {
-      const double side = problem_.l1[at] > 0 ? values_[at] : 0;
-      box.gradient.push_back(slopes_[at] + std::copysign(problem_.l1[at], side));
-      box.lowest.push_back(side > 0 ? -side : -INFINITY);
-      box.highest.push_back(side < 0 ? -side : INFINITY);
+      box.gradient.push_back(slopes_[at] + std::copysign(problem_.l1[at], values_[at]));
+      box.lowest.push_back(piece(at).lower - values_[at]);
+      box.highest.push_back(piece(at).upper - values_[at]);
     }
     cpu::CholeskyFactor factor(problem_.hessian, support, kRidge);
     BoxStep result =
@@ -90,12 +92,12 @@ class ActiveSet {
   double step_on_support() {
     std::vector<std::size_t> support;
     for (std::size_t at = 0; at < values_.size(); ++at) {
-      if (values_[at] != 0 || problem_.l1[at] == 0) support.push_back(at);
+      if ((values_[at] != 0 || problem_.l1[at] == 0) && !limits(at).is_end(values_[at])) support.push_back(at);
     }
     const std::vector<double> step = newton_step(support);
     std::vector<double> old_values = values_;
     std::vector<double> old_slopes = slopes_;
-    for (std::size_t i = 0; i < support.size(); ++i) move(support[i], values_[support[i]] + step[i]);
+    for (std::size_t i = 0; i < support.size(); ++i) move(support[i], step_within(piece(support[i]), values_[support[i]], step[i]));
     double gain = 0;
     for (const std::size_t at : support) {
       gain -= (values_[at] - old_values[at]) * (slopes_[at] + old_slopes[at]) / 2 +

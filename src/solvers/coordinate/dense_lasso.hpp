@@ -4,13 +4,15 @@
 #include <vector>
 
 #include "backend/cpu/dense/symmetric_matrix.hpp"
+#include "spec/interval.hpp"
 
 namespace sparsefit {
 
-/// Minimise gradient · d + ½ dᵀ H d + Σ l1 · |start + d|.
+/// Minimise gradient · d + ½ dᵀ H d + Σ l1 · |start + d|, with start + d within the limits.
 struct DenseLasso {
   cpu::SymmetricMatrix hessian;  ///< mirrored
   std::vector<double> gradient, l1, start;
+  std::vector<Interval> limits = {};
 };
 
 /// Returns start + d. Sweeps find the support and the signs, and exact steps on the support finish what sweeps would

@@ -48,7 +48,7 @@ void GramStep::make_model(const Point& point, std::vector<std::size_t> parameter
   made_with_ = fidelity();
   parameters_.clear();
   model_.hessian = cpu::SymmetricMatrix();
-  model_.hessian = hessian_.of_parameters(parameters, point.derivative, made_with_);
+  model_.hessian = hessian_.of_parameters(parameters, objective_.curvature(point), made_with_);
   parameters_ = std::move(parameters);
   for (std::size_t at = 0; at < parameters_.size(); ++at)
     model_.hessian[at][at] += at_.l2[parameters_[at] / at_.outputs] + damping_;
@@ -69,9 +69,11 @@ bool GramStep::take(Point& point, std::span<const std::size_t> weights) {
     make_model(point, std::move(parameters));
   }
   model_.gradient = model_.l1 = model_.start = {};
+  model_.limits.clear();
   for (const std::size_t i : parameters_) {
     model_.gradient.push_back(point.gradient.data()[i]);
     model_.l1.push_back(at_.l1[i / at_.outputs]);
+    model_.limits.push_back(at_.limits(i));
     model_.start.push_back(point.parameters.data()[i]);
   }
   const double share = made_with_ == Fidelity::exact
@@ -95,7 +97,7 @@ bool GramStep::search(Point& point, const std::vector<double>& goal) {
   for (double step = 1;;) {
     for (std::size_t at = 0; at < goal.size(); ++at)
       point.parameters.data()[parameters_[at]] =
-          step == 1 ? goal[at] : (step == 0 ? start[at] : start[at] + step * (goal[at] - start[at]));
+          step == 1 ? goal[at] : (step == 0 ? start[at] : model_.limits[at].clamp(start[at] + step * (goal[at] - start[at])));
     objective_.evaluate(point);
     const double rise = point.value() - before;
     if (step == 0 || rise <= kArmijoShare * step * smaller(predicted, 0) + kValueRounding * before) {

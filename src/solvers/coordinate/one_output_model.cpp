@@ -13,13 +13,12 @@ constexpr double kCentringNoise = 1e-12;
 class OneOutputModel final : public CurvatureModel {
  public:
   OneOutputModel(const TrainingRows& rows, bool intercept)
-      : rows_(rows), intercept_(intercept), curvatures_(rows.matrix.rows), state_(rows.matrix.rows + 1) {}
+      : intercept_(intercept), curvatures_(rows.matrix.rows), state_(rows.matrix.rows + 1) {}
 
-  void reset(ConstSpan derivative, std::span<const double> totals, std::span<Coordinate> coordinates) override {
+  void reset(ConstSpan curvature, std::span<const double> totals, std::span<Coordinate> coordinates) override {
     total_curvature_ = 0;
     for (std::size_t row = 0; row < curvatures_.size(); ++row) {
-      const double curvature = curvature_of(rows_.loss, derivative[row], rows_.targets[row], rows_.weights[row]);
-      total_curvature_ += curvatures_[row] = static_cast<float>(larger(curvature, kLeastRowCurvature));
+      total_curvature_ += curvatures_[row] = static_cast<float>(std::clamp(curvature[row], kLeastRowCurvature, 1 / kLeastRowCurvature));
     }
     total_gradient_ = totals[0];
     is_uniform_ = std::ranges::count(curvatures_, curvatures_[0]) == std::ssize(curvatures_);
@@ -63,7 +62,6 @@ class OneOutputModel final : public CurvatureModel {
  private:
   [[nodiscard]] double offset() const { return state_[curvatures_.size()]; }
 
-  const TrainingRows& rows_;
   bool intercept_;
   bool is_uniform_ = false;
   Buffer<float> curvatures_;

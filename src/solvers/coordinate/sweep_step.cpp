@@ -36,7 +36,7 @@ bool SweepStep::take(const WorkingSet& chosen, double most_entries) {
     totals[k] = point_.gradient.data()[first_intercept() + k] / intercept_scale();
   load_working_set(chosen.parameters, totals);
   objective_.check_time();
-  model_->reset(point_.derivative, totals, working_set_);
+  model_->reset(objective_.curvature(point_), totals, working_set_);
   Sweeper sweeper(*model_, objective_.is_due());
   sweeps_.minimise(sweeper, all_,
                    {chosen.is_complete ? kFineShare : kRoughShare, kRoundingGain * point_.value(), most_entries});
@@ -61,7 +61,7 @@ void SweepStep::load_working_set(std::span<const std::size_t> chosen, std::span<
     const auto j = static_cast<std::uint32_t>(i / at_.outputs);
     const std::size_t k = i % at_.outputs;
     const double uncentred = gradient[i] + at_.scale[j] * at_.centre[j] * totals[k];
-    working_set_.push_back({i, store_[j], k, u[i], u[i], uncentred, at_.l1[j], at_.l2[j], reach_of(j)});
+    working_set_.push_back({i, store_[j], k, u[i], u[i], uncentred, at_.l1[j], at_.l2[j], reach_of(j), at_.limits(i)});
   }
   all_.clear();
   for (Coordinate& coordinate : working_set_) all_.push_back(&coordinate);
@@ -78,7 +78,7 @@ bool SweepStep::search() {
   const double before = point_.value();
   for (double step = 1;; step = step > kShortestStep ? step / kBacktracking : 0) {
     for (const Coordinate& at : working_set_)
-      u[at.index] = step == 1 ? at.value : (step == 0 ? at.start : at.start + step * (at.value - at.start));
+      u[at.index] = at.limits.clamp(step == 1 ? at.value : (step == 0 ? at.start : at.start + step * (at.value - at.start)));
     for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
       u[first_intercept() + k] = intercepts[k] + (step == 0 ? 0 : step * shifts[k] / intercept_scale());
     }

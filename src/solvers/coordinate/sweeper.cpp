@@ -12,14 +12,14 @@ double Sweeper::sweep(CoordinateList chosen) {
       next_check_ = entries_ + kEntriesBetweenChecks;
     }
     const double stiffness = coordinate->stiffness();
-    const double change =
-        coordinate->minimiser(coordinate->value, model_.smooth_slope(*coordinate), stiffness) - coordinate->value;
+    const double next = coordinate->minimiser(coordinate->value, model_.smooth_slope(*coordinate), stiffness);
+    const double change = next - coordinate->value;
     entries_ += coordinate->column.size;
     gain += coordinate->gain = 0.5 * stiffness * change * change;
     if (change == 0) continue;
     model_.move(*coordinate, change);
     entries_ += coordinate->column.size;
-    coordinate->value += change;
+    coordinate->value = next;
   }
   return gain;
 }

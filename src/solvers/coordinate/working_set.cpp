@@ -13,10 +13,11 @@ WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameter
   std::vector<std::pair<double, std::size_t>> violators;
   for (std::size_t j = 0, i = 0; j < at.features; ++j) {
     for (std::size_t k = 0; k < at.outputs; ++k, ++i) {
-      if (parameters[i] != 0) {
+      const double u = parameters[i];
+      if (u != 0 && !at.limits(i).is_end(u)) {
         chosen.push_back(i);
-      } else if (std::fabs(gradient[i]) > at.l1[j]) {
-        violators.emplace_back(at.l1[j] - std::fabs(gradient[i]), i);
+      } else if (const double slope = at.limits(i).felt(u, ElasticNet().slope(u, gradient[i], at.l1[j])); slope != 0) {
+        violators.emplace_back(-std::fabs(slope), i);
       }
     }
   }

@@ -10,7 +10,7 @@ struct WorkingSet {
   bool is_complete;                ///< no weight that wants to move was left out
 };
 
-/// The weights that are not zero, and of the others those whose gradient exceeds their L1 factor by most. It takes
+/// The weights that are neither zero nor at a limit, and of the others those that are pulled away hardest. It takes
 /// only as many of those as there are of the first kind, or `least_newcomers`, so that the set about doubles.
 WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameters, const double* gradient,
                               std::size_t least_newcomers);

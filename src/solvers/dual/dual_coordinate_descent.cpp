@@ -6,6 +6,7 @@
 #include "runtime/parallel.hpp"
 #include "solvers/dual/dual_momentum.hpp"
 #include "solvers/solver.hpp"
+#include "solvers/dual/dual_focus.hpp"
 
 namespace sparsefit {
 namespace {
@@ -35,67 +36,54 @@ constexpr std::size_t kEpochsBeforeMomentum = 6;
 constexpr double kMomentumRate = 0.7;
 /// The rate is trusted over no more than this fall of the gap.
 constexpr double kFarthestForecast = 1e-6;
-/// The intercept's penalty is this many times weaker than the loss's curvature.
-constexpr double kBriskIntercept = 100;
-/// A bias with this share of a row's squared norm does not slow the other weights.
-constexpr double kBiasShare = 0.01;
 /// Two rows share a cache line of each array, and 64 fill a page. An epoch needs a thousand buckets to be random.
 constexpr double kShortestBucket = 2.0;
 constexpr double kLongestBucket = 64.0;
 constexpr std::size_t kFewestBuckets = 1024;
-/// The focus takes rows with so many times the mean gap, if together they hold the share below.
-constexpr double kFocusMultiple = 2;
-constexpr double kFocusShare = 0.7;
-/// It ends after so many rounds, or once the other rows dominate the gap by far.
-constexpr double kMostFocusRounds = 1000;
-constexpr double kFocusRemainder = 0.02;
 /// Skipping rows below this share of the mean gap that an epoch should find costs no epochs.
 constexpr double kNegligibleShare = 0.1;
-/// Some tens of milliseconds. Solving a row costs about as much as so many of its entries.
-constexpr std::uint64_t kWorkBetweenChecks = 100'000'000;
-constexpr std::uint64_t kEntriesPerSolve = 200;
+/// The rows that move are swept down to this share of the target.
+constexpr double kMovingTarget = 0.3;
 
 /// Rounding can account for a gap of this share of the objective, but not for a larger one.
 constexpr double kUnresolvedShare = 1e-13;
 
 /// Dual coordinate descent for an L2 penalty (Shalev-Shwartz and Zhang 2013); a step is an epoch. It reads rows
-/// directly, so it runs only on the CPU. The intercept is a proximal-point step: a penalised feature whose
-/// penalty's centre moves to it after each epoch.
+/// directly, so it runs only on the CPU.
 class DualCoordinateDescent final : public Solver {
  public:
   explicit DualCoordinateDescent(const SolverContext& context)
       : Solver(context),
         problem_(objective_.problem()),
         seed_(context.options.seed),
-        weights_(Buffer<double>::zeros(problem_.rows().parameter_count())),
-        spare_(objective_.parameter_vector()),
+        loss_(problem_.rows().traits()),
+spare_(objective_.parameter_vector()),
         margins_(Buffer<double>::in(spill(), problem_.rows().margin_count())),
         slopes_(Buffer<double>::zeros(margins_.size(), spill())),
         norms_(Buffer<double>::in(spill(), problem_.rows().matrix.rows)),
-        values_(Buffer<double>::in(spill())),
+        
         row_gaps_(Buffer<float>::zeros(norms_.size(), spill())),
-        state_{problem_.rows(), objective_.penalty().l2, problem_.has_intercept() ? bias_square() : 0,
-               weights_.data(), margins_.data(),         slopes_.data(),
-               norms_.data(),   row_gaps_.data(),        bucket_rows()},
-        most_epochs_left_(kNewtonPasses +
+        state_{.rows = problem_.rows(), .l2 = objective_.penalty().l2, .margins = margins_.data(), .slopes = slopes_.data(),
+ .norms = norms_.data(), .gaps = row_gaps_.data(), .bucket_rows = bucket_rows()},
+ weights_(objective_, objective_.weights(point_), state_),
+most_epochs_left_(kNewtonPasses +
                           kNewtonPassesPerRoot * std::sqrt(smaller(problem_.stiffness(state_.l2), kMostStiffness))),
         look_below_(kFirstLook * point_.value()) {
     std::ranges::fill(norms_, -1);
-    if (problem_.is_standardized()) standardize_values();
-    if (outputs() >= kRelayOutputs && weights_.size() > kRelayWeights)
+    
+    if (outputs() >= kRelayOutputs && spare_.size() > kRelayWeights)
       state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
-    const auto start = objective_.weights(point_).last(outputs());
-    centre_.assign(start.begin(), start.end());
-    std::ranges::copy(centre_, intercepts().begin());
-    point_.l2 > 0 ? start_warm() : start_cold();
+    start_cold();
+    // At a kink, the weights do not tell the slopes.
+    if (point_.l2 > 0 && weights_.are_linear() && !loss_.has_kink) start_warm();
   }
 
   Progress step(double target) override {
-    if (momentum_) momentum_->extrapolate(centre_[0], gaps_.back());
-    if (gaps_.size() > 2 && gaps_.back() > kSlowRate * gaps_.end()[-2] && problem_.rows().matrix.paged == 0) focus();
+    if (momentum_) momentum_->extrapolate(weights_.first_centre(), gaps_.back());
+    if (!gaps_.empty() && problem_.rows().matrix.paged == 0) focus(target);
     const double running = sweep();
-    const double unbalanced = move_centre();
-    objective_.count_passes(1);
+    const double unbalanced = weights_.move_centres();
+objective_.count_passes(1);
     is_settled_ = false;
     gaps_.push_back(running);
     if (!std::isfinite(running)) return {.stuck = true};
@@ -106,12 +94,12 @@ class DualCoordinateDescent final : public Solver {
         span == 0 ? 1 : std::pow(running / gaps_[gaps_.size() - 1 - span], 1.0 / static_cast<double>(span));
     const double gap = running * (rate < 1 ? kStaleShare + (1 - kStaleShare) * rate : 1) + unbalanced;
     Progress progress{.guess = GapGuess{gap, INFINITY},
-                      .stuck = running <= kRoundingGap * problem_.targets().null_value};
+                      .stuck = running + (loss_.is_piecewise || !weights_.are_linear() ? unbalanced : 0) <= kRoundingGap * problem_.targets().null_value};
     progress.gains_unseen = gap > kUnresolvedShare * point_.value();  // the dual objective rises in every epoch
     if (!momentum_ && gaps_.size() >= kEpochsBeforeMomentum && rate > kMomentumRate && takes_momentum())
       momentum_.emplace(state_);
-    progress.slow = gaps_.size() >= kEpochsToJudge && !momentum_beats_newton() &&
-                    !(std::pow(rate, most_epochs_left_) * gap < larger(target, kFarthestForecast * gap));
+    progress.slow = gaps_.size() >= kEpochsToJudge && !loss_.has_kink && !momentum_beats_newton() &&
+                    !(std::pow(rate, most_epochs_left_ / passes_per_epoch()) * gap < larger(target, kFarthestForecast * gap));
     if (gap <= larger(target, look_below_) || gaps_.size() % kEpochsPerLook == 0) {
       settle();
       progress.value = point_.value();
@@ -126,39 +114,36 @@ class DualCoordinateDescent final : public Solver {
     if (std::exchange(is_settled_, true)) return;
     const double best = point_.value();
     std::swap(point_.weights, spare_);
-    backend_.copy(weights_, point_.weights);
-    for (std::size_t i = 0; problem_.is_standardized() && i < problem_.features() * outputs(); ++i) {
-      point_.weights.data()[i] /= problem_.penalty_unit(i / outputs());
-    }
-    objective_.evaluate_weights(point_);
+    weights_.write(point_.weights);
+objective_.evaluate_weights(point_);
     excess_ = point_.value() - best;
     if (excess_ <= 0) return;
     std::swap(point_.weights, spare_);
     objective_.evaluate_weights(point_);
   }
 
-  ConstSpan dual_margins() override { return finished_an_epoch_ ? ConstSpan(margins_) : ConstSpan(); }
+  DualSource dual_point() override {
+    if (!finished_an_epoch_) return {};
+    if (!loss_.is_piecewise) return {margins_};
+    if (theta_.size() == 0) theta_ = objective_.margin_vector();
+    parallel_elements(slopes_.size(), [&](std::size_t row) { theta_.data()[row] = state_.rows.weights[row] * slopes_[row]; });
+    return {.theta = theta_};
+  }
 
  private:
   [[nodiscard]] std::size_t outputs() const { return problem_.outputs(); }
   [[nodiscard]] const SpillSpace* spill() const { return problem_.rows().matrix.spill; }
-  Span intercepts() { return Span(weights_).last(outputs()); }
+  [[nodiscard]] double passes_per_epoch() const {
+ return loss_.is_piecewise ? objective_.passes() / static_cast<double>(gaps_.size()) : 1; }
 
   [[nodiscard]] bool takes_momentum() const {
-    return problem_.rows().traits().is_quadratic && problem_.rows().matrix.paged == 0;
+    return loss_.is_quadratic && weights_.are_linear() && problem_.rows().matrix.paged == 0;
   }
 
   /// With more rows than features, the slowest directions of the dual are ones that Newton's method does not have.
   [[nodiscard]] bool momentum_beats_newton() const {
     return momentum_ && problem_.features() >= problem_.rows().matrix.rows &&
            momentum_->promises_end_within(most_epochs_left_);
-  }
-
-  /// Large enough for the intercept not to crawl, and small enough not to slow the other weights.
-  [[nodiscard]] double bias_square() const {
-    const double rows = static_cast<double>(problem_.rows().matrix.rows);
-    const double brisk = objective_.penalty().l2 * smaller(kBriskIntercept / problem_.targets().null_curvature, rows);
-    return larger(kBiasShare * problem_.mean_row_square(), brisk);
   }
 
   /// Long buckets read memory faster, but rows that always come together slow convergence once they overlap by
@@ -169,31 +154,6 @@ class DualCoordinateDescent final : public Solver {
     return std::min(wanted, 1 + problem_.rows().matrix.rows / kFewestBuckets);
   }
 
-  /// The intercepts' proximal step. Their move shows by how much the dual point misses its constraint, Σθ = 0;
-  /// returns about what meeting it would add to the gap.
-  double move_centre() {
-    double cost = 0;
-    for (std::size_t k = 0; k < outputs() && problem_.has_intercept(); ++k) {
-      const double move = intercepts()[k] - std::exchange(centre_[k], intercepts()[k]);
-      intercepts()[k] += move;
-      cost += 0.5 * std::pow(move / state_.bias_square, 2) * state_.l2 * problem_.square_of_mean_row();
-    }
-    return cost;
-  }
-
-  /// Works on a copy of the values divided by their standard deviations, where the penalty is plain.
-  void standardize_values() {
-    SparseView& matrix = state_.rows.matrix;
-    values_.resize(matrix.nonzeros());
-    matrix.with_values([&](auto values) {
-      parallel_elements(values_.size(),
-                        [&](std::size_t e) { values_[e] = values[e] / problem_.penalty_unit(matrix.indices[e]); });
-    });
-    matrix.values = values_.data();
-    matrix.type = ValueType::doubles;
-    matrix.paged = 0;  // the copy is not part of the file
-  }
-
   void start_cold() {
     parallel_elements(norms_.size(), [&](std::size_t row) {
       std::fill_n(&margins_[row * outputs()], outputs(), state_.rows.weights[row] > 0 ? NAN : 0);
@@ -201,60 +161,23 @@ class DualCoordinateDescent final : public Solver {
     });
   }
 
-  /// Takes the dual point of the starting weights, shrunk so that the weights which it implies are nearest to them.
+  /// From the dual point of the starting weights.
   void start_warm() {
-    start_cold();
-    backend_.backward(point_.derivative, weights_);
+    backend_.backward(point_.derivative, spare_);
     objective_.count_passes(0.5);
-    const Span implied = Span(weights_).first(problem_.features() * outputs());
-    double along = 0;
-    double square = 0;
-    for (std::size_t i = 0; i < implied.size(); ++i) {
-      const double unit = problem_.penalty_unit(i / outputs());
-      implied[i] /= -state_.l2 * unit;
-      along += implied[i] * point_.weights.data()[i] * unit;
-      square += implied[i] * implied[i];
-    }
-    const double shrink = along > 0 ? smaller(along / square, 1) : 0;
-    backend_.assign(implied, {{shrink, implied}});
-    backend_.assign(intercepts(), {{1, centre_}, {-shrink * state_.bias_square / state_.l2, intercepts()}});
-    parallel_elements(slopes_.size(), [&](std::size_t i) {
+    const double shrink = weights_.adopt(spare_, point_.weights);
+parallel_elements(slopes_.size(), [&](std::size_t i) {
       const double weight = state_.rows.weights[i / outputs()];
       if (weight > 0) slopes_[i] += shrink * point_.derivative.data()[i] / weight;
     });
   }
 
-  [[nodiscard]] std::size_t rows_between_checks() const {
-    const SparseView& matrix = problem_.rows().matrix;
-    return 1 + kWorkBetweenChecks / ((matrix.nonzeros() / matrix.rows + kEntriesPerSolve) * outputs());
-  }
-
-  /// When progress is slow, a few rows often hold most of the gap. This spends up to an epoch's work on them alone.
-  void focus() {
-    const double threshold = kFocusMultiple * gaps_.back() / static_cast<double>(row_gaps_.size());
-    std::vector<std::uint64_t> rows;
-    double held = 0;
-    for (std::size_t row = 0; row < row_gaps_.size(); ++row) {
-      if (row_gaps_[row] <= threshold) continue;
-      rows.push_back(row);
-      held += row_gaps_[row];
-    }
-    const double share = static_cast<double>(rows.size()) / static_cast<double>(row_gaps_.size());
-    if (held < kFocusShare * gaps_.back() || rows.empty()) return;
-    cpu::DualState single = state_;
-    single.bucket_rows = 1;
-    single.negligible_gap = 0;
-    auto random = random_stream(seed_, ~gaps_.size());
-    for (auto rounds = static_cast<std::size_t>(smaller(1 / share, kMostFocusRounds)); rounds > 0; --rounds) {
-      shuffle(std::span(rows), random);
-      objective_.count_passes(share);
-      double left = 0;
-      for (std::size_t first = 0; first < rows.size(); first += rows_between_checks()) {
-        if (objective_.should_stop()) return;
-        left += cpu::dual_sweep(single,
-                                std::span(rows).subspan(first, std::min(rows_between_checks(), rows.size() - first)));
-      }
-      if (left < kFocusRemainder * held) break;
+  void focus(double target) {
+    const std::size_t epochs = gaps_.size();
+    if (loss_.is_piecewise) {
+      focus_on_moving_rows(objective_, state_, weights_, gaps_.back(), kMovingTarget * target, random_stream(seed_, ~epochs));
+    } else if (epochs > 2 && gaps_.back() > kSlowRate * gaps_.end()[-2]) {
+      focus_on_large_gaps(objective_, state_, gaps_.back(), random_stream(seed_, ~epochs));
     }
   }
 
@@ -264,7 +187,7 @@ class DualCoordinateDescent final : public Solver {
       state_.negligible_gap = kNegligibleShare * gaps_.back() * smaller(gaps_.back() / gaps_.end()[-2], 1);
     const SparseView& matrix = problem_.rows().matrix;
     const std::size_t size = state_.bucket_rows;
-    const std::size_t chunk = divide_up(rows_between_checks(), size);
+    const std::size_t chunk = divide_up(rows_between_checks(state_.rows), size);
     const RowGroups groups(matrix, size, &random);
     double gap = 0;
     for (std::size_t group = 0; group < groups.size(); ++group) {
@@ -285,15 +208,16 @@ class DualCoordinateDescent final : public Solver {
 
   const Problem& problem_;
   std::int64_t seed_;
-  Buffer<double> weights_;
-  Vector spare_;
-  Buffer<double> margins_, slopes_, norms_, values_;
+  LossTraits loss_;
+Vector spare_, theta_;
+Buffer<double> margins_, slopes_, norms_;
   Buffer<float> row_gaps_;
   Buffer<std::uint64_t> buckets_;
   Buffer<std::uint32_t> counts_;
   cpu::DualState state_;
+DualWeights weights_;
   std::optional<DualMomentum> momentum_;
-  std::vector<double> centre_;
+  
   std::vector<double> gaps_;  ///< per epoch
   double most_epochs_left_;   ///< about the passes that Newton's method would need
   double look_below_;         ///< the objective is computed when the gap falls below this

@@ -100,7 +100,7 @@ class OrthantwiseLbfgs final : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> make_lbfgs(const SolverContext& context) {
-  if (context.objective.penalty().l1 > 0) return std::make_unique<OrthantwiseLbfgs>(context);
+  if (context.objective.penalty().has_corners()) return std::make_unique<OrthantwiseLbfgs>(context);
   return std::make_unique<Lbfgs>(context);
 }
 

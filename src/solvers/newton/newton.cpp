@@ -48,7 +48,7 @@ class TruncatedNewton final : public Solver {
   }
 
   Progress step(double target) override {
-    system_->prepare({is_nearly_quadratic_ ? point_.derivative : overshoots_.derivative(point_)});
+    system_->prepare({is_nearly_quadratic_ ? objective_.curvature(point_) : overshoots_.curvature(point_)});
     const SolveGoal goal = solve_goal(target);
     const NewtonStep solved = system_->solve(point_.gradient, goal, direction_);
     const double predicted_gain = solved.decrement / 2;
@@ -99,7 +99,7 @@ class ExactNewton final : public Solver {
   }
 
   Progress step(double /*target*/) override {
-    system_->prepare({point_.derivative});
+    system_->prepare({objective_.curvature(point_)});
     return objective_.rows().traits().is_quadratic ? refined_step() : exact_step();
   }
 

@@ -13,14 +13,14 @@ constexpr double kFading = 0.25;
 }  // namespace
 
 OvershootMemory::OvershootMemory(Objective& objective)
-    : objective_(objective), memory_(objective.margin_vector()), derivative_(objective.margin_vector()) {}
+    : objective_(objective), memory_(objective.margin_vector()), curvature_(objective.margin_vector()) {}
 
 void OvershootMemory::note_step(const Point& point, ConstSpan change, double step) {
   if (!objective_.rows().traits().gives_probabilities || (!is_in_use_ && step >= kNearlyWholeStep)) return;
   if (!std::exchange(is_in_use_, true)) objective_.backend().assign(memory_, {});
   const double fading = std::pow(kFading, smaller(step, 1));
   objective_.backend().run(RememberOvershoot{
-      {objective_.rows()}, point.margins.data(), change.data(), step, fading, memory_.data(), derivative_.data()});
+      {objective_.rows()}, point.margins.data(), change.data(), step, fading, memory_.data(), curvature_.data()});
 }
 
 }  // namespace sparsefit

@@ -11,12 +11,14 @@ class OvershootMemory {
 
   /// The point has moved by `step` of a Newton step that would have added `change` to its margins.
   void note_step(const Point& point, ConstSpan change, double step);
-  /// The derivative from which to make the next Hessian.
-  [[nodiscard]] ConstSpan derivative(const Point& point) const { return is_in_use_ ? derivative_ : point.derivative; }
+  /// From which to make the next Hessian.
+  [[nodiscard]] ConstSpan curvature(const Point& point) const {
+    return is_in_use_ ? ConstSpan(curvature_) : objective_.curvature(point);
+  }
 
  private:
   Objective& objective_;
-  Vector memory_, derivative_;
+  Vector memory_, curvature_;
   bool is_in_use_ = false;  ///< from the first step that was cut short
 };
 

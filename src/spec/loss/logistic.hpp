@@ -7,11 +7,9 @@ namespace sparsefit {
 
 /// log(1 + exp(−y z)) for y = ±1.
 struct Logistic {
-  static constexpr LossTraits kTraits{.name = "logistic",
-                                      .labels = Labels::two_classes,
-                                      .is_quadratic = false,
-                                      .gives_probabilities = true,
-                                      .has_row_step = true};
+  static constexpr LossTraits traits() {
+    return {.name = "logistic", .labels = Labels::two_classes, .gives_probabilities = true, .has_row_step = true};
+  }
 
   [[nodiscard]] SPARSEFIT_FORMULA Taylor at(double margin, double target) const {
     const double exponent = -target * margin;
@@ -20,8 +18,12 @@ struct Logistic {
     return {larger(exponent, 0) + log1p(tail), -target * (exponent < 0 ? tail * likelier : likelier),
             tail * likelier * likelier};
   }
-  [[nodiscard]] SPARSEFIT_FORMULA double curvature(double derivative, double /*target*/, double weight) const {
-    return class_variance(derivative, weight);
+  [[nodiscard]] SPARSEFIT_FORMULA double curvature(const RowPoint& row) const {
+    return class_variance(row.derivative, row.weight);
+  }
+  [[nodiscard]] SPARSEFIT_FORMULA double mobility(const RowPoint& row) const { return curvature(row); }
+  [[nodiscard]] SPARSEFIT_FORMULA double feasible(const RowPoint& row) const {
+    return -row.target * larger(smaller(-row.target * row.derivative, row.weight), 0);
   }
   /// The Kullback–Leibler divergence of the dual point's two probabilities from the model's.
   [[nodiscard]] SPARSEFIT_FORMULA double divergence(const RowPoint& row, double theta) const {

@@ -3,16 +3,10 @@
 #include <algorithm>
 
 namespace sparsefit {
-namespace {
 
-template <class... Losses>
-std::vector<Loss> one_of_each(const std::variant<Losses...>& /*registry*/) {
-  return {Losses()...};
+std::vector<Loss> registered_losses() {
+  return {Logistic(), Softmax(), Squared(), Poisson(), Gamma(), Tweedie(), Huber(), Quantile(), SquaredHinge(), Hinge()};
 }
-
-}  // namespace
-
-std::vector<Loss> registered_losses() { return one_of_each(Loss()); }
 
 std::vector<std::string_view> loss_names() {
   std::vector<std::string_view> names;
@@ -29,6 +23,20 @@ std::optional<Loss> loss_named(std::string_view name, std::size_t classes) {
     if (traits.name == name && (!traits.is_classifier() || traits.labels == wanted)) return loss;
   }
   return std::nullopt;
+}
+
+Loss with_parameter(const Loss& loss, double value) {
+  const std::string_view parameter = traits_of(loss).parameter;
+  if (parameter == "power") return Tweedie(value);
+  if (parameter == "delta") return Huber(value);
+  return parameter == "quantile" ? Quantile(value) : loss;
+}
+
+bool is_valid(const Loss& loss) {
+  const LossTraits traits = traits_of(loss);
+  const double value = traits.parameter_value;
+  if (traits.parameter == "power") return value > 1 && value < 2;
+  return traits.parameter.empty() || (value > 0 && value < (traits.parameter == "delta" ? INFINITY : 1));
 }
 
 void predict_in_place(const Loss& loss, std::size_t outputs, std::span<double> margins) {

@@ -4,15 +4,18 @@
 #include <span>
 #include <variant>
 #include <vector>
+#include <stdexcept>
 
 #include "spec/loss/logistic.hpp"
 #include "spec/loss/softmax.hpp"
 #include "spec/loss/squared.hpp"
+#include "spec/loss/boxed.hpp"
+#include "spec/loss/log_link.hpp"
 
 namespace sparsefit {
 
-/// The registry. Names, help, kernels for both devices and the tests of the formulas all derive from it.
-using Loss = std::variant<Logistic, Softmax, Squared>;
+/// The families of formulas. Kernels for both devices derive from it.
+using Loss = std::variant<Logistic, Softmax, Squared, LogLink, Boxed>;
 
 template <class... Losses>
 constexpr bool have_all_formulas(const std::variant<Losses...>& /*registry*/) {
@@ -21,19 +24,30 @@ constexpr bool have_all_formulas(const std::variant<Losses...>& /*registry*/) {
 static_assert(have_all_formulas(Loss()), "a loss lacks a formula that spec/loss/contract.hpp asks for");
 
 inline LossTraits traits_of(const Loss& loss) {
-  return std::visit([](const auto& typed) { return typed.kTraits; }, loss);
+  return std::visit([](const auto& typed) { return typed.traits(); }, loss);
 }
 
-/// One of each, with default parameters.
+/// The registry, with default parameters. Names, help and the tests of the formulas derive from it.
 std::vector<Loss> registered_losses();
 /// Without repeats.
 std::vector<std::string_view> loss_names();
 /// Losses that share a name differ in the classes that they take. Empty if there is none for so many.
 std::optional<Loss> loss_named(std::string_view name, std::size_t classes = 2);
 
-/// For code on the host that is not worth compiling once per loss.
-inline double curvature_of(const Loss& loss, double derivative, double target, double weight) {
-  return std::visit([&](const auto& typed) { return typed.curvature(derivative, target, weight); }, loss);
+/// The loss with another value of LossTraits::parameter, if it has one.
+Loss with_parameter(const Loss& loss, double value);
+/// Whether that value is in its range.
+bool is_valid(const Loss& loss);
+
+/// Calls `body` with the formulas of a loss that has one output.
+template <class Body>
+auto with_scalar_loss(const Loss& loss, const Body& body) {
+  return std::visit(
+      [&]<class L>(const L& typed) -> decltype(body(Squared())) {
+        if constexpr (ScalarLoss<L>) return body(typed);
+        throw std::logic_error("softmax has several outputs");
+      },
+      loss);
 }
 
 /// Replaces rows × outputs values of x·w + b by expected labels or probabilities.

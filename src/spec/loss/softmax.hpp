@@ -8,11 +8,9 @@ namespace sparsefit {
 /// −log softmax(z)[label]: the logistic loss for more than two classes. A row's derivative is weight · (p − e_label),
 /// so it also carries the probabilities p.
 struct Softmax {
-  static constexpr LossTraits kTraits{.name = "logistic",
-                                      .labels = Labels::many_classes,
-                                      .is_quadratic = false,
-                                      .gives_probabilities = true,
-                                      .has_row_step = true};
+  static constexpr LossTraits traits() {
+    return {.name = "logistic", .labels = Labels::many_classes, .gives_probabilities = true, .has_row_step = true};
+  }
 
   /// Writes the probabilities, which may replace the margins, and returns the loss.
   SPARSEFIT_FORMULA static double probabilities(const double* margins, std::size_t classes, std::size_t label,
@@ -50,9 +48,11 @@ struct Softmax {
     return value;
   }
 
-  /// One diagonal entry of the row's Hessian, from that entry of its derivative.
-  [[nodiscard]] SPARSEFIT_FORMULA double curvature(double derivative, double /*target*/, double weight) const {
-    return class_variance(derivative, weight);
+  /// Makes a row of a dual point stand for probabilities.
+  SPARSEFIT_FORMULA void make_feasible(double* theta, std::size_t classes, std::size_t label, double weight) const {
+    double others = 0;
+    for (std::size_t k = 0; k < classes; ++k) others += theta[k] = k == label ? 0 : larger(theta[k], 0);
+    to_derivative(theta, classes, label, others > weight ? weight / others : 1);
   }
 
   /// out = weight · (diag p − p pᵀ) · change. A common shift has no effect, so measuring from the label's entry

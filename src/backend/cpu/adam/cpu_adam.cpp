@@ -29,6 +29,12 @@ void CpuAdam::prepare(const AdamStep& step, PatternFinder& finder, Batch& batch)
     batch.targets[i] = rows_.targets[rows[i]];
     batch.weights[i] = rows_.weights[rows[i]];
   }
+  batch.origins.clear();
+  if (rows_.origins.empty()) return;
+  double* origins = batch.origins.extend(rows.size() * rows_.outputs);
+  for (const std::uint64_t row : rows) {
+    for (std::size_t k = 0; k < rows_.outputs; ++k) *origins++ = rows_.origins[row * rows_.outputs + k];
+  }
 }
 
 void CpuAdam::differentiate(const Batch& batch) {
@@ -48,7 +54,7 @@ void CpuAdam::differentiate(const Batch& batch) {
             .width = outputs,
             .out = derivative_.data(),
             .bias = settings_.weights.last(outputs).data(),
-            .subtract = rows_.traits().is_quadratic ? batch.targets.data() : nullptr});
+            .subtract = batch.origins.empty() ? nullptr : batch.origins.data()});
   loss({batch.targets.size(), outputs, rows_.loss, batch.targets.data(), batch.weights.data()},
        {derivative_, derivative_});
   batch_backward(batch.pattern, derivative_.data(), outputs, sums_);

@@ -20,7 +20,7 @@ class CpuAdam final : public AdamEngine {
  private:
   struct Batch {
     BatchPattern pattern;
-    Buffer<double> targets, weights;
+    Buffer<double> targets, weights, origins;
   };
   void prepare(const AdamStep& step, PatternFinder& finder, Batch& batch) const;
   void take_step(const AdamStep& step, const Batch& batch);

@@ -46,11 +46,57 @@ HWY_INLINE LaneTaylor weighted_taylor(const Logistic& /*loss*/, Lanes margin, La
                                       std::size_t count) {
   const Lanes against = hn::Neg(load(targets, count));
   const Lanes exponent = against * margin;
-  const Lanes tail = exp_of_negative(hn::Neg(hn::Abs(exponent)));
+  const Lanes tail = flushed_exp(hn::Neg(hn::Abs(exponent)));
   const Lanes likelier = all(1) / (all(1) + tail);
   return {weight * (hn::Max(exponent, all(0)) + hn::Log1p(kTag, tail)),
           weight * against * hn::IfThenElse(exponent < all(0), tail * likelier, likelier),
           weight * tail * likelier * likelier};
+}
+
+HWY_INLINE LaneTaylor weighted_taylor(const Boxed& loss, Lanes margin, Lanes weight, const double* targets,
+                                      std::size_t count) {
+  const Lanes target = load(targets, count);
+  const Lanes r = margin - target;
+  const auto is_mirrored = target < all(loss.kind >= Boxed::squared_hinge ? 0 : -INFINITY);
+  const Lanes lower = hn::IfThenElse(is_mirrored, all(-loss.slopes.upper), all(loss.slopes.lower));
+  const Lanes upper = hn::IfThenElse(is_mirrored, all(-loss.slopes.lower), all(loss.slopes.upper));
+  if (loss.softness == 0) {
+    const Lanes slope =
+        weight * hn::IfThenElse(r > all(0), upper, hn::IfThenElse(r < all(0), lower, all(0.5) * (lower + upper)));
+    return {slope * r, slope, all(0)};
+  }
+  const Lanes bend = all(1 / loss.softness);
+  const Lanes theta = hn::Max(lower, hn::Min(r * bend, upper));
+  return {weight * theta * hn::NegMulAdd(all(loss.softness / 2), theta, r), weight * theta,
+          hn::IfThenElseZero(hn::And(lower < theta, theta < upper), weight * bend)};
+}
+
+HWY_INLINE Lanes cut_off_exp(Lanes x) { return flushed_exp(hn::Min(x, all(kLargestLogMean))); }
+
+/// As LogLink::excess, for a rate above 0.
+HWY_INLINE Lanes excess(double rate, Lanes t, Lanes grown, Lanes level) {
+  const Lanes x = all(rate) * t;
+  Lanes series = all(1);
+#pragma GCC unroll 16
+  for (int k = kSeriesOrder; k > 2; --k) series = hn::MulAdd(x * all(1.0 / k), series, all(1));
+  return hn::IfThenElse(hn::Abs(x) < all(kSeriesReach), all(0.5) * level * t * x * series,
+                        hn::NegMulAdd(level, x, grown - level) * all(1 / rate));
+}
+
+HWY_INLINE LaneTaylor weighted_taylor(const LogLink& loss, Lanes margin, Lanes weight, const double* targets,
+                                      std::size_t count) {
+  const double a = loss.a();
+  const double b = loss.b();
+  const Lanes y = load(targets, count);
+  const auto is_zero = y == all(0);
+  const Lanes log_y = hn::Log(kTag, hn::IfThenElse(is_zero, all(1), y));
+  const Lanes up = a == 0 ? all(1) : cut_off_exp(all(a) * margin);
+  const Lanes down = b == 0 ? y : hn::IfThenZeroElse(is_zero, cut_off_exp(hn::NegMulAdd(all(b), margin, log_y)));
+  const Lanes level = b == 0 ? y : (a == 0 ? all(1) : cut_off_exp(all(a) * log_y));
+  Lanes value = all(0);
+  if (b > 0) value = hn::IfThenZeroElse(is_zero, excess(b, log_y - margin, down, level));
+  if (a > 0) value = value + hn::IfThenElse(is_zero, up * all(1 / a), excess(a, margin - log_y, up, level));
+  return {weight * value, weight * (up - down), weight * hn::MulAdd(all(a), up, all(b) * down)};
 }
 
 template <ScalarLoss L>
@@ -89,7 +135,7 @@ HWY_INLINE double softmax_row(const double* margins, std::size_t classes, std::s
     const Lanes position = hn::Iota(kTag, static_cast<double>(k));
     const auto is_other = hn::AndNot(position == all(static_cast<double>(label)), hn::FirstN(kTag, count));
     const Lanes shifted = hn::IfThenElse(is_other, load(margins + k, count) - all(peak), all(-1000));
-    const Lanes mass = exp_of_negative(shifted);
+    const Lanes mass = flushed_exp(shifted);
     sum = sum + mass;
     store(mass, derivative + k, count);
   });

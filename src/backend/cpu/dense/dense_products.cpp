@@ -32,10 +32,11 @@ void multiply_dense(Panel<double> rows, const RowProduct& product) {
         const std::size_t padded = divide_up(end - begin, kDenseRowMultiple) * kDenseRowMultiple;
         std::vector<double> dots(padded * width);
         add_panel_product({rows.values + begin * rows.stride, padded, rows.stride}, table.data(), width, dots.data());
-        for (std::size_t row = begin; row < end; ++row) {
-          const double subtracted = product.subtract == nullptr ? 0 : product.subtract[row];
-          for (std::size_t k = 0; k < width; ++k)
-            product.out[row * width + k] = dots[(row - begin) * width + k] + (product.bias[k] - subtracted);
+        for (std::size_t row = begin, i = begin * width; row < end; ++row) {
+          for (std::size_t k = 0; k < width; ++k, ++i) {
+            const double subtracted = product.subtract == nullptr ? 0 : product.subtract[i];
+            product.out[i] = dots[i - begin * width] + (product.bias[k] - subtracted);
+          }
         }
       });
 }

@@ -76,20 +76,31 @@ HWY_INLINE double for_rows(const DualState& state, Values values, std::span<cons
   return gap;
 }
 
-template <ScalarLoss L, class Values>
-double sweep_rows(const L& loss, const DualState state, Values values, std::span<const std::uint64_t> buckets) {
+template <class Values>
+HWY_INLINE void add_by_rules(const DualState& state, const Row<Values>& row, double factor) {
+  for (auto entry = row.begin; entry < row.end; ++entry) {
+    const std::uint32_t j = row.indices[entry];
+    state.weights[j] = state.rules[j](state.sums[j] += factor * row.values[entry]);
+  }
+}
+
+template <HasRowStep L, class Values>
+double sweep_rows(const L loss, const DualState state, Values values, std::span<const std::uint64_t> buckets) {
+  constexpr bool kIsBoxed = std::is_same_v<L, Boxed>;
   double* weights = state.weights;
   double& intercept = weights[state.rows.matrix.columns];
+  const double* origins = std::is_same_v<L, Squared> ? nullptr : state.rows.origins.data();
   return for_rows(state, values, buckets, [&](const Visit<Values>& visit) __attribute__((always_inline)) {
-    const double z = visit.row.template dot<true>(weights, visit.ahead) + intercept;
+    const double z = visit.row.template dot<true>(weights, visit.ahead) + intercept -
+                     (origins == nullptr ? 0 : origins[visit.index]);
     const double old = state.slopes[visit.index];
     const DualRow row = loss.visit({state.margins[visit.index], old}, z, state.rows.targets[visit.index], visit.q,
                                    state.negligible_gap);
+    if (kIsBoxed || row.moved) state.margins[visit.index] = row.margin;
     if (!row.moved) return row.gap;
-    state.margins[visit.index] = row.margin;
     state.slopes[visit.index] = row.slope;
     const double factor = visit.reach * (old - row.slope);
-    visit.row.add_to(weights, factor);
+    kIsBoxed && state.rules != nullptr ? add_by_rules(state, visit.row, factor) : visit.row.add_to(weights, factor);
     intercept += factor * state.bias_square;
     return row.gap;
   });
@@ -107,6 +118,7 @@ HWY_INLINE SoftmaxOutcome visit_softmax(const DualState& state, SoftmaxSolver& s
   double* intercepts = state.weights + state.rows.matrix.columns * outputs;
   double* z = solver.exchange();
   for (std::size_t k = 0; k < outputs; ++k) z[k] += intercepts[k];
+  for (std::size_t k = 0; k < outputs && !state.rows.origins.empty(); ++k) z[k] -= state.rows.origins[index * outputs + k];
   double* margins = state.margins + index * outputs;
   double* probabilities = state.slopes + index * outputs;
   const auto label = static_cast<std::size_t>(state.rows.targets[index]);
@@ -246,7 +258,7 @@ double sweep_any(const DualState& state, std::span<const std::uint64_t> buckets)
   if (state.counts != nullptr) return sweep_in_relay(state, buckets);
   return std::visit(
       [&]<class L>(const L& loss) -> double {
-        if constexpr (L::kTraits.has_row_step) {
+        if constexpr (HasRowStep<L> || ClassLoss<L>) {
           return state.rows.matrix.with_values([&](auto values) { return sweep_rows(loss, state, values, buckets); });
         } else {
           throw std::logic_error("the planner gave dual-cd a loss without a row step");

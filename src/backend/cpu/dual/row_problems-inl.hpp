@@ -80,7 +80,7 @@ class SoftmaxSolver {
     top = hn::MaxOfLanes(kTag, top);
     Lanes sum = all(0);
     for (std::size_t k = 0; k < padded_; k += kLanes) {
-      const Lanes mass = exp_of_negative(load(t() + k) - top);
+      const Lanes mass = flushed_exp(load(t() + k) - top);
       store(mass, p() + k);
       sum = sum + mass;
     }

@@ -31,7 +31,7 @@ void multiply_typed(const RowProduct product, Values values, std::size_t begin, 
       const Row row(matrix, values, i);
       for (std::size_t k = 0; k < width; ++k) {
         CompensatedSum sum{bias[k]};
-        if (subtract != nullptr) sum.add(-subtract[i]);
+        if (subtract != nullptr) sum.add(-subtract[i * width + k]);
         for (auto e = row.begin; e < row.end; ++e) sum.add_product(values[e], table[row.indices[e] * width + k]);
         out[i * width + k] = sum.value();
       }
@@ -48,6 +48,7 @@ void multiply_typed(const RowProduct product, Values values, std::size_t begin, 
     for (std::size_t i = begin; i < end; ++i) {
       Row(matrix, values, i).dot(table, width, out + i * width);
       for (std::size_t k = 0; k < width; ++k) out[i * width + k] += bias[k];
+      for (std::size_t k = 0; k < width && subtract != nullptr; ++k) out[i * width + k] -= subtract[i * width + k];
     }
   }
 }

@@ -15,7 +15,7 @@ struct RowProduct {
   std::size_t width = 1;
   double* out = nullptr;
   const double* bias = nullptr;
-  const double* subtract = nullptr;  ///< needs width 1
+  const double* subtract = nullptr;
   bool compensated = false;
   bool squared = false;  ///< each entry of the matrix counts squared
 };

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/model.hpp"
+
+namespace sparsefit {
+
+/// A model's weights, laid out for the columns of some matrix.
+class Predictor {
+ public:
+  /// Per column, `positions` has its place in the model's features, or their number. The model must outlive this.
+  Predictor(const Model& model, std::span<const std::uint32_t> positions);
+
+  /// Fills rows × outputs values of x·w + b.
+  void margins(const SparseView& x, std::span<double> out) const;
+  /// Fills a value per row: x·w for the model's null weights.
+  void null_margins(const SparseView& x, std::span<double> out) const;
+
+ private:
+  void sort_by_column(std::span<const std::uint32_t> positions);
+
+  const Model& model_;
+  Buffer<double> table_;  ///< columns × outputs, for a single fit
+  Buffer<double> null_weights_;
+  SparseMatrix by_column_;  ///< for a fit per label: a row per column, with the outputs as its indices
+};
+
+/// Adds each row's offset, if there are any, to all its margins.
+void add_offsets(std::span<const double> offsets, std::span<double> margins);
+
+}  // namespace sparsefit

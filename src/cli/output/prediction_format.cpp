@@ -1,0 +1,85 @@
+#include "cli/output/prediction_format.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <numeric>
+
+#include "base/error.hpp"
+
+namespace sparsefit {
+
+PredictionFormat::PredictionFormat(const Model& model, const Settings& settings)
+    : model_(model), labels_(settings.type == "value" && model.is_classifier()), margins_(settings.type == "margin") {
+  const LossTraits loss = traits_of(model.loss);
+  if (settings.type == "probability" && !loss.gives_probabilities) {
+    throw UsageError(model.is_classifier()
+                         ? fmt::format("the {} loss gives no probabilities. Use --type margin, or train with --loss logistic.", loss.name)
+                         : "--type probability needs a classifier, but this is a regression model. Use --type value.");
+  }
+  if (settings.given.contains("top")) {
+    if (!model.is_classifier()) throw UsageError("--top needs a classifier, but this is a regression model. Leave it out.");
+    if (settings.top == 0) throw UsageError("--top 0 would write nothing. Give a number from 1 up.");
+    top_ = std::min(static_cast<std::size_t>(settings.top), model.classes.size());
+    labels_ = false;
+    margins_ = margins_ || !loss.gives_probabilities;
+  }
+  if (!settings.threshold) return;
+  cut_ = model.margin_at(*settings.threshold);
+  if (!labels_) throw UsageError("--threshold needs --type value, and no --top. Leave it out.");
+}
+
+std::string PredictionFormat::header() const {
+  if (top_ > 0) return "top\n";
+  if (labels_) return model_.scheme == Scheme::multilabel ? "labels\n" : "label\n";
+  if (!model_.is_classifier()) return "value\n";
+  if (model_.has_two_classes()) return model_.classes[model_.positive_class] + '\n';
+  return fmt::format("{}\n", fmt::join(model_.classes, " "));
+}
+
+void PredictionFormat::append_labels(std::span<const double> margins, std::string& text) const {
+  if (model_.has_two_classes()) {
+    text += model_.classes[margins[0] > cut_ ? model_.positive_class : 1 - model_.positive_class];
+  } else if (model_.scheme != Scheme::multilabel) {
+    text += model_.classes[static_cast<std::size_t>(std::ranges::max_element(margins) - margins.begin())];
+  } else {
+    const std::size_t start = text.size();
+    for (std::size_t k = 0; k < margins.size(); ++k) {
+      if (margins[k] > cut_) text += (text.size() > start ? "," : "") + model_.classes[k];
+    }
+  }
+}
+
+/// Margins set the order, since probabilities round to equal values sooner.
+void PredictionFormat::append_best(std::span<const double> margins, std::string& text) const {
+  std::vector<double> scores(margins.begin(), margins.end());
+  if (model_.has_two_classes()) scores.insert(model_.positive_class == 1 ? scores.begin() : scores.end(), -margins[0]);
+  std::vector<std::size_t> order(scores.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto cut = order.begin() + static_cast<std::ptrdiff_t>(top_);
+  std::ranges::partial_sort(order, cut, {}, [&](std::size_t k) {
+    return std::pair(-scores[k], model_.has_two_classes() && model_.positive_class == 0 ? 1 - k : k);
+  });
+  if (!margins_) model_.predict_in_place(scores);
+  for (std::size_t rank = 0; rank < top_; ++rank)
+    fmt::format_to(std::back_inserter(text), "{}{}:{}", rank > 0 ? " " : "", model_.classes[order[rank]], scores[order[rank]]);
+}
+
+void PredictionFormat::append_rows(std::span<const double> margins, std::string& text) const {
+  const std::size_t outputs = model_.outputs();
+  std::vector<double> numbers(outputs);
+  for (; !margins.empty(); margins = margins.subspan(outputs)) {
+    if (top_ > 0) {
+      append_best(margins.first(outputs), text);
+    } else if (labels_) {
+      append_labels(margins.first(outputs), text);
+    } else {
+      std::copy_n(margins.begin(), outputs, numbers.begin());
+      if (!margins_) model_.predict_in_place(numbers);
+      fmt::format_to(std::back_inserter(text), "{}", fmt::join(numbers, " "));
+    }
+    text += '\n';
+  }
+}
+
+}  // namespace sparsefit

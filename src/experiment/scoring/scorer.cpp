@@ -1,0 +1,168 @@
+#include "experiment/scoring/scorer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace sparsefit {
+
+Scorer::Scorer(const Model& shape, double cut)
+    : loss_(shape.loss),
+      traits_(traits_of(loss_)),
+      scheme_(shape.scheme),
+      cut_(cut),
+      scratch_(shape.outputs()),
+      tallies_(shape.classes.size()) {}
+
+bool Scorer::admit(double weight) {
+  ++rows_;
+  weight_.add(weight);
+  return weight > 0;
+}
+
+double Scorer::loss_at(double margin, double target) const {
+  return with_scalar_loss(loss_, [&](const auto& loss) { return loss.at(margin, target).value; });
+}
+
+void Scorer::add_regression(double margin, double target, double weight) {
+  const double error = (traits_.has_log_link ? std::exp(margin) : margin) - target;
+  loss_sum_.add(traits_.is_quadratic ? weight * error * error : weight * loss_at(margin, target));
+  squared_error_.add(weight * error * error);
+  absolute_error_.add(weight * std::fabs(error));
+  // West's weighted update of the mean and the sum of squared deviations.
+  if (!origin_) origin_ = target;
+  const double deviation = (target - *origin_) - mean_;
+  const double share = weight / weight_.value();
+  mean_ += share * deviation;
+  spread_.add(weight * (1 - share) * deviation * deviation);
+}
+
+void Scorer::tally(std::size_t actual, std::size_t predicted, double weight) {
+  tallies_[actual].actual += weight;
+  tallies_[predicted].predicted += weight;
+  if (actual != predicted) return;
+  tallies_[actual].correct += weight;
+  correct_.add(weight);
+}
+
+void Scorer::add_classes(const double* margins, std::size_t label, double weight) {
+  const std::size_t classes = scratch_.size();
+  tally(label, static_cast<std::size_t>(std::max_element(margins, margins + classes) - margins), weight);
+  if (!traits_.gives_probabilities) {
+    for (std::size_t k = 0; k < classes; ++k) loss_sum_.add(weight * loss_at(margins[k], k == label ? 1 : -1));
+    return;
+  }
+  for (std::size_t k = 0; k < classes; ++k) scratch_[k] = scheme_ == Scheme::single ? margins[k] : -softplus(-margins[k]);
+  loss_sum_.add(weight * Softmax::probabilities(scratch_.data(), classes, label, scratch_.data()));
+}
+
+void Scorer::add(const double* margins, double target, double weight, double null_margin) {
+  if (!admit(weight)) return;
+  if (scratch_.size() > 1) return add_classes(margins, static_cast<std::size_t>(target), weight);
+  if (traits_.has_log_link) counts_.push_back({null_margin, target, weight});
+  if (!traits_.is_classifier()) return add_regression(margins[0], target, weight);
+  loss_sum_.add(weight * loss_at(margins[0], target));
+  tally(target > 0 ? 1 : 0, margins[0] > cut_ ? 1 : 0, weight);
+  scores_.push_back({margins[0], target * weight});
+}
+
+void Scorer::add(const double* margins, std::span<std::size_t> labels, double weight) {
+  if (!admit(weight)) return;
+  const std::size_t outputs = scratch_.size();
+  std::ranges::fill(scratch_, -1);
+  std::ranges::sort(labels);
+  for (const std::size_t label : std::span(labels.begin(), std::unique(labels.begin(), labels.end()))) {
+    tallies_.resize(std::max(tallies_.size(), label + 1));
+    tallies_[label].actual += weight;
+    if (label < outputs) scratch_[label] = 1;
+  }
+  for (std::size_t k = 0; k < outputs; ++k) {
+    loss_sum_.add(weight * loss_at(margins[k], scratch_[k]));
+    if (margins[k] > cut_) tallies_[k].add({0, weight, scratch_[k] > 0 ? weight : 0});
+  }
+  if (scratch_[static_cast<std::size_t>(std::max_element(margins, margins + outputs) - margins)] > 0) correct_.add(weight);
+}
+
+std::optional<double> Scorer::area_under_curve() {
+  std::ranges::sort(scores_, {}, &Score::margin);
+  // The weight of (positive, negative) pairs in the right order, with ties counting half.
+  CompensatedSum pairs;
+  CompensatedSum negatives;
+  CompensatedSum positives;
+  const double total = weight_.value();
+  for (std::size_t at = 0; at < scores_.size();) {
+    CompensatedSum tied_positive;
+    CompensatedSum tied_negative;
+    const double margin = scores_[at].margin;
+    for (; at < scores_.size() && scores_[at].margin == margin; ++at) {
+      const double weight = scores_[at].signed_weight / total;
+      (weight > 0 ? tied_positive : tied_negative).add(std::fabs(weight));
+    }
+    pairs.add(tied_positive.value() * (negatives.value() + tied_negative.value() / 2));
+    negatives.add(tied_negative);
+    positives.add(tied_positive);
+  }
+  if (positives.value() == 0 || negatives.value() == 0) return std::nullopt;
+  return smaller(pairs.value() / positives.value() / negatives.value(), 1);
+}
+
+double Scorer::null_loss() const {
+  const auto loss = std::get<LogLink>(loss_);
+  const double top = std::ranges::max(counts_, {}, &Count::null_margin).null_margin;
+  // At the best intercept, the rises and the falls of the slopes are in balance.
+  CompensatedSum rises;
+  CompensatedSum falls;
+  for (const auto& [margin, label, weight] : counts_) {
+    rises.add(weight * loss.rise(margin - top));
+    falls.add(weight * loss.fall(margin - top, label));
+  }
+  if (falls.value() == 0) return 0;
+  const double intercept = std::log(falls.value() / rises.value()) - top;
+  CompensatedSum sum;
+  for (const auto& [margin, label, weight] : counts_) sum.add(weight * loss.at(margin + intercept, label).value);
+  // What is left of equal labels is the square of the intercept's rounding.
+  constexpr double kRounding = 1e-27;
+  return sum.value() > kRounding * falls.value() * std::exp(-loss.b() * (intercept + top)) ? sum.value() / weight_.value() : 0;
+}
+
+void Scorer::finish_regression(Metrics& metrics) const {
+  metrics.squared_error = squared_error_.value() / metrics.weight;
+  metrics.target_mean = origin_.value_or(0) + mean_;
+  metrics.target_variance = spread_.value() / metrics.weight;
+  metrics.values = {{"rmse", std::sqrt(metrics.squared_error)},
+                    {"mae", absolute_error_.value() / metrics.weight},
+                    {"r2", explained_share(squared_error_.value(), spread_.value())}};
+  if (traits_.is_piecewise) metrics.values.push_back({"loss", metrics.loss});
+  if (!traits_.has_log_link) return;
+  metrics.null_loss = null_loss();
+  metrics.values.push_back({"deviance", 2 * metrics.loss});
+  metrics.values.push_back({"d2", explained_share(metrics.loss, metrics.null_loss)});
+}
+
+Metrics Scorer::finish(std::string_view data_name) {
+  const double weight = weight_.value();
+  if (!(weight > 0)) {
+    throw InputError(fmt::format("{}: there are no rows{} to score. Check that the file is complete.", data_name,
+                                 rows_ > 0 ? " with a weight" : ""));
+  }
+  Metrics metrics{.rows = rows_, .tallies = tallies_, .weight = weight, .loss = loss_sum_.value() / weight};
+  if (!std::isfinite(metrics.loss + squared_error_.value())) {
+    throw InputError(
+        fmt::format("{}: the loss overflows. Check that the data is scaled like the training data.", data_name));
+  }
+  const double hits = correct_.value() / weight;
+  if (!traits_.is_classifier()) {
+    finish_regression(metrics);
+  } else if (scheme_ == Scheme::multilabel) {
+    metrics.values = {{"micro_f1", micro_f1(tallies_)}, {"macro_f1", macro_f1(tallies_)}, {"precision_at_1", hits}, {"loss", metrics.loss}};
+  } else {
+    metrics.values = {{traits_.gives_probabilities ? "log_loss" : "loss", metrics.loss}, {"accuracy", hits}, {"auc", area_under_curve()}};
+    metrics.pair_weight = tallies_[0].actual / weight * (tallies_[1].actual / weight);
+  }
+  return metrics;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,93 @@
+#include "io/rows/row_numbers.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/stream/byte_source.hpp"
+#include "io/stream/line_windows.hpp"
+#include "io/text/typed_number.hpp"
+
+namespace sparsefit {
+namespace {
+
+struct Kind {
+  std::string_view noun;
+  std::string_view rule;
+  double least;
+};
+constexpr Kind kWeight{"weight", "not a row weight. Write one number per line, none negative", 0};
+constexpr Kind kOffset{"offset", "not an offset. Write one finite number per line, such as the log of an exposure above 0", -INFINITY};
+
+/// Calls take(number) per line. Blank lines, comments and words above the first number are skipped.
+template <class Take>
+void for_each_number(const std::string& path, const Kind& kind, const Take& take) {
+  check_readable({path});
+  std::uint64_t line = 1;
+  bool has_begun = false;
+  const auto read_line = [&](std::string_view whole) {
+    const std::string_view text = trimmed(whole.substr(0, whole.find('#')), " \t,;\xEF\xBB\xBF\xC2\xA0");
+    const auto number = parse_typed_number(text);
+    if (text.empty() || (!number && !has_begun && is_heading(text))) return;
+    if (!number || !std::isfinite(*number) || *number < kind.least)
+      throw InputError(fmt::format("{}:{}:1: {}: {}.", display_name(path), line, quote(text), kind.rule));
+    has_begun = true;
+    take(*number);
+  };
+  try {
+    LineWindows windows(open_text(path), std::size_t{1} << 18);
+    for (Buffer<char> window; windows.next(window);) {
+      for (std::string_view rest(window.data(), window.size()); !rest.empty(); ++line) read_line(take_line(rest));
+    }
+  } catch (const BrokenStream& broken) {
+    throw InputError(fmt::format("{}:{}:1: {}", display_name(path), line, broken.reason));
+  }
+}
+
+void check_count(const std::string& path, const Kind& kind, std::uint64_t count, std::uint64_t rows,
+                 const std::string& data_name) {
+  if (count == rows) return;
+  throw InputError(fmt::format("{}: {} for the {} of {}. Write one {} per row.", display_name(path),
+                               counted(count, kind.noun), counted(rows, "row"), data_name, kind.noun));
+}
+
+/// This rank's numbers, which live as long as the data.
+std::span<double> read_beside(const std::string& path, const Kind& kind, Dataset& data) {
+  const auto kept = std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(
+      Buffer<double>::in(data.matrix.spill), data.storage);
+  Buffer<double>& numbers = kept->first;
+  std::uint64_t count = 0;
+  for_each_number(path, kind, [&](double number) {
+    if (count++ >= data.first_row && numbers.size() < data.matrix.rows) numbers.push_back(number);
+  });
+  check_count(path, kind, count, data.total_rows, data.name);
+  data.storage = kept;
+  return numbers;
+}
+
+}  // namespace
+
+void apply_row_weights(const std::string& path, Dataset& data) {
+  const std::span<double> weights = read_beside(path, kWeight, data);
+  for (std::size_t row = 0; row < weights.size(); ++row) weights[row] *= data.weight(row);
+  data.weights = weights;
+}
+
+void apply_offsets(const std::string& path, Dataset& data) {
+  data.offsets = read_beside(path, kOffset, data);
+  data.has_offsets = true;
+}
+
+Buffer<double> read_offsets(const std::string& path) {
+  Buffer<double> offsets;
+  for_each_number(path, kOffset, [&](double number) { offsets.push_back(number); });
+  return offsets;
+}
+
+void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows, const std::string& data_name) {
+  check_count(path, kOffset, offsets, rows, data_name);
+}
+
+}  // namespace sparsefit

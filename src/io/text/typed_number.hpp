@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+// Small files that people type, or save from a spreadsheet.
+namespace sparsefit {
+
+/// A number that may be quoted or have a decimal comma. Empty for one such as 1,000, whose comma may group digits.
+std::optional<double> parse_typed_number(std::string_view text);
+
+/// Whether text that is no number is rather a title or a header than a missing or a mistyped value.
+bool is_heading(std::string_view text);
+
+/// Takes a line off the front, and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
+
+}  // namespace sparsefit

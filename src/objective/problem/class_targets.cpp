@@ -1,0 +1,171 @@
+#include "objective/problem/class_targets.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "backend/cpu/arrays/vector_kernels.hpp"
+#include "base/compensated.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "objective/problem/limits.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Beyond so many labels, classes need this many rows each on average, or the labels look like measurements.
+constexpr std::size_t kFewClasses = 10;
+constexpr std::size_t kLeastRowsPerClass = 4;
+/// Beyond so many, they look like measurements once their number nears the root of the rows'.
+constexpr std::size_t kManyClasses = 100;
+
+bool looks_like_regression(const LabelSet& labels, std::size_t rows) {
+  const std::size_t distinct = labels.distinct.size();
+  if (labels.words || distinct <= 2) return labels.too_many;
+  const auto is_fraction = [](const Label& label) { return label.value != std::floor(label.value); };
+  return std::ranges::any_of(labels.distinct, is_fraction) ||
+         (distinct > kFewClasses && kLeastRowsPerClass * distinct > rows) ||
+         (distinct > kManyClasses && distinct * distinct > kLeastRowsPerClass * rows);
+}
+
+std::size_t find_class(const Dataset& data, const Targets& targets, const std::string& label, const char* flag) {
+  const auto& classes = targets.classes;
+  const auto found = std::ranges::find_if(classes, [&](const std::string& known) { return same_label(known, label); });
+  if (found != classes.end()) return static_cast<std::size_t>(found - classes.begin());
+  throw InputError(fmt::format("{}: no row has the label {} that {} names. Choose from {}.", data.name, quote(label),
+                               flag, listed(classes)));
+}
+
+/// Applies the class weights to `targets.weights`, and returns each class's total.
+std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
+  const std::size_t count = targets.classes.size();
+  std::vector<CompensatedSum> sums(count);
+  for (std::size_t row = 0; row < targets.values.size(); ++row) {
+    sums[static_cast<std::size_t>(targets.values[row])].add(targets.weights[row]);
+  }
+  std::vector<double> totals(count);
+  std::ranges::transform(sums, totals.begin(), &CompensatedSum::value);
+  cluster.sum(totals);
+
+  std::vector<double> factors(count, 1);
+  if (options.balances_classes) {
+    const double share = cpu::sum(totals) / static_cast<double>(count);
+    for (std::size_t k = 0; k < count; ++k) factors[k] = share / totals[k];
+  } else {
+    for (const auto& [label, weight] : options.class_weights) {
+      factors[find_class(data, targets, label, "--class-weight")] = weight;
+    }
+  }
+  for (std::size_t k = 0; k < count; ++k) {
+    if (totals[k] == 0 || factors[k] == 0) {
+      throw InputError(fmt::format("{}: the class {} has no weight{}. Give it some, or remove its rows.", data.name,
+                                   quote(targets.classes[k]), count == 2 ? ", which leaves only one class" : ""));
+    }
+    totals[k] *= factors[k];
+  }
+  if (options.weighs_classes()) {
+    parallel_elements(targets.values.size(), [&](std::size_t row) {
+      targets.weights[row] *= factors[static_cast<std::size_t>(targets.values[row])];
+    });
+  }
+  return totals;
+}
+
+void describe_null_classifier(const std::vector<double>& totals, bool intercept, Targets& targets) {
+  const auto count = static_cast<double>(totals.size());
+  std::vector<double> logs;
+  targets.null_value = targets.null_curvature = 0;
+  const auto largest = std::ranges::max_element(totals);
+  const double others = std::accumulate(totals.begin(), largest, 0.0) + std::accumulate(largest + 1, totals.end(), 0.0);
+  for (auto total = totals.begin(); total != totals.end(); ++total) {
+    const double share = intercept ? *total / targets.total_weight : 1 / count;
+    const bool is_largest = intercept && total == largest;
+    const double rest = is_largest ? others / targets.total_weight : 1 - share;
+    logs.push_back(is_largest ? std::log1p(-rest) : std::log(share));
+    targets.null_value -= share * logs.back();
+    targets.null_curvature += share * rest / count;
+  }
+  if (targets.outputs == 1) {
+    targets.null_intercepts = {logs[targets.positive_class] - logs[1 - targets.positive_class]};
+    return;
+  }
+  const double mean = cpu::sum(logs) / count;
+  for (const double log : logs) targets.null_intercepts.push_back(intercept ? log - mean : 0);
+}
+
+}  // namespace
+
+void check_classes(const Dataset& data, const FitOptions& options) {
+  const LabelSet& labels = data.label_set;
+  if (labels.too_many) {
+    throw InputError(fmt::format("{}: more than {}: they look like a regression target. Pass --loss squared.",
+                                 data.name, counted(kMostClasses, "distinct label")));
+  }
+  if (options.doubts_classes && looks_like_regression(labels, data.total_rows)) {
+    throw InputError(fmt::format(
+        "{}: the {}, from {} to {}, look like a regression target. Pass --loss squared, or --loss logistic if they "
+        "are classes.",
+        data.name, counted(labels.distinct.size(), "distinct label"), labels.distinct.front().spelling,
+        labels.distinct.back().spelling));
+  }
+  for (const Label& label : labels.distinct) {
+    if (std::fabs(label.value) < kLargestExactInteger || label.spelling.find_first_of("eE") != std::string::npos)
+      continue;
+    throw InputError(
+        fmt::format("{}:1: {}: labels this long are rounded as numbers, so classes could merge. Put a "
+                    "letter before each label.",
+                    label.place, quote(label.spelling)));
+  }
+  if (labels.distinct.size() == 1) {
+    throw InputError(fmt::format(
+        "{}:1: {}: every row has this label, so there is only one class. Add rows of another "
+        "class{}.",
+        labels.distinct[0].place, quote(labels.distinct[0].spelling), labels.words ? "" : ", or pass --loss squared"));
+  }
+}
+
+void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets) {
+  const double total = targets.total_weight = cluster.total(cpu::sum(targets.weights));
+  if (total == 0) throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
+  if (!(total >= kTinyValue && total <= kHugeValue)) {
+    throw InputError(data.name + ": the row weights sum to more than 1e150 or less than 1e-150. Rescale them.");
+  }
+  parallel_elements(targets.weights.size(), [&](std::size_t row) { targets.weights[row] /= total; });
+}
+
+void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
+  check_classes(data, options);
+  for (const Label& label : data.label_set.distinct) targets.classes.push_back(label.spelling);
+  const std::size_t count = targets.classes.size();
+  const std::string_view name = traits_of(options.loss).name;
+  const std::optional<Loss> suited = loss_named(name, count);
+  if (!suited)
+    throw InputError(
+        fmt::format("{}: the {} loss cannot take {} in one fit. Use --multiclass ovr.", data.name, name, counted(count, "class")));
+  if (suited->index() != targets.loss.index()) targets.loss = *suited;
+  targets.outputs = count == 2 ? 1 : count;
+  if (!options.positive_class.empty()) {
+    if (count > 2) {
+      throw InputError(
+          fmt::format("{}: --positive-class needs two classes, but there are {}. Leave it out, or relabel "
+                      "the rows.",
+                      data.name, count));
+    }
+    targets.positive_class = find_class(data, targets, options.positive_class, "--positive-class");
+  }
+  parallel_elements(targets.values.size(), [&](std::size_t row) {
+    targets.values[row] = static_cast<double>(data.label_set.index_of(data.labels[row]));
+  });
+  const std::vector<double> totals = weigh_classes(cluster, data, options, targets);
+  normalise_weights(cluster, data, targets);
+  if (count == 2) {
+    const auto positive = static_cast<double>(targets.positive_class);
+    for (double& value : targets.values) value = 1 - 2 * std::fabs(value - positive);
+  }
+  describe_null_classifier(totals, options.intercept, targets);
+}
+
+}  // namespace sparsefit

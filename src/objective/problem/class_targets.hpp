@@ -1,0 +1,16 @@
+#pragma once
+
+#include "objective/problem/targets.hpp"
+
+namespace sparsefit {
+
+/// Throws InputError for labels that cannot be fitted as classes.
+void check_classes(const Dataset& data, const FitOptions& options);
+
+/// Fills the classes, the values and the null model without offsets, and applies the class weights.
+void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets);
+
+/// Makes the weights sum to 1.
+void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets);
+
+}  // namespace sparsefit

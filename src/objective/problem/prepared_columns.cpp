@@ -1,0 +1,82 @@
+#include "objective/problem/prepared_columns.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "objective/problem/limits.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Below this squared mean over variance, a mean's rounding is nothing beside the spread.
+constexpr double kMostPlainOffset = 1e12;
+
+void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& options) {
+  const ValueRange& range = data.range;
+  if (larger(range.highest, -range.lowest) <= kHugeValue && range.least_magnitude >= kTinyValue) return;
+  auto largest = Buffer<double>::zeros(data.matrix.columns);
+  for (std::size_t row = 0; row < data.matrix.rows; ++row) {
+    data.matrix.for_each_in_row(
+        row, [&](std::uint32_t column, double value) { largest[column] = larger(largest[column], std::fabs(value)); });
+  }
+  cluster.maximise(largest);
+  // Under a penalty on its own scale, a tiny feature simply has no effect.
+  const bool tiny_matters = options.standardize || !options.rules.factors.empty() ||
+ (!options.penalty.has_l1() && !options.penalty.has_l2());
+  for (const std::uint32_t column : data.features.columns_by_id) {
+    if (largest[column] > kHugeValue || (tiny_matters && largest[column] > 0 && largest[column] < kTinyValue)) {
+      throw InputError(
+          fmt::format("{}: feature {} has values of size {}, outside the range 1e-150 to 1e150 in which "
+                      "their squares can be computed. Rescale that feature.",
+                      data.name, data.features.ids[column], largest[column]));
+    }
+  }
+}
+
+}  // namespace
+
+PreparedColumns::PreparedColumns(Cluster& cluster, const Dataset& data, const FitOptions& options,
+                                 std::span<const double> weights, bool are_equal)
+    : matrix(data.matrix) {
+  check_magnitudes(cluster, data, options);
+  const bool counts_suffice = !cluster.any(!are_equal) && data.has_only_ones() && data.total_rows < UINT32_MAX;
+  moments = counts_suffice ? indicator_moments(data.features.counts, data.total_rows)
+                           : column_moments(cluster, data.matrix, weights);
+  if (options.intercept) shift_offset_columns(cluster, data, options.standardize, weights);
+}
+
+void PreparedColumns::shift_offset_columns(Cluster& cluster, const Dataset& data, bool standardize, std::span<const double> weights) {
+  if (data.has_only_ones()) return;
+  for (std::uint32_t column = 0; column < data.matrix.columns; ++column) {
+    const ColumnMoments& found = moments[column];
+    const bool nearly_full = 2 * data.features.counts[column] >= data.total_rows;
+    const bool is_constant = found.variance == 0;
+    const bool plain_bias = is_constant && std::fabs(found.mean) <= 1 && !standardize;
+    if (found.is_offset() && nearly_full && !plain_bias) shifts.push_back({column, found.mean, is_constant});
+  }
+  if (shifts.empty()) return;
+  const auto is_full = [&](const ColumnShift& shift) {
+    return data.features.counts[shift.column] == data.total_rows;
+  };
+  if (data.matrix.paged == 0 && data.matrix.offsets[0] == 0 && std::ranges::all_of(shifts, is_full)) {
+    shifted.doubles = shift_entries(data.matrix, shifts);
+    matrix.values = shifted.doubles.data();
+    matrix.type = ValueType::doubles;
+  } else {
+    shifted = shift_columns(data.matrix, shifts);
+    matrix = shifted.view();
+    matrix.spill = data.matrix.spill;
+  }
+  const auto is_extreme = [&](const ColumnShift& shift) {
+    return !shift.is_constant && shift.amount * shift.amount > kMostPlainOffset * moments[shift.column].variance;
+  };
+  if (std::ranges::any_of(shifts, is_extreme)) {
+    moments = column_moments(cluster, matrix, weights);
+  } else {
+    for (const ColumnShift& shift : shifts) moments[shift.column].mean = 0;
+  }
+}
+
+}  // namespace sparsefit

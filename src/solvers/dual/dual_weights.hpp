@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/cpu/dual/dual_sweep.hpp"
+#include "objective/objective.hpp"
+
+namespace sparsefit {
+
+/// The weights of dual coordinate descent, in units where each has the same L2 penalty. A weight without a penalty,
+/// like the intercept, takes proximal-point steps: it gets one, whose centre moves to it after each epoch.
+class DualWeights {
+ public:
+  /// Points the state at these weights, and at a rescaled copy of the matrix if the units need one. The centres are
+  /// those of `start`.
+  DualWeights(const Objective& objective, ConstSpan start, cpu::DualState& state);
+
+  /// Whether the weights are a linear function of the dual point, but for the intercept's centre.
+  [[nodiscard]] bool are_linear() const { return rules_.empty() && spared_.empty(); }
+  [[nodiscard]] double first_centre() const { return centres_[0]; }
+
+  /// Takes [X 1]ᵀθ of a dual point, shrunk so that the weights which it implies are nearest to `start`, and returns
+  /// the factor. The weights must be linear.
+  double adopt(ConstSpan product, ConstSpan start);
+  /// A move shows by how much the dual point misses a constraint. Returns about what meeting them would add to the gap.
+  double move_centres();
+  /// As the problem's weights.
+  void write(Span out) const;
+
+ private:
+  [[nodiscard]] std::size_t outputs() const { return problem_.outputs(); }
+  [[nodiscard]] double unit(std::size_t column) const { return units_.empty() ? 1 : units_[column]; }
+  [[nodiscard]] double bias_square() const;
+  void rescale_columns();
+  void make_rules(const Penalty& penalty);
+  void add(std::size_t i, double amount);
+
+  const Problem& problem_;
+  cpu::DualState& state_;
+  Buffer<double> weights_, sums_, units_, values_;
+  std::vector<cpu::WeightRule> rules_;
+  std::vector<std::size_t> spared_;  ///< the parameters of features without a penalty
+  std::vector<double> centres_;      ///< of the intercepts, and then of those
+};
+
+}  // namespace sparsefit
