@@ -155,7 +155,9 @@ def main() -> None:
         print(table(entries, best))
         print("\nReading: " + ", ".join(f"{tool} {seconds:.3g} s" for tool, seconds in reading.items()))
         has_estimator = peers and not isinstance(peers[0], BoundedLbfgs)
-        call = f"{theirs[0].call}.fit({problem.fit_arguments()})" if has_estimator else "no estimator takes this problem"
+        call = (
+            f"{theirs[0].call}.fit({problem.fit_arguments()})" if has_estimator else "no estimator takes this problem"
+        )
         print(f"In scikit-learn: {call}\nPlot: {arguments.plot}")
     if problem_found := disagreement(ours[-1], theirs, best):
         sys.exit(f"error: the optima disagree: {problem_found}.")

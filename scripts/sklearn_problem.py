@@ -72,13 +72,21 @@ class Problem:
         self.sign = -1 if "positive_class" in model else 1
         self.limits = self.read_limits()
         self.objective = Objective(
-            self.x, self.y, config["loss"], self.l1, self.l2, self.row_weights, parameter_of(config),
+            self.x,
+            self.y,
+            config["loss"],
+            self.l1,
+            self.l2,
+            self.row_weights,
+            parameter_of(config),
             self.sign * np.loadtxt(config["offsets"]) if "offsets" in config else 0.0,
             self.read_factors(),
             self.weights_of(read_model(config["prior"]))[0] if "prior" in config else 0.0,
         )
 
-    def read_labels(self, model: dict[str, Any], labels: list[str], weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def read_labels(
+        self, model: dict[str, Any], labels: list[str], weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The objective's y, and the weights times those of the classes."""
         if "classes" not in model:
             return np.array(labels, dtype=float), weights

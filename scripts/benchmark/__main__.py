@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmark.harness import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
-SECTIONS = ["solvers", "tables", "sweep", "cores", "weak", "auto", "basics", "kernels", "searches", "scale"]
+SECTIONS = ["solvers", "tables", "losses", "sweep", "cores", "weak", "auto", "basics", "kernels", "searches", "scale"]
 
 
 def publish(section: str, text: str) -> None:
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="the folder that make_workloads.py filled")
     parser.add_argument("--repeats", type=int, default=5, help="runs of sparsefit, of which the fastest counts")
     parser.add_argument("--data", type=Path, nargs="*", default=[], help="more libsvm files for the auto section")
-    parser.add_argument("--tables", nargs="*", default=[], help="only these, in the tables section")
+    parser.add_argument("--tables", nargs="*", default=[], help="only these, in the tables and losses sections")
     parser.add_argument("--print-only", action="store_true", help="leave the docs alone")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):

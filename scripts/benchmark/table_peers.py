@@ -18,6 +18,7 @@ from sklearn import linear_model
 
 from benchmark.harness import Bench, timed
 from benchmark.problems import table_problem
+from reference_objective import Objective
 
 TOLERANCES = [10.0**-power for power in range(2, 13)]
 # Weights, intercepts and seconds.
@@ -88,6 +89,16 @@ def prepare(peer: str, loss: str, ratio: int, x: Any, y: np.ndarray, folder: Pat
     return estimator_fit(makers[kind], x, y)
 
 
+def print_time_to_goal(fit: Fit, objective: Objective, tolerances: list[float], goal: float, patience: float) -> None:
+    for tol in tolerances:
+        signal.setitimer(signal.ITIMER_REAL, patience)
+        weights, intercepts, seconds = fit(tol)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if objective(weights, intercepts) <= goal:
+            print(min(seconds, *(fit(tol)[2] for _ in range(2))) if seconds < 1 else seconds)
+            return
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     work, name, ratio, peer = Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), sys.argv[4]
@@ -97,13 +108,7 @@ def main() -> None:
     objective = problem.objective(x, labels)
     with tempfile.TemporaryDirectory() as folder:
         fit = prepare(peer, problem.loss, ratio, x, objective.y, Path(folder), patience)
-        for tol in TOLERANCES:
-            signal.setitimer(signal.ITIMER_REAL, patience)
-            weights, intercepts, seconds = fit(tol)
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            if objective(weights, intercepts) <= goal:
-                print(min(seconds, *(fit(tol)[2] for _ in range(2))) if seconds < 0.3 else seconds)
-                return
+        print_time_to_goal(fit, objective, TOLERANCES, goal, patience)
 
 
 if __name__ == "__main__":

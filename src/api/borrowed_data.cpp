@@ -59,7 +59,8 @@ ValueRange check_matrix(const SparseView& x, std::span<std::uint64_t> counts) {
 
 void check_offsets(std::span<const double> offsets, std::size_t rows) {
   if (!offsets.empty() && offsets.size() != rows)
-    throw InputError(fmt::format("there are {} and {}. Give one offset per row.", counted(rows, "row"), counted(offsets.size(), "offset")));
+    throw InputError(fmt::format("there are {} and {}. Give one offset per row.", counted(rows, "row"),
+                                 counted(offsets.size(), "offset")));
   for (std::size_t row = 0; row < offsets.size(); ++row) {
     if (!std::isfinite(offsets[row])) refuse(row, "the offset is not finite. Replace it, or leave the row out");
   }
@@ -67,7 +68,7 @@ void check_offsets(std::span<const double> offsets, std::size_t rows) {
 
 Dataset borrow(const Examples& examples, bool has_classes) {
   const auto& [x, labels, weights, offsets] = examples;
- check_offsets(offsets, x.rows);
+  check_offsets(offsets, x.rows);
   if (x.columns > kMostFeatures) throw InputError(kTooManyFeatures);
   if (labels.size() != x.rows || (!weights.empty() && weights.size() != x.rows)) {
     throw InputError(fmt::format("there are {}, {} and {}. Give one label per row, and one weight per row or none.",
@@ -86,8 +87,8 @@ Dataset borrow(const Examples& examples, bool has_classes) {
   data.features = {columns->ids, columns->counts, columns->by_id};
   data.labels = labels;
   data.weights = weights;
-data.offsets = offsets;
-data.has_offsets = !offsets.empty();
+  data.offsets = offsets;
+  data.has_offsets = !offsets.empty();
   for (std::size_t row = 0; row < x.rows; ++row) {
     if (!std::isfinite(labels[row])) refuse(row, "the label is not finite. Replace it, or leave the row out");
     if (!std::isfinite(data.weight(row)) || data.weight(row) < 0)

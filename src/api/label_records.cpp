@@ -51,9 +51,10 @@ void LabelRecords::add(std::size_t label, const Fit& fit) {
   if (checkpoints_ == nullptr || !fit.succeeded()) return;
   const std::scoped_lock lock(mutex_);
   const Model& model = fit.model;
-  numbers_.append(std::array<double, kFields>{
-      static_cast<double>(label), effort_, static_cast<double>(solver_named(fit.solver).value_or(SolverId::gd)),
-      fit.objective, fit.gap, fit.certified ? 1.0 : 0.0, model.intercept[0], static_cast<double>(model.features.size())});
+  numbers_.append(std::array<double, kFields>{static_cast<double>(label), effort_,
+                                              static_cast<double>(solver_named(fit.solver).value_or(SolverId::gd)),
+                                              fit.objective, fit.gap, fit.certified ? 1.0 : 0.0, model.intercept[0],
+                                              static_cast<double>(model.features.size())});
   for (std::size_t at = 0; at < model.features.size(); ++at) {
     const std::uint64_t id = model.features[at];
     numbers_.append(std::array{static_cast<double>(id >> 32), static_cast<double>(id & UINT32_MAX), model.weights[at]});

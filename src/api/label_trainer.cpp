@@ -55,14 +55,16 @@ FitSummary sum_up(std::span<const Fit> fits, std::span<const std::string> labels
 }
 
 void pass_on(std::span<const Transcript> transcripts, std::span<const std::string> labels, Observer& observer) {
-  for (const std::string& note : transcripts[0].notes) observer.note(fmt::format("the label {}: {}", quote(labels[0]), note));
+  for (const std::string& note : transcripts[0].notes)
+    observer.note(fmt::format("the label {}: {}", quote(labels[0]), note));
   std::size_t warned = 0;
   for (std::size_t k = 0; k < labels.size(); ++k) {
     if (transcripts[k].warnings.empty() || ++warned > kMostWarned) continue;
     for (const std::string& warning : transcripts[k].warnings)
       observer.warn(fmt::format("the label {}: {}", quote(labels[k]), warning));
   }
-  if (warned > kMostWarned) observer.warn(fmt::format("there are such warnings for {}", counted(warned - kMostWarned, "more label")));
+  if (warned > kMostWarned)
+    observer.warn(fmt::format("there are such warnings for {}", counted(warned - kMostWarned, "more label")));
 }
 
 /// The data says nothing about where such a label belongs, so a prior's fit stays. Otherwise the loss goes to 0.
@@ -78,8 +80,10 @@ Fit fit_one_class(const LabelView& view, Observer& observer) {
     observer.warn(fmt::format("{} row has it, so it keeps the prior's weights.", is_present ? "every" : "no"));
     return fit;
   }
-  fit.model.intercept = {(is_present ? 1 : -1) * (traits_of(view.options.loss).gives_probabilities ? kCertainMargin : 1)};
-  observer.warn(is_present ? "every row has it, so it is always predicted." : "no row with a weight has it, so it is never predicted.");
+  fit.model.intercept = {(is_present ? 1 : -1) *
+                         (traits_of(view.options.loss).gives_probabilities ? kCertainMargin : 1)};
+  observer.warn(is_present ? "every row has it, so it is always predicted."
+                           : "no row with a weight has it, so it is never predicted.");
   return fit;
 }
 

@@ -13,13 +13,15 @@ LabelViews::LabelViews(const Context& context, const Dataset& data, const FitOpt
     : data_(data), held_out_(held_out), plain_(data), binary_(data) {
   prepare_common(context, options);
   if (data.label_set.too_many || data.label_set.distinct.empty()) {
-    throw InputError(data.name + (data.label_set.too_many
-                                      ? fmt::format(": more than {}. Drop the rarest.", counted(kMostClasses, "distinct label"))
-                                      : ": no row has a label. Start rows with their labels, as in '3,17 5:1'."));
+    throw InputError(data.name +
+                     (data.label_set.too_many
+                          ? fmt::format(": more than {}. Drop the rarest.", counted(kMostClasses, "distinct label"))
+                          : ": no row has a label. Start rows with their labels, as in '3,17 5:1'."));
   }
   list_labels(options.rules.prior.get());
   for (const auto& entry : options.class_weights) {
-    if (std::ranges::any_of(labels_, [&](const std::string& label) { return same_label(label, entry.first); })) continue;
+    if (std::ranges::any_of(labels_, [&](const std::string& label) { return same_label(label, entry.first); }))
+      continue;
     throw InputError(fmt::format("{}: no row has the label {} that --class-weight names. Choose from {}.", data.name,
                                  quote(entry.first), listed(labels_)));
   }

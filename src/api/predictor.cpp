@@ -47,8 +47,12 @@ void Predictor::sort_by_column(std::span<const std::uint32_t> positions) {
 void Predictor::margins(const SparseView& x, std::span<double> out) const {
   const std::size_t outputs = model_.outputs();
   if (model_.scheme == Scheme::single) {
-    return cpu::multiply({.matrix = x, .table = table_.data(), .width = outputs, .out = out.data(),
-                          .bias = model_.intercept.data(), .compensated = outputs == 1});
+    return cpu::multiply({.matrix = x,
+                          .table = table_.data(),
+                          .width = outputs,
+                          .out = out.data(),
+                          .bias = model_.intercept.data(),
+                          .compensated = outputs == 1});
   }
   parallel_pieces(x.rows, 256, x.nonzeros() * outputs, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {

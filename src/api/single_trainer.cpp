@@ -15,11 +15,13 @@ FitResult SingleTrainer::solve(const FitOptions& options, const FitHooks& hooks,
   const Stopwatch clock = null_weights_ ? Stopwatch() : clock_;  // the first fit pays for the preparation
   const Plan plan = survey_and_plan(problem_, options, hooks.company);
   if (!null_weights_) {
-    null_weights_ = needs_null_fit(problem_) ? Buffer<double>(ConstSpan(fit_null_model(problem_, options, clock).weights))
-                                             : Buffer<double>();
+    null_weights_ = needs_null_fit(problem_)
+                        ? Buffer<double>(ConstSpan(fit_null_model(problem_, options, clock).weights))
+                        : Buffer<double>();
   }
   if (hooks.company.has_siblings && !plan.starts_warm) start = {};
-  FitRequest request{problem_, options, clock, start, {}, hooks.higher_score_is_better, hooks.checkpoints, *null_weights_};
+  FitRequest request{problem_,          options,       clock, start, {}, hooks.higher_score_is_better,
+                     hooks.checkpoints, *null_weights_};
   if (hooks.score)
     request.score = [&](std::span<const double> weights) { return hooks.score(problem_.model_of(weights)); };
   FitResult result = run_plan(request, plan);

@@ -12,7 +12,9 @@ class SingleTrainer final : public Trainer {
                 const Stopwatch& clock = {}, std::shared_ptr<PreparedColumns> columns = {});
 
   [[nodiscard]] Model shape() const override { return problem_.empty_model(); }
-  [[nodiscard]] std::optional<std::size_t> parameter_count() const override { return problem_.rows().parameter_count(); }
+  [[nodiscard]] std::optional<std::size_t> parameter_count() const override {
+    return problem_.rows().parameter_count();
+  }
   [[nodiscard]] const Problem& problem() const override { return problem_; }
   void for_each_problem(const std::function<void(const Problem&, const FitOptions&)>& visit) const override {
     visit(problem_, options_);

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "api/borrowed_data.hpp"
+#include "api/predictor.hpp"
 #include "api/trainer.hpp"
 #include "fit/plan/catalogue.hpp"
-#include "api/predictor.hpp"
 
 namespace sparsefit {
 namespace {
@@ -35,7 +35,8 @@ void check_options(const FitOptions& options) {
   require(is_valid(options.loss), "power must be between 1 and 2, delta above 0, and quantile between 0 and 1");
   for (const auto& entry : options.rules.factors) require(is_factor(entry.second), "penalty factors must be from 0 up");
   for (const auto& [id, limits] : options.rules.limits)
-    require(limits.lower <= limits.upper && std::isfinite(limits.clamp(0)), "limits must have a finite number between them");
+    require(limits.lower <= limits.upper && std::isfinite(limits.clamp(0)),
+            "limits must have a finite number between them");
   check_suitable(options.solver, Demands(options));
 }
 
@@ -53,7 +54,7 @@ Fit fit(const Context& context, const Examples& examples, const FitOptions& opti
   if (context.cluster.size() > 1)
     throw UsageError("examples in memory cannot be shared among ranks. Use sparsefit-mpi.");
   if (start != nullptr) check_model(*start);
-if (options.rules.prior) check_model(*options.rules.prior);
+  if (options.rules.prior) check_model(*options.rules.prior);
   Fit result;
   context.threads.run([&] {
     const Dataset data = borrow(examples, traits_of(options.loss).is_classifier());
@@ -65,7 +66,8 @@ if (options.rules.prior) check_model(*options.rules.prior);
   return result;
 }
 
-void predict(const Context& context, const Model& model, const SparseView& x, std::span<double> out, Prediction kind, std::span<const double> offsets) {
+void predict(const Context& context, const Model& model, const SparseView& x, std::span<double> out, Prediction kind,
+             std::span<const double> offsets) {
   check_model(model);
   const std::size_t outputs = model.outputs();
   if (out.size() != x.rows * outputs)
@@ -78,7 +80,8 @@ void predict(const Context& context, const Model& model, const SparseView& x, st
   for (std::uint32_t at = 0; at < model.features.size(); ++at) {
     if (model.features[at] < x.columns) positions[model.features[at]] = at;
   }
-  context.threads.run([&] { Predictor(model, positions).margins({x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, out); });
+  context.threads.run(
+      [&] { Predictor(model, positions).margins({x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, out); });
   add_offsets(offsets, out);
   if (kind == Prediction::expected) model.predict_in_place(out);
 }

@@ -18,7 +18,7 @@ struct Examples {
   SparseView x;
   std::span<const double> labels;        ///< the values to predict, or any numbers as classes
   std::span<const double> weights = {};  ///< empty when all are 1
- std::span<const double> offsets = {};  ///< added to the margins; empty when all are 0
+  std::span<const double> offsets = {};  ///< added to the margins; empty when all are 0
 };
 
 struct Fit : FitSummary {

@@ -32,9 +32,9 @@ Model shape_of(const Dataset& data, const FitOptions& options) {
 }  // namespace
 
 std::string why_unlike(const Model& model, const Model& shape) {
-  const bool is_alike = model.scheme == shape.scheme &&
-                        traits_of(model.loss).has_log_link == traits_of(shape.loss).has_log_link &&
-                        (model.scheme == Scheme::multilabel || std::ranges::equal(model.classes, shape.classes, same_label));
+  const bool is_alike =
+      model.scheme == shape.scheme && traits_of(model.loss).has_log_link == traits_of(shape.loss).has_log_link &&
+      (model.scheme == Scheme::multilabel || std::ranges::equal(model.classes, shape.classes, same_label));
   return is_alike ? "" : fmt::format("the model is for {}, but this fit is for {}", describe(model), describe(shape));
 }
 

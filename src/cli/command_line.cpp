@@ -30,7 +30,8 @@ const CommandSpec& find_command(std::string_view name) {
 
 void add_option(CLI::App& app, const OptionSpec& option, Json& flags) {
   const std::string key(option.key);
-  const std::string flag = option.flag(); const std::string names = option.short_flag().empty() ? flag : fmt::format("{},{}", option.short_flag(), flag);
+  const std::string flag = option.flag();
+  const std::string names = option.short_flag().empty() ? flag : fmt::format("{},{}", option.short_flag(), flag);
   if (option.is_switch()) {
     const bool turns_on = value_of(option, {}) == false;
     app.add_flag_callback(names, [&flags, key, turns_on] { flags[key] = turns_on; });

@@ -36,10 +36,10 @@ constexpr std::array kAdvice{
     Advice{"ridge mse linear", "Use --loss squared."},
     Advice{"softmax multinomial", "The logistic loss is softmax when there are more than two classes."},
     Advice{"svm svc squared_hinge", "Use --loss squared-hinge, which is LIBLINEAR's default, or --loss hinge."},
- Advice{"offset exposure base_margin", "Use --offsets FILE, with the log of each row's exposure."},
- Advice{"positive lower_limits upper_limits lower_bounds upper_bounds", "Use --nonnegative, or --limits FILE."},
- Advice{"family", "Use --loss."},
- Advice{"pinball mae lad", "Use --loss quantile."},
+    Advice{"offset exposure base_margin", "Use --offsets FILE, with the log of each row's exposure."},
+    Advice{"positive lower_limits upper_limits lower_bounds upper_bounds", "Use --nonnegative, or --limits FILE."},
+    Advice{"family", "Use --loss."},
+    Advice{"pinball mae lad", "Use --loss quantile."},
     Advice{"saga sag liblinear", "Leave the solver out, and a fast one is chosen."},
 };
 

@@ -49,12 +49,14 @@ struct OptionSpec {
 
   bool is_implied = false;  ///< its default goes unrecorded, so that fits without it write what older releases did
 
-[[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
+  [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
   [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }
   [[nodiscard]] bool takes_commas() const { return value_name == "LIST" || takes_names(); }
-[[nodiscard]] bool takes_names() const { return value_name == "NAMES"; }
-  [[nodiscard]] bool takes_number_as_text() const { return value_name == "LABEL" || value_name == "SIZE" || takes_names(); }
+  [[nodiscard]] bool takes_names() const { return value_name == "NAMES"; }
+  [[nodiscard]] bool takes_number_as_text() const {
+    return value_name == "LABEL" || value_name == "SIZE" || takes_names();
+  }
   [[nodiscard]] bool takes_label_map() const { return value_name == "SPEC"; }
   [[nodiscard]] bool belongs_to(std::string_view command) const;
   [[nodiscard]] bool is_used_by(std::string_view solver) const;

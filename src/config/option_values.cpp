@@ -77,7 +77,8 @@ bool take(const OptionSpec& option, const Json& value, std::vector<Item>& target
 std::string describe_values(const OptionSpec& option) {
   if (option.is_switch()) return "true or false";
   if (option.takes_names()) return "a list, with commas, of ids or names";
-if (option.takes_commas()) { return fmt::format("a list, with commas, of {}", option.choices.empty()
+  if (option.takes_commas()) {
+    return fmt::format("a list, with commas, of {}", option.choices.empty()
                                                          ? "numbers " + option.range.describe()
                                                          : fmt::format("{}", fmt::join(option.choices, ", ")));
   }
@@ -111,7 +112,8 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
   std::string hint;
   if (value.is_string() && !option.choices.empty() && !option.is_list()) {
     hint = advice_on_unknown(text, option.choices);
-  } else if (option.group == "Objective" && !option.is_switch() && !option.is_list() && text.find(',') != std::string::npos) {
+  } else if (option.group == "Objective" && !option.is_switch() && !option.is_list() &&
+             text.find(',') != std::string::npos) {
     hint = " To try several, use sparsefit cv with --values, or a grid.";
   } else if (value.is_string() &&
              (option.is_switch() ? text == "true" || text == "false" : !is_text(option) && parse_number(text)) &&

@@ -11,8 +11,8 @@
 #include "base/text.hpp"
 #include "config/class_weights.hpp"
 #include "config/option_table.hpp"
-#include "runtime/memory_limit.hpp"
 #include "config/option_values.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
 namespace {
@@ -94,7 +94,8 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
   if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
   auto pipes = settings.data.empty() ? std::ranges::count(operands, "-") : 0;
   for (const OptionSpec& option : option_table()) {
-    const bool is_input = option.is_path() && option.key != "output" && option.key != "report" && option.key != "write_folds";
+    const bool is_input =
+        option.is_path() && option.key != "output" && option.key != "report" && option.key != "write_folds";
     for (const Json& path : is_input ? value_of(option, settings) : Json()) pipes += path == "-" ? 1 : 0;
   }
   if (pipes > 1) throw UsageError("standard input (-) can be read only once. Put the other data in a file.");

@@ -19,11 +19,12 @@ FitOptions fit_options(const Settings& settings) {
   FitOptions options;
   options.loss = *loss_named(settings.loss);
   for (const std::optional<double>& parameter : {settings.power, settings.delta, settings.quantile}) {
- if (parameter) options.loss = with_parameter(options.loss, *parameter);
- }
- if (settings.multiclass != "auto") options.multiclass = settings.multiclass == "ovr" ? Multiclass::one_against_rest : Multiclass::softmax;
- options.rules.nonnegative = settings.nonnegative;
- options.doubts_classes = !settings.given.contains("loss");
+    if (parameter) options.loss = with_parameter(options.loss, *parameter);
+  }
+  if (settings.multiclass != "auto")
+    options.multiclass = settings.multiclass == "ovr" ? Multiclass::one_against_rest : Multiclass::softmax;
+  options.rules.nonnegative = settings.nonnegative;
+  options.doubts_classes = !settings.given.contains("loss");
   options.penalty = settings.penalty();
   options.intercept = settings.intercept;
   options.standardize = settings.standardize;

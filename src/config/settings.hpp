@@ -21,27 +21,27 @@ struct Settings {
   std::string row_weights;
   std::string class_weight;
   std::string positive_class;
-bool multilabel = false;
-std::string offsets;
-std::string validation_offsets;
-bool no_offsets = false;
+  bool multilabel = false;
+  std::string offsets;
+  std::string validation_offsets;
+  bool no_offsets = false;
 
   std::string loss = "logistic";
   std::optional<double> power;
-std::optional<double> delta;
-std::optional<double> quantile;
-std::string multiclass = "auto";
-double c = PenaltyOptions().c;
+  std::optional<double> delta;
+  std::optional<double> quantile;
+  std::string multiclass = "auto";
+  double c = PenaltyOptions().c;
   double l1_ratio = PenaltyOptions().l1_ratio;
   std::optional<double> l1;
   std::optional<double> l2;
   bool intercept = FitOptions().intercept;
   bool standardize = FitOptions().standardize;
-std::string penalty_factors;
-std::vector<std::string> unpenalized;
-std::string limits;
-bool nonnegative = false;
-std::string prior;
+  std::string penalty_factors;
+  std::vector<std::string> unpenalized;
+  std::string limits;
+  bool nonnegative = false;
+  std::string prior;
 
   std::string solver = "auto";
   double tol = FitOptions().tol;
@@ -98,9 +98,9 @@ std::string prior;
 
   [[nodiscard]] bool is_regression() const { return !traits_of(*loss_named(loss)).is_classifier(); }
   /// Those that the loss has, with the default first.
-[[nodiscard]] std::vector<std::string_view> metrics() const;
-[[nodiscard]] std::string chosen_metric() const { return metric != "auto" ? metric : std::string(metrics()[0]); }
-[[nodiscard]] PenaltyOptions penalty() const { return {c, l1_ratio, l1, l2}; }
+  [[nodiscard]] std::vector<std::string_view> metrics() const;
+  [[nodiscard]] std::string chosen_metric() const { return metric != "auto" ? metric : std::string(metrics()[0]); }
+  [[nodiscard]] PenaltyOptions penalty() const { return {c, l1_ratio, l1, l2}; }
 };
 
 /// The settings must have passed check_settings. The rules that files hold are left out; see TrainingData.

@@ -63,7 +63,8 @@ struct FeatureSet {
   std::span<const std::uint32_t> columns_by_id;  ///< the columns in ascending order of id
 
   [[nodiscard]] std::optional<std::uint32_t> column_of(std::uint64_t id) const {
-    const auto found = std::ranges::lower_bound(columns_by_id, id, {}, [&](std::uint32_t column) { return ids[column]; });
+    const auto found =
+        std::ranges::lower_bound(columns_by_id, id, {}, [&](std::uint32_t column) { return ids[column]; });
     return found != columns_by_id.end() && ids[*found] == id ? std::optional(*found) : std::nullopt;
   }
   [[nodiscard]] IdRange id_range() const {

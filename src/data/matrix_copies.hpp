@@ -1,7 +1,7 @@
 #pragma once
 
-#include <optional>
 #include <mutex>
+#include <optional>
 
 #include "data/sparse_matrix.hpp"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
-#include <array>
 
 #include "data/dataset.hpp"
 #include "runtime/buffer.hpp"
@@ -47,8 +47,8 @@ struct Model {
   [[nodiscard]] bool is_classifier() const { return !classes.empty(); }
   [[nodiscard]] bool has_two_classes() const { return scheme == Scheme::single && classes.size() == 2; }
   [[nodiscard]] std::size_t nonzero_weights() const;
-/// 0 for a feature that the model lacks.
-[[nodiscard]] double weight(std::uint64_t id, std::size_t output = 0) const;
+  /// 0 for a feature that the model lacks.
+  [[nodiscard]] double weight(std::uint64_t id, std::size_t output = 0) const;
 
   /// Calls visit(position in `features`, output, weight) for each weight that is not zero.
   template <class Visit>

@@ -18,8 +18,8 @@ class TargetLookup {
   /// `number` is the label's value unless it is a word. Empty for a label that the model does not know.
   [[nodiscard]] std::optional<double> find(std::string_view spelling, std::optional<double> number) const;
   /// For multilabel data, where a label that the model lacks is no fault: it gets the next index after the outputs.
- std::size_t find_or_add(std::string_view spelling, std::optional<double> number);
-[[noreturn]] void refuse(std::string_view spelling, std::string_view place) const;
+  std::size_t find_or_add(std::string_view spelling, std::optional<double> number);
+  [[noreturn]] void refuse(std::string_view spelling, std::string_view place) const;
 
  private:
   std::vector<std::string> classes_;

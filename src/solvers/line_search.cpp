@@ -62,7 +62,8 @@ double LineSearch::move(Point& point, ConstSpan direction, const Goal& goal) {
     const double newton = step - at.slope / at.curvature;
     if (std::isinf(high)) {
       step = newton < kMostGrowth * step ? newton : kMostGrowth * step;
-    } else if (newton > low && newton < high && (at.value < kRunawayValue * ceiling || !is_exponential) && trial % kTrialsPerBisection != kTrialsPerBisection - 1) {
+    } else if (newton > low && newton < high && (at.value < kRunawayValue * ceiling || !is_exponential) &&
+               trial % kTrialsPerBisection != kTrialsPerBisection - 1) {
       step = newton;
     } else {
       step = low > 0 ? std::sqrt(low * high) : high / kRetreat;

@@ -2,20 +2,21 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
-#include <memory>
 
+#include "spec/interval.hpp"
 #include "spec/loss/loss.hpp"
 #include "spec/penalty/penalty.hpp"
-#include "spec/interval.hpp"
 
 namespace sparsefit {
 
 enum class SolverId : std::uint8_t { gd, prox, lbfgs, adam, newton, cd, dual_cd, interior };
-constexpr std::array<std::string_view, 8> kSolverNames{"gd", "prox", "lbfgs", "adam", "newton", "cd", "dual-cd", "interior"};
+constexpr std::array<std::string_view, 8> kSolverNames{"gd",     "prox", "lbfgs",   "adam",
+                                                       "newton", "cd",   "dual-cd", "interior"};
 
 constexpr std::string_view name_of(SolverId solver) { return kSolverNames.at(static_cast<std::size_t>(solver)); }
 

@@ -92,7 +92,9 @@ class Case:
         factors = np.array([self.factors.get(j + 1, 1.0) for j in range(self.x.shape[1])])
         offsets, prior = (0.0 if part is None else part for part in (self.offsets, self.prior))
         parameter = parameter_of(self.shape())
-        return Objective(self.x, self.y, self.loss, self.l1, self.l2, self.row_weights, parameter, offsets, factors, prior)
+        return Objective(
+            self.x, self.y, self.loss, self.l1, self.l2, self.row_weights, parameter, offsets, factors, prior
+        )
 
     def losses(self, z):
         """Up to a constant."""
@@ -117,10 +119,16 @@ class Case:
         moves = w - objective.prior
         total += self.l1 * objective.factors @ cp.abs(moves) + self.l2 / 2 * objective.factors @ cp.square(moves)
         lower, upper = np.array([self.limits.get(j + 1, (-np.inf, np.inf)) for j in range(w.size)]).T
-        holds = [side * w[j] >= side * end[j] for side, end in ((1, lower), (-1, upper)) for j in np.flatnonzero(np.isfinite(end))]
+        holds = [
+            side * w[j] >= side * end[j]
+            for side, end in ((1, lower), (-1, upper))
+            for j in np.flatnonzero(np.isfinite(end))
+        ]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the tolerances are at the edge of what it can confirm
-            cp.Problem(cp.Minimize(total), holds).solve(cp.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
+            cp.Problem(cp.Minimize(total), holds).solve(
+                cp.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11
+            )
         weights, intercept = np.clip(w.value, lower, upper), self.intercept * float(b.value)
         return objective(weights, intercept), weights, intercept
 

@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from convex import Case
 from program import BINARY, MULTICLASS, REGRESSION, ROOT, SPARSEFIT, report, run, train, write
 from sklearn_problem import read_rows
 from sparsefit_model import load_estimator
 
 CASES = [[BINARY], [BINARY, "--positive-class", "-1", "--l1-ratio", 1], [MULTICLASS], [REGRESSION, "--loss", "squared"]]
+CASES += [[MULTICLASS, "--multiclass", "ovr", "--l1-ratio", 1], [REGRESSION, "--loss", "quantile"]]
 
 
 def predictions(*arguments):
@@ -22,7 +24,7 @@ def predictions(*arguments):
 
 
 @pytest.mark.skipif(not shutil.which("liblinear-predict"), reason="LIBLINEAR's programs are not installed")
-@pytest.mark.parametrize("flags", CASES)
+@pytest.mark.parametrize("flags", [*CASES, [BINARY, "--loss", "hinge"], [MULTICLASS, "--loss", "squared-hinge"]])
 def test_liblinear_predict_returns_our_predictions(flags):
     text = flags[0].read_text()
     for word, number in {"art": "7", "food": "-2", "science": "10", "sport": "3"}.items():
@@ -96,6 +98,27 @@ def test_scikit_learn_reaches_the_same_optimum(flags):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["best"] == pytest.approx(report("train", *flags)["objective"], rel=1e-6)
     assert Path("sklearn-comparison.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("loss", "flags"),
+    [
+        ("poisson", []),
+        ("tweedie", []),
+        ("gamma", []),
+        ("quantile", ["--l1", 0.01]),
+        ("hinge", []),
+        ("squared-hinge", ["--no-intercept"]),
+    ],
+)
+@pytest.mark.slow
+def test_scikit_learn_reaches_the_optimum_of_the_other_losses(loss, flags):
+    flags = [*Case.random(loss).data_flags(), *flags]
+    done = compare(*flags, "--json")
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    assert result["best"] == pytest.approx(report("train", *flags)["objective"], rel=1e-6)
+    assert len(result["solvers"]) > 1
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from convex import Case
 from program import BINARY, BUILD, MULTICLASS, REGRESSION, held_out, report, run, write
 
 pytestmark = pytest.mark.skipif(not (BUILD / "sparsefit-mpi").exists(), reason="built without MPI")
@@ -121,3 +122,17 @@ def test_a_killed_rank_leaves_no_model_and_resume_continues():
     assert "resuming" in on_ranks(2, *kept, "--resume").stderr
     on_ranks(2, *flags, "-o", "whole.json")
     assert Path("model.json").read_bytes() == Path("whole.json").read_bytes()
+
+
+@pytest.mark.parametrize("loss", ["poisson", "tweedie", "huber", "squared-hinge"])
+def test_ranks_take_the_smooth_losses_with_every_rule(loss):
+    rules = ["weights", "offsets", "factors", "prior", *(["limits"] if loss != "tweedie" else [])]
+    check_same_optimum(2, *Case.random(loss, l2=0.01).with_rules(rules).flags())
+
+
+def test_ranks_fit_each_label():
+    check_same_optimum(2, MULTICLASS, "--loss", "squared-hinge")
+    check_same_optimum(
+        3, write("".join(f"{('a,b', 'b', '', 'c')[row // 9]} {row % 5}:1\n" for row in range(36))), "--multilabel"
+    )
+    assert "one process" in on_ranks(2, BINARY, "--loss", "hinge", code=2).stderr

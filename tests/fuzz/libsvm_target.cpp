@@ -11,7 +11,8 @@ void try_input(std::string_view bytes) {
   settings.data = {file.path()};
   settings.memory = "64M";
   settings.weighted = bytes.size() % 2 == 1;
-  if (bytes.size() % 3 == 0) settings.loss = "squared";
+  settings.loss = loss_names()[bytes.size() / 2 % loss_names().size()];
+  settings.multilabel = bytes.size() % 5 == 0 && traits_of(*loss_named(settings.loss)).is_classifier();
   Observer silent;
   ReadOptions options = read_options(settings);
   const Dataset whole = read_dataset(settings.data, options, silent);

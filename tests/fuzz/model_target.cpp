@@ -8,10 +8,15 @@ namespace sparsefit::fuzz {
 void try_input(std::string_view bytes) {
   const Model model = read_model(MemoryFile(bytes).path());
   require_finite(model);
-  require(model.weights.size() == model.features.size() * model.outputs(), "each feature has a weight per output");
+  model.for_each_weight([&](std::size_t position, std::size_t output, double) {
+    require(position < model.features.size() && output < model.outputs(), "each weight has a feature and an output");
+  });
   Observer silent;
-  const auto ignore = [](const Window&, std::span<const double>) {};
-  stream_margins(model, {fixture("data.svm")}, {.start = RowStart::weighted_label}, silent, ignore, ignore);
+  Settings settings;
+  settings.weighted = true;
+  settings.no_offsets = model.has_offsets;
+  const auto ignore = [](const Window&, const WindowMargins&) {};
+  stream_margins(model, {fixture("data.svm")}, settings, false, silent, ignore, ignore);
   OutputFile nowhere("/dev/null");
   write_model(model, nowhere);
   export_csv(model, FeatureNames("", model, silent), nowhere);

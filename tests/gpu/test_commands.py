@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from convex import Case
 from program import BINARY, BUILD, ROOT, model_bytes, report, run, write
 
 SIM = BUILD / "sparsefit-sim"
@@ -67,3 +68,9 @@ def test_the_bundle_runs_against_the_interpreter():
     result = json.loads(Path("result.json").read_text())
     assert {entry["kernel"] for entry in result["sweep"]["text"]} == {"copy", "forward", "backward", "adam"}
     assert all(entry["cuda"] > 0 for entry in result["crossover"])
+
+
+@pytest.mark.parametrize("loss", ["poisson", "huber"])
+def test_cuda_takes_offsets_factors_limits_and_a_prior(loss):
+    case = Case.random(loss, rows=40, l2=0.05).with_rules(["offsets", "factors", "limits", "prior"])
+    assert case.check("--device", "cuda", **with_card())[0]["device"] == "cuda"

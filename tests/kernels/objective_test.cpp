@@ -35,7 +35,7 @@ TEST_CASE("the gradient and the Hessian product agree with finite differences") 
     expected[i] = (gradient_after[i] - gradient_before[i]) / (2 * kStep);
   Vector change = objective.margin_vector();
   Vector product = objective.parameter_vector();
-  objective.hessian_product(point.derivative, fixture.upload(direction), change, product);
+  objective.hessian_product(objective.curvature(point), fixture.upload(direction), change, product);
   CHECK(worst_error(fixture.download(product), expected) < 1e-8);
 }
 
@@ -54,10 +54,10 @@ TEST_CASE("the preconditioner inverts the Hessian's diagonal") {
   for (std::size_t i = 0; i < size; ++i) {
     Numbers unit(size);
     unit[i] = 1;
-    objective.hessian_product(point.derivative, fixture.upload(unit), change, out);
+    objective.hessian_product(objective.curvature(point), fixture.upload(unit), change, out);
     expected.push_back(1 / fixture.download(out)[i]);
   }
-  objective.inverse_diagonal(point.derivative, change, out);
+  objective.inverse_diagonal(objective.curvature(point), change, out);
   CHECK(worst_error(fixture.download(out), expected) < 1e-12);
 }
 

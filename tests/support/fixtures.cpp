@@ -9,7 +9,7 @@ namespace sparsefit::test {
 namespace {
 
 FitOptions with_loss(FitOptions options, const Shape& shape) {
-  options.loss = shape.classes == 0 ? Loss(Squared()) : Logistic();
+  if (shape.classes == 0 && traits_of(options.loss).is_classifier()) options.loss = Squared();
   return options;
 }
 
@@ -26,7 +26,7 @@ void label_rows(const Shape& shape, unsigned seed, Arrays& storage, Dataset& dat
     data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) { score += truth[column] * value; });
     const double bin = std::floor(sigmoid(score) * 0.999 * static_cast<double>(shape.classes));
     const double label = row < shape.classes ? static_cast<double>(row) : bin;  // so that every class occurs
-    storage.labels.push_back(shape.classes == 0 ? score : label);
+    storage.labels.push_back(shape.classes > 0 ? label : (shape.has_positive_labels ? std::exp(score) : score));
     storage.weights.push_back(row % 7 == 6 && row >= shape.classes ? 0 : 1 + static_cast<double>(row % 3));
   }
   data.labels = storage.labels;

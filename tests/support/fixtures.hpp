@@ -21,6 +21,7 @@ struct Shape {
   std::size_t classes = 2;  ///< 0 for regression
   /// If given, the columns are one-hot fields of these sizes. A field nests in those whose sizes divide its own.
   std::vector<std::uint32_t> levels = {};
+  bool has_positive_labels = false;
 };
 
 /// Skewed columns, of which the first is in nearly every row; labels that depend on the features; uneven weights.

@@ -19,7 +19,7 @@ TEST_CASE("the barrier method closes the gap in a few dozen steps, and leaves ex
   for (int step = 0; step < 60 && gap > kTarget; ++step) {
     CAPTURE(classes, step, gap);
     REQUIRE(!barrier.step(point, kTarget).stuck);
-    gap = DualityGap(objective).bound(point, barrier.dual_margins());
+    gap = DualityGap(objective).bound(point, {barrier.dual_margins()});
   }
   CHECK(gap <= kTarget);
   CHECK(std::ranges::count(point.parameters, 0.0) > 10);

@@ -11,41 +11,50 @@ namespace {
 constexpr double kWeight = 0.3;
 constexpr double kStep = 1e-5;
 
+Numbers targets_for(const LossTraits& traits) {
+  if (traits.is_classifier()) return {-1, 1};
+  return traits.labels == Labels::counts ? Numbers{0, 0.5, 3} : Numbers{0.5, 3};
+}
+
 template <ScalarLoss L>
 void check_formulas(const L& loss) {
-  const Numbers targets = L::kTraits.is_classifier() ? Numbers{-1, 1} : Numbers{0.5, 3};
-  for (const double y : targets) {
-    const auto at = [&](double z) { return loss.at(L::kTraits.is_quadratic ? z - y : z, y); };
+  const LossTraits traits = loss.traits();
+  for (const double y : targets_for(traits)) {
+    const double origin = traits.is_quadratic ? y : 0;
+    const auto at = [&](double z) { return loss.at(z - origin, y); };
     for (const double z : {-4.0, -0.3, 0.2, 2.5}) {
-      CAPTURE(L::kTraits.name, y, z);
+      CAPTURE(traits.name, y, z);
       const Taylor here = at(z);
+      const RowPoint point{z - origin, y, kWeight, kWeight * here.slope};
       CHECK(here.value >= 0);
       CHECK(worst_error({here.slope}, {(at(z + kStep).value - at(z - kStep).value) / (2 * kStep)}) < 1e-8);
       CHECK(worst_error({here.curvature}, {(at(z + kStep).slope - at(z - kStep).slope) / (2 * kStep)}) < 1e-8);
-      CHECK(worst_error({loss.curvature(kWeight * here.slope, y, kWeight)}, {kWeight * here.curvature}) < 1e-12);
+      if (here.curvature > 0) CHECK(worst_error({loss.curvature(point)}, {kWeight * here.curvature}) < 1e-12);
+      CHECK(worst_error({loss.feasible(point)}, {point.derivative}) < 1e-15);
       // The slope at t has the conjugate slope · t − loss(t).
       for (const double distance : {-3.0, -1e-3, 1e-3, 3.0}) {
+        CAPTURE(distance);
         const Taylor there = at(z + distance);
         const double exact = kWeight * (here.value - there.value + there.slope * distance);
-        const double found = loss.divergence({L::kTraits.is_quadratic ? z - y : z, y, kWeight, kWeight * here.slope},
-                                             kWeight * there.slope);
-        CHECK(found >= exact * (1 - 1e-6));
-        CHECK(found <= exact * (std::fabs(distance) < 1 ? 1.01 : 1.5));
+        const double found = loss.divergence(point, kWeight * there.slope);
+        CHECK(found >= exact * (1 - 1e-6) - 1e-15);
+        CHECK(found <= exact * (std::fabs(distance) < 1 ? 1.01 : (traits.has_log_link ? 4 : 1.5)) + 1e-15);
       }
-      if constexpr (L::kTraits.has_row_step) {
+      if constexpr (HasRowStep<L>) {
         constexpr double kReach = 0.7;
-        const double margin = L::kTraits.is_quadratic ? -y : 0;
-        const DualRow row = loss.visit({margin, at(0).slope}, z, y, kReach, 0);
-        const double t = row.margin - margin;
-        CHECK(std::fabs(row.slope - at(t).slope) < 1e-12);
-        CHECK(std::fabs(t - z + kReach * (row.slope - at(0).slope)) < 0.01);
+        const DualRow row = loss.visit({-origin, at(0).slope}, z, y, kReach, 0);
+        const double moved = z - kReach * (row.slope - at(0).slope);
+        // The new slope is a subgradient where it moves the margin to.
+        const double slack = traits.is_piecewise ? 1e-9 : 0.01;
+        CHECK(row.slope >= at(moved - slack).slope);
+        CHECK(row.slope <= at(moved + slack).slope);
+        if (!traits.is_piecewise) CHECK(std::fabs(row.slope - at(row.margin + origin).slope) < 1e-12);
       }
     }
-    if constexpr (!L::kTraits.is_classifier()) {
-      CHECK(loss.accepts(y));
-      CHECK(std::fabs(at(loss.margin_for(y)).slope) < 1e-12);
-      CHECK(std::fabs(loss.predict(loss.margin_for(y)) - y) < 1e-12);
-    }
+    if (traits.is_classifier() || y == 0) continue;
+    const double best = traits.has_log_link ? std::log(y) : y;
+    CHECK(std::fabs(at(best).value) < 1e-15);
+    CHECK(std::fabs(loss.predict(best) - y) < 1e-12);
   }
 }
 
@@ -87,6 +96,15 @@ void check_formulas(const L& loss) {
 
 TEST_CASE("every registered loss has the derivatives and the conjugate of its value") {
   for (const Loss& loss : registered_losses()) std::visit([](const auto& typed) { check_formulas(typed); }, loss);
+}
+
+TEST_CASE("the log-link losses stay finite far from the label, and keep their digits beside it") {
+  for (const double power : {1.0, 1.001, 1.5, 1.999, 2.0}) {
+    CAPTURE(power);
+    const LogLink loss{power};
+    for (const double z : {-1e6, 1e6}) CHECK(std::isfinite(loss.at(z, 7).value + loss.at(z, 7).slope));
+    CHECK(std::fabs(loss.at(1e-9, 1).value / 0.5e-18 - 1) < 1e-8);
+  }
 }
 
 TEST_CASE("a loss is found by its name and its classes") {

@@ -42,6 +42,13 @@ TEST_CASE("the planner's table") {
       {"fields", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 5, .system = {.may_have_fields = true}}, {},
        {newton}},
       {"L2, ranks", {.rows = kMany, .ranks = 2, .penalty = kL2, .stiffness = 1}, {}, {lbfgs, newton}},
+      {"limits", {.rows = kMany, .penalty = {.l2 = 1e-4, .has_limits = true}}, {}, {cd, lbfgs}},
+      {"counts", {.rows = kMany, .features = kMany, .penalty = kL2, .stiffness = 1}, {.loss = Poisson()}, {newton}},
+      {"kink, wide", {.rows = kMany, .features = kMany, .penalty = kL2, .stiffness = 1}, {.loss = Hinge()}, {dual_cd}},
+      {"kink, L1", {.rows = kMany, .penalty = kL1, .block_passes = 500}, {.loss = Hinge()}, {interior}},
+      {"kink, narrow", {.rows = kMany, .penalty = kL2, .stiffness = 9, .block_passes = 5}, {.loss = Quantile()}, {interior}},
+      {"kink, between", {.rows = kMany, .penalty = kL2, .stiffness = 9, .block_passes = 500}, {.loss = Hinge()},
+       {dual_cd, interior}},
       {"named", {.rows = kMany, .penalty = kL2}, {.solver = gd}, {gd}},
       {"huge", {.rows = kMany, .nonzeros = kHuge, .penalty = kL2, .stiffness = 1}, {}, {newton}, Device::cuda},
       {"huge, L1", {.rows = kMany, .nonzeros = kHuge, .penalty = kL1}, {}, {lbfgs, prox}, Device::cuda},
@@ -64,6 +71,7 @@ TEST_CASE("the planner's table") {
 
 TEST_CASE("the planner refuses what cannot run") {
   CHECK_THROWS_AS(make_plan({.is_paged = true}, {.solver = cd}), InputError);
+  CHECK_THROWS_AS(make_plan({.features = kMany, .penalty = kL1}, {.loss = Hinge()}), InputError);
   CHECK_THROWS_AS(make_plan({.gpu_obstacle = "none"}, {.device = Device::cuda}), InputError);
   CHECK_THROWS_AS(make_plan({.features = kMany, .outputs = 100, .host_bytes = kHuge}, {}), InputError);
 }

@@ -19,7 +19,7 @@ struct Curved {
   Numbers hessian_times(const Numbers& direction) {
     Vector change = objective.margin_vector();
     Numbers product(direction.size());
-    objective.hessian_product(point.derivative, direction, change, product);
+    objective.hessian_product(objective.curvature(point), direction, change, product);
     return product;
   }
 
@@ -27,7 +27,7 @@ struct Curved {
   double error_of(Preconditioner& preconditioner) {
     const Numbers x = random_numbers(point.parameters.size(), 2);
     Numbers error(x.size());
-    preconditioner.prepare({point.derivative});
+    preconditioner.prepare({objective.curvature(point)});
     preconditioner.apply(hessian_times(x), error);
     cpu::add_scaled(-1, x.data(), x.size(), error.data());
     return std::sqrt(fixture.backend->dot(error, hessian_times(error)) / fixture.backend->dot(x, hessian_times(x)));
@@ -54,7 +54,7 @@ TEST_CASE("a block of the Hessian equals its products, for short rows and for lo
     }
   }
   cpu::SymmetricMatrix block =
-      BlockHessian(at.objective).of_parameters(parameters, at.point.derivative, Fidelity::exact);
+      BlockHessian(at.objective).of_parameters(parameters, at.objective.curvature(at.point), Fidelity::exact);
   block.mirror();
   for (std::size_t a = 0; a < parameters.size(); ++a) {
     Numbers unit(at.point.parameters.size());
@@ -103,7 +103,7 @@ TEST_CASE("float rows give the Hessian's products to six digits, with sparse col
   const Numbers direction = random_numbers(at.point.parameters.size(), 2);
   const Numbers expected = at.hessian_times(direction);
   Numbers product(direction.size());
-  FloatRows(at.objective).hessian_product(at.point.derivative, direction, product);
+  FloatRows(at.objective).hessian_product(at.objective.curvature(at.point), direction, product);
   cpu::add_scaled(-1, expected.data(), expected.size(), product.data());
   CHECK(std::sqrt(at.fixture.backend->dot(product, product) / at.fixture.backend->dot(expected, expected)) < 1e-6);
 }
@@ -111,12 +111,12 @@ TEST_CASE("float rows give the Hessian's products to six digits, with sparse col
 TEST_CASE("a preconditioner is renewed once the curvature has changed, or after many uses") {
   Curved at({200, 10, 5});
   Staleness staleness(at.objective);
-  CHECK(staleness.needs_renewal(at.point.derivative));
-  CHECK(!staleness.needs_renewal(at.point.derivative));
+  CHECK(staleness.needs_renewal(at.objective.curvature(at.point)));
+  CHECK(!staleness.needs_renewal(at.objective.curvature(at.point)));
   for (int use = 0; use < 100; ++use) staleness.count_use();
-  CHECK(staleness.needs_renewal(at.point.derivative));
+  CHECK(staleness.needs_renewal(at.objective.curvature(at.point)));
   for (double& slope : at.point.derivative) slope *= 0.1;
-  CHECK(staleness.needs_renewal(at.point.derivative));
+  CHECK(staleness.needs_renewal(at.objective.curvature(at.point)));
 }
 
 }  // namespace sparsefit::test

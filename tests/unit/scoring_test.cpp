@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "experiment/scoring/metrics.hpp"
+#include "experiment/scoring/scorer.hpp"
 #include "experiment/search/folds.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
@@ -12,7 +12,11 @@ struct Row {
 };
 
 Metrics score(const Loss& loss, const std::vector<Row>& rows) {
-  Scorer scorer(loss, 1);
+  Model shape;
+  shape.loss = loss;
+  shape.intercept = {0};
+  if (traits_of(loss).is_classifier()) shape.classes = {"no", "yes"};
+  Scorer scorer(shape);
   for (const Row& row : rows) scorer.add(&row.margin, row.target, row.weight);
   return scorer.finish("rows");
 }

@@ -64,11 +64,11 @@ TEST_CASE("both Newton systems solve the Hessian on the free parameters") {
   const bool is_restricted = GENERATE(true, false);
   if (is_restricted) free[1] = free[4] = 0;
   at.backend.run(RestrictTo{{at.objective.coordinates()}, free.data(), at.point.gradient.data()});
-  system->prepare({at.point.derivative, is_restricted ? ConstSpan(free) : ConstSpan()});
+  system->prepare({at.objective.curvature(at.point), is_restricted ? ConstSpan(free) : ConstSpan()});
   const NewtonStep step = system->solve(at.point.gradient, {.relative_residual = 1e-12}, at.direction);
   Vector change = at.objective.margin_vector();
   Vector product = at.objective.parameter_vector();
-  at.objective.hessian_product(at.point.derivative, at.direction, change, product);
+  at.objective.hessian_product(at.objective.curvature(at.point), at.direction, change, product);
   for (std::size_t i = 0; i < free.size(); ++i) {
     CHECK(std::fabs(free[i] != 0 ? product.data()[i] + at.point.gradient.data()[i] : at.direction.data()[i]) < 1e-9);
   }

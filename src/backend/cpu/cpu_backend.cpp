@@ -15,8 +15,8 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::string_view name() const override { return "cpu"; }
   [[nodiscard]] RowFacts row_facts() const override {
-    return {rows().matrix.rows, rows().outputs, rows().loss, rows().targets.data(), rows().weights.data(),
- rows().origins.data()};
+    return {rows().matrix.rows,    rows().outputs,        rows().loss,
+            rows().targets.data(), rows().weights.data(), rows().origins.data()};
   }
 
   Vector allocate(std::size_t size) override { return adopt(Buffer<double>::in(rows().matrix.spill, size)); }

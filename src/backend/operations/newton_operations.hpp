@@ -11,7 +11,8 @@ constexpr double kLeastCommonCurvature = 1e-12;
 
 /// Chooses the weights that a Newton step may move, and the side of zero that each is taken to be on:
 /// `sides` becomes ±1 for those and 0 for the rest. A weight at zero joins when `probe`, a gradient, exceeds
-/// its L1 factor, and one at a limit when that points inwards. Writes the gradient of that smooth problem, and returns how many joined.
+/// its L1 factor, and one at a limit when that points inwards. Writes the gradient of that smooth problem, and returns
+/// how many joined.
 struct FreeSet : ParameterOperation {
   const double* parameters;
   const double* gradient;
@@ -21,8 +22,7 @@ struct FreeSet : ParameterOperation {
   SPARSEFIT_FORMULA Terms<1> operator()(std::size_t j, std::size_t i) const {
     const double u = parameters[i];
     const double slope = ElasticNet().slope(u, probe[i], at.l1[j]);
-    const bool moves =
-        at.limits(i).is_end(u) ? at.limits(i).felt(u, slope) != 0 : u != 0 || fabs(probe[i]) >= at.l1[j];
+    const bool moves = at.limits(i).is_end(u) ? at.limits(i).felt(u, slope) != 0 : u != 0 || fabs(probe[i]) >= at.l1[j];
     const bool joins = sides[i] == 0 && at.scale[j] > 0 && moves;
     const double side = joins ? copysign(1.0, u != 0 ? u : -probe[i]) : sides[i];
     sides[i] = side;

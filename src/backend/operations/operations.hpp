@@ -12,10 +12,11 @@ namespace sparsefit {
 
 /// Element-wise work, written once and inlined into each device's loop. An operation covers `extent()`
 /// and returns Terms for each element, which the back end reduces.
-using Operation = std::variant<Rescale, Unscale, ScaleGradient, PenaltyValue, PenaltyAlong, PenaltyGap, ProximalStep,
-                               PseudoGradient, OrthantStep, RestrictTo, FreeSet, ResidualDoubt, InvertDiagonal,
-                               Precondition, PreconditionClasses, RememberOvershoot, NullMargins, ApplyCurvature,
-                               CurvatureDiagonal, Divergence, CountMistakes, ClassGains, DropSaturated, RowCurvature, MoveDual, Imbalance>;
+using Operation =
+    std::variant<Rescale, Unscale, ScaleGradient, PenaltyValue, PenaltyAlong, PenaltyGap, ProximalStep, PseudoGradient,
+                 OrthantStep, RestrictTo, FreeSet, ResidualDoubt, InvertDiagonal, Precondition, PreconditionClasses,
+                 RememberOvershoot, NullMargins, ApplyCurvature, CurvatureDiagonal, Divergence, CountMistakes,
+                 ClassGains, DropSaturated, RowCurvature, MoveDual, Imbalance>;
 
 /// An operation together with the loss or the penalty shape that it takes as its first argument.
 template <class Op, class Formulas>

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "backend/operations/terms.hpp"
-#include "spec/penalty/penalty.hpp"
 #include "spec/interval.hpp"
+#include "spec/penalty/penalty.hpp"
 
 namespace sparsefit {
 
@@ -47,7 +47,8 @@ struct Rescale : ParameterOperation {
   }
 };
 
-/// The inverse of Rescale, within the limits. `offsets` holds centre · weights per output, which the intercept takes back.
+/// The inverse of Rescale, within the limits. `offsets` holds centre · weights per output, which the intercept takes
+/// back.
 struct Unscale : ParameterOperation {
   const double* weights;
   const double* offsets;
@@ -115,7 +116,8 @@ struct PenaltyGap : ParameterOperation {
     const double pull = gradient[i] - l2_share * l2 * u;
     const double resting = -shape.slope(u, l2 * u, l1);  // the v that leaves no gap
     const Interval limits = at.limits(i);
-    const double v = larger(u >= limits.upper ? resting : -INFINITY, smaller(pull, u <= limits.lower ? resting : INFINITY));
+    const double v =
+        larger(u >= limits.upper ? resting : -INFINITY, smaller(pull, u <= limits.lower ? resting : INFINITY));
     const GapTerms terms = shape.gap({u, v, l1, l2, larger(noise - fabs(pull - v), 0)});
     const double slope = shape.slope(u, v + l2 * u, l1);
     const double own = shape.value(u, l1);

@@ -2,11 +2,11 @@
 #include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
 #include "experiment/scoring/margin_stream.hpp"
+#include "experiment/scoring/scorer.hpp"
 #include "experiment/training/training_report.hpp"
 #include "io/model/model_file.hpp"
 #include "io/stream/byte_source.hpp"
 #include "model/target_lookup.hpp"
-#include "experiment/scoring/scorer.hpp"
 
 namespace sparsefit {
 namespace {
@@ -32,20 +32,24 @@ int evaluate_command(const Invocation& invocation, const Context& /*context*/, C
   const Model model = read_model(invocation.operands[0]);
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   TargetLookup lookup(model);
- const bool has_lists = model.scheme == Scheme::multilabel;
- if (settings.multilabel && !has_lists) throw UsageError("--multilabel needs a model that was trained with it. Leave it out.");
+  const bool has_lists = model.scheme == Scheme::multilabel;
+  if (settings.multilabel && !has_lists)
+    throw UsageError("--multilabel needs a model that was trained with it. Leave it out.");
   if (settings.per_class && !model.is_classifier())
     throw UsageError("--per-class needs a classifier, but this is a regression model. Leave it out.");
   Scorer scorer(model, settings.threshold ? model.margin_at(*settings.threshold) : 0);
   std::vector<std::size_t> labels;
   const auto score = [&](const Window& window, const WindowMargins& found) {
     const ParsedRows& rows = window.rows;
-    const auto number = [&](std::size_t at) { return rows.label_tokens[at].is_word ? std::nullopt : std::optional(rows.labels[at]); };
+    const auto number = [&](std::size_t at) {
+      return rows.label_tokens[at].is_word ? std::nullopt : std::optional(rows.labels[at]);
+    };
     for (std::size_t row = 0, at = 0; row < rows.size(); ++row) {
       const double* margins = &found.margins[row * model.outputs()];
       const double weight = rows.weights.empty() ? 1 : rows.weights[row];
       if (has_lists) {
-        for (labels.clear(); at < rows.label_ends[row]; ++at) labels.push_back(lookup.find_or_add(rows.label_tokens[at].text, number(at)));
+        for (labels.clear(); at < rows.label_ends[row]; ++at)
+          labels.push_back(lookup.find_or_add(rows.label_tokens[at].text, number(at)));
         scorer.add(margins, labels, weight);
         continue;
       }

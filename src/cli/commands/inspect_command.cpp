@@ -33,8 +33,9 @@ void describe_labels(const Dataset& data, std::size_t top, Json& facts) {
   const LabelSet& labels = data.label_set;
   if (data.labels.empty()) return;
   facts["distinct_labels"] = labels.too_many ? Json() : Json(labels.distinct.size());
-  if (data.is_multilabel()) facts["labels_per_row"] = static_cast<double>(data.labels.size()) / static_cast<double>(data.matrix.rows);
-if (!labels.words) {
+  if (data.is_multilabel())
+    facts["labels_per_row"] = static_cast<double>(data.labels.size()) / static_cast<double>(data.matrix.rows);
+  if (!labels.words) {
     facts["min_label"] = std::ranges::min(data.labels);
     facts["max_label"] = std::ranges::max(data.labels);
   }
@@ -76,9 +77,10 @@ Json describe_data(const Dataset& data, std::size_t top) {
 /// The output that --class names, if it is given.
 std::optional<std::size_t> chosen_output(const Model& model, const std::string& label) {
   if (label.empty()) return std::nullopt;
-  if (!model.is_classifier() || model.has_two_classes()) throw UsageError("--class needs a model of more than two classes. Leave it out.");
- if (const auto output = find_class(model, label)) return output;
-throw UsageError(
+  if (!model.is_classifier() || model.has_two_classes())
+    throw UsageError("--class needs a model of more than two classes. Leave it out.");
+  if (const auto output = find_class(model, label)) return output;
+  throw UsageError(
       fmt::format("--class: the model has no class {}. Choose from {}.", quote(label), listed(model.classes)));
 }
 
@@ -86,10 +88,10 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
   const FeatureNames names(settings.feature_names, model, observer);
   const auto output = chosen_output(model, settings.only_class);
   const LossTraits loss = traits_of(model.loss);
- Json facts{{"kind", "model"}, {"loss", loss.name}};
- if (!loss.parameter.empty()) facts[std::string(loss.parameter)] = loss.parameter_value;
- if (model.scheme != Scheme::single) facts["scheme"] = name_of(model.scheme);
- if (model.has_offsets) facts["offsets"] = true;
+  Json facts{{"kind", "model"}, {"loss", loss.name}};
+  if (!loss.parameter.empty()) facts[std::string(loss.parameter)] = loss.parameter_value;
+  if (model.scheme != Scheme::single) facts["scheme"] = name_of(model.scheme);
+  if (model.has_offsets) facts["offsets"] = true;
   if (model.is_classifier()) facts["classes"] = model.classes;
   if (model.has_two_classes()) facts["positive_class"] = model.classes[model.positive_class];
   facts.update({{"features", model.features.size()},
@@ -100,7 +102,9 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
   std::set<std::tuple<double, std::uint64_t, std::size_t, double>> largest;
   model.for_each_weight([&](std::size_t position, std::size_t k, double weight) {
     const bool is_full = std::cmp_equal(largest.size(), settings.top);
-    if (output.value_or(k) != k || (is_full && (largest.empty() || -std::fabs(weight) > std::get<0>(*largest.rbegin())))) return;
+    if (output.value_or(k) != k ||
+        (is_full && (largest.empty() || -std::fabs(weight) > std::get<0>(*largest.rbegin()))))
+      return;
     largest.emplace(-std::fabs(weight), model.features[position], k, weight);
     if (is_full) largest.erase(std::prev(largest.end()));
   });

@@ -8,13 +8,13 @@ namespace sparsefit {
 int predict_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   std::vector<std::string> inputs = invocation.operands;
-inputs.push_back(settings.offsets);
-OutputFile output(settings.output.empty() ? "-" : settings.output, inputs);
+  inputs.push_back(settings.offsets);
+  OutputFile output(settings.output.empty() ? "-" : settings.output, inputs);
   const Model model = read_model(invocation.operands[0]);
   const PredictionFormat format(model, settings);
   std::string header = settings.header ? format.header() : "";  // held back, so that a bad file prints nothing
   std::vector<std::string> texts(window_slots());
-  
+
   stream_margins(
       model, {invocation.operands.begin() + 1, invocation.operands.end()}, settings, true, console,
       [&](const Window& window, const WindowMargins& found) {

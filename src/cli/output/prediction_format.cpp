@@ -13,12 +13,15 @@ PredictionFormat::PredictionFormat(const Model& model, const Settings& settings)
     : model_(model), labels_(settings.type == "value" && model.is_classifier()), margins_(settings.type == "margin") {
   const LossTraits loss = traits_of(model.loss);
   if (settings.type == "probability" && !loss.gives_probabilities) {
-    throw UsageError(model.is_classifier()
-                         ? fmt::format("the {} loss gives no probabilities. Use --type margin, or train with --loss logistic.", loss.name)
-                         : "--type probability needs a classifier, but this is a regression model. Use --type value.");
+    throw UsageError(
+        model.is_classifier()
+            ? fmt::format("the {} loss gives no probabilities. Use --type margin, or train with --loss logistic.",
+                          loss.name)
+            : "--type probability needs a classifier, but this is a regression model. Use --type value.");
   }
   if (settings.given.contains("top")) {
-    if (!model.is_classifier()) throw UsageError("--top needs a classifier, but this is a regression model. Leave it out.");
+    if (!model.is_classifier())
+      throw UsageError("--top needs a classifier, but this is a regression model. Leave it out.");
     if (settings.top == 0) throw UsageError("--top 0 would write nothing. Give a number from 1 up.");
     top_ = std::min(static_cast<std::size_t>(settings.top), model.classes.size());
     labels_ = false;
@@ -62,7 +65,8 @@ void PredictionFormat::append_best(std::span<const double> margins, std::string&
   });
   if (!margins_) model_.predict_in_place(scores);
   for (std::size_t rank = 0; rank < top_; ++rank)
-    fmt::format_to(std::back_inserter(text), "{}{}:{}", rank > 0 ? " " : "", model_.classes[order[rank]], scores[order[rank]]);
+    fmt::format_to(std::back_inserter(text), "{}{}:{}", rank > 0 ? " " : "", model_.classes[order[rank]],
+                   scores[order[rank]]);
 }
 
 void PredictionFormat::append_rows(std::span<const double> margins, std::string& text) const {

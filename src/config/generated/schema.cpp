@@ -18,7 +18,7 @@ Json value_schema(const OptionSpec& option) {
   Json text = option.choices.empty() ? Json{{"type", "string"}, {"minLength", 1}} : Json{{"enum", option.choices}};
   if (option.takes_commas() && option.choices.empty()) text = number_schema("number", option.range);
   if (option.takes_names()) text = {{"type", {"string", "integer"}}};
-if (option.is_list()) return {{"anyOf", {text, {{"type", "array"}, {"items", text}, {"minItems", 1}}}}};
+  if (option.is_list()) return {{"anyOf", {text, {{"type", "array"}, {"items", text}, {"minItems", 1}}}}};
   if (option.takes_number_as_text()) return {{"type", {"string", "number"}}};
   if (option.takes_label_map()) return {{"type", {"string", "object"}}, {"additionalProperties", {{"type", "number"}}}};
   if (std::holds_alternative<std::string Settings::*>(option.field)) return text;

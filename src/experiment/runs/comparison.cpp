@@ -22,7 +22,8 @@ constexpr double kLeastSeconds = 10;
 std::vector<std::string> solvers_to_compare(const Settings& settings) {
   std::vector<std::string> solvers;
   check_suitable(std::nullopt, demands_of(settings));
-if (settings.solvers.empty()) { for (const SolverKind& kind : solver_kinds()) {
+  if (settings.solvers.empty()) {
+    for (const SolverKind& kind : solver_kinds()) {
       if (why_unsuitable(kind, demands_of(settings)).empty()) solvers.emplace_back(name_of(kind.id));
     }
     std::ranges::reverse(solvers);  // those that are usually fast come first, since they set the time limit of the rest
@@ -54,7 +55,7 @@ Json compare_solvers(const Context& context, const TrainingData& data, const Set
       context.observer.note("interior is left out: it takes at most " + counted(kMostBlockFeatures, "feature"));
       continue;
     }
- Settings own = settings;
+    Settings own = settings;
     own.solver = solver;
     if (!own.max_seconds && std::isfinite(fastest))
       own.max_seconds = std::ceil(larger(kLeastSeconds, kPatience * fastest));

@@ -19,7 +19,10 @@ namespace {
 
 /// Runs with the same key can share one reading.
 auto data_key(const Settings& settings) {
-  return std::tuple(settings.data, settings.validation, settings.row_weights, settings.weighted, settings.memory, settings.multilabel, settings.offsets, settings.validation_offsets, settings.penalty_factors, settings.unpenalized, settings.limits, settings.nonnegative, settings.prior, settings.feature_names);
+  return std::tuple(settings.data, settings.validation, settings.row_weights, settings.weighted, settings.memory,
+                    settings.multilabel, settings.offsets, settings.validation_offsets, settings.penalty_factors,
+                    settings.unpenalized, settings.limits, settings.nonnegative, settings.prior,
+                    settings.feature_names);
 }
 
 class Runner {

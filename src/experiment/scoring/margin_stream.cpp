@@ -2,17 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <cfloat>
 #include <cmath>
 #include <numeric>
-#include <cfloat>
 
 #include "api/predictor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "experiment/scoring/id_shift.hpp"
+#include "experiment/training/training_data.hpp"
 #include "io/rows/id_table.hpp"
 #include "io/rows/row_numbers.hpp"
-#include "experiment/training/training_data.hpp"
 #include "io/stream/byte_source.hpp"
 
 namespace sparsefit {
@@ -69,8 +69,9 @@ class WindowPredictor {
     slot.ids = ids;
     slot.margins.resize(rows.size() * model_.outputs());
     slot.null_margins.resize(rows.size());
-    const SparseView matrix{rows.size(), unknown_column + std::size_t{1}, rows.offsets.data(), slot.columns.data(),
-                            rows.values.data(), ValueType::doubles};
+    const SparseView matrix{rows.size(),         unknown_column + std::size_t{1},
+                            rows.offsets.data(), slot.columns.data(),
+                            rows.values.data(),  ValueType::doubles};
     predictor_.margins(matrix, slot.margins);
     predictor_.null_margins(matrix, slot.null_margins);
   }
@@ -100,7 +101,8 @@ ReadOptions options_for(const Model& model, Settings settings, bool is_prompt) {
   return options;
 }
 
-void check_finite(const Model& model, const Window& window, std::span<const double> margins, std::uint64_t rows_before) {
+void check_finite(const Model& model, const Window& window, std::span<const double> margins,
+                  std::uint64_t rows_before) {
   const double largest = traits_of(model.loss).has_log_link ? std::log(DBL_MAX) : DBL_MAX;
   for (std::size_t at = 0; at < margins.size(); ++at) {
     if (margins[at] >= -DBL_MAX && margins[at] <= largest) continue;

@@ -3,9 +3,9 @@
 #include <functional>
 #include <span>
 
+#include "config/settings.hpp"
 #include "io/rows/row_stream.hpp"
 #include "model/model.hpp"
-#include "config/settings.hpp"
 
 namespace sparsefit {
 

@@ -1,12 +1,8 @@
 #include "experiment/scoring/metrics.hpp"
 
-
-
 #include <algorithm>
-#include <cmath>
 #include <array>
-
-
+#include <cmath>
 
 namespace sparsefit {
 namespace {
@@ -33,7 +29,9 @@ Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds) {
   const auto own = [&](const Metrics& fold) { return fold[metric].value.value_or(0); };
   if (metric == "auc")
     return weighted_mean(folds, own, [](const Metrics& fold) { return fold.weight * fold.weight * fold.pair_weight; });
-  const auto mean_of = [&](double Metrics::* field) { return weighted_mean(folds, [&](const Metrics& fold) { return fold.*field; }, by_rows); };
+  const auto mean_of = [&](double Metrics::* field) {
+    return weighted_mean(folds, [&](const Metrics& fold) { return fold.*field; }, by_rows);
+  };
   const auto explained = [](const Estimate& error, double null_error) {
     return Estimate{explained_share(error.value, null_error), null_error > 0 ? error.standard_error / null_error : 0};
   };
@@ -44,7 +42,9 @@ Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds) {
     return {std::sqrt(squares.value), squares.value > 0 ? squares.standard_error / (2 * std::sqrt(squares.value)) : 0};
   if (metric == "r2") {
     const double mean = mean_of(&Metrics::target_mean).value;
-    const auto spread = [&](const Metrics& fold) { return fold.target_variance + std::pow(fold.target_mean - mean, 2); };
+    const auto spread = [&](const Metrics& fold) {
+      return fold.target_variance + std::pow(fold.target_mean - mean, 2);
+    };
     return explained(squares, weighted_mean(folds, spread, by_rows).value);
   }
   const Estimate mean = weighted_mean(folds, own, by_rows);

@@ -19,7 +19,9 @@ struct ClassTally {
   double predicted = 0;
   double correct = 0;
 
-  void add(const ClassTally& other) { *this = {actual + other.actual, predicted + other.predicted, correct + other.correct}; }
+  void add(const ClassTally& other) {
+    *this = {actual + other.actual, predicted + other.predicted, correct + other.correct};
+  }
   [[nodiscard]] double f1() const { return correct > 0 ? 2 * correct / (actual + predicted) : 0; }
 };
 

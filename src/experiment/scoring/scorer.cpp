@@ -55,7 +55,8 @@ void Scorer::add_classes(const double* margins, std::size_t label, double weight
     for (std::size_t k = 0; k < classes; ++k) loss_sum_.add(weight * loss_at(margins[k], k == label ? 1 : -1));
     return;
   }
-  for (std::size_t k = 0; k < classes; ++k) scratch_[k] = scheme_ == Scheme::single ? margins[k] : -softplus(-margins[k]);
+  for (std::size_t k = 0; k < classes; ++k)
+    scratch_[k] = scheme_ == Scheme::single ? margins[k] : -softplus(-margins[k]);
   loss_sum_.add(weight * Softmax::probabilities(scratch_.data(), classes, label, scratch_.data()));
 }
 
@@ -83,7 +84,8 @@ void Scorer::add(const double* margins, std::span<std::size_t> labels, double we
     loss_sum_.add(weight * loss_at(margins[k], scratch_[k]));
     if (margins[k] > cut_) tallies_[k].add({0, weight, scratch_[k] > 0 ? weight : 0});
   }
-  if (scratch_[static_cast<std::size_t>(std::max_element(margins, margins + outputs) - margins)] > 0) correct_.add(weight);
+  if (scratch_[static_cast<std::size_t>(std::max_element(margins, margins + outputs) - margins)] > 0)
+    correct_.add(weight);
 }
 
 std::optional<double> Scorer::area_under_curve() {
@@ -125,7 +127,9 @@ double Scorer::null_loss() const {
   for (const auto& [margin, label, weight] : counts_) sum.add(weight * loss.at(margin + intercept, label).value);
   // What is left of equal labels is the square of the intercept's rounding.
   constexpr double kRounding = 1e-27;
-  return sum.value() > kRounding * falls.value() * std::exp(-loss.b() * (intercept + top)) ? sum.value() / weight_.value() : 0;
+  return sum.value() > kRounding * falls.value() * std::exp(-loss.b() * (intercept + top))
+             ? sum.value() / weight_.value()
+             : 0;
 }
 
 void Scorer::finish_regression(Metrics& metrics) const {
@@ -157,9 +161,14 @@ Metrics Scorer::finish(std::string_view data_name) {
   if (!traits_.is_classifier()) {
     finish_regression(metrics);
   } else if (scheme_ == Scheme::multilabel) {
-    metrics.values = {{"micro_f1", micro_f1(tallies_)}, {"macro_f1", macro_f1(tallies_)}, {"precision_at_1", hits}, {"loss", metrics.loss}};
+    metrics.values = {{"micro_f1", micro_f1(tallies_)},
+                      {"macro_f1", macro_f1(tallies_)},
+                      {"precision_at_1", hits},
+                      {"loss", metrics.loss}};
   } else {
-    metrics.values = {{traits_.gives_probabilities ? "log_loss" : "loss", metrics.loss}, {"accuracy", hits}, {"auc", area_under_curve()}};
+    metrics.values = {{traits_.gives_probabilities ? "log_loss" : "loss", metrics.loss},
+                      {"accuracy", hits},
+                      {"auc", area_under_curve()}};
     metrics.pair_weight = tallies_[0].actual / weight * (tallies_[1].actual / weight);
   }
   return metrics;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "api/predictor.hpp"
-#include "experiment/scoring/scorer.hpp"
 #include "base/error.hpp"
+#include "experiment/scoring/scorer.hpp"
 #include "model/target_lookup.hpp"
 
 namespace sparsefit {
@@ -20,7 +20,8 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(da
   TargetLookup lookup(shape);
   for (const Label& label : labels.distinct) {
     const auto number = labels.words ? std::nullopt : std::optional(label.value);
-    const auto target = data.is_multilabel() ? static_cast<double>(lookup.find_or_add(label.spelling, number)) : lookup.find(label.spelling, number);
+    const auto target = data.is_multilabel() ? static_cast<double>(lookup.find_or_add(label.spelling, number))
+                                             : lookup.find(label.spelling, number);
     if (!target) lookup.refuse(label.spelling, label.place);
     if (shape.is_classifier()) target_of_class_.push_back(*target);
   }
@@ -35,7 +36,9 @@ Metrics ValidationSet::score(const Model& model, std::span<const std::uint8_t> f
   constexpr std::size_t kMarginsAtOnce = std::size_t{1} << 20;
   const std::size_t outputs = model.outputs();
   const Predictor predictor(model, model.positions_for(data_.features));
-  const auto target_of = [&](double label) { return model.is_classifier() ? target_of_class_[data_.label_set.index_of(label)] : label; };
+  const auto target_of = [&](double label) {
+    return model.is_classifier() ? target_of_class_[data_.label_set.index_of(label)] : label;
+  };
   const std::size_t block = std::min(divide_up(kMarginsAtOnce, outputs), data_.matrix.rows);
   Buffer<double> margins(block * outputs);
   Buffer<double> null_margins(block);

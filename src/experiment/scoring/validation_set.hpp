@@ -13,7 +13,7 @@ class ValidationSet {
   ValidationSet(const Dataset& data, const Model& shape);
 
   /// Of all rows, or of those that are flagged.
-[[nodiscard]] Metrics score(const Model& model, std::span<const std::uint8_t> flags = {}) const;
+  [[nodiscard]] Metrics score(const Model& model, std::span<const std::uint8_t> flags = {}) const;
 
  private:
   const Dataset& data_;

@@ -7,8 +7,8 @@
 #include "base/error.hpp"
 #include "experiment/search/folds.hpp"
 
-#include "runtime/parallel.hpp"
 #include "experiment/search/path_fitter.hpp"
+#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
@@ -38,8 +38,10 @@ struct Fold {
 
 class Search {
  public:
-  Search(const Problem& whole, const TrainingData& data, const Settings& settings, CrossValidation& result, Observer& observer)
-      : whole_(whole), data_(data),
+  Search(const Problem& whole, const TrainingData& data, const Settings& settings, CrossValidation& result,
+         Observer& observer)
+      : whole_(whole),
+        data_(data),
         settings_(settings),
         result_(result),
         observer_(observer),
@@ -49,7 +51,7 @@ class Search {
   bool catch_up() {
     const SparseView& matrix = whole_.data().matrix;
     const bool runs_alone = matrix.paged != 0 || settings_.device == "cuda";
-parallel_tasks(folds_.size(), runs_alone ? 0 : kPassesPerPath * matrix.nonzeros(),
+    parallel_tasks(folds_.size(), runs_alone ? 0 : kPassesPerPath * matrix.nonzeros(),
                    [&](std::size_t fold) { fit_fold(fold); });
     const std::size_t complete =
         std::ranges::min_element(folds_, {}, [](const Fold& fold) { return fold.fits.size(); })->fits.size();
@@ -61,18 +63,19 @@ parallel_tasks(folds_.size(), runs_alone ? 0 : kPassesPerPath * matrix.nonzeros(
   void fit_fold(std::size_t index) {
     Buffer<std::uint8_t> held_out(result_.fold_of.size());
     std::ranges::transform(result_.fold_of, held_out.begin(), [&](std::uint16_t own) { return own == index; });
-    const auto trainer = make_trainer(whole_.context(), data_.train, data_.options(settings_), {held_out, std::min(folds_.size(), kMostFoldsAtOnce)});
-const PenaltyPath& path = result_.path;
+    const auto trainer = make_trainer(whole_.context(), data_.train, data_.options(settings_),
+                                      {held_out, std::min(folds_.size(), kMostFoldsAtOnce)});
+    const PenaltyPath& path = result_.path;
     auto& [fitter, fits] = folds_[index];
     while (fits.size() < path.values.size()) {
       const double value = path.values[fits.size()];
       const Status status = fitter.fit_next(*trainer, data_, with_penalty(settings_, path.key, value), value);
       if (status == Status::interrupted) break;
       fits.push_back({fitter.score(*trainer, data_.train, held_out), status, fitter.nonzero_weights(*trainer)});
-observer_.working(fmt::format("cv: {} of {} fits", ++fitted_, folds_.size() * path.values.size()));
+      observer_.working(fmt::format("cv: {} of {} fits", ++fitted_, folds_.size() * path.values.size()));
     }
     fitter.rest(std::max(kFreeBytes, data_.train.matrix.bytes()) / folds_.size());
-}
+  }
 
   [[nodiscard]] PathPoint summarise(std::size_t index) const {
     PathPoint point;
@@ -92,7 +95,7 @@ observer_.working(fmt::format("cv: {} of {} fits", ++fitted_, folds_.size() * pa
   }
 
   const Problem& whole_;
-const TrainingData& data_;
+  const TrainingData& data_;
   const Settings& settings_;
   CrossValidation& result_;
   Observer& observer_;
@@ -121,11 +124,12 @@ CrossValidation cross_validate(const Context& context, const TrainingData& data,
   Observer& observer = context.observer;
   const auto whole = make_trainer(context.silenced(), data.train, data.options(settings));
   CrossValidation result;
-  result.fold_of = assign_folds(data.train, !settings.is_regression() && !settings.multilabel, static_cast<std::size_t>(settings.folds), settings.seed);
+  result.fold_of = assign_folds(data.train, !settings.is_regression() && !settings.multilabel,
+                                static_cast<std::size_t>(settings.folds), settings.seed);
   if (settings.metric == "auc" && whole->shape().outputs() > 1)
     throw InputError(data.train.name + ": auc needs exactly two classes. Choose another --metric.");
   result.path = make_path(*whole, settings);
-result.metric = settings.chosen_metric();
+  result.metric = settings.chosen_metric();
 
   Search search(whole->problem(), data, settings, result, observer);
   bool is_whole = search.catch_up();
@@ -157,11 +161,13 @@ std::vector<WeightCourse> trace_weights(const Context& context, const TrainingDa
 
   std::vector<WeightCourse> courses;
   for (const auto& [effect, id, output] : traced)
-    courses.push_back({fmt::format("feature {}{}", id, chosen.outputs() > 1 ? ", class " + chosen.classes[output] : ""), {}});
+    courses.push_back(
+        {fmt::format("feature {}{}", id, chosen.outputs() > 1 ? ", class " + chosen.classes[output] : ""), {}});
   PathFitter fitter;
   for (std::size_t point = 0; point < search.points.size() && !traced.empty(); ++point) {
     const double value = search.points[point].value;
-    if (fitter.fit_next(*trainer, data, with_penalty(settings, search.path.key, value), value) == Status::interrupted) break;
+    if (fitter.fit_next(*trainer, data, with_penalty(settings, search.path.key, value), value) == Status::interrupted)
+      break;
     for (std::size_t at = 0; at < traced.size(); ++at)
       courses[at].weights.push_back(fitter.model(*trainer).weight(std::get<1>(traced[at]), std::get<2>(traced[at])));
   }

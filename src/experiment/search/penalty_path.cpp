@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/penalty_keys.hpp"
@@ -42,7 +41,8 @@ NullScales measure_null_models(const Trainer& trainer, bool is_over_c, double l1
   trainer.for_each_problem([&](const Problem& problem, const FitOptions& options) {
     const Targets& targets = problem.targets();
     const double total_weight = is_over_c ? targets.total_weight : 1;
-    if (l1_share > 0) scales.emptying = larger(scales.emptying, emptying_l1(problem, options) / l1_share * total_weight);
+    if (l1_share > 0)
+      scales.emptying = larger(scales.emptying, emptying_l1(problem, options) / l1_share * total_weight);
     const double curvature = targets.null_curvature / (problem.rows().traits().degree == 1 ? targets.scale : 1);
     scales.curvature += (curvature - scales.curvature) / ++fits;
     scales.total_weight += (total_weight - scales.total_weight) / fits;
@@ -57,7 +57,7 @@ std::vector<double> feature_sizes(const Problem& problem) {
     const ColumnMoments& moments = problem.moments(j);
     const double size =
         (problem.has_intercept() ? moments.variance : moments.mean_square()) / std::pow(problem.ridge_unit(j), 2);
- if (size > 0 && std::isfinite(size)) sizes.push_back(size);
+    if (size > 0 && std::isfinite(size)) sizes.push_back(size);
   }
   if (sizes.empty()) sizes.push_back(1);
   std::ranges::sort(sizes);
@@ -66,18 +66,19 @@ std::vector<double> feature_sizes(const Problem& problem) {
 
 /// Fills the path from the data. Its weak end goes by the median feature, so that a few large ones do not hide the
 /// rest.
-void span_data(const Problem& problem, const Settings& settings, double l1_share, const NullScales& null, PenaltyPath& path) {
+void span_data(const Problem& problem, const Settings& settings, double l1_share, const NullScales& null,
+               PenaltyPath& path) {
   const std::vector<double> sizes = feature_sizes(problem);
   const auto count = static_cast<double>(sizes.size());
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   const double typical = smaller(total, kMostSkew * sizes[(sizes.size() - 1) / 2] * count);
   const double per_row = null.curvature / static_cast<double>(problem.rows().matrix.rows);
   const double total_weight = null.total_weight;
-const bool is_l1 = null.emptying > 0;
-const double strong = is_l1 ? null.emptying / total_weight : kStrongL2 * per_row * total;
-const double weak = is_l1 ? strong * kL1Span : kWeakL2 * per_row * typical;
+  const bool is_l1 = null.emptying > 0;
+  const double strong = is_l1 ? null.emptying / total_weight : kStrongL2 * per_row * total;
+  const double weak = is_l1 ? strong * kL1Span : kWeakL2 * per_row * typical;
   const auto steps = static_cast<double>(settings.points - 1);
-  
+
   for (std::int64_t point = 0; point < settings.points; ++point) {
     const double strength = strong * std::pow(weak / strong, static_cast<double>(point) / steps);
     path.values.push_back(rounded(path.strength(strength * total_weight)));
@@ -126,7 +127,7 @@ PenaltyPath make_path(const Trainer& trainer, const Settings& settings) {
   const NullScales null = measure_null_models(trainer, path.key == "C", l1_share);
   if (l1_share > 0) path.emptying_value = rounded(path.strength(null.emptying));
   if (path.values.empty()) span_data(trainer.problem(), settings, l1_share, null, path);
-std::ranges::sort(path.values, {}, [&](double value) { return path.key == "C" ? value : -value; });
+  std::ranges::sort(path.values, {}, [&](double value) { return path.key == "C" ? value : -value; });
   path.values.erase(std::unique(path.values.begin(), path.values.end()), path.values.end());
   return path;
 }

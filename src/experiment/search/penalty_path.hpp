@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "config/settings.hpp"
 #include "api/trainer.hpp"
+#include "config/settings.hpp"
 
 namespace sparsefit {
 

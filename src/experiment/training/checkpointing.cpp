@@ -43,12 +43,13 @@ std::uint64_t checksum_rules(const FeatureRules& rules, std::uint64_t seed) {
   if (!rules.limits.empty()) seed = checksum(bytes_of(rules.limits), seed);
   if (!rules.prior) return seed;
   seed = checksum(bytes_of(rules.prior->weights), checksum(bytes_of(rules.prior->features), seed));
-  for (const auto& [positions, values] : rules.prior->sparse_weights) seed = checksum(bytes_of(values), checksum(bytes_of(positions), seed));
+  for (const auto& [positions, values] : rules.prior->sparse_weights)
+    seed = checksum(bytes_of(values), checksum(bytes_of(positions), seed));
   return seed;
 }
 
 std::uint64_t checksum_everywhere(Cluster& cluster, const TrainingData& data) {
- std::uint64_t own = checksum_rules(data.rules, checksum_data(data.train, 0));
+  std::uint64_t own = checksum_rules(data.rules, checksum_data(data.train, 0));
   if (data.validation) own = checksum_data(*data.validation, own);
   std::uint64_t all = 0;
   for (const std::string& part : cluster.gather(bytes_of(std::span(&own, 1)))) all = checksum(part, all);
@@ -68,8 +69,8 @@ void check_checkpoint_path(const Settings& settings) {
   const OutputFile trial(settings.checkpoint, input_paths(settings));
 }
 
-FileCheckpoints::FileCheckpoints(const Context& context, const TrainingData& data, std::optional<std::size_t> parameters,
-                                 const Settings& settings)
+FileCheckpoints::FileCheckpoints(const Context& context, const TrainingData& data,
+                                 std::optional<std::size_t> parameters, const Settings& settings)
     : path_(settings.checkpoint),
       observer_(context.observer),
       cluster_(context.cluster),
@@ -98,9 +99,9 @@ void FileCheckpoints::resume(std::optional<std::size_t> parameters, const Settin
     throw refusal(fmt::format("other options ({})", listed(changed)));
   const Snapshot& state = found.state;
   const bool fits = !parameters || (state.weights.size() == parameters &&
-                    state.moments.size() == (settings.solver == "adam" ? 2 * *parameters : 0) &&
-                    (state.best_weights.empty() || state.best_weights.size() == parameters));
-if (found.data_checksum != identity_.data_checksum || !fits)
+                                    state.moments.size() == (settings.solver == "adam" ? 2 * *parameters : 0) &&
+                                    (state.best_weights.empty() || state.best_weights.size() == parameters));
+  if (found.data_checksum != identity_.data_checksum || !fits)
     throw refusal(cluster_.size() > 1 ? "other data or another number of ranks" : "other data");
   if (state.epoch > settings.epochs) throw refusal(fmt::format("other options (it has run {} epochs)", state.epoch));
   resumed_ = std::move(found.state);

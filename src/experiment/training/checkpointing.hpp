@@ -14,7 +14,8 @@ void check_checkpoint_path(const Settings& settings);
 class FileCheckpoints final : public Checkpoints {
  public:
   /// With --resume, loads the file and refuses one for other data or options.
-  FileCheckpoints(const Context& context, const TrainingData& data, std::optional<std::size_t> parameters, const Settings& settings);
+  FileCheckpoints(const Context& context, const TrainingData& data, std::optional<std::size_t> parameters,
+                  const Settings& settings);
 
   [[nodiscard]] const Snapshot* resumed() const override { return resumed_ ? &*resumed_ : nullptr; }
   bool is_due() override;

@@ -25,8 +25,9 @@ double defined_value(const Metric& metric, const std::string& data_name) {
 }
 
 void warn_of_dropped_weights(const Model& model, const Dataset& data, const std::string& path, Observer& observer) {
-  const auto dropped = std::ranges::count_if(model.features, [&](std::uint64_t id) { return !data.features.column_of(id); });
-if (dropped == 0) return;
+  const auto dropped =
+      std::ranges::count_if(model.features, [&](std::uint64_t id) { return !data.features.column_of(id); });
+  if (dropped == 0) return;
   observer.warn(fmt::format(
       "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, pass it as --prior.",
       printable(path), counted(static_cast<std::uint64_t>(dropped), "feature"), data.name));
@@ -61,7 +62,7 @@ Demands demands_of(const Settings& settings, std::size_t ranks) {
 
 void check_solver(const Context& context, const Settings& settings) {
   check_suitable(solver_named(settings.solver), demands_of(settings, context.cluster.size()));
-warn_of_ignored_options(settings, {&settings.solver, 1}, context.observer);
+  warn_of_ignored_options(settings, {&settings.solver, 1}, context.observer);
 }
 
 void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer) {
@@ -81,7 +82,7 @@ Training train_model(const Context& context, const TrainingData& data, const Set
   const Stopwatch clock;
   Cluster& cluster = context.cluster;
   const FitOptions options = data.options(settings);
-const auto trainer = make_trainer(context, data.train, options);
+  const auto trainer = make_trainer(context, data.train, options);
   FitHooks hooks;
   std::optional<ValidationSet> validation;
   if (data.validation) validation.emplace(*data.validation, trainer->shape());
@@ -96,7 +97,7 @@ const auto trainer = make_trainer(context, data.train, options);
   std::optional<Model> start;
   if (!settings.init.empty())
     hooks.start = &start.emplace(read_start(settings.init, *trainer, data.train, context.observer));
- if (start && settings.prior.empty()) warn_of_dropped_weights(*start, data.train, settings.init, context.observer);
+  if (start && settings.prior.empty()) warn_of_dropped_weights(*start, data.train, settings.init, context.observer);
   std::optional<FileCheckpoints> checkpoints;
   if (!settings.checkpoint.empty())
     hooks.checkpoints = &checkpoints.emplace(context, data, trainer->parameter_count(), settings);

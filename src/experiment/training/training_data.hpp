@@ -16,14 +16,14 @@ struct TrainingData {
   Dataset train;
   std::optional<Dataset> validation;
   FeatureRules rules;
-double read_seconds = 0;
+  double read_seconds = 0;
 
-/// The settings must name the same files as those that this was read with.
-[[nodiscard]] FitOptions options(const Settings& settings) const {
- FitOptions all = fit_options(settings);
- all.rules = rules;
- return all;
-}
+  /// The settings must name the same files as those that this was read with.
+  [[nodiscard]] FitOptions options(const Settings& settings) const {
+    FitOptions all = fit_options(settings);
+    all.rules = rules;
+    return all;
+  }
 };
 
 /// With `keeps_spellings`, the data can also serve settings that take its labels for classes.

@@ -111,7 +111,7 @@ bool finds_flat_direction(const SolverContext& context) {
   objective.start_at_intercepts(scratch, problem.targets().null_intercepts);
   const auto system = make_iterative_system(objective);
   const ConstSpan curvature = objective.curvature(scratch);
-system->prepare({curvature});
+  system->prepare({curvature});
   // A dependency keeps a part of about 1 and has no curvature. Each round removes four digits of all else.
   constexpr double kVanished = 1e-6;
   constexpr double kFlat = 1e-11;

@@ -34,15 +34,17 @@ constexpr double kLeastNamedShare = 0.01;
 bool can_escape(const Objective& objective, std::size_t column, double way) {
   const WeightRules& rules = objective.problem().rules();
   const Interval limits = rules.limits(column * objective.problem().outputs());
-  return (objective.penalty().is_none() || rules.factor(column) == 0) && std::isinf(way < 0 ? limits.lower : limits.upper);
+  return (objective.penalty().is_none() || rules.factor(column) == 0) &&
+         std::isinf(way < 0 ? limits.lower : limits.upper);
 }
 
-/// The features that occur with one sign and in one class only, or only with zero counts. This commonest form needs just one pass.
+/// The features that occur with one sign and in one class only, or only with zero counts. This commonest form needs
+/// just one pass.
 std::vector<std::string> one_class_features(const Objective& objective) {
   const TrainingRows& rows = objective.problem().rows();
   const Dataset& data = objective.problem().data();
   const bool has_log_link = rows.traits().has_log_link;
-// Per column, the range of a code for (class, sign of the value).
+  // Per column, the range of a code for (class, sign of the value).
   Buffer<double> lowest(data.matrix.columns, INFINITY);
   Buffer<double> highest(data.matrix.columns, -INFINITY);
   for (std::size_t row = 0; row < data.matrix.rows; ++row) {
@@ -50,7 +52,7 @@ std::vector<std::string> one_class_features(const Objective& objective) {
     data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
       if (value == 0) return;
       const double code = (has_log_link ? -1 : rows.targets[row]) + (value > 0 ? 0 : 0.5);
- lowest[column] = smaller(lowest[column], has_log_link && rows.targets[row] > 0 ? -2 : code);
+      lowest[column] = smaller(lowest[column], has_log_link && rows.targets[row] > 0 ? -2 : code);
       highest[column] = larger(highest[column], code);
     });
   }
@@ -60,9 +62,9 @@ std::vector<std::string> one_class_features(const Objective& objective) {
   std::vector<std::string> ids;
   for (const std::uint32_t column : data.features.columns_by_id) {
     const double code = highest[column];
- if (-lowest[column] != code) continue;
- const double way = (rows.outputs > 1 || code > 0) == (code == std::floor(code)) ? 1 : -1;
- if (can_escape(objective, column, way)) ids.push_back(std::to_string(data.features.ids[column]));
+    if (-lowest[column] != code) continue;
+    const double way = (rows.outputs > 1 || code > 0) == (code == std::floor(code)) ? 1 : -1;
+    if (can_escape(objective, column, way)) ids.push_back(std::to_string(data.features.ids[column]));
   }
   return ids;
 }
@@ -89,8 +91,9 @@ class EscapeSearch {
     LineSearch search(objective_);
     for (int round = 0; round < kMostSteps && !objective_.should_stop(); ++round) {
       objective_.differentiate(point_);
-      if (free_.size() > 0) objective_.backend().run(RestrictTo{{objective_.coordinates()}, free_.data(), point_.gradient.data()});
- system->prepare({objective_.curvature(point_), free_});
+      if (free_.size() > 0)
+        objective_.backend().run(RestrictTo{{objective_.coordinates()}, free_.data(), point_.gradient.data()});
+      system->prepare({objective_.curvature(point_), free_});
       const double decrement = system->solve(point_.gradient, {.relative_residual = kResidual}, step_).decrement;
       objective_.margin_change(step_, change_);
       const OperationSums found = gains(point_, change_);
@@ -144,7 +147,8 @@ class EscapeSearch {
     const ConstSpan weights = objective_.backend().on_host(objective_.weights(fitted), staging);
     Buffer<double> free(weights.size(), 1);
     for (std::size_t i = 0; i < problem.features() * problem.outputs(); ++i) {
-      const bool is_open = can_escape(objective_, i / problem.outputs(), -1) || can_escape(objective_, i / problem.outputs(), 1);
+      const bool is_open =
+          can_escape(objective_, i / problem.outputs(), -1) || can_escape(objective_, i / problem.outputs(), 1);
       free[i] = is_open && !problem.rules().limits(i).is_end(weights[i]) ? 1 : 0;
     }
     free_ = objective_.backend().adopt(std::move(free));
@@ -152,7 +156,8 @@ class EscapeSearch {
 
   OperationSums gains(const Point& point, ConstSpan change) {
     const ConstSpan masses = has_log_link() ? objective_.curvature(point) : point.derivative;
-    OperationSums sums = objective_.backend().run(ClassGains{{objective_.rows()}, masses.data(), change.data(), has_log_link()});
+    OperationSums sums =
+        objective_.backend().run(ClassGains{{objective_.rows()}, masses.data(), change.data(), has_log_link()});
     objective_.cluster().sum(std::span(sums).first(ClassGains::largest_gain));
     sums[ClassGains::largest_gain] = objective_.cluster().largest(sums[ClassGains::largest_gain]);
     return sums;
@@ -161,7 +166,7 @@ class EscapeSearch {
   Objective& objective_;
   Point point_;
   Vector step_, change_;
-Vector free_;  ///< empty if all parameters are
+  Vector free_;  ///< empty if all parameters are
 };
 
 }  // namespace
@@ -172,13 +177,15 @@ bool separates_classes(Objective& objective, const Point& point) {
 
 bool warn_of_partial_separation(const SolverContext& context, Observer& observer) {
   const TrainingRows& rows = context.objective.problem().rows();
-  const bool has_zeros = rows.traits().has_log_link && context.objective.cluster().any(std::ranges::count(rows.targets, 0.0) > 0);
+  const bool has_zeros =
+      rows.traits().has_log_link && context.objective.cluster().any(std::ranges::count(rows.targets, 0.0) > 0);
   if ((!rows.traits().gives_probabilities && !has_zeros) || context.objective.should_stop()) return false;
   std::string cause;
   if (const auto lone = one_class_features(context.objective); !lone.empty()) {
     const std::string_view where = has_zeros ? "only where the label is 0" : "in only one class";
     cause = lone.size() == 1 ? fmt::format("feature {} occurs {}", lone[0], where)
-                             : fmt::format("{} occur {}{}: feature {}", counted(lone.size(), "feature"), where, has_zeros ? "" : " each", listed(lone));
+                             : fmt::format("{} occur {}{}: feature {}", counted(lone.size(), "feature"), where,
+                                           has_zeros ? "" : " each", listed(lone));
   } else {
     EscapeSearch search(context);
     if (!search.finds_escape()) return false;
@@ -189,9 +196,11 @@ bool warn_of_partial_separation(const SolverContext& context, Observer& observer
         features.size() == 1 ? "separates" : "together separate",
         classes.empty() ? "some of the rows perfectly" : fmt::format("the class {} from the rest", listed(classes)));
   }
-  observer.warn(
-      fmt::format("{}. With such separation and no penalty there is no finite optimum, and those weights depend on "
-                  "--tol. {}.", cause, context.objective.penalty().is_none() ? "Add a penalty, such as -C 100" : "Give them a penalty factor above 0"));
+  observer.warn(fmt::format(
+      "{}. With such separation and no penalty there is no finite optimum, and those weights depend on "
+      "--tol. {}.",
+      cause,
+      context.objective.penalty().is_none() ? "Add a penalty, such as -C 100" : "Give them a penalty factor above 0"));
   return true;
 }
 

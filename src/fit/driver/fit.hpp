@@ -13,9 +13,9 @@
 namespace sparsefit {
 
 struct FitResult : FitSummary {
-  Vector weights;  ///< see Problem; in host memory
-  Vector margins;  ///< see Product; of every row, weighted or not; in host memory
- Buffer<double> slopes;  ///< the dual point, only for a fit that holds weights
+  Vector weights;         ///< see Problem; in host memory
+  Vector margins;         ///< see Product; of every row, weighted or not; in host memory
+  Buffer<double> slopes;  ///< the dual point, only for a fit that holds weights
 };
 
 /// Where a fit keeps its state, so that another process can carry on.
@@ -36,8 +36,8 @@ struct FitRequest {
   std::function<double(std::span<const double>)> score = {};
   bool higher_score_is_better = false;
   Checkpoints* checkpoints = nullptr;
- std::span<const double> null_weights = {};  ///< of the null model, unless the targets' intercepts are all of it
- Observer* listener = nullptr;  ///< instead of the problem's
+  std::span<const double> null_weights = {};  ///< of the null model, unless the targets' intercepts are all of it
+  Observer* listener = nullptr;               ///< instead of the problem's
 
   [[nodiscard]] Observer& observer() const { return listener != nullptr ? *listener : problem.context().observer; }
 };

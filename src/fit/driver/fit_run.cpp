@@ -43,7 +43,8 @@ FitRun::FitRun(const FitRequest& fit_request, Backend& backend, bool from_zero)
     objective.evaluate_weights(point);
   } else if (!request.start.empty()) {
     objective.start_at(point, request.start);
-    if (objective.rows().traits().has_log_link && !(point.value() < kWorstStart * stopping.null_value())) start_at_null();
+    if (objective.rows().traits().has_log_link && !(point.value() < kWorstStart * stopping.null_value()))
+      start_at_null();
   } else if (from_zero) {
     objective.start_at_intercepts(point, std::vector<double>(targets.outputs));
   }

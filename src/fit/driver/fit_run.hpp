@@ -9,7 +9,7 @@ namespace sparsefit {
 class FitRun {
  public:
   /// Starts from the request's weights or, without any, from the null model or from zero.
- FitRun(const FitRequest& fit_request, Backend& backend, bool from_zero = false);
+  FitRun(const FitRequest& fit_request, Backend& backend, bool from_zero = false);
 
   SolverContext context();
   [[nodiscard]] Buffer<double> host_copy(ConstSpan values) const;

@@ -37,7 +37,8 @@ double emptying_l1(const Problem& problem, FitOptions options) {
   const Penalty unit = problem.penalty(options);
   Objective objective(problem, unit, *backend);
   Point point = objective.make_point();
-  is_fitted ? objective.start_at(point, null.weights) : objective.start_at_intercepts(point, problem.targets().null_intercepts);
+  is_fitted ? objective.start_at(point, null.weights)
+            : objective.start_at_intercepts(point, problem.targets().null_intercepts);
   objective.pull_back(is_fitted ? ConstSpan(null.slopes) : point.derivative, point.parameters, 0, point.gradient);
   const CoordinateFacts& at = objective.coordinates();
   double largest = 0;

@@ -155,8 +155,8 @@ void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
 
 FitResult run_epochs(const FitRequest& request, Backend& backend) {
   // Adam starts from zero, as its other implementations do, not from the best intercept. Under a log link,
-// that could be many orders of magnitude off.
- FitRun run(request, backend, !request.problem.rows().traits().has_log_link);
+  // that could be many orders of magnitude off.
+  FitRun run(request, backend, !request.problem.rows().traits().has_log_link);
   run.result.solver = "adam";
   Adam adam(run.context());
   EpochLoop loop(run, adam);
@@ -166,7 +166,8 @@ FitResult run_epochs(const FitRequest& request, Backend& backend) {
     if (run.result.status == Status::finished && !loop.stopped_early()) warn_if_far_from_optimum(run, gap);
     if (run.objective.free_features() == 0 || !prefers_dense_newton(request.problem)) return;
     // The weights must stay Adam's own, so dependent columns only earn the warning.
-    if (!warn_of_partial_separation(run.context(), request.observer()) && run.objective.penalty().is_none()) shorten_weights(run.context(), -INFINITY, request.observer());
+    if (!warn_of_partial_separation(run.context(), request.observer()) && run.objective.penalty().is_none())
+      shorten_weights(run.context(), -INFINITY, request.observer());
   });
   return run.finish(gap);
 }

@@ -65,7 +65,8 @@ Gap end_at_limit(FitRun& run, Solver* solver) {
 
 /// Steps until the run ends, giving its gap, or until the next solver should take over, giving nothing.
 std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor, double most_passes) {
- const bool may_separate = !run.objective.is_certifiable() && run.objective.rows().traits().gives_probabilities && !run.request.problem.targets().has_offsets;
+  const bool may_separate = !run.objective.is_certifiable() && run.objective.rows().traits().gives_probabilities &&
+                            !run.request.problem.targets().has_offsets;
   Stagnation stagnation;
   double value = run.point.value();
   for (;;) {
@@ -103,9 +104,13 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor, double
 /// Without a penalty there may be no optimum, or many.
 void inspect_optimum(FitRun& run, Gap& gap) {
   const Penalty& penalty = run.objective.penalty();
- if (run.result.status == Status::unbounded || penalty.holds_weights || !(penalty.is_none() || penalty.spares_features)) return;
+  if (run.result.status == Status::unbounded || penalty.holds_weights ||
+      !(penalty.is_none() || penalty.spares_features))
+    return;
   const bool is_separated = warn_of_partial_separation(run.context(), run.request.observer());
-  if (run.result.status != Status::converged || is_separated || gap.has_full_rank || !penalty.is_none() || penalty.has_limits) return;
+  if (run.result.status != Status::converged || is_separated || gap.has_full_rank || !penalty.is_none() ||
+      penalty.has_limits)
+    return;
   const double before = run.point.value();
   shorten_weights(run.context(), run.stopping.target(before) - gap.size, run.request.observer());
   gap.size += larger(run.point.value() - before, 0);
@@ -115,7 +120,7 @@ void inspect_optimum(FitRun& run, Gap& gap) {
 
 FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend& backend) {
   FitRun run(request, backend);
- for (std::size_t stage = 0;;) {
+  for (std::size_t stage = 0;;) {
     run.result.solver = name_of(plan.solvers[stage]);
     if (stage == 0) run.record(run.point.value(), std::nullopt);
     std::unique_ptr<Solver> solver;
@@ -129,15 +134,16 @@ FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend&
     }
     if (gap) {
       unless_cut_short([&] { inspect_optimum(run, *gap); });
- if (run.objective.penalty().holds_weights) {
-   const ConstSpan theta = solver ? solver->dual_point().theta : ConstSpan();
-   run.result.slopes = run.host_copy(theta.empty() ? run.point.derivative : theta);
- }
+      if (run.objective.penalty().holds_weights) {
+        const ConstSpan theta = solver ? solver->dual_point().theta : ConstSpan();
+        run.result.slopes = run.host_copy(theta.empty() ? run.point.derivative : theta);
+      }
       if (request.checkpoints != nullptr) save_weights(run);
       return run.finish(*gap);
     }
     stage = run.objective.passes() > plan.most_passes ? plan.solvers.size() - 1 : stage + 1;
-solver->settle(); run.objective.weights(run.point);
+    solver->settle();
+    run.objective.weights(run.point);
     run.objective.evaluate_weights(run.point);
     request.observer().note(fmt::format("{} gains too little per pass after {} iterations; {} takes over",
                                         run.result.solver, run.result.iterations, name_of(plan.solvers[stage])));

@@ -38,14 +38,21 @@ double least_target(const Objective& objective) {
   const Targets& targets = objective.problem().targets();
   const LossTraits loss = objective.problem().rows().traits();
   const bool is_first_order = loss.is_piecewise || (objective.is_certifiable() && objective.free_features() > 0);
-  const double of_margins = loss.has_log_link ? targets.null_curvature * (1 + std::pow(targets.null_intercepts[0], 2)) : 0;
-  return larger((is_first_order ? kNegligibleFirstOrder : kNegligibleShare) * targets.null_value, kMarginRounding * of_margins);
+  const double of_margins =
+      loss.has_log_link ? targets.null_curvature * (1 + std::pow(targets.null_intercepts[0], 2)) : 0;
+  return larger((is_first_order ? kNegligibleFirstOrder : kNegligibleShare) * targets.null_value,
+                kMarginRounding * of_margins);
 }
 
 }  // namespace
 
 StoppingTest::StoppingTest(Objective& objective, double tolerance)
-    : objective_(objective), tolerance_(tolerance), null_value_(objective.penalty().holds_weights ? INFINITY : objective.problem().targets().null_value), least_target_(least_target(objective)), duality_(objective), newton_(objective, duality_) {}
+    : objective_(objective),
+      tolerance_(tolerance),
+      null_value_(objective.penalty().holds_weights ? INFINITY : objective.problem().targets().null_value),
+      least_target_(least_target(objective)),
+      duality_(objective),
+      newton_(objective, duality_) {}
 
 double StoppingTest::target(double value) const {
   return larger(tolerance_ * smaller(value, null_value_ - value), least_target_);
@@ -66,7 +73,7 @@ Gap StoppingTest::certify(Solver& solver, Point& point) {
   solver.settle();
   evaluate_as_written(point);
   const double bound = duality_.bound(point, solver.dual_point(), target(point.value()));
- return {bound, true, duality_.saw_full_rank()};
+  return {bound, true, duality_.saw_full_rank()};
 }
 
 Gap StoppingTest::sharpen(Point& point, Gap plain, double target, std::size_t most_products) {
@@ -86,7 +93,8 @@ bool StoppingTest::newton_pays(const GapGuess& guess, double goal) {
   // With L1, conjugate gradients start from nothing where cd has its working set, and tend to use all their products.
   const double iterative = (objective_.penalty().has_corners() ? kLeastProducts : 0) + 2 * passes;
   const double cost =
-      kGapOverhead + smaller((objective_.penalty().has_corners() ? kL1Solves : 1) * objective_.system().passes, iterative);
+      kGapOverhead +
+      smaller((objective_.penalty().has_corners() ? kL1Solves : 1) * objective_.system().passes, iterative);
   if (watched < kWatchedShare * cost) return false;
   return watched * std::log(recent_gap_ * guess_bias_ / goal) > cost * std::log(first_flat_->gap / recent_gap_);
 }

@@ -11,9 +11,9 @@ class StoppingTest {
   StoppingTest(Objective& objective, double tolerance);
 
   /// F₀, if it is not the targets' null value.
- void set_null_value(double value) { null_value_ = value; }
-[[nodiscard]] double null_value() const { return null_value_; }
-/// The gap that is small enough at this objective value.
+  void set_null_value(double value) { null_value_ = value; }
+  [[nodiscard]] double null_value() const { return null_value_; }
+  /// The gap that is small enough at this objective value.
   [[nodiscard]] double target(double value) const;
 
   /// The gap, if the progress made it worth measuring. Measuring re-evaluates the point as it would be written.
@@ -29,8 +29,8 @@ class StoppingTest {
 
   Objective& objective_;
   double tolerance_;
-double null_value_;
-double least_target_;
+  double null_value_;
+  double least_target_;
   DualityGap duality_;
   NewtonGap newton_;
   double last_guess_ = INFINITY;

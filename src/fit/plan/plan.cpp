@@ -50,7 +50,8 @@ constexpr std::uint64_t kLeastBytesPerNumber = 40;
 
 Plan choose_for_kink(const Facts& facts) {
   if (facts.penalty.l2 == 0) return {{interior}, Device::cpu, "the loss has a kink, and there is no L2 penalty"};
-  if (!facts.is_paged && facts.block_passes < kCheapBlockPasses && (facts.stiffness > kKinkStiffness || facts.penalty.spares_features))
+  if (!facts.is_paged && facts.block_passes < kCheapBlockPasses &&
+      (facts.stiffness > kKinkStiffness || facts.penalty.spares_features))
     return {{interior}, Device::cpu, "the loss has a kink, and the features are few enough for exact steps"};
   return {{dual_cd}, Device::cpu, "the loss has a kink, and the penalty has an L2 part"};
 }
@@ -64,14 +65,20 @@ void add_interior(const Facts& facts, Plan& plan) {
 
 void check_room_for_interior(const Facts& facts, const FitOptions& options) {
   if (std::isfinite(facts.block_passes)) return;
-  const std::string limit = counted(kMostBlockFeatures, facts.penalty.holds_weights ? "unpenalised feature" : "feature");
+  const std::string limit =
+      counted(kMostBlockFeatures, facts.penalty.holds_weights ? "unpenalised feature" : "feature");
   const LossTraits loss = traits_of(options.loss);
   if (facts.penalty.holds_weights)
-    throw InputError(fmt::format("{}: the {} loss takes at most {}. Give the others a small factor.", facts.name, loss.name, limit));
+    throw InputError(
+        fmt::format("{}: the {} loss takes at most {}. Give the others a small factor.", facts.name, loss.name, limit));
   if (facts.penalty.l2 > 0 || !loss.has_kink)
-    throw InputError(fmt::format("{}: interior takes at most {}. Use --solver {}, or leave it to auto.", facts.name, limit, loss.has_kink ? "dual-cd" : "lbfgs"));
-  throw InputError(fmt::format("{}: beyond {}, the {} loss needs an L2 penalty, and there are {}. Add --l2, or lower --l1-ratio; or use --loss {}.",
-     facts.name, limit, loss.name, counted(facts.features, "feature"), loss.is_classifier() ? "squared-hinge" : "huber"));
+    throw InputError(fmt::format("{}: interior takes at most {}. Use --solver {}, or leave it to auto.", facts.name,
+                                 limit, loss.has_kink ? "dual-cd" : "lbfgs"));
+  throw InputError(
+      fmt::format("{}: beyond {}, the {} loss needs an L2 penalty, and there are {}. Add --l2, or lower --l1-ratio; or "
+                  "use --loss {}.",
+                  facts.name, limit, loss.name, counted(facts.features, "feature"),
+                  loss.is_classifier() ? "squared-hinge" : "huber"));
 }
 
 Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
@@ -82,12 +89,15 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   if (!traits_of(penalty.shape).is_absolute_value) return plan({prox}, "it takes any shape of penalty");
   if (loss.has_kink) return choose_for_kink(facts);
   if (penalty.has_corners() && (facts.is_paged || facts.ranks > 1))
-    return plan({lbfgs, prox}, penalty.l1 > 0 ? "it takes an L1 penalty with no copy of the columns" : "it keeps limits with no copy of the columns");
-  if (penalty.has_corners()) return plan({cd, lbfgs}, penalty.l1 > 0 ? "an L1 penalty keeps the working set small" : "it keeps limits");
-const auto rows = static_cast<double>(facts.rows);
+    return plan({lbfgs, prox}, penalty.l1 > 0 ? "it takes an L1 penalty with no copy of the columns"
+                                              : "it keeps limits with no copy of the columns");
+  if (penalty.has_corners())
+    return plan({cd, lbfgs}, penalty.l1 > 0 ? "an L1 penalty keeps the working set small" : "it keeps limits");
+  const auto rows = static_cast<double>(facts.rows);
   // With many classes the mean curvature is small at first, but that of the likely ones soon grows.
   const double soon_stiffness = facts.stiffness * larger(static_cast<double>(facts.outputs) / 2, 1);
-  if (penalty.l2 > 0 && !penalty.spares_features && rows >= kTinyRows && !loss.is_quadratic && soon_stiffness * rows < kEasyCondition)
+  if (penalty.l2 > 0 && !penalty.spares_features && rows >= kTinyRows && !loss.is_quadratic &&
+      soon_stiffness * rows < kEasyCondition)
     return plan({lbfgs, newton}, "the penalty is so strong that a few passes suffice");
   if (facts.system.id == SystemId::dense) return plan({newton}, "the features are few enough for exact steps");
   if (facts.system.id == SystemId::row_space) return plan({newton}, "the rows are few enough for exact steps");
@@ -133,7 +143,8 @@ void choose_device(const Facts& facts, const FitOptions& options, Plan& plan) {
   plan.device = Device::cuda;
   if (options.solver || !solver_kind(plan.solvers[0]).cpu_only) return;
   plan.solvers = facts.penalty.has_corners() ? std::vector{lbfgs, prox} : std::vector{newton};
-  plan.solver_reason = facts.penalty.has_corners() ? "it takes an L1 penalty and limits on a GPU" : "it needs the fewest passes on a GPU";
+  plan.solver_reason = facts.penalty.has_corners() ? "it takes an L1 penalty and limits on a GPU"
+                                                   : "it needs the fewest passes on a GPU";
 }
 
 /// Refusing now beats being killed later.
@@ -162,9 +173,9 @@ Plan make_plan(const Facts& facts, const FitOptions& options) {
   choose_device(facts, options, plan);
   if (!options.solver && plan.device == Device::cpu && traits_of(options.loss).is_piecewise) add_interior(facts, plan);
   // Adam's result depends on its start, and must be that of a fit on its own.
-  plan.starts_warm =
-      plan.solvers[0] != adam && plan.solvers[0] != interior && (plan.solvers[0] != dual_cd || facts.company.penalty_jump <= kFarthestWarmDual);
-  
+  plan.starts_warm = plan.solvers[0] != adam && plan.solvers[0] != interior &&
+                     (plan.solvers[0] != dual_cd || facts.company.penalty_jump <= kFarthestWarmDual);
+
   return plan;
 }
 

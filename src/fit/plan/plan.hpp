@@ -26,10 +26,10 @@ struct Facts {
   std::uint64_t host_bytes = UINT64_MAX;
   bool is_paged = false;
   Penalty penalty = {};
-  double stiffness = 0;           ///< see Problem::stiffness
-  SystemChoice system = {};       ///< for Newton's method on the CPU
+  double stiffness = 0;            ///< see Problem::stiffness
+  SystemChoice system = {};        ///< for Newton's method on the CPU
   double block_passes = INFINITY;  ///< of factoring the Hessian of all weights that can move, if there is room
- std::string gpu_obstacle = {};  ///< why no GPU can take the fit; empty if one can, or if none was asked
+  std::string gpu_obstacle = {};   ///< why no GPU can take the fit; empty if one can, or if none was asked
   Company company = {};
 };
 
@@ -39,8 +39,8 @@ struct Plan {
   std::string solver_reason = {};  ///< empty if the options name the solver
   std::string device_reason = {};  ///< likewise
   bool starts_warm = true;         ///< from the weights of the last penalty, if there are any
-  
- double most_passes = INFINITY;  ///< after so many, the last solver takes over
+
+  double most_passes = INFINITY;  ///< after so many, the last solver takes over
 };
 
 /// Throws InputError if the fit is impossible with these facts.

@@ -31,8 +31,9 @@ Facts gather_facts(const Problem& problem, const FitOptions& options, const Comp
           .penalty = penalty,
           .stiffness = problem.stiffness(penalty.l2),
           .system = choose_system(problem, penalty, true),
-          .block_passes = block_system_passes(problem, 1 + (penalty.holds_weights ? problem.rules().spared() : problem.features())),
-.company = company};
+          .block_passes =
+              block_system_passes(problem, 1 + (penalty.holds_weights ? problem.rules().spared() : problem.features())),
+          .company = company};
 }
 
 std::uint64_t device_bytes_needed(const Problem& problem, const FitOptions& options) {
@@ -42,10 +43,11 @@ std::uint64_t device_bytes_needed(const Problem& problem, const FitOptions& opti
       2 * nonzeros * (4 + bytes_per_value(rows.matrix.type)) + nonzeros / 16 * (1 + rows.outputs);
   const bool keeps_history = !options.solver || options.solver == SolverId::lbfgs;
   const Penalty penalty = problem.penalty(options);
- const bool needs_balance = penalty.has_limits || penalty.spares_features || rows.traits().is_piecewise || rows.traits().has_log_link;
-// The counts are those of the arrays that the solvers and the gaps allocate, rounded up.
+  const bool needs_balance =
+      penalty.has_limits || penalty.spares_features || rows.traits().is_piecewise || rows.traits().has_log_link;
+  // The counts are those of the arrays that the solvers and the gaps allocate, rounded up.
   const std::uint64_t vectors = (keeps_history ? 70 : 30) * rows.parameter_count() + 26 * rows.margin_count() +
- (needs_balance ? 12 * rows.parameter_count() + 4 * rows.margin_count() : 0);
+                                (needs_balance ? 12 * rows.parameter_count() + 4 * rows.margin_count() : 0);
   const std::uint64_t batches =
       divide_up<std::uint64_t>(problem.data().total_rows, static_cast<std::uint64_t>(options.adam.batch_size));
   const std::uint64_t batch =

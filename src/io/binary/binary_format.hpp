@@ -22,7 +22,7 @@ struct Header {
   std::array<char, 8> magic;
   std::uint64_t version, rows, columns, nonzeros, value_type, flags, spelling_bytes;
   ValueRange range;
- std::uint64_t listed_labels;  ///< with kLabelLists; version 1 has padding here
+  std::uint64_t listed_labels;  ///< with kLabelLists; version 1 has padding here
 };
 
 enum Section : std::uint8_t {
@@ -34,7 +34,10 @@ enum Section : std::uint8_t {
   kIds,
   kCounts,
   kColumnsById,
-  kSpellings, kLabelStarts, kTrailer };
+  kSpellings,
+  kLabelStarts,
+  kTrailer
+};
 
 /// Where each section starts and how long it is.
 struct Layout {
@@ -42,11 +45,14 @@ struct Layout {
       : bytes{8 * (header.rows + 1),
               4 * header.nonzeros,
               header.nonzeros * bytes_per_value(static_cast<ValueType>(header.value_type)),
-              8 * ((header.flags & kLabelLists) != 0 ? header.listed_labels : header.rows), (header.flags & kWeighted) != 0 ? 8 * header.rows : 0,
+              8 * ((header.flags & kLabelLists) != 0 ? header.listed_labels : header.rows),
+              (header.flags & kWeighted) != 0 ? 8 * header.rows : 0,
               8 * header.columns,
               8 * header.columns,
               4 * header.columns,
-              header.spelling_bytes, (header.flags & kLabelLists) != 0 ? 8 * (header.rows + 1) : 0, 8} {
+              header.spelling_bytes,
+              (header.flags & kLabelLists) != 0 ? 8 * (header.rows + 1) : 0,
+              8} {
     for (std::size_t section = 0; section <= kTrailer; ++section) {
       start[section] = divide_up(size, kAlignment) * kAlignment;
       size = start[section] + bytes[section];

@@ -69,8 +69,10 @@ class Checker {
     });
     const auto offsets = section<std::uint64_t>(kOffsets);
     const auto starts = section<std::uint64_t>(kLabelStarts);
- if (!starts.empty() && (starts.front() != 0 || starts.back() != header_.listed_labels || !std::ranges::is_sorted(starts))) return false;
- return sound && sum == section<std::uint64_t>(kTrailer)[0] && offsets.front() == 0 &&
+    if (!starts.empty() &&
+        (starts.front() != 0 || starts.back() != header_.listed_labels || !std::ranges::is_sorted(starts)))
+      return false;
+    return sound && sum == section<std::uint64_t>(kTrailer)[0] && offsets.front() == 0 &&
            offsets.back() == header_.nonzeros;
   }
 
@@ -187,7 +189,7 @@ Dataset open_binary_data(const std::string& path, const StoragePlanner& plan_sto
                    checker.section<std::uint32_t>(kColumnsById)};
   data.labels = checker.section<double>(kLabels);
   data.label_starts = checker.section<std::uint64_t>(kLabelStarts);
-data.weights = checker.section<double>(kWeights);
+  data.weights = checker.section<double>(kWeights);
   data.total_rows = header.rows;
   data.total_nonzeros = header.nonzeros;
   if (!ids_ascend(data.features) || !read_label_set(bytes_of(checker.section<char>(kSpellings)), header.flags, data))

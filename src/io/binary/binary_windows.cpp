@@ -14,12 +14,13 @@ void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, boo
     });
     rows.offsets.push_back(rows.ids.size());
     for (const double label : data.labels_of(row)) {
- rows.labels.push_back(label);
- rows.label_tokens.push_back({set.too_many ? std::string_view("a number") : set.distinct[set.index_of(label)].spelling,
-                                 static_cast<std::uint32_t>(row - begin), set.words});
- }
- if (as_lists) rows.label_ends.push_back(rows.labels.size());
-if (!data.weights.empty()) rows.weights.push_back(data.weights[row]);
+      rows.labels.push_back(label);
+      rows.label_tokens.push_back(
+          {set.too_many ? std::string_view("a number") : set.distinct[set.index_of(label)].spelling,
+           static_cast<std::uint32_t>(row - begin), set.words});
+    }
+    if (as_lists) rows.label_ends.push_back(rows.labels.size());
+    if (!data.weights.empty()) rows.weights.push_back(data.weights[row]);
   }
   rows.value_type = data.matrix.type;
   rows.range = data.range;

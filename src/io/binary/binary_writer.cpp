@@ -89,7 +89,10 @@ class SectionWriter {
 
 class Converter {
  public:
-  Converter(const std::string& folder, bool has_lists) : offsets_(folder), numbers_(folder), values_(folder), labels_(folder), weights_(folder), ends_(folder) { if (has_lists) header_.flags |= kLabelLists; }
+  Converter(const std::string& folder, bool has_lists)
+      : offsets_(folder), numbers_(folder), values_(folder), labels_(folder), weights_(folder), ends_(folder) {
+    if (has_lists) header_.flags |= kLabelLists;
+  }
 
   void number_ids(const Window& window) {
     slots_[window.slot].resize(window.rows.ids.size());
@@ -101,13 +104,13 @@ class Converter {
     collector_.add(window);
     labels_.put(bytes_of(collector_.take_codes()));
     ends_.put(bytes_of(collector_.take_ends()));
- if (has_lists()) header_.listed_labels += rows.labels.size();
-offsets_.put(bytes_of(std::span(rows.offsets).subspan(1)));
+    if (has_lists()) header_.listed_labels += rows.labels.size();
+    offsets_.put(bytes_of(std::span(rows.offsets).subspan(1)));
     numbers_.put(bytes_of(slots_[window.slot]));
     if (rows.value_type != ValueType::ones) values_.put(bytes_of(rows.values));
     weights_.put(bytes_of(rows.weights));
-    pieces_.push_back(
-        {rows.size(), rows.labels.size(), rows.ids.size(), window.worker, rows.value_type != ValueType::ones, !rows.weights.empty()});
+    pieces_.push_back({rows.size(), rows.labels.size(), rows.ids.size(), window.worker,
+                       rows.value_type != ValueType::ones, !rows.weights.empty()});
     header_.rows += rows.size();
     header_.nonzeros += rows.ids.size();
     header_.value_type = std::max<std::uint64_t>(header_.value_type, static_cast<std::uint64_t>(rows.value_type));
@@ -143,15 +146,17 @@ offsets_.put(bytes_of(std::span(rows.offsets).subspan(1)));
       out.begin(section);
       out.put(bytes);
     }
-    if (has_lists()) copy<std::uint64_t>(ends_, kLabelStarts, out, [&](const Piece& piece) { return ends_.take<std::uint64_t>(piece.rows); });
-out.finish();
+    if (has_lists())
+      copy<std::uint64_t>(ends_, kLabelStarts, out,
+                          [&](const Piece& piece) { return ends_.take<std::uint64_t>(piece.rows); });
+    out.finish();
     return {header_.rows, header_.columns, header_.nonzeros, Layout(header_).size, set};
   }
 
  private:
   [[nodiscard]] bool has_lists() const { return (header_.flags & kLabelLists) != 0; }
 
-/// What one window left in the scratch files.
+  /// What one window left in the scratch files.
   struct Piece {
     std::size_t rows, labels, nonzeros, worker;
     bool has_values, has_weights;

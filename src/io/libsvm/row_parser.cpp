@@ -309,7 +309,7 @@ void ParsedRows::clear() {
   values.clear();
   labels.clear();
   label_tokens.clear();
-label_ends.clear();
+  label_ends.clear();
   weights.clear();
   lines = repeated_ids = 0;
   blank_lines = hashed_labels = {};

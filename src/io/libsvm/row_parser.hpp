@@ -15,15 +15,17 @@ namespace sparsefit {
 enum class RowStart : std::uint8_t {
   label,
   weighted_label,
- labels,  ///< any number of them, with commas between
- weighted_labels,
- nothing,
+  labels,  ///< any number of them, with commas between
+  weighted_labels,
+  nothing,
   nothing_even_if_blank,  ///< a blank line is a row with no features
 };
 
 inline bool has_label(RowStart start) { return start <= RowStart::weighted_labels; }
 inline bool has_label_list(RowStart start) { return start == RowStart::labels || start == RowStart::weighted_labels; }
-inline bool has_weight(RowStart start) { return start == RowStart::weighted_label || start == RowStart::weighted_labels; }
+inline bool has_weight(RowStart start) {
+  return start == RowStart::weighted_label || start == RowStart::weighted_labels;
+}
 
 /// Lines that were read in one way, but may have been meant in another.
 struct DoubtfulLines {
@@ -57,7 +59,7 @@ struct ParsedRows {
   Buffer<double> labels;  ///< the numbers; unset for words
   Buffer<LabelToken> label_tokens;
   Buffer<std::uint64_t> label_ends;  ///< per row, only for lists of labels
- Buffer<double> weights;  ///< only for rows that start with one
+  Buffer<double> weights;            ///< only for rows that start with one
   ValueType value_type = ValueType::ones;
   ValueRange range;
   std::uint64_t lines = 0;

@@ -49,7 +49,8 @@ bool starts_markup(std::string_view token) {
 
 std::string csv_fault(std::string_view token) {
   return explain(token, "this looks like CSV or a table, not libsvm text",
-                 "Write each row as 'label id:value id:value ...', for example with scikit-learn's dump_svmlight_file. For lists of labels, pass --multilabel");
+                 "Write each row as 'label id:value id:value ...', for example with scikit-learn's dump_svmlight_file. "
+                 "For lists of labels, pass --multilabel");
 }
 
 std::optional<std::string> number_fault(std::string_view token, std::string_view text, std::string_view role) {
@@ -104,8 +105,9 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (is_list && has(label, ";")) return explain(token, "a semicolon among the labels", "Separate labels with commas");
   if (!is_list && (has(label, ";") || std::ranges::count(label, ',') > 3)) return csv_fault(token);
   if (!is_list && has(label, ",")) {
-    return explain(token, "a comma in the label means several labels, a decimal comma or CSV",
-                   "Pass --multilabel for several; write decimals with a point, and follow the label with id:value pairs");
+    return explain(
+        token, "a comma in the label means several labels, a decimal comma or CSV",
+        "Pass --multilabel for several; write decimals with a point, and follow the label with id:value pairs");
   }
   if (colon != kAbsent && !has_weight(start)) {
     return explain(
@@ -138,7 +140,8 @@ std::string pair_fault(std::string_view token, const TokenContext& context) {
   }
   if (has_pairs) {
     return explain(token, "a second label, or a pair without its colon",
-                   has_label_list(context.start) ? "Separate labels with commas, then write id:value pairs" : "Give each row one label without spaces, then id:value pairs");
+                   has_label_list(context.start) ? "Separate labels with commas, then write id:value pairs"
+                                                 : "Give each row one label without spaces, then id:value pairs");
   }
   if (parse_number(token) || has(token, ",;")) return csv_fault(token);
   return explain(token,

@@ -192,7 +192,8 @@ FeatureNames::FeatureNames(const std::string& path, IdRange ids, Observer& obser
   if (given_) names_ = NamesFile(path).read(ids, observer);
 }
 
-FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer& observer) : FeatureNames(path, model.trained_ids, observer) {
+FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer& observer)
+    : FeatureNames(path, model.trained_ids, observer) {
   if (!given_) return;
   const auto unnamed = std::ranges::count_if(model.features, [&](std::uint64_t id) { return !names_.contains(id); });
   const bool may_be_shifted = model.trained_ids.first == 0 && !names_.contains(0);

@@ -21,7 +21,7 @@ class FeatureNames {
   /// Empty for a feature without a name.
   [[nodiscard]] std::string operator[](std::uint64_t id) const;
 
- [[nodiscard]] const std::unordered_map<std::uint64_t, std::string>& all() const { return names_; }
+  [[nodiscard]] const std::unordered_map<std::uint64_t, std::string>& all() const { return names_; }
 
  private:
   bool given_;

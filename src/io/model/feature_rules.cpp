@@ -62,7 +62,8 @@ std::string RuleReader::why_unknown(std::string_view feature) const {
   std::vector<std::string_view> names;
   for (const auto& entry : ids_) names.push_back(entry.first);
   const auto near = nearest(feature, names);
-  return fmt::format("no feature is named {}. {}", quote(feature), near ? "The nearest is " + quote(*near) : "Check the names");
+  return fmt::format("no feature is named {}. {}", quote(feature),
+                     near ? "The nearest is " + quote(*near) : "Check the names");
 }
 
 void RuleReader::warn_of_absent(std::span<const std::uint64_t> ids, std::string_view source) const {
@@ -72,8 +73,8 @@ void RuleReader::warn_of_absent(std::span<const std::uint64_t> ids, std::string_
       absent.push_back(std::to_string(id));
   }
   if (absent.empty()) return;
-  observer_.warn(fmt::format("{} names {} that the data lacks: {}. Check that both count ids from the same base.", source,
-                             counted(absent.size(), "feature"), listed(absent)));
+  observer_.warn(fmt::format("{} names {} that the data lacks: {}. Check that both count ids from the same base.",
+                             source, counted(absent.size(), "feature"), listed(absent)));
 }
 
 std::vector<RuleReader::Entry> RuleReader::read_entries(const std::string& path, std::size_t numbers,
@@ -99,10 +100,12 @@ std::vector<RuleReader::Entry> RuleReader::read_entries(const std::string& path,
       if (id || !cells) cells = found;
       if (id) break;
     }
-    const bool has_numbers = cells && std::ranges::any_of(cells->numbers, [](double value) { return !std::isnan(value); });
+    const bool has_numbers =
+        cells && std::ranges::any_of(cells->numbers, [](double value) { return !std::isnan(value); });
     const std::string_view first = trimmed(line).substr(0, trimmed(line).find_first_of(kSeparators));
     if (!id && !has_numbers && entries.empty() && is_heading(line) && !find(first)) continue;
-    if (!cells) throw InputError(fmt::format("{}: not a line of {}. Write numbers with a point, and no grouping.", place, form));
+    if (!cells)
+      throw InputError(fmt::format("{}: not a line of {}. Write numbers with a point, and no grouping.", place, form));
     if (!id) throw InputError(fmt::format("{}: {}. Lines are {}.", place, why_unknown(cells->feature), form));
     if (const auto [earlier, is_new] = line_of.emplace(*id, number); !is_new)
       throw InputError(fmt::format("{}: the feature is on line {} too. Keep one.", place, earlier->second));
@@ -118,7 +121,9 @@ void RuleReader::read_factors(const std::string& path) {
     const double factor = numbers[0];
     if (factor < 0) throw InputError(place + ": the factor is negative. Use factors from 0 up.");
     if (factor > kLargestFactor || (factor > 0 && factor < kSmallestFactor))
-      throw InputError(place + ": the factor is outside 1e-100 to 1e100. Use 0 for no penalty, or the limits 0 0 to leave a feature out.");
+      throw InputError(
+          place +
+          ": the factor is outside 1e-100 to 1e100. Use 0 for no penalty, or the limits 0 0 to leave a feature out.");
     rules_.factors.emplace_back(id, factor);
   }
 }
@@ -128,9 +133,11 @@ void RuleReader::read_limits(const std::string& path) {
     Interval limits;
     if (!std::isnan(numbers[0])) limits.lower = numbers[0];
     if (!std::isnan(numbers[1])) limits.upper = numbers[1];
-    if (limits.lower > limits.upper) throw InputError(place + ": the lower limit is above the upper one. Write the lower first.");
+    if (limits.lower > limits.upper)
+      throw InputError(place + ": the lower limit is above the upper one. Write the lower first.");
     if (std::fabs(limits.clamp(0)) > kLargestFactor)
-      throw InputError(place + ": the limits allow no weight within ±1e100. Write -inf as a lower limit, and inf as an upper one.");
+      throw InputError(
+          place + ": the limits allow no weight within ±1e100. Write -inf as a lower limit, and inf as an upper one.");
     if (rules_.nonnegative && limits.upper < 0)
       throw InputError(place + ": the upper limit is negative, which --nonnegative forbids. Leave out one of them.");
     if (rules_.nonnegative) limits.lower = larger(limits.lower, 0);
@@ -144,7 +151,8 @@ void RuleReader::spare(std::span<const std::string> items) {
     const std::size_t before = ids.size();
     if (const auto id = find(item)) ids.push_back(*id);
     for (const std::string& start : {item + '=', item + ':'}) {
-      for (auto at = ids_.lower_bound(start); at != ids_.end() && at->first.starts_with(start); ++at) ids.push_back(at->second);
+      for (auto at = ids_.lower_bound(start); at != ids_.end() && at->first.starts_with(start); ++at)
+        ids.push_back(at->second);
     }
     if (ids.size() == before) throw InputError(fmt::format("--unpenalized: {}.", why_unknown(item)));
   }

@@ -69,24 +69,25 @@ std::string_view solver_type(const LossTraits& loss) {
 void export_liblinear(const Model& model, OutputFile& file) {
   const LossTraits loss = traits_of(model.loss);
   if (loss.has_log_link) refuse(fmt::format("it has no log link for the {} loss", loss.name));
- if (model.has_offsets) refuse("it has no offsets");
- if (model.scheme == Scheme::multilabel) refuse("it has one label per row");
+  if (model.has_offsets) refuse("it has no offsets");
+  if (model.scheme == Scheme::multilabel) refuse("it has one label per row");
   const std::vector<int> labels = integer_labels(model);
   const std::size_t outputs = model.outputs();
   const std::uint64_t last = model.features.empty() ? 0 : model.features.end()[-1];
   if (!model.features.empty() && model.features[0] == 0) refuse("it has feature id 0, and LIBLINEAR's ids start at 1");
   if (last >= INT32_MAX / outputs) refuse(fmt::format("feature id {} is too large", last));
 
-  std::string text = fmt::format("solver_type {}\nnr_class {}\n", solver_type(loss), std::max<std::size_t>(labels.size(), 2));
- if (model.is_classifier()) text += fmt::format("label {}\n", fmt::join(labels, " "));
- text += fmt::format("nr_feature {}\nbias 1\nw\n", last);
+  std::string text =
+      fmt::format("solver_type {}\nnr_class {}\n", solver_type(loss), std::max<std::size_t>(labels.size(), 2));
+  if (model.is_classifier()) text += fmt::format("label {}\n", fmt::join(labels, " "));
+  text += fmt::format("nr_feature {}\nbias 1\nw\n", last);
   const std::string zeros = fmt::format("{}\n", fmt::join(std::vector<int>(outputs), " "));
   std::size_t position = 0;
- WeightRows rows(model);
- for (std::uint64_t id = 1; id <= last; ++id) {
+  WeightRows rows(model);
+  for (std::uint64_t id = 1; id <= last; ++id) {
     if (model.features[position] == id) {
       text += fmt::format("{}\n", fmt::join(rows.next(), " "));
-++position;
+      ++position;
     } else {
       text += zeros;
     }
@@ -99,7 +100,8 @@ void export_csv(const Model& model, const FeatureNames& names, OutputFile& file)
   const std::size_t outputs = model.outputs();
   std::vector<std::string> cells{"feature"};
   if (names.given()) cells.emplace_back("name");
-  for (std::size_t k = 0; k < outputs; ++k) cells.push_back(outputs == 1 && model.scheme == Scheme::single ? "weight" : model.classes[k]);
+  for (std::size_t k = 0; k < outputs; ++k)
+    cells.push_back(outputs == 1 && model.scheme == Scheme::single ? "weight" : model.classes[k]);
   std::string text = csv_line(cells);
   const auto add_row = [&](const std::string& feature, const std::string& name, const double* weights) {
     cells = {feature};
@@ -110,8 +112,8 @@ void export_csv(const Model& model, const FeatureNames& names, OutputFile& file)
   };
   add_row("intercept", "", model.intercept.data());
   WeightRows rows(model);
- for (const std::uint64_t id : model.features) add_row(std::to_string(id), names[id], rows.next().data());
-file.write(text);
+  for (const std::uint64_t id : model.features) add_row(std::to_string(id), names[id], rows.next().data());
+  file.write(text);
 }
 
 }  // namespace sparsefit

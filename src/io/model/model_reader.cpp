@@ -55,8 +55,8 @@ class ModelReader {
     }
     array("weights", outputs);
     model_.scheme == Scheme::single ? interleave_weights() : take_sparse_weights();
- read_null_weights();
- if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
+    read_null_weights();
+    if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
     read_trained_ids();
     return std::move(model_);
   }
@@ -87,7 +87,8 @@ class ModelReader {
                in_features_ && depth == 2 && id) {
       model_.features.push_back(*id);
     } else {
-      misplaced_ = fmt::format("\"{}\" is not {}", key_, in_features_ ? "a list of ids" : "one list of numbers per output");
+      misplaced_ =
+          fmt::format("\"{}\" is not {}", key_, in_features_ ? "a list of ids" : "one list of numbers per output");
     }
     return event != Event::value;
   }
@@ -128,13 +129,15 @@ class ModelReader {
     if (!loss) fail(fmt::format("\"loss\" is neither {}", fmt::join(loss_names(), " nor ")));
     if (traits_of(*loss).is_classifier()) read_classes();
     if (model_.scheme == Scheme::single) loss = loss_named(name, model_.classes.size());
-    if (!loss || (model_.scheme != Scheme::single && !model_.is_classifier())) fail("\"scheme\" does not suit the loss");
+    if (!loss || (model_.scheme != Scheme::single && !model_.is_classifier()))
+      fail("\"scheme\" does not suit the loss");
     model_.loss = *loss;
     const std::string parameter(traits_of(*loss).parameter);
     if (parameter.empty()) return;
     const Json& value = field(parameter.c_str());
     model_.loss = with_parameter(*loss, value.is_number() ? value.get<double>() : NAN);
-    if (!is_valid(model_.loss) || traits_of(model_.loss).name != name) fail(fmt::format("\"{}\" is out of range", parameter));
+    if (!is_valid(model_.loss) || traits_of(model_.loss).name != name)
+      fail(fmt::format("\"{}\" is out of range", parameter));
   }
 
   void read_null_weights() {
@@ -152,7 +155,8 @@ class ModelReader {
       Buffer<std::uint32_t> positions;
       for (const double position : std::exchange(positions_[k], {})) {
         const double least = positions.empty() ? 0 : positions.end()[-1] + 1.0;
-        if (position < least || position >= static_cast<double>(model_.features.size()) || position != std::floor(position))
+        if (position < least || position >= static_cast<double>(model_.features.size()) ||
+            position != std::floor(position))
           fail("\"positions\" are not ascending places in \"features\"");
         positions.push_back(static_cast<std::uint32_t>(position));
       }
@@ -162,7 +166,8 @@ class ModelReader {
 
   void read_classes() {
     const Json& classes = field("classes");
-    if (!classes.is_array() || classes.size() < (model_.scheme == Scheme::multilabel ? 1 : 2)) fail("\"classes\" needs two labels or more");
+    if (!classes.is_array() || classes.size() < (model_.scheme == Scheme::multilabel ? 1 : 2))
+      fail("\"classes\" needs two labels or more");
     for (const Json& label : classes) {
       if (!label.is_string()) fail("a class label is not a string");
       model_.classes.push_back(label.get<std::string>());
@@ -201,12 +206,11 @@ class ModelReader {
   Json fields_;
   Model model_;
   std::vector<Buffer<double>> weights_, positions_;
- std::vector<Buffer<double>>* lists_ = nullptr;  ///< the one of those that is being read
+  std::vector<Buffer<double>>* lists_ = nullptr;  ///< the one of those that is being read
   std::set<std::string> keys_;
   std::string key_;
   std::string misplaced_;
   bool in_features_ = false;
-  
 };
 
 }  // namespace

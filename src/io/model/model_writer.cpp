@@ -36,8 +36,11 @@ void write_array(OutputFile& file, std::size_t count, const Format& format) {
   file.write("]");
 }
 
-void write_numbers(OutputFile& file, std::span<const double> numbers, std::size_t count, std::size_t first = 0, std::size_t stride = 1) {
-  write_array(file, count, [&](char* out, std::size_t at) { return fmt::format_to(out, FMT_COMPILE("{}"), numbers[first + at * stride] + 0.0); });
+void write_numbers(OutputFile& file, std::span<const double> numbers, std::size_t count, std::size_t first = 0,
+                   std::size_t stride = 1) {
+  write_array(file, count, [&](char* out, std::size_t at) {
+    return fmt::format_to(out, FMT_COMPILE("{}"), numbers[first + at * stride] + 0.0);
+  });
 }
 
 char* format_id(char* out, std::uint64_t id) {
@@ -50,8 +53,10 @@ char* format_id(char* out, std::uint64_t id) {
 void write_model(const Model& model, OutputFile& file) {
   using nlohmann::json;
   const LossTraits loss = traits_of(model.loss);
-  const bool is_plain = (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets;
-  file.write(fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", is_plain ? 1 : kModelFormatVersion, loss.name));
+  const bool is_plain =
+      (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets;
+  file.write(
+      fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", is_plain ? 1 : kModelFormatVersion, loss.name));
   if (!loss.parameter.empty()) file.write(fmt::format(" \"{}\": {},\n", loss.parameter, loss.parameter_value));
   if (model.scheme != Scheme::single) file.write(fmt::format(" \"scheme\": \"{}\",\n", name_of(model.scheme)));
   if (model.has_offsets) file.write(" \"offsets\": true,\n");
@@ -77,13 +82,16 @@ void write_model(const Model& model, OutputFile& file) {
     file.write("]");
   };
   if (model.scheme == Scheme::single) {
-    write_outputs("weights", [&](std::size_t k) { write_numbers(file, model.weights, model.features.size(), k, outputs); });
+    write_outputs("weights",
+                  [&](std::size_t k) { write_numbers(file, model.weights, model.features.size(), k, outputs); });
   } else {
     write_outputs("positions", [&](std::size_t k) {
       const Buffer<std::uint32_t>& positions = model.sparse_weights[k].positions;
       write_array(file, positions.size(), [&](char* out, std::size_t at) { return format_id(out, positions[at]); });
     });
-    write_outputs("weights", [&](std::size_t k) { write_numbers(file, model.sparse_weights[k].values, model.sparse_weights[k].values.size()); });
+    write_outputs("weights", [&](std::size_t k) {
+      write_numbers(file, model.sparse_weights[k].values, model.sparse_weights[k].values.size());
+    });
   }
   file.write("}\n");
 }

@@ -28,7 +28,7 @@ struct Arrays {
   SparseMatrix matrix;
   ColumnNumbering numbering;
   Buffer<double> labels, weights;
-Buffer<std::uint64_t> label_starts;
+  Buffer<std::uint64_t> label_starts;
 };
 
 /// Widens the values read so far, the first `count`, to `type`.
@@ -80,9 +80,9 @@ void check_room(const SparseView& matrix, const ReadOptions& options, const std:
 
 Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer) {
   if (paths.size() == 1 && !options.is_shared() && is_binary_data(paths[0])) {
- Dataset mapped = open_binary_data(paths[0], options.plan_storage);
- if (mapped.is_multilabel() == has_label_list(options.start)) return mapped;
-}
+    Dataset mapped = open_binary_data(paths[0], options.plan_storage);
+    if (mapped.is_multilabel() == has_label_list(options.start)) return mapped;
+  }
   Dataset data;
   data.name = joint_name(paths);
   const auto storage = std::make_shared<Arrays>();
@@ -133,9 +133,9 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   data.matrix = matrix.view();
   data.features = {numbering.ids, numbering.counts, numbering.columns_by_id};
   data.labels = storage->labels;
- if (has_label_list(options.start)) storage->label_starts.push_back(0);
- storage->label_starts.append(labels.take_ends());
- data.label_starts = storage->label_starts;
+  if (has_label_list(options.start)) storage->label_starts.push_back(0);
+  storage->label_starts.append(labels.take_ends());
+  data.label_starts = storage->label_starts;
   data.weights = storage->weights;
   data.storage = storage;
   return data;

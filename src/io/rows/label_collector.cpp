@@ -79,8 +79,8 @@ void LabelCollector::add_number(const Window& window, std::size_t row) {
 }
 
 void LabelCollector::add(const Window& window) {
- const ParsedRows& rows = window.rows;
- for (const std::uint64_t end : rows.label_ends) ends_.push_back(count_ + end);
+  const ParsedRows& rows = window.rows;
+  for (const std::uint64_t end : rows.label_ends) ends_.push_back(count_ + end);
   for (std::size_t row = 0; row < rows.labels.size(); ++row) {
     const LabelToken& token = rows.label_tokens[row];
     if (count_ == 0) {
@@ -92,7 +92,8 @@ void LabelCollector::add(const Window& window) {
     const double value = set_.words ? code_of_word(window, row) : rows.labels[row];
     labels_.push_back(value);
     ++count_;
- if (std::string& place = value < 0 ? set_.negative_place : set_.zero_place; value <= 0 && place.empty()) place = window.cheap_place(row);
+    if (std::string& place = value < 0 ? set_.negative_place : set_.zero_place; value <= 0 && place.empty())
+      place = window.cheap_place(row);
     set_.too_many = set_.too_many || rows.labels_are_unspelled;
     if (!set_.words && !set_.too_many) add_number(window, row);
   }

@@ -22,8 +22,8 @@ class LabelCollector {
   /// The labels added since the last call. Words are numbered in order of arrival until decode().
   Buffer<double> take_codes() { return std::exchange(labels_, {}); }
   /// Likewise for lists of labels: where each row's list ends, among all labels.
- Buffer<std::uint64_t> take_ends() { return std::exchange(ends_, {}); }
-LabelSet finish();
+  Buffer<std::uint64_t> take_ends() { return std::exchange(ends_, {}); }
+  LabelSet finish();
   /// After finish(), turns codes into the values of the label set.
   void decode(std::span<double> codes) const;
 
@@ -34,7 +34,7 @@ LabelSet finish();
 
   bool regression_;
   Buffer<double> labels_;
-Buffer<std::uint64_t> ends_;
+  Buffer<std::uint64_t> ends_;
   std::uint64_t count_ = 0;
   std::vector<double> value_of_word_;
   LabelSet set_;

@@ -19,7 +19,8 @@ struct Kind {
   double least;
 };
 constexpr Kind kWeight{"weight", "not a row weight. Write one number per line, none negative", 0};
-constexpr Kind kOffset{"offset", "not an offset. Write one finite number per line, such as the log of an exposure above 0", -INFINITY};
+constexpr Kind kOffset{
+    "offset", "not an offset. Write one finite number per line, such as the log of an exposure above 0", -INFINITY};
 
 /// Calls take(number) per line. Blank lines, comments and words above the first number are skipped.
 template <class Take>
@@ -86,7 +87,8 @@ Buffer<double> read_offsets(const std::string& path) {
   return offsets;
 }
 
-void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows, const std::string& data_name) {
+void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows,
+                        const std::string& data_name) {
   check_count(path, kOffset, offsets, rows, data_name);
 }
 

@@ -14,6 +14,7 @@ void apply_offsets(const std::string& path, Dataset& data);
 
 /// For rows that are streamed: the caller checks the count with check_offset_count.
 Buffer<double> read_offsets(const std::string& path);
-void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows, const std::string& data_name);
+void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows,
+                        const std::string& data_name);
 
 }  // namespace sparsefit

@@ -18,10 +18,11 @@ std::uint64_t checksum_data(const Dataset& data, std::uint64_t seed) {
   for (const std::string_view part :
        {bytes_of(std::span(matrix.offsets, matrix.rows + 1)), bytes_of(std::span(matrix.indices, matrix.nonzeros())),
         values, bytes_of(data.features.ids), bytes_of(data.labels), bytes_of(data.weights)}) {
-    seed = checksum(part, seed); }
- for (const std::string_view part : {bytes_of(data.offsets), bytes_of(data.label_starts)}) {
-   if (!part.empty()) seed = checksum(part, seed);
- }
+    seed = checksum(part, seed);
+  }
+  for (const std::string_view part : {bytes_of(data.offsets), bytes_of(data.label_starts)}) {
+    if (!part.empty()) seed = checksum(part, seed);
+  }
   return seed;
 }
 

@@ -147,7 +147,8 @@ double DualityGap::bound(const Point& point, const DualSource& source, double ta
   }
   if (std::isnan(gap + hidden)) return value;  // something overflowed
   // What balance() left over acts on the distance to the best intercepts, itself at most about √gap.
-  const double leftover = free_ ? hidden : 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];
+  const double leftover =
+      free_ ? hidden : 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];
   gap = larger(gap, 0) + leftover + kValueRounding / 2 * value;
   return gap < value ? gap : value;
 }

@@ -9,7 +9,8 @@ constexpr int kMostRounds = 4;
 constexpr double kMostBlockPasses = 60;
 constexpr std::size_t kMostProducts = 300;
 constexpr double kResidual = 1e-5;
-/// In the solvers' coordinates, a weight of √F₀ changes the loss by about F₀. An optimum is taken to lie within so many.
+/// In the solvers' coordinates, a weight of √F₀ changes the loss by about F₀. An optimum is taken to lie within so
+/// many.
 constexpr double kFarthestOptimum = 4;
 
 std::unique_ptr<NewtonSystem> make_system(Objective& objective) {

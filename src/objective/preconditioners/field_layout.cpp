@@ -37,7 +37,8 @@ double passes_without_core(const Problem& problem, const Penalty& penalty, std::
   for (const Field& field : fields) {
     for (const std::uint32_t j : field.columns) {
       const double unit = problem.ridge_unit(j);
-      if (field.columns.size() > 1 && unit > 0) stiffness = larger(stiffness, problem.moments(j).mean_square() / (unit * unit));
+      if (field.columns.size() > 1 && unit > 0)
+        stiffness = larger(stiffness, problem.moments(j).mean_square() / (unit * unit));
     }
   }
   return penalty.l2 > 0 ? std::sqrt(problem.targets().null_curvature * stiffness / penalty.l2) : INFINITY;

@@ -35,7 +35,8 @@ class FieldPreconditioner final : public Preconditioner {
     if (is_known && where.free.empty() && where.damping.empty()) return;
     if (!is_known) measure_curvature();
     parallel_elements(inverse_.size(), [&](std::size_t i) {
-      inverse_.data()[i] = where.is_free(at_, i) ? 1 / larger(diagonal_.data()[i] + where.own_curvature(at_, i), kLeastCurvature) : 0;
+      inverse_.data()[i] =
+          where.is_free(at_, i) ? 1 / larger(diagonal_.data()[i] + where.own_curvature(at_, i), kLeastCurvature) : 0;
     });
     for (std::size_t k = 0; k < at_.outputs; ++k) {
       classes_[k].kept.clear();

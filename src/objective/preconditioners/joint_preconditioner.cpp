@@ -63,7 +63,8 @@ class JointPreconditioner final : public Preconditioner {
     part.reserve(places_.size());
     for (const std::size_t place : places_) part.push_back(residual[parameters_[place]]);
     factor_.solve(part.data());
-    for (std::size_t i = 0; i < out.size(); ++i) out[i] = where_.is_free(at_, i) ? residual[i] / (1 / inverse_[i] + where_.damping_of(i)) : 0;
+    for (std::size_t i = 0; i < out.size(); ++i)
+      out[i] = where_.is_free(at_, i) ? residual[i] / (1 / inverse_[i] + where_.damping_of(i)) : 0;
     for (std::size_t a = 0; a < part.size(); ++a) out[parameters_[places_[a]]] = part[a];
     return cpu::dot(residual.data(), out.data(), out.size());
   }

@@ -143,8 +143,8 @@ void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& op
   const std::string_view name = traits_of(options.loss).name;
   const std::optional<Loss> suited = loss_named(name, count);
   if (!suited)
-    throw InputError(
-        fmt::format("{}: the {} loss cannot take {} in one fit. Use --multiclass ovr.", data.name, name, counted(count, "class")));
+    throw InputError(fmt::format("{}: the {} loss cannot take {} in one fit. Use --multiclass ovr.", data.name, name,
+                                 counted(count, "class")));
   if (suited->index() != targets.loss.index()) targets.loss = *suited;
   targets.outputs = count == 2 ? 1 : count;
   if (!options.positive_class.empty()) {

@@ -56,7 +56,8 @@ void add_limits(const Problem& problem, const Penalty& penalty, Coordinates& res
 std::size_t count_free(const Problem& problem, const Coordinates& at) {
   std::size_t count = 0;
   for (std::size_t j = 0; j < problem.features(); ++j) {
-    const bool can_move = at.scale[j] > 0 && (at.lower.empty() || at.lower[j * problem.outputs()] < at.upper[j * problem.outputs()]);
+    const bool can_move =
+        at.scale[j] > 0 && (at.lower.empty() || at.lower[j * problem.outputs()] < at.upper[j * problem.outputs()]);
     count += can_move && at.l1[j] <= at.negligible_l1 && at.l2[j] <= at.negligible_l2 ? 1 : 0;
   }
   return count;
@@ -79,9 +80,11 @@ Coordinates make_coordinates(const Problem& problem, const Penalty& penalty) {
     const double unit = problem.penalty_unit(column);
     const double factor = problem.rules().factor(column);
     const double ridge = smaller(penalty.l2 * factor, kVast) * unit * unit;
-    const double diagonal = (factor > 0 ? blended : curvature) * (centred ? moments.variance : moments.mean_square()) + ridge;
+    const double diagonal =
+        (factor > 0 ? blended : curvature) * (centred ? moments.variance : moments.mean_square()) + ridge;
     const double ideal = diagonal > 0 ? 1 / std::sqrt(diagonal) : 0;
-    const double scale = result.scale[column] = penalty.has_limits ? exact_scale(problem, penalty, column, ideal) : ideal;
+    const double scale = result.scale[column] =
+        penalty.has_limits ? exact_scale(problem, penalty, column, ideal) : ideal;
     if (centred) result.centre[column] = moments.mean;
     if (factor == 0 || scale == 0) return;
     if (penalty.l1 > 0) result.l1[column] = std::clamp(penalty.l1 * factor * unit * scale, kTiniest, kVast);

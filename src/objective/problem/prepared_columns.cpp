@@ -23,8 +23,8 @@ void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& o
   }
   cluster.maximise(largest);
   // Under a penalty on its own scale, a tiny feature simply has no effect.
-  const bool tiny_matters = options.standardize || !options.rules.factors.empty() ||
- (!options.penalty.has_l1() && !options.penalty.has_l2());
+  const bool tiny_matters =
+      options.standardize || !options.rules.factors.empty() || (!options.penalty.has_l1() && !options.penalty.has_l2());
   for (const std::uint32_t column : data.features.columns_by_id) {
     if (largest[column] > kHugeValue || (tiny_matters && largest[column] > 0 && largest[column] < kTinyValue)) {
       throw InputError(
@@ -47,7 +47,8 @@ PreparedColumns::PreparedColumns(Cluster& cluster, const Dataset& data, const Fi
   if (options.intercept) shift_offset_columns(cluster, data, options.standardize, weights);
 }
 
-void PreparedColumns::shift_offset_columns(Cluster& cluster, const Dataset& data, bool standardize, std::span<const double> weights) {
+void PreparedColumns::shift_offset_columns(Cluster& cluster, const Dataset& data, bool standardize,
+                                           std::span<const double> weights) {
   if (data.has_only_ones()) return;
   for (std::uint32_t column = 0; column < data.matrix.columns; ++column) {
     const ColumnMoments& found = moments[column];
@@ -57,9 +58,7 @@ void PreparedColumns::shift_offset_columns(Cluster& cluster, const Dataset& data
     if (found.is_offset() && nearly_full && !plain_bias) shifts.push_back({column, found.mean, is_constant});
   }
   if (shifts.empty()) return;
-  const auto is_full = [&](const ColumnShift& shift) {
-    return data.features.counts[shift.column] == data.total_rows;
-  };
+  const auto is_full = [&](const ColumnShift& shift) { return data.features.counts[shift.column] == data.total_rows; };
   if (data.matrix.paged == 0 && data.matrix.offsets[0] == 0 && std::ranges::all_of(shifts, is_full)) {
     shifted.doubles = shift_entries(data.matrix, shifts);
     matrix.values = shifted.doubles.data();

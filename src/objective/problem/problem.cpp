@@ -157,7 +157,8 @@ Model Problem::model_of(std::span<const double> weights, std::span<const double>
       continue;
     }
     model.features.push_back(data_.features.ids[column]);
-    if (!null_weights.empty()) model.null_weights.push_back(is_in_null ? rules_.written(column, null_weights[column]) : 0);
+    if (!null_weights.empty())
+      model.null_weights.push_back(is_in_null ? rules_.written(column, null_weights[column]) : 0);
   }
   rules_.add_absent_features(model);
   model.intercept = written_intercepts(weights);

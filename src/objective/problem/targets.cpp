@@ -48,8 +48,9 @@ void gather_offsets(const Dataset& data, const FitOptions& options, Targets& tar
   targets.has_offsets = data.has_offsets || prior != nullptr;
   if (!targets.has_offsets) return;
   if (data.has_offsets && targets.outputs > 1) {
-    throw InputError(data.name +
-                     ": softmax ignores an offset that all classes share. Leave out --offsets, or use --multiclass ovr.");
+    throw InputError(
+        data.name +
+        ": softmax ignores an offset that all classes share. Leave out --offsets, or use --multiclass ovr.");
   }
   targets.origins = Buffer<double>::zeros(data.matrix.rows * targets.outputs, data.matrix.spill);
   if (prior != nullptr) {
@@ -67,8 +68,8 @@ void gather_offsets(const Dataset& data, const FitOptions& options, Targets& tar
   for (std::size_t i = 0; i < targets.origins.size(); ++i) {
     targets.origins[i] = -(targets.origins[i] + data.offset(i));
     if (std::fabs(targets.origins[i]) <= kHugeValue) continue;
-    throw InputError(fmt::format("{}, row {}: the offset or the prior's margin is beyond ±1e150. Rescale it.", data.name,
-                                 data.first_row + i / targets.outputs + 1));
+    throw InputError(fmt::format("{}, row {}: the offset or the prior's margin is beyond ±1e150. Rescale it.",
+                                 data.name, data.first_row + i / targets.outputs + 1));
   }
 }
 
@@ -104,8 +105,10 @@ void prepare_regression(Cluster& cluster, const Dataset& data, const FitOptions&
   if (loss.has_log_link && highest == 0 && options.intercept)
     throw InputError(data.name + ": every label is 0, so the best intercept is minus infinity. Add rows above 0.");
   if (loss.has_log_link && highest > 0 && (highest > kLargestLogLinkLabel || highest < 1 / kLargestLogLinkLabel)) {
-    throw InputError(fmt::format("{}: the largest label is {}, outside the range 1e-100 to 1e100 of the {} loss. "
-                                 "Rescale the labels.", data.name, highest, loss.name));
+    throw InputError(
+        fmt::format("{}: the largest label is {}, outside the range 1e-100 to 1e100 of the {} loss. "
+                    "Rescale the labels.",
+                    data.name, highest, loss.name));
   }
   if (loss.degree == 0) return;
   rescale_labels(lowest, highest, options.intercept, targets);
@@ -125,8 +128,9 @@ void describe_null_model(Cluster& cluster, const Dataset& data, bool intercept, 
     const double mean = mean_of(targets.values);
     guess = (loss.has_log_link ? std::log(mean) : mean) + mean_of(targets.origins);
   }
-  const RowFacts rows{targets.values.size(), 1, targets.loss, targets.values.data(), targets.weights.data(),
-                      loss.is_quadratic ? targets.values.data() : targets.origins.data()};
+  const RowFacts rows{targets.values.size(),  1,
+                      targets.loss,           targets.values.data(),
+                      targets.weights.data(), loss.is_quadratic ? targets.values.data() : targets.origins.data()};
   const InterceptSums best =
       intercept && !loss.is_quadratic ? fit_intercept(cluster, rows, guess) : sums_at_intercept(cluster, rows, guess);
   if (loss.has_log_link && !(best.value < kLargestNullValue)) {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "data/dataset.hpp"
+#include "model/model.hpp"
 #include "runtime/cluster.hpp"
 #include "spec/loss/loss.hpp"
 #include "spec/options.hpp"
-#include "model/model.hpp"
 
 namespace sparsefit {
 

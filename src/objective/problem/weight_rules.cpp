@@ -75,7 +75,8 @@ void WeightRules::add_absent_features(Model& model) const {
   Buffer<double> weights;
   Buffer<double> null_weights;
   for (std::size_t own = 0, absent = 0; own < model.features.size() || absent < absent_ids_.size();) {
-    const bool is_own = absent == absent_ids_.size() || (own < model.features.size() && model.features[own] < absent_ids_[absent]);
+    const bool is_own =
+        absent == absent_ids_.size() || (own < model.features.size() && model.features[own] < absent_ids_[absent]);
     const std::size_t at = is_own ? own++ : absent++;
     const auto row = std::span<const double>(is_own ? model.weights : absent_weights_).subspan(at * width, width);
     if (!is_own && std::ranges::count(row, 0.0) == std::ssize(row)) continue;

@@ -9,7 +9,8 @@ constexpr double kRidge = 1e-14;
 
 class BlockSystem final : public NewtonSystem {
  public:
-  explicit BlockSystem(Objective& objective) : objective_(objective), at_(objective.coordinates()), hessian_(objective) {}
+  explicit BlockSystem(Objective& objective)
+      : objective_(objective), at_(objective.coordinates()), hessian_(objective) {}
 
   void prepare(const HessianAt& where) override {
     features_.clear();

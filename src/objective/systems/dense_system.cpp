@@ -55,7 +55,8 @@ class DenseSystem final : public NewtonSystem {
     for (Index at = 0; at < unit_.size(); ++at) {
       const Index i = free_[static_cast<std::size_t>(at)];
       const double centre = coordinates_.centre[feature_of(i)] * coordinates_.scale[feature_of(i)];
-      const double diagonal = larger(hessian(i, i), floor * centre * centre * objective_.problem().targets().null_curvature);
+      const double diagonal =
+          larger(hessian(i, i), floor * centre * centre * objective_.problem().targets().null_curvature);
       unit_[at] = diagonal > kLeastDiagonal ? 1 / std::sqrt(diagonal) : 1;
     }
     MatrixXd reduced = unit_.asDiagonal() * hessian(free_, free_) * unit_.asDiagonal();
@@ -125,7 +126,8 @@ class DenseSystem final : public NewtonSystem {
       }
       // Softmax ignores a number added to all of a feature's weights, so without a penalty that direction is flat.
       const bool unpenalised = coordinates_.l1[j] == 0 && coordinates_.l2[j] == 0;
-      if (rows_.outputs > 1 && unpenalised && free_.size() == earlier + rows_.outputs) shift_invariant_.push_back(static_cast<Index>(first));
+      if (rows_.outputs > 1 && unpenalised && free_.size() == earlier + rows_.outputs)
+        shift_invariant_.push_back(static_cast<Index>(first));
     }
   }
 

@@ -91,7 +91,8 @@ SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool 
   const SystemChoice dense =
       prefers_dense_newton(problem) ? SystemChoice{SystemId::dense, 0, dense_newton_passes(problem)} : SystemChoice();
   // For an estimate, only a factor of the rows themselves can tell a dependency from a small curvature.
-  if (!is_certifiable(problem.rows().traits(), penalty) || !is_on_host || problem.context().cluster.size() > 1 || problem.rows().matrix.paged != 0)
+  if (!is_certifiable(problem.rows().traits(), penalty) || !is_on_host || problem.context().cluster.size() > 1 ||
+      problem.rows().matrix.paged != 0)
     return dense;
   if (dense.passes < kOneOutputProducts || dense.passes * pass_cost(problem) < kFreeCost) return dense;
   SystemChoice best = std::ranges::min(

@@ -22,7 +22,8 @@ inline Interval smooth_piece(double value, double l1, const Interval& limits) {
 
 /// value + step, which lands exactly on an end of the piece if the step was made to reach it.
 inline double step_within(const Interval& piece, double value, double step) {
-  return step <= piece.lower - value ? piece.lower : (step >= piece.upper - value ? piece.upper : piece.clamp(value + step));
+  return step <= piece.lower - value ? piece.lower
+                                     : (step >= piece.upper - value ? piece.upper : piece.clamp(value + step));
 }
 
 /// One weight of the working set.
@@ -36,11 +37,13 @@ struct Coordinate {
   double l1, l2;
   double reach = INFINITY;  ///< how far from the start the model is trusted
   Interval limits = {};
-  double curvature = 0;     ///< the loss's, set by the model
-  double gain = 0;          ///< of its last update
-  double mean = 0;          ///< of the column under the rows' curvatures, set by the model
+  double curvature = 0;  ///< the loss's, set by the model
+  double gain = 0;       ///< of its last update
+  double mean = 0;       ///< of the column under the rows' curvatures, set by the model
 
-  [[nodiscard]] double trusted(double wanted) const { return limits.clamp(Interval{start - reach, start + reach}.clamp(wanted)); }
+  [[nodiscard]] double trusted(double wanted) const {
+    return limits.clamp(Interval{start - reach, start + reach}.clamp(wanted));
+  }
   /// Of the smooth part, apart from the loss's curvature.
   [[nodiscard]] double own_slope() const { return gradient + l2 * (value - start); }
   [[nodiscard]] double stiffness() const { return larger(curvature + l2, kLeastStiffness); }

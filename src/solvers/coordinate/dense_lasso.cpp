@@ -53,7 +53,9 @@ class ActiveSet {
   }
 
  private:
-  [[nodiscard]] Interval limits(std::size_t at) const { return problem_.limits.empty() ? Interval() : problem_.limits[at]; }
+  [[nodiscard]] Interval limits(std::size_t at) const {
+    return problem_.limits.empty() ? Interval() : problem_.limits[at];
+  }
   [[nodiscard]] Interval piece(std::size_t at) const { return smooth_piece(values_[at], problem_.l1[at], limits(at)); }
 
   void move(std::size_t at, double value) {
@@ -97,7 +99,8 @@ class ActiveSet {
     const std::vector<double> step = newton_step(support);
     std::vector<double> old_values = values_;
     std::vector<double> old_slopes = slopes_;
-    for (std::size_t i = 0; i < support.size(); ++i) move(support[i], step_within(piece(support[i]), values_[support[i]], step[i]));
+    for (std::size_t i = 0; i < support.size(); ++i)
+      move(support[i], step_within(piece(support[i]), values_[support[i]], step[i]));
     double gain = 0;
     for (const std::size_t at : support) {
       gain -= (values_[at] - old_values[at]) * (slopes_[at] + old_slopes[at]) / 2 +

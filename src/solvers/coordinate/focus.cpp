@@ -14,8 +14,9 @@ constexpr std::size_t kColumnOverhead = 8;
 
 Focus choose_focus(CoordinateList all, std::uint64_t budget) {
   std::vector<Coordinate*> chosen;
-  std::ranges::copy_if(all, std::back_inserter(chosen),
-                       [](const Coordinate* at) { return at->gain > 0 && at->value != 0 && !at->limits.is_end(at->value); });
+  std::ranges::copy_if(all, std::back_inserter(chosen), [](const Coordinate* at) {
+    return at->gain > 0 && at->value != 0 && !at->limits.is_end(at->value);
+  });
   const auto length = [](const Coordinate* at) { return at->column.size + kColumnOverhead; };
   std::ranges::stable_sort(chosen, std::greater<>(),
                            [&](const Coordinate* at) { return at->gain / static_cast<double>(length(at)); });

@@ -97,7 +97,8 @@ bool GramStep::search(Point& point, const std::vector<double>& goal) {
   for (double step = 1;;) {
     for (std::size_t at = 0; at < goal.size(); ++at)
       point.parameters.data()[parameters_[at]] =
-          step == 1 ? goal[at] : (step == 0 ? start[at] : model_.limits[at].clamp(start[at] + step * (goal[at] - start[at])));
+          step == 1 ? goal[at]
+                    : (step == 0 ? start[at] : model_.limits[at].clamp(start[at] + step * (goal[at] - start[at])));
     objective_.evaluate(point);
     const double rise = point.value() - before;
     if (step == 0 || rise <= kArmijoShare * step * smaller(predicted, 0) + kValueRounding * before) {

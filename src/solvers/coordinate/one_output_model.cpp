@@ -18,7 +18,8 @@ class OneOutputModel final : public CurvatureModel {
   void reset(ConstSpan curvature, std::span<const double> totals, std::span<Coordinate> coordinates) override {
     total_curvature_ = 0;
     for (std::size_t row = 0; row < curvatures_.size(); ++row) {
-      total_curvature_ += curvatures_[row] = static_cast<float>(std::clamp(curvature[row], kLeastRowCurvature, 1 / kLeastRowCurvature));
+      total_curvature_ += curvatures_[row] =
+          static_cast<float>(std::clamp(curvature[row], kLeastRowCurvature, 1 / kLeastRowCurvature));
     }
     total_gradient_ = totals[0];
     is_uniform_ = std::ranges::count(curvatures_, curvatures_[0]) == std::ssize(curvatures_);

@@ -78,7 +78,8 @@ bool SweepStep::search() {
   const double before = point_.value();
   for (double step = 1;; step = step > kShortestStep ? step / kBacktracking : 0) {
     for (const Coordinate& at : working_set_)
-      u[at.index] = at.limits.clamp(step == 1 ? at.value : (step == 0 ? at.start : at.start + step * (at.value - at.start)));
+      u[at.index] =
+          at.limits.clamp(step == 1 ? at.value : (step == 0 ? at.start : at.start + step * (at.value - at.start)));
     for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
       u[first_intercept() + k] = intercepts[k] + (step == 0 ? 0 : step * shifts[k] / intercept_scale());
     }

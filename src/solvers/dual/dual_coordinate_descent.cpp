@@ -4,9 +4,9 @@
 #include "base/random.hpp"
 #include "data/paging.hpp"
 #include "runtime/parallel.hpp"
+#include "solvers/dual/dual_focus.hpp"
 #include "solvers/dual/dual_momentum.hpp"
 #include "solvers/solver.hpp"
-#include "solvers/dual/dual_focus.hpp"
 
 namespace sparsefit {
 namespace {
@@ -57,20 +57,25 @@ class DualCoordinateDescent final : public Solver {
         problem_(objective_.problem()),
         seed_(context.options.seed),
         loss_(problem_.rows().traits()),
-spare_(objective_.parameter_vector()),
+        spare_(objective_.parameter_vector()),
         margins_(Buffer<double>::in(spill(), problem_.rows().margin_count())),
         slopes_(Buffer<double>::zeros(margins_.size(), spill())),
         norms_(Buffer<double>::in(spill(), problem_.rows().matrix.rows)),
-        
+
         row_gaps_(Buffer<float>::zeros(norms_.size(), spill())),
-        state_{.rows = problem_.rows(), .l2 = objective_.penalty().l2, .margins = margins_.data(), .slopes = slopes_.data(),
- .norms = norms_.data(), .gaps = row_gaps_.data(), .bucket_rows = bucket_rows()},
- weights_(objective_, objective_.weights(point_), state_),
-most_epochs_left_(kNewtonPasses +
+        state_{.rows = problem_.rows(),
+               .l2 = objective_.penalty().l2,
+               .margins = margins_.data(),
+               .slopes = slopes_.data(),
+               .norms = norms_.data(),
+               .gaps = row_gaps_.data(),
+               .bucket_rows = bucket_rows()},
+        weights_(objective_, objective_.weights(point_), state_),
+        most_epochs_left_(kNewtonPasses +
                           kNewtonPassesPerRoot * std::sqrt(smaller(problem_.stiffness(state_.l2), kMostStiffness))),
         look_below_(kFirstLook * point_.value()) {
     std::ranges::fill(norms_, -1);
-    
+
     if (outputs() >= kRelayOutputs && spare_.size() > kRelayWeights)
       state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
     start_cold();
@@ -83,7 +88,7 @@ most_epochs_left_(kNewtonPasses +
     if (!gaps_.empty() && problem_.rows().matrix.paged == 0) focus(target);
     const double running = sweep();
     const double unbalanced = weights_.move_centres();
-objective_.count_passes(1);
+    objective_.count_passes(1);
     is_settled_ = false;
     gaps_.push_back(running);
     if (!std::isfinite(running)) return {.stuck = true};
@@ -94,12 +99,14 @@ objective_.count_passes(1);
         span == 0 ? 1 : std::pow(running / gaps_[gaps_.size() - 1 - span], 1.0 / static_cast<double>(span));
     const double gap = running * (rate < 1 ? kStaleShare + (1 - kStaleShare) * rate : 1) + unbalanced;
     Progress progress{.guess = GapGuess{gap, INFINITY},
-                      .stuck = running + (loss_.is_piecewise || !weights_.are_linear() ? unbalanced : 0) <= kRoundingGap * problem_.targets().null_value};
+                      .stuck = running + (loss_.is_piecewise || !weights_.are_linear() ? unbalanced : 0) <=
+                               kRoundingGap * problem_.targets().null_value};
     progress.gains_unseen = gap > kUnresolvedShare * point_.value();  // the dual objective rises in every epoch
     if (!momentum_ && gaps_.size() >= kEpochsBeforeMomentum && rate > kMomentumRate && takes_momentum())
       momentum_.emplace(state_);
-    progress.slow = gaps_.size() >= kEpochsToJudge && !loss_.has_kink && !momentum_beats_newton() &&
-                    !(std::pow(rate, most_epochs_left_ / passes_per_epoch()) * gap < larger(target, kFarthestForecast * gap));
+    progress.slow =
+        gaps_.size() >= kEpochsToJudge && !loss_.has_kink && !momentum_beats_newton() &&
+        !(std::pow(rate, most_epochs_left_ / passes_per_epoch()) * gap < larger(target, kFarthestForecast * gap));
     if (gap <= larger(target, look_below_) || gaps_.size() % kEpochsPerLook == 0) {
       settle();
       progress.value = point_.value();
@@ -115,7 +122,7 @@ objective_.count_passes(1);
     const double best = point_.value();
     std::swap(point_.weights, spare_);
     weights_.write(point_.weights);
-objective_.evaluate_weights(point_);
+    objective_.evaluate_weights(point_);
     excess_ = point_.value() - best;
     if (excess_ <= 0) return;
     std::swap(point_.weights, spare_);
@@ -126,7 +133,8 @@ objective_.evaluate_weights(point_);
     if (!finished_an_epoch_) return {};
     if (!loss_.is_piecewise) return {margins_};
     if (theta_.size() == 0) theta_ = objective_.margin_vector();
-    parallel_elements(slopes_.size(), [&](std::size_t row) { theta_.data()[row] = state_.rows.weights[row] * slopes_[row]; });
+    parallel_elements(slopes_.size(),
+                      [&](std::size_t row) { theta_.data()[row] = state_.rows.weights[row] * slopes_[row]; });
     return {.theta = theta_};
   }
 
@@ -134,7 +142,8 @@ objective_.evaluate_weights(point_);
   [[nodiscard]] std::size_t outputs() const { return problem_.outputs(); }
   [[nodiscard]] const SpillSpace* spill() const { return problem_.rows().matrix.spill; }
   [[nodiscard]] double passes_per_epoch() const {
- return loss_.is_piecewise ? objective_.passes() / static_cast<double>(gaps_.size()) : 1; }
+    return loss_.is_piecewise ? objective_.passes() / static_cast<double>(gaps_.size()) : 1;
+  }
 
   [[nodiscard]] bool takes_momentum() const {
     return loss_.is_quadratic && weights_.are_linear() && problem_.rows().matrix.paged == 0;
@@ -166,7 +175,7 @@ objective_.evaluate_weights(point_);
     backend_.backward(point_.derivative, spare_);
     objective_.count_passes(0.5);
     const double shrink = weights_.adopt(spare_, point_.weights);
-parallel_elements(slopes_.size(), [&](std::size_t i) {
+    parallel_elements(slopes_.size(), [&](std::size_t i) {
       const double weight = state_.rows.weights[i / outputs()];
       if (weight > 0) slopes_[i] += shrink * point_.derivative.data()[i] / weight;
     });
@@ -175,7 +184,8 @@ parallel_elements(slopes_.size(), [&](std::size_t i) {
   void focus(double target) {
     const std::size_t epochs = gaps_.size();
     if (loss_.is_piecewise) {
-      focus_on_moving_rows(objective_, state_, weights_, gaps_.back(), kMovingTarget * target, random_stream(seed_, ~epochs));
+      focus_on_moving_rows(objective_, state_, weights_, gaps_.back(), kMovingTarget * target,
+                           random_stream(seed_, ~epochs));
     } else if (epochs > 2 && gaps_.back() > kSlowRate * gaps_.end()[-2]) {
       focus_on_large_gaps(objective_, state_, gaps_.back(), random_stream(seed_, ~epochs));
     }
@@ -209,15 +219,15 @@ parallel_elements(slopes_.size(), [&](std::size_t i) {
   const Problem& problem_;
   std::int64_t seed_;
   LossTraits loss_;
-Vector spare_, theta_;
-Buffer<double> margins_, slopes_, norms_;
+  Vector spare_, theta_;
+  Buffer<double> margins_, slopes_, norms_;
   Buffer<float> row_gaps_;
   Buffer<std::uint64_t> buckets_;
   Buffer<std::uint32_t> counts_;
   cpu::DualState state_;
-DualWeights weights_;
+  DualWeights weights_;
   std::optional<DualMomentum> momentum_;
-  
+
   std::vector<double> gaps_;  ///< per epoch
   double most_epochs_left_;   ///< about the passes that Newton's method would need
   double look_below_;         ///< the objective is computed when the gap falls below this

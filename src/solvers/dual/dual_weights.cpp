@@ -58,7 +58,8 @@ void DualWeights::make_rules(const Penalty& penalty) {
   for (std::size_t j = 0; j < problem_.features(); ++j) {
     const Interval limits = problem_.rules().limits(j);
     const double l1 = penalty.l1 * problem_.rules().factor(j) * problem_.penalty_unit(j) / unit(j);
-    weights_[j] = rules_.emplace_back(cpu::WeightRule{l1 / state_.l2, {limits.lower * unit(j), limits.upper * unit(j)}})(0);
+    weights_[j] =
+        rules_.emplace_back(cpu::WeightRule{l1 / state_.l2, {limits.lower * unit(j), limits.upper * unit(j)}})(0);
   }
   state_.rules = rules_.data();
   state_.sums = (sums_ = Buffer<double>::zeros(rules_.size())).data();
@@ -107,7 +108,8 @@ void DualWeights::write(Span out) const {
   for (std::size_t i = 0; i < units_.size() * outputs(); ++i) out[i] /= units_[i / outputs()];
   for (std::size_t j = 0; j < rules_.size(); ++j) {
     const Interval limits = problem_.rules().limits(j);
-    if (rules_[j].limits.is_end(weights_[j])) out[j] = weights_[j] <= rules_[j].limits.lower ? limits.lower : limits.upper;
+    if (rules_[j].limits.is_end(weights_[j]))
+      out[j] = weights_[j] <= rules_[j].limits.lower ? limits.lower : limits.upper;
   }
 }
 

@@ -39,7 +39,8 @@ class BoxTerms {
   void predict(std::span<double> curvatures, std::span<double> slopes);
   /// Takes the predictor's Δr, and writes the slopes for the corrector.
   void correct(std::span<const double> changes, std::span<double> slopes);
-  /// Takes the corrector's Δr, moves, and returns the share of Δr that it took. In a linear program, θ may take another.
+  /// Takes the corrector's Δr, moves, and returns the share of Δr that it took. In a linear program, θ may take
+  /// another.
   double advance(std::span<const double> changes, bool is_linear);
 
  private:

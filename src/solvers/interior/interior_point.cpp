@@ -59,8 +59,9 @@ class InteriorPoint final : public Solver {
     keep_if_better();
     return {.value = point_.value(),
             .guess = GapGuess{slackness, INFINITY},
-            .stuck = slackness < kRoundingSlackness * first_value_,
-            .gains_unseen = slackness > kUnresolvedSlackness * first_value_ && length > kUnresolvedSlackness};
+            .stuck = slackness<kRoundingSlackness * first_value_, .gains_unseen = slackness> kUnresolvedSlackness *
+                         first_value_ &&
+                     length > kUnresolvedSlackness};
   }
 
   DualSource dual_point() override {
@@ -124,8 +125,8 @@ class InteriorPoint final : public Solver {
     std::ranges::copy(parameters_, rounded);
     for (std::size_t at = 0; at < corners_.size(); ++at) {
       const BoxTerm& term = terms_[rows_.rows + at];
-      const double room = smaller(term.lower.push > 0 ? term.lower.room : INFINITY,
-                                  term.upper.push > 0 ? term.upper.room : INFINITY);
+      const double room =
+          smaller(term.lower.push > 0 ? term.lower.room : INFINITY, term.upper.push > 0 ? term.upper.room : INFINITY);
       if (room / corners_[at].width > std::fabs(term.r) / reach()) rounded[corners_[at].parameter] = corners_[at].place;
     }
     for (std::size_t j = 0; j < parameters_.size(); ++j) rounded[j] = at_.limits(j).clamp(rounded[j]);

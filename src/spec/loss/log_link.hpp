@@ -22,7 +22,11 @@ struct LogLink {
   [[nodiscard]] constexpr LossTraits traits() const {
     if (power == 1) return {.name = "poisson", .labels = Labels::counts, .has_log_link = true};
     if (power == 2) return {.name = "gamma", .labels = Labels::amounts, .has_log_link = true};
-    return {.name = "tweedie", .labels = Labels::counts, .has_log_link = true, .parameter = "power", .parameter_value = power};
+    return {.name = "tweedie",
+            .labels = Labels::counts,
+            .has_log_link = true,
+            .parameter = "power",
+            .parameter_value = power};
   }
 
   [[nodiscard]] SPARSEFIT_FORMULA double a() const { return 2 - power; }

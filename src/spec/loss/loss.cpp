@@ -5,7 +5,8 @@
 namespace sparsefit {
 
 std::vector<Loss> registered_losses() {
-  return {Logistic(), Softmax(), Squared(), Poisson(), Gamma(), Tweedie(), Huber(), Quantile(), SquaredHinge(), Hinge()};
+  return {Logistic(), Softmax(), Squared(),  Poisson(),      Gamma(),
+          Tweedie(),  Huber(),   Quantile(), SquaredHinge(), Hinge()};
 }
 
 std::vector<std::string_view> loss_names() {

@@ -2,15 +2,15 @@
 
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <variant>
 #include <vector>
-#include <stdexcept>
 
+#include "spec/loss/boxed.hpp"
+#include "spec/loss/log_link.hpp"
 #include "spec/loss/logistic.hpp"
 #include "spec/loss/softmax.hpp"
 #include "spec/loss/squared.hpp"
-#include "spec/loss/boxed.hpp"
-#include "spec/loss/log_link.hpp"
 
 namespace sparsefit {
 

@@ -100,7 +100,7 @@ double sweep_rows(const L loss, const DualState state, Values values, std::span<
     if (!row.moved) return row.gap;
     state.slopes[visit.index] = row.slope;
     const double factor = visit.reach * (old - row.slope);
-    kIsBoxed && state.rules != nullptr ? add_by_rules(state, visit.row, factor) : visit.row.add_to(weights, factor);
+    kIsBoxed&& state.rules != nullptr ? add_by_rules(state, visit.row, factor) : visit.row.add_to(weights, factor);
     intercept += factor * state.bias_square;
     return row.gap;
   });
@@ -118,7 +118,8 @@ HWY_INLINE SoftmaxOutcome visit_softmax(const DualState& state, SoftmaxSolver& s
   double* intercepts = state.weights + state.rows.matrix.columns * outputs;
   double* z = solver.exchange();
   for (std::size_t k = 0; k < outputs; ++k) z[k] += intercepts[k];
-  for (std::size_t k = 0; k < outputs && !state.rows.origins.empty(); ++k) z[k] -= state.rows.origins[index * outputs + k];
+  for (std::size_t k = 0; k < outputs && !state.rows.origins.empty(); ++k)
+    z[k] -= state.rows.origins[index * outputs + k];
   double* margins = state.margins + index * outputs;
   double* probabilities = state.slopes + index * outputs;
   const auto label = static_cast<std::size_t>(state.rows.targets[index]);
