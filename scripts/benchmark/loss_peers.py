@@ -39,15 +39,14 @@ class Race:
         return Objective(x, y, self.loss, 0, 1 / len(y), parameter=parameter_of({"loss": self.loss}))
 
 
-GLM_PEERS = ["glum", "scikit-learn newton-cholesky", "scikit-learn lbfgs"]
+GLM_PEERS = ["glum on categories", "glum", "scikit-learn newton-cholesky", "scikit-learn lbfgs"]
 RACES = [
-    Race("lateness", "poisson", ["glum on categories", *GLM_PEERS]),
-    Race("lateness", "tweedie", ["glum on categories", *GLM_PEERS]),
-    Race("lateness-wide", "poisson", GLM_PEERS[1:]),
+    Race("lateness", "poisson", GLM_PEERS),
+    Race("lateness", "tweedie", GLM_PEERS),
     Race("gloss", "hinge", ["LIBLINEAR -s 3"]),
-    Race("gloss", "squared-hinge", ["LIBLINEAR -s 1", "LIBLINEAR -s 2"]),
-    Race("gloss-multi", "squared-hinge", ["LIBLINEAR -s 1", "LIBLINEAR -s 2"]),
-    Race("gloss-multi", "logistic", ["LIBLINEAR -s 7", "LIBLINEAR -s 0"]),
+    Race("gloss", "squared-hinge", ["LIBLINEAR -s 1"]),
+    Race("gloss-multi", "squared-hinge", ["LIBLINEAR -s 1"]),
+    Race("gloss-multi", "logistic", ["LIBLINEAR -s 7"]),
 ]
 LIBLINEAR_TOLERANCES = [step * 10.0**-power for power in range(9) for step in (3, 1)]
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn import metrics
 
 from convex import Case
-from program import MULTICLASS, held_out, model_bytes, report, run, train, write, write_clicks
+from program import MULTICLASS, held_out, model_bytes, report, run, train, write_clicks
 from samples import write_table
 from sparsefit_model import dense_weights, load_estimator
 
@@ -31,8 +31,8 @@ def test_each_label_gets_its_own_optimum(loss, scheme):
         flags += ["--multiclass", "ovr"] if loss == "logistic" else []
     else:
         truth, flags = TAGS, [tagged(), "--multilabel"]
-    result, model = train(*flags, "--loss", loss, "--l1", 0.05, "--l2", 0.01)
-    cases = [Case(loss, X, own.astype(int), 0.05, 0.01) for own in truth.T]
+    result, model = train(*flags, "--loss", loss, "--l1", 0.1, "--l2", 0.01)
+    cases = [Case(loss, X, own.astype(int), 0.1, 0.01) for own in truth.T]
     values = [case.objective()(w, b) for case, w, b in zip(cases, dense_weights(model, 6, 1), model["intercept"])]
     assert values == pytest.approx([case.solve()[0] for case in cases], rel=1e-6)
     assert (result["certified"], model["scheme"], model["format_version"]) == (True, scheme, 2)
@@ -102,4 +102,5 @@ def test_the_other_commands_take_such_fits(scheme):
     assert repr(model["weights"][1][0]) in run("export", "model.json", "--format", "csv").stdout
     validation = held_out(MULTICLASS) if scheme == "ovr" else "data.svm"
     runs = report("compare", *flags, "--solvers", "lbfgs,newton", "--validation", validation)["runs"]
-    assert runs[0]["validation"] == pytest.approx(runs[1]["validation"], rel=1e-2)
+    metric = "log_loss" if scheme == "ovr" else "loss"
+    assert runs[0]["validation"][metric] == pytest.approx(runs[1]["validation"][metric], rel=1e-2)

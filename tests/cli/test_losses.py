@@ -52,6 +52,14 @@ def test_the_piecewise_losses_run_in_their_own_solvers(loss, solver):
     Case.random(loss, l1=0.005, l2=0.05).with_rules(["weights", "limits"]).check("--solver", solver)
 
 
+@pytest.mark.parametrize("loss", ["huber", "quantile", "squared-hinge", "hinge"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_that_dwarfs_the_others_does_not_hold_up_dual_cd(loss, seed):
+    case = Case.random(loss, seed, rows=400, columns=12, l1=0.002 * (seed == 1), l2=0.01)
+    case.x[:, 5] *= 1000
+    assert case.with_rules(["factors"] * (seed == 2)).check("--solver", "dual-cd")[0]["passes"] < 3000
+
+
 @pytest.mark.parametrize(
     ("flags", "advice"),
     [

@@ -106,7 +106,7 @@ def test_a_bad_line_on_one_rank_stops_all_with_its_place():
 
 
 def test_other_solvers_are_refused():
-    assert "Use --solver lbfgs" in on_ranks(2, BINARY, "--solver", "dual-cd", code=2).stderr
+    assert "Use --solver newton, lbfgs or prox" in on_ranks(2, BINARY, "--solver", "dual-cd", code=2).stderr
 
 
 def test_a_killed_rank_leaves_no_model_and_resume_continues():

@@ -105,8 +105,10 @@ def test_an_unknown_label_is_refused():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "Upgrade"),
-        ({"loss": "hinge"}, "loss"),
+        ({"format_version": 3}, "Upgrade"),
+        ({"loss": "other"}, "loss"),
+        ({"loss": "tweedie", "power": 2.5}, "power"),
+        ({"scheme": "multilabel"}, "intercept"),
         ({"classes": ["a"]}, "classes"),
         ({"intercept": []}, "intercept"),
         ({"features": [3, 3]}, "ascend"),

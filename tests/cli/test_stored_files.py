@@ -9,6 +9,7 @@ import pytest
 from program import ROOT, run, train
 
 V1 = ROOT / "tests" / "fixtures" / "v1"
+V2 = V1.with_name("v2")
 WEIGHTS = np.array(json.loads((V1 / "model.json").read_text())["weights"])
 
 
@@ -26,3 +27,28 @@ def test_the_config_and_the_checkpoint(data):
     result, model = train(*flags, "--checkpoint", "state", "--resume")
     assert result["history"][0]["iteration"] == 2
     assert np.array(model["weights"]) == pytest.approx(WEIGHTS, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "flags"),
+    [
+        ("tweedie", V1 / "data.svm", ["--weighted", "--offsets", V2 / "offsets.txt"]),
+        ("multilabel", V2 / "multilabel.svm", ["--type", "probability"]),
+        ("multilabel", V2 / "multilabel.bin", ["--type", "probability"]),
+    ],
+)
+def test_version_2(model, data, flags):
+    output = run("predict", V2 / f"{model}.json", data, *flags).stdout
+    assert np.loadtxt(output.splitlines()) == pytest.approx(np.loadtxt(V2 / f"{model}.txt"), rel=1e-12)
+
+
+def test_the_checkpoint_of_a_fit_per_label():
+    shutil.copy(V2 / "multilabel.checkpoint", "state")
+    result, model = train(V2 / "multilabel.bin", "--multilabel", "--checkpoint", "state", "--resume")
+    assert (result["passes"], model["weights"]) == (0, json.loads((V2 / "multilabel.json").read_text())["weights"])
+
+
+def test_only_what_version_1_cannot_say_is_version_2():
+    flags = [V1 / "data.svm", "--weighted"]
+    assert train(*flags, "--nonnegative", "--unpenalized", 1)[1]["format_version"] == 1
+    assert train(*flags, "--offsets", V2 / "offsets.txt")[1]["format_version"] == 2

@@ -68,6 +68,7 @@ TEST_CASE("an operation's sums and maximum cover every feature and output") {
   const Numbers gradient = random_numbers(u.size(), 2);
   Numbers l1 = random_numbers(features + 1, 3);
   for (double& factor : l1) factor += 2;
+  l1.back() = 0;  // the intercept has no penalty
   Exact expected(2);
   for (std::size_t i = 0; i < features * outputs; ++i) {
     expected[0] += l1[i / outputs] * std::fabs(u[i]) + gradient[i] * u[i];
@@ -75,7 +76,7 @@ TEST_CASE("an operation's sums and maximum cover every feature and output") {
   }
   const Vector factors = fixture.upload(l1);
   const Vector ones = fixture.upload(Numbers(features + 1, 1));
-  const CoordinateFacts facts{features, outputs, ones.data(), ones.data(), factors.data(), ones.data()};
+  const CoordinateFacts facts{features, outputs, ones.data(), ones.data(), factors.data(), factors.data()};
   const OperationSums sums =
       fixture.backend->run(PenaltyGap{{facts}, fixture.upload(u).data(), fixture.upload(gradient).data(), 0, 0});
   CHECK(worst_error({sums[PenaltyGap::l1_slack], sums[PenaltyGap::excess]}, expected) < 4 * DBL_EPSILON);

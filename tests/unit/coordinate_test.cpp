@@ -43,7 +43,7 @@ struct Collinear {
     }
     for (Coordinate& coordinate : coordinates) all.push_back(&coordinate);
     model = outputs == 1 ? make_one_output_model(rows, false) : make_softmax_model(rows, false);
-    model->reset(derivative, Numbers(outputs), coordinates);
+    model->reset(outputs == 1 ? weights : derivative, Numbers(outputs), coordinates);
     sweeper.emplace(*model, [] { return false; });
   }
 

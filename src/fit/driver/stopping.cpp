@@ -55,7 +55,10 @@ StoppingTest::StoppingTest(Objective& objective, double tolerance)
       newton_(objective, duality_) {}
 
 double StoppingTest::target(double value) const {
-  return larger(tolerance_ * smaller(value, null_value_ - value), least_target_);
+  // Limits that exclude zero can hold F far above the loss with no weights.
+  const bool is_forced = objective_.problem().rules().excludes_zero();
+  return larger(tolerance_ * smaller(value, null_value_ - value),
+                larger(least_target_, is_forced ? kNegligibleFirstOrder * value : 0));
 }
 
 void StoppingTest::evaluate_as_written(Point& point) {

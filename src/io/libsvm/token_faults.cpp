@@ -112,7 +112,7 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (colon != kAbsent && !has_weight(start)) {
     return explain(
         token, "the row starts with a pair, not a label",
-        "Pass --weighted if it is label:weight; rows with no label suit only predict and inspect, with --unlabeled");
+        "Pass --weighted if it is label:weight, --multilabel if rows may have no label, or --unlabeled to predict");
   }
   if (label.empty() && !is_list) return explain(token, "the label is missing", "Write label:weight");
   if (parse_number(label)) {

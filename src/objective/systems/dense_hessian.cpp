@@ -53,33 +53,50 @@ double softmax_probabilities(const LossCurvature& source, std::size_t row, Vecto
   return others;
 }
 
+/// As add_half_gram, for one output. `scaled` has room for a row.
+template <class Values>
+void add_row_pairs(const LossCurvature& source, Values values, std::size_t row, double* scaled, MatrixXd& half) {
+  const SparseView& matrix = source.rows.matrix;
+  const std::uint64_t begin = matrix.offsets[row];
+  const std::size_t length = matrix.offsets[row + 1] - begin;
+  const std::uint32_t* columns = matrix.indices + begin;
+  const double curvature = source.curvature[row];
+  double* const cells = half.data();
+  const auto size = static_cast<std::size_t>(half.rows());
+  for (std::size_t a = 0; a < length; ++a) {
+    const double value = scaled[a] = values[begin + a] * source.coordinates.scale[columns[a]];
+    const double factor = curvature * value;
+    double* target = cells + columns[a] * size;
+    for (std::size_t b = 0; b < a; ++b) target[columns[b]] += factor * scaled[b];
+    target[columns[a]] += 0.5 * factor * value;
+    cells[(size - 1) * size + columns[a]] += factor;
+  }
+  cells[size * size - 1] += 0.5 * curvature;
+}
+
 /// Adds each pair of a row's entries to one side of the diagonal, and half of each entry's square.
 /// False if it was cut short.
 bool add_half_gram(const LossCurvature& source, std::size_t begin, std::size_t end, MatrixXd& half) {
   const TrainingRows& rows = source.rows;
   const auto outputs = static_cast<Index>(rows.outputs);
   std::vector<Entry> entries;
+  std::vector<double> scaled(rows.matrix.columns);
   VectorXd probabilities;
   MatrixXd block;
   for (std::size_t row = begin, work = 0; row < end; ++row) {
-    work += entries.size() * entries.size() * rows.outputs * rows.outputs;
+    const std::size_t length = (rows.matrix.offsets[row + 1] - rows.matrix.offsets[row] + 1) * rows.outputs;
+    work += length * length;
     if (work > kWorkBetweenChecks) {
       if (source.is_due()) return false;
       work = 0;
     }
     const double weight = rows.weights[row];
     if (weight == 0 || (outputs == 1 && source.curvature[row] == 0)) continue;
-    gather_row(source, row, entries);
     if (outputs == 1) {
-      const double curvature = source.curvature[row];
-      for (std::size_t a = 0; a < entries.size(); ++a) {
-        double* target = &half(0, entries[a].column);
-        const double factor = curvature * entries[a].value;
-        for (std::size_t b = 0; b < a; ++b) target[entries[b].column] += factor * entries[b].value;
-        target[entries[a].column] += 0.5 * factor * entries[a].value;
-      }
+      rows.matrix.with_values([&](auto values) { add_row_pairs(source, values, row, scaled.data(), half); });
       continue;
     }
+    gather_row(source, row, entries);
     const double others = softmax_probabilities(source, row, probabilities);
     const auto label = static_cast<Index>(rows.targets[row]);
     block.noalias() = -weight * probabilities * probabilities.transpose();

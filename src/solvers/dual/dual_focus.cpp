@@ -1,8 +1,10 @@
 #include "solvers/dual/dual_focus.hpp"
 
+#include <numeric>
 #include <vector>
 
 #include "base/random.hpp"
+#include "solvers/dual/packed_rows.hpp"
 
 namespace sparsefit {
 namespace {
@@ -18,41 +20,40 @@ constexpr double kFocusShare = 0.7;
 constexpr double kMostFocusRounds = 1000;
 constexpr double kFocusRemainder = 0.02;
 
-/// A row rests if it is held more firmly than so many times the typical pull on the rows that move.
-constexpr double kRestingPulls = 3;
 /// The moving rows get their own rounds once they are fewer than this share, for up to so many epochs' work.
-constexpr double kMostMovingShare = 0.8;
+constexpr double kMostMovingShare = 0.5;
 constexpr double kMostMovingEpochs = 10;
+/// Their copy is in random order already, so its buckets can be long.
+constexpr std::size_t kPackedBucket = 16;
+/// The rounds crawl along nearly dependent rows. Steps this much too long save about a third of them.
+constexpr double kOverstep = 1.5;
 
-/// Sweeps the rows once, and returns their gap; or 0 if the fit must end.
-double sweep_rows(Objective& objective, cpu::DualState state, std::span<const std::uint64_t> rows) {
-  state.bucket_rows = 1;
+/// Sweeps the buckets once, and returns their gap; or 0 if the fit must end.
+double sweep_buckets(Objective& objective, cpu::DualState state, std::span<const std::uint64_t> buckets,
+                     std::size_t bucket_rows) {
+  state.bucket_rows = bucket_rows;
   state.negligible_gap = 0;
-  const std::size_t chunk = rows_between_checks(state.rows);
-  objective.count_passes(static_cast<double>(rows.size()) / static_cast<double>(state.rows.matrix.rows));
+  const std::size_t chunk = divide_up(rows_between_checks(state.rows), bucket_rows);
+  objective.count_passes(static_cast<double>(buckets.size() * bucket_rows) /
+                         static_cast<double>(objective.rows().rows));
   double gap = 0;
-  for (std::size_t first = 0; first < rows.size(); first += chunk) {
+  for (std::size_t first = 0; first < buckets.size(); first += chunk) {
     if (objective.should_stop()) return 0;
-    gap += cpu::dual_sweep(state, rows.subspan(first, std::min(chunk, rows.size() - first)));
+    gap += cpu::dual_sweep(state, buckets.subspan(first, std::min(chunk, buckets.size() - first)));
   }
   return gap;
 }
 
-void drop_resting_rows(const cpu::DualState& state, std::vector<std::uint64_t>& rows) {
-  double square = 0;
-  double count = 0;
-  for (const std::uint64_t row : rows) {
-    const double pull = smaller(state.margins[row], 0);
-    square += pull * pull;
-    count += pull < 0 ? 1 : 0;
-  }
-  const double firm = kRestingPulls * std::sqrt(square / larger(count, 1));
+/// Those that no end of their box held at their last visit.
+std::vector<std::uint64_t> moving_rows(const cpu::DualState& state) {
+  std::vector<std::uint64_t> rows(state.rows.matrix.rows);
   std::size_t kept = 0;
-  for (const std::uint64_t row : rows) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
     rows[kept] = row;
-    kept += state.margins[row] <= firm ? 1 : 0;
+    kept += (state.rows.weights[row] > 0 ? 1 : 0) * (state.margins[row] <= 0 ? 1 : 0);
   }
   rows.resize(kept);
+  return rows;
 }
 
 }  // namespace
@@ -74,27 +75,35 @@ void focus_on_large_gaps(Objective& objective, const cpu::DualState& state, doub
   for (auto rounds = static_cast<std::size_t>(smaller(all / static_cast<double>(rows.size()), kMostFocusRounds));
        rounds > 0; --rounds) {
     shuffle(std::span(rows), random);
-    if (sweep_rows(objective, state, rows) < kFocusRemainder * held) break;
+    if (sweep_buckets(objective, state, rows, 1) < kFocusRemainder * held) break;
   }
 }
 
 void focus_on_moving_rows(Objective& objective, const cpu::DualState& state, DualWeights& weights, double gap,
                           double enough, std::mt19937_64 random) {
-  std::vector<std::uint64_t> rows;
-  for (std::size_t row = 0; row < state.rows.matrix.rows; ++row) {
-    if (state.rows.weights[row] > 0) rows.push_back(row);
-  }
-  const auto all = static_cast<double>(rows.size());
-  drop_resting_rows(state, rows);
-  if (static_cast<double>(rows.size()) > kMostMovingShare * all) return;
+  std::vector<std::uint64_t> rows = moving_rows(state);
+  const double share = static_cast<double>(rows.size()) / static_cast<double>(state.rows.matrix.rows);
+  if (rows.empty() || share > kMostMovingShare ||
+      share * static_cast<double>(state.rows.matrix.bytes()) > objective.problem().spare_bytes())
+    return;
+  shuffle(std::span(rows), random);
+  PackedRows packed(state, rows);
+  cpu::DualState own = packed.state();
+  own.overstep = kOverstep;
+  const std::size_t bucket_rows = std::min(kPackedBucket, divide_up(rows.size(), kPackedBucket * kPackedBucket));
+  std::vector<std::uint64_t> buckets(divide_up(rows.size(), bucket_rows));
+  std::iota(buckets.begin(), buckets.end(), 0);
   const double last_pass = objective.passes() + kMostMovingEpochs;
   for (double round = 0; round < kMostFocusRounds && objective.passes() < last_pass; ++round) {
-    shuffle(std::span(rows), random);
-    const double left = sweep_rows(objective, state, rows);
+    shuffle(std::span(buckets), random);
+    const double left = sweep_buckets(objective, own, buckets, bucket_rows);
     weights.move_centres();
     if (left <= larger(kFocusRemainder * gap, enough)) break;
-    drop_resting_rows(state, rows);
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      if (own.margins[at] > 0) packed.rest(at);
+    }
   }
+  packed.write_back();
 }
 
 }  // namespace sparsefit

@@ -12,37 +12,73 @@ constexpr double kBriskIntercept = 100;
 /// A bias with this share of a row's squared norm does not slow the other weights.
 constexpr double kBiasShare = 0.01;
 
+/// A column is heavy if its mean square is so many times that of all smaller ones together.
+constexpr double kHeavyMultiple = 2;
+/// None is looked for unless one column has this share of a row's squared norm.
+constexpr double kLeastHeavyShare = 0.02;
+
+double column_size(const Problem& problem, std::size_t j) {
+  return problem.rules().factor(j) > 0 ? problem.moments(j).mean_square() / std::pow(problem.ridge_unit(j), 2)
+                                       : INFINITY;
+}
+
+/// The mean squared norm of a row without its heavy columns, such as a year among indicators. Those would shorten every
+/// step, and only under a piecewise loss is there no better solver for such data.
+double light_square(const Problem& problem) {
+  if (!problem.rows().traits().is_piecewise) return problem.mean_row_square();
+  double largest = 0;
+  for (std::size_t j = 0; j < problem.features(); ++j) {
+    if (problem.rules().factor(j) > 0) largest = larger(largest, column_size(problem, j));
+  }
+  if (largest < kLeastHeavyShare * problem.mean_row_square()) return problem.mean_row_square();
+  std::vector<double> sizes(problem.features());
+  for (std::size_t j = 0; j < sizes.size(); ++j) sizes[j] = column_size(problem, j);
+  std::ranges::sort(sizes);
+  double sum = 0;
+  for (std::size_t rank = 0; rank < sizes.size() && std::isfinite(sizes[rank]); sum += sizes[rank++]) {
+    if (2 * rank > sizes.size() && sum > 0 && sizes[rank] > kHeavyMultiple * sum) break;
+  }
+  return sum;
+}
+
 }  // namespace
 
 DualWeights::DualWeights(const Objective& objective, ConstSpan start, cpu::DualState& state)
     : problem_(objective.problem()),
       state_(state),
+      light_square_(light_square(problem_)),
       weights_(Buffer<double>::zeros(start.size())),
       values_(Buffer<double>::in(state.rows.matrix.spill)),
       centres_(start.end() - static_cast<std::ptrdiff_t>(outputs()), start.end()) {
   state.weights = weights_.data();
   state.bias_square = problem_.has_intercept() ? bias_square() : 0;
   std::ranges::copy(centres_, weights_.end() - outputs());
-  if (problem_.is_standardized() || problem_.rules().has_factors()) rescale_columns();
+  if (problem_.is_standardized() || problem_.rules().has_factors() ||
+      kHeavyMultiple * light_square_ < problem_.mean_row_square())
+    rescale_columns();
   if (objective.penalty().has_corners()) make_rules(objective.penalty());
-  for (const std::size_t i : spared_) add(i, centres_.emplace_back(start[i] * unit(i / outputs())));
+  for (const auto& [i, share] : tethered_) add(i, share * centres_.emplace_back(start[i] * unit(i / outputs())));
 }
 
 /// Large enough for the intercept not to crawl, and small enough not to slow the other weights.
 double DualWeights::bias_square() const {
   const auto rows = static_cast<double>(problem_.rows().matrix.rows);
   const double brisk = state_.l2 * smaller(kBriskIntercept / problem_.targets().null_curvature, rows);
-  return larger(kBiasShare * problem_.mean_row_square(), brisk);
+  return larger(kBiasShare * light_square_, brisk);
 }
 
 void DualWeights::rescale_columns() {
-  // The features without a penalty together weigh as much in a row as the bias does.
-  const double share = static_cast<double>(problem_.rules().spared()) / bias_square();
+  const auto is_heavy = [&](std::size_t j) { return !(column_size(problem_, j) <= kHeavyMultiple * light_square_); };
+  double heavy = 0;
+  for (std::size_t j = 0; j < problem_.features(); ++j) heavy += is_heavy(j) ? 1 : 0;
+  // Together they weigh as much in a row as the bias does.
+  const double share = heavy / bias_square();
   for (std::size_t j = 0; j < problem_.features(); ++j) {
-    const bool is_spared = problem_.rules().factor(j) == 0;
-    const double own = is_spared ? std::sqrt(share * problem_.moments(j).mean_square()) : problem_.ridge_unit(j);
+    const double ridge = problem_.ridge_unit(j);
+    const double own = is_heavy(j) ? larger(std::sqrt(share * problem_.moments(j).mean_square()), ridge) : ridge;
     units_.push_back(own > 0 ? own : 1);
-    for (std::size_t k = 0; k < outputs() && is_spared; ++k) spared_.push_back(j * outputs() + k);
+    for (std::size_t k = 0; k < outputs() && is_heavy(j); ++k)
+      tethered_.push_back({j * outputs() + k, 1 - std::pow(ridge / units_[j], 2)});
   }
   SparseView& matrix = state_.rows.matrix;
   values_.resize(matrix.nonzeros());
@@ -95,9 +131,10 @@ double DualWeights::move_centres() {
     const double own = state_.rows.traits().is_piecewise ? state_.bias_square : 0;
     cost += 0.5 * std::pow(move / state_.bias_square, 2) * state_.l2 * (problem_.square_of_mean_row() + own);
   }
-  for (std::size_t at = 0; at < spared_.size(); ++at) {
-    const double move = weights_[spared_[at]] - std::exchange(centres_[outputs() + at], weights_[spared_[at]]);
-    add(spared_[at], move);
+  for (std::size_t at = 0; at < tethered_.size(); ++at) {
+    const auto [i, share] = tethered_[at];
+    const double move = weights_[i] - std::exchange(centres_[outputs() + at], weights_[i]);
+    add(i, share * move);
     cost += 0.5 * state_.l2 * move * move;
   }
   return cost;

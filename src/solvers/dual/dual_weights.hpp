@@ -7,8 +7,9 @@
 
 namespace sparsefit {
 
-/// The weights of dual coordinate descent, in units where each has the same L2 penalty. A weight without a penalty,
-/// like the intercept, takes proximal-point steps: it gets one, whose centre moves to it after each epoch.
+/// The weights of dual coordinate descent, in units where each has the same L2 penalty. A weight whose own
+/// penalty is none or next to none, like the intercept, takes proximal-point steps: it gets more, whose centre moves to
+/// it after each epoch.
 class DualWeights {
  public:
   /// Points the state at these weights, and at a rescaled copy of the matrix if the units need one. The centres are
@@ -16,7 +17,7 @@ class DualWeights {
   DualWeights(const Objective& objective, ConstSpan start, cpu::DualState& state);
 
   /// Whether the weights are a linear function of the dual point, but for the intercept's centre.
-  [[nodiscard]] bool are_linear() const { return rules_.empty() && spared_.empty(); }
+  [[nodiscard]] bool are_linear() const { return rules_.empty() && tethered_.empty(); }
   [[nodiscard]] double first_centre() const { return centres_[0]; }
 
   /// Takes [X 1]ᵀθ of a dual point, shrunk so that the weights which it implies are nearest to `start`, and returns
@@ -28,6 +29,11 @@ class DualWeights {
   void write(Span out) const;
 
  private:
+  struct Tether {
+    std::size_t parameter;
+    double share;  ///< of its penalty, the part that pulls to its centre and not to 0
+  };
+
   [[nodiscard]] std::size_t outputs() const { return problem_.outputs(); }
   [[nodiscard]] double unit(std::size_t column) const { return units_.empty() ? 1 : units_[column]; }
   [[nodiscard]] double bias_square() const;
@@ -37,10 +43,11 @@ class DualWeights {
 
   const Problem& problem_;
   cpu::DualState& state_;
+  double light_square_;
   Buffer<double> weights_, sums_, units_, values_;
   std::vector<cpu::WeightRule> rules_;
-  std::vector<std::size_t> spared_;  ///< the parameters of features without a penalty
-  std::vector<double> centres_;      ///< of the intercepts, and then of those
+  std::vector<Tether> tethered_;
+  std::vector<double> centres_;  ///< of the intercepts, and then of those
 };
 
 }  // namespace sparsefit

@@ -57,11 +57,9 @@ class InteriorPoint final : public Solver {
     const double slackness = terms_.slackness();
     if (!std::isfinite(slackness)) return {.value = point_.value(), .stuck = true};
     keep_if_better();
-    return {.value = point_.value(),
-            .guess = GapGuess{slackness, INFINITY},
-            .stuck = slackness<kRoundingSlackness * first_value_, .gains_unseen = slackness> kUnresolvedSlackness *
-                         first_value_ &&
-                     length > kUnresolvedSlackness};
+    Progress progress{point_.value(), GapGuess{slackness, INFINITY}, slackness < kRoundingSlackness * first_value_};
+    progress.gains_unseen = smaller(slackness / first_value_, length) > kUnresolvedSlackness;
+    return progress;
   }
 
   DualSource dual_point() override {

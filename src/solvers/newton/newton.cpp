@@ -27,6 +27,8 @@ constexpr double kDoubtTargets = 1.3;
 /// A solve that finds more than this to gain will need another after it, so it ends at the residual below.
 constexpr double kSurprisingTargets = 20;
 constexpr double kInterimResidual = 0.03;
+/// A step that gains over this share of the objective is not the last.
+constexpr double kRoughGain = 1e-5;
 /// Each round recovers three digits or more of the sixteen.
 constexpr int kMostRefinements = 6;
 /// A step that is not under half as long as the last is rounding.
@@ -98,18 +100,20 @@ class ExactNewton final : public Solver {
     objective_.differentiate(point_);
   }
 
-  Progress step(double /*target*/) override {
+  Progress step(double target) override {
     system_->prepare({objective_.curvature(point_)});
-    return objective_.rows().traits().is_quadratic ? refined_step() : exact_step();
+    return objective_.rows().traits().is_quadratic ? refined_step() : exact_step(target);
   }
 
  private:
-  Progress exact_step() {
-    system_->solve(point_.gradient, {}, direction_);
+  Progress exact_step(double target) {
+    const double gain = system_->solve(point_.gradient, {}, direction_).decrement / 2;
     objective_.weights(point_);
     const double step = search_.move(point_, direction_, {.slope_share = kSlopeShare});
-    if (step > 0) move_weights(step);
-    return report(step > 0);
+    if (step == 0) return report(false);
+    // Far from the end, the search's own margins are accurate enough, which saves a product.
+    gain > larger(target, kRoughGain * point_.value()) ? objective_.differentiate(point_) : move_weights(step);
+    return report(true);
   }
 
   /// Iterative refinement: the factor is reused on gradients from fresh, compensated residuals, until the steps

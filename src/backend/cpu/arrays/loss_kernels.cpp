@@ -73,13 +73,25 @@ HWY_INLINE LaneTaylor weighted_taylor(const Boxed& loss, Lanes margin, Lanes wei
 
 HWY_INLINE Lanes cut_off_exp(Lanes x) { return flushed_exp(hn::Min(x, all(kLargestLogMean))); }
 
+constexpr auto kInverseFactorials = [] {
+  std::array<double, kSeriesOrder + 1> inverses{1};
+  for (std::size_t k = 1; k < inverses.size(); ++k) inverses[k] = inverses[k - 1] / static_cast<double>(k);
+  return inverses;
+}();
+
 /// As LogLink::excess, for a rate above 0.
 HWY_INLINE Lanes excess(double rate, Lanes t, Lanes grown, Lanes level) {
   const Lanes x = all(rate) * t;
-  Lanes series = all(1);
-#pragma GCC unroll 16
-  for (int k = kSeriesOrder; k > 2; --k) series = hn::MulAdd(x * all(1.0 / k), series, all(1));
-  return hn::IfThenElse(hn::Abs(x) < all(kSeriesReach), all(0.5) * level * t * x * series,
+  // The even and the odd terms make two chains, which run side by side.
+  const Lanes square = x * x;
+  Lanes even = all(0);
+  Lanes odd = all(0);
+#pragma GCC unroll 8
+  for (std::size_t k = kSeriesOrder; k > 2; k -= 2) {
+    odd = hn::MulAdd(odd, square, all(kInverseFactorials[k]));
+    even = hn::MulAdd(even, square, all(kInverseFactorials[k - 1]));
+  }
+  return hn::IfThenElse(hn::Abs(x) < all(kSeriesReach), level * t * x * hn::MulAdd(odd, x, even),
                         hn::NegMulAdd(level, x, grown - level) * all(1 / rate));
 }
 

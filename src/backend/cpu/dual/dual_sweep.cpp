@@ -53,6 +53,7 @@ HWY_INLINE double for_rows(const DualState& state, Values values, std::span<cons
   const auto first_row = [&](std::size_t turn) {
     return buckets[std::min(turn, buckets.size() - 1)] * state.bucket_rows;
   };
+  const double caution = 1 / state.overstep;
   double gap = 0;
   for (std::size_t turn = 0; turn < buckets.size(); ++turn) {
     prefetch_bucket(state, first_row(turn + 2));
@@ -69,7 +70,7 @@ HWY_INLINE double for_rows(const DualState& state, Values values, std::span<cons
         ahead.near = 0;
       if (state.norms[index] < 0) state.norms[index] = row.squared_norm();
       const double reach = state.rows.weights[index] / state.l2;
-      const double q = reach * (state.norms[index] + state.bias_square);
+      const double q = reach * caution * (state.norms[index] + state.bias_square);
       gap += record_gap(state, index, body(Visit<Values>{index, row, ahead, reach, q}));
     }
   }
@@ -87,6 +88,7 @@ HWY_INLINE void add_by_rules(const DualState& state, const Row<Values>& row, dou
 template <HasRowStep L, class Values>
 double sweep_rows(const L loss, const DualState state, Values values, std::span<const std::uint64_t> buckets) {
   constexpr bool kIsBoxed = std::is_same_v<L, Boxed>;
+  const bool has_rules = kIsBoxed && state.rules != nullptr;
   double* weights = state.weights;
   double& intercept = weights[state.rows.matrix.columns];
   const double* origins = std::is_same_v<L, Squared> ? nullptr : state.rows.origins.data();
@@ -100,7 +102,7 @@ double sweep_rows(const L loss, const DualState state, Values values, std::span<
     if (!row.moved) return row.gap;
     state.slopes[visit.index] = row.slope;
     const double factor = visit.reach * (old - row.slope);
-    kIsBoxed&& state.rules != nullptr ? add_by_rules(state, visit.row, factor) : visit.row.add_to(weights, factor);
+    has_rules ? add_by_rules(state, visit.row, factor) : visit.row.add_to(weights, factor);
     intercept += factor * state.bias_square;
     return row.gap;
   });

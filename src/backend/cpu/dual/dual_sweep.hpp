@@ -28,6 +28,7 @@ struct DualState {
   float* gaps = nullptr;            ///< receives each visited row's share of the estimate
   std::size_t bucket_rows = 1;      ///< neighbours visited together, so that a random order still reads memory in runs
   double negligible_gap = 0;        ///< a row whose own gap is below this is left as it is
+  double overstep = 1;              ///< q is divided by this; below 2, a step on a piecewise loss still gains
   std::uint32_t* counts = nullptr;  ///< a zero per column, if a softmax sweep is to use two cores
   /// If there is a rule per column, `sums` takes the place of the weights above, and the weights follow from it.
   const WeightRule* rules = nullptr;
