@@ -31,8 +31,8 @@ def test_each_label_gets_its_own_optimum(loss, scheme):
         flags += ["--multiclass", "ovr"] if loss == "logistic" else []
     else:
         truth, flags = TAGS, [tagged(), "--multilabel"]
-    result, model = train(*flags, "--loss", loss, "--l1", 0.1, "--l2", 0.01)
-    cases = [Case(loss, X, own.astype(int), 0.1, 0.01) for own in truth.T]
+    result, model = train(*flags, "--loss", loss, "--l1", 0.15, "--l2", 0.01)
+    cases = [Case(loss, X, own.astype(int), 0.15, 0.01) for own in truth.T]
     values = [case.objective()(w, b) for case, w, b in zip(cases, dense_weights(model, 6, 1), model["intercept"])]
     assert values == pytest.approx([case.solve()[0] for case in cases], rel=1e-6)
     assert (result["certified"], model["scheme"], model["format_version"]) == (True, scheme, 2)

@@ -51,4 +51,4 @@ def test_the_checkpoint_of_a_fit_per_label():
 def test_only_what_version_1_cannot_say_is_version_2():
     flags = [V1 / "data.svm", "--weighted"]
     assert train(*flags, "--nonnegative", "--unpenalized", 1)[1]["format_version"] == 1
-    assert train(*flags, "--offsets", V2 / "offsets.txt")[1]["format_version"] == 2
+    assert train(*flags, "--multiclass", "ovr")[1]["format_version"] == 2

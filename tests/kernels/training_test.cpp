@@ -19,6 +19,7 @@ void check_training(const SolverKind& kind, std::size_t classes, FitOptions opti
   if (kind.cpu_only && fixture.backend->name() != "cpu") return;
   const FitRequest request{fixture.problem, fixture.options};
   const FitResult result = run_plan(request, {{kind.id}}, *fixture.backend);
+  CAPTURE(result.advice, result.gap, result.iterations);
   REQUIRE(result.succeeded());
   CHECK(result.device == fixture.backend->name());
   if (kind.id == SolverId::adam) {

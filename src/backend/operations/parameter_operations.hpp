@@ -122,7 +122,10 @@ struct PenaltyGap : ParameterOperation {
     const double slope = shape.slope(u, v + l2 * u, l1);
     const double own = shape.value(u, l1);
     const bool counts = at.is_penalised(j);
-    return {{counts ? smaller(terms.share, kVast) : own + 0.5 * l2 * u * u, counts ? terms.slack : own,
+    // By convexity, the weight gains no more than its slope times its way to the limit.
+    const double way = smaller(slope > 0 ? u - limits.lower : limits.upper - u, kVast);
+    const double capped = way < kVast ? smaller(terms.share, (fabs(slope) + noise) * way) : terms.share;
+    return {{counts ? smaller(capped, kVast) : own + 0.5 * l2 * u * u, counts ? terms.slack : own,
              counts ? 0.5 * slope * slope : 0, counts ? 0 : 0.5 * v * v, counts ? terms.excess : 0}};
   }
 };

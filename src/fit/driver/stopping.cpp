@@ -9,6 +9,8 @@ namespace {
 constexpr double kNegligibleShare = 1e-14;
 /// At a kink, or for a weight without a penalty, rounding enters the gap in the first order.
 constexpr double kNegligibleFirstOrder = 1e-12;
+/// Where a kink's optimum is about the null model, the solvers cannot prove a smaller share of F.
+constexpr double kNegligibleGainAtKink = 1e-10;
 /// Under a log link, the square of a margin's rounding, as a share of the curvature. It counts where F₀ is about 0.
 constexpr double kMarginRounding = 1e-28;
 /// The envelope of the guesses may rise by this factor per iteration, so that one lucky guess is soon forgotten.
@@ -55,10 +57,10 @@ StoppingTest::StoppingTest(Objective& objective, double tolerance)
       newton_(objective, duality_) {}
 
 double StoppingTest::target(double value) const {
-  // Limits that exclude zero can hold F far above the loss with no weights.
-  const bool is_forced = objective_.problem().rules().excludes_zero();
-  return larger(tolerance_ * smaller(value, null_value_ - value),
-                larger(least_target_, is_forced ? kNegligibleFirstOrder * value : 0));
+  const bool has_kink = objective_.problem().rows().traits().has_kink;
+  const double gain = tolerance_ * (null_value_ - value);
+  return larger(smaller(tolerance_ * value, has_kink ? larger(gain, kNegligibleGainAtKink * value) : gain),
+                least_target_);
 }
 
 void StoppingTest::evaluate_as_written(Point& point) {

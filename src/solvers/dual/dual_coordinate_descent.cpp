@@ -45,6 +45,10 @@ constexpr double kNegligibleShare = 0.1;
 /// The rows that move are swept down to this share of the target.
 constexpr double kMovingTarget = 0.3;
 
+/// Their rounds need a gap within the first factor of a mark, which falls by the second each time.
+constexpr double kFocusSetback = 4;
+constexpr double kFocusDecay = 0.95;
+
 /// Rounding can account for a gap of this share of the objective, but not for a larger one.
 constexpr double kUnresolvedShare = 1e-13;
 
@@ -184,6 +188,9 @@ class DualCoordinateDescent final : public Solver {
   void focus(double target) {
     const std::size_t epochs = gaps_.size();
     if (loss_.is_piecewise) {
+      // The rounds alone can go in circles, so they wait for plain epochs if the gap does not keep falling.
+      if (gaps_.back() > kFocusSetback * gap_at_focus_) return;
+      gap_at_focus_ = smaller(gaps_.back(), kFocusDecay * gap_at_focus_);
       focus_on_moving_rows(objective_, state_, weights_, gaps_.back(), kMovingTarget * target,
                            random_stream(seed_, ~epochs));
     } else if (epochs > 2 && gaps_.back() > kSlowRate * gaps_.end()[-2]) {
@@ -232,6 +239,7 @@ class DualCoordinateDescent final : public Solver {
   double most_epochs_left_;   ///< about the passes that Newton's method would need
   double look_below_;         ///< the objective is computed when the gap falls below this
   double excess_ = 0;         ///< how much worse than the best the last weights looked at were
+  double gap_at_focus_ = INFINITY;
   bool is_settled_ = true;
   bool finished_an_epoch_ = false;
 };

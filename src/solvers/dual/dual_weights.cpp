@@ -13,7 +13,7 @@ constexpr double kBriskIntercept = 100;
 constexpr double kBiasShare = 0.01;
 
 /// A column is heavy if its mean square is so many times that of all smaller ones together.
-constexpr double kHeavyMultiple = 2;
+constexpr double kHeavyMultiple = 10;
 /// None is looked for unless one column has this share of a row's squared norm.
 constexpr double kLeastHeavyShare = 0.02;
 
