@@ -125,9 +125,9 @@ def main() -> None:
     runs[solver] += [train(arguments.sparsefit, [*flags, "--tol", tol]) for tol in ("1e-2", "1e-4", "1e-6", "1e-9")]
     start = time.perf_counter()
     try:
-        problem = Problem(first[0]["config"], first[1])
+        problem = Problem(first[0]["config"], first[1], arguments.sparsefit)
     except (ValueError, OverflowError, OSError) as error:
-        sys.exit(f"error: scikit-learn cannot take this data: {error}. Give it plain libsvm text, and features by id.")
+        sys.exit(f"error: scikit-learn cannot take this data: {error}. Give it a table or plain libsvm text, and features by id.")
     reading = {"sparsefit": first[0]["seconds"]["read"], "scikit-learn": time.perf_counter() - start}
     ours = [
         Entry(

@@ -6,7 +6,7 @@ source scripts/dependencies.sh
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(libsvm binary model checkpoint config)
+((${#targets[@]})) || targets=(libsvm table binary model checkpoint config)
 install_packages "${BUILD_PACKAGES[@]}" catch2 python3 clang-19 libclang-rt-19-dev
 cmake --preset fuzz --log-level=NOTICE
 cmake --build --preset fuzz

@@ -7,5 +7,5 @@ source scripts/dependencies.sh
 install_packages "${BUILD_PACKAGES[@]}"
 build build
 set -x
-build/sparsefit train --config configs/binary.json -o build/model.json
-build/sparsefit evaluate build/model.json data/binary.test.svm
+build/sparsefit train data/customers.csv --target churned --text comment --ignore id -o build/model.json
+build/sparsefit evaluate build/model.json data/new.csv

@@ -5,6 +5,8 @@ import gzip
 import io
 import lzma
 import re
+import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,9 @@ from sklearn.preprocessing import StandardScaler
 
 from reference_objective import Objective, parameter_of
 from sparsefit_model import dense_weights, is_number, read_model
+
+TABLE_OPTIONS = """target numeric categorical text ignore cross ngrams char_ngrams text_weight min_count hash_bits
+weight_column offset_column exposure_column group_column missing delimiter decimal encoding"""
 
 
 def read_bytes(path: str) -> bytes:
@@ -39,6 +44,40 @@ def read_rows(paths: list[str], may_lack_labels: bool = False) -> tuple[Any, lis
     return x, [first[0] for first in firsts], np.array([float(first[2] or 1) for first in firsts])
 
 
+def read_converted(path: Path) -> tuple[Any, list[str], np.ndarray]:
+    """What read_rows gives, from a binary data file; docs/formats.md has its layout."""
+    content = path.read_bytes()
+    rows, columns, nonzeros, value_type, flags, spelling_bytes = np.frombuffer(content, "<u8", 6, 16).tolist()
+    if flags & (8 | 16):
+        raise ValueError("the table has offsets or lists of labels")
+    place = 104
+
+    def section(kind: str, count: int) -> np.ndarray:
+        nonlocal place
+        numbers = np.frombuffer(content, kind, count, place := -(-place // 64) * 64)
+        place += numbers.nbytes
+        return numbers
+
+    starts, indices = section("<i8", rows + 1), section("<u4", nonzeros)
+    values = section(f"<f{4 * value_type}", nonzeros).astype(float) if value_type else np.ones(nonzeros)
+    labels, weights = section("<f8", rows), section("<f8", rows).copy() if flags & 1 else np.ones(rows)
+    ids, _, _ = section("<i8", columns), section("<u8", columns), section("<u4", columns)
+    words = section("u1", spelling_bytes).tobytes().decode().split("\n")
+    x = sp.csr_matrix((values, ids[indices], starts)).sorted_indices()
+    return x, [words[int(label)] if flags & 2 else repr(label) for label in labels.tolist()], weights
+
+
+def read_encoded(program: str, config: dict[str, Any]) -> tuple[Any, list[str], np.ndarray]:
+    """A table, as the program encodes it."""
+    flags = ["--multilabel"] if config.get("multilabel") else []
+    for key in TABLE_OPTIONS.split():
+        values = np.atleast_1d(config.get(key, []))
+        flags += [f"--{key.replace('_', '-')}={value}" for value in values]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([program, "convert", *config["data"], *flags, "--quiet", "-o", f"{folder}/rows"], check=True)
+        return read_converted(Path(folder, "rows"))
+
+
 def read_table(path: str | None, columns: int) -> dict[int, list[float]]:
     """The numbers on lines that start with the id of one of the columns."""
     lines = [re.split(r"[\s,;]+", line.strip()) for line in read_bytes(path).decode().splitlines()] if path else []
@@ -47,9 +86,14 @@ def read_table(path: str | None, columns: int) -> dict[int, list[float]]:
 
 
 class Problem:
-    def __init__(self, config: dict[str, Any], model: dict[str, Any]) -> None:
+    def __init__(self, config: dict[str, Any], model: dict[str, Any], program: str) -> None:
         self.config, self.outputs = config, len(model["intercept"])
-        x, labels, weights = read_rows(config["data"], config.get("multilabel", False) and not config["weighted"])
+        if "holdout" in config or ("table" in model and ("prior" in config or "target" not in config)):
+            raise ValueError("a holdout, or a stored encoding, is known only to sparsefit")
+        if "table" in model:
+            x, labels, weights = read_encoded(program, config)
+        else:
+            x, labels, weights = read_rows(config["data"], config.get("multilabel", False) and not config["weighted"])
         self.x = sp.csr_matrix((x.data, x.indices.astype(np.int32), x.indptr.astype(np.int32)), x.shape)
         self.is_small = x.shape[1] <= 2000 and x.shape[0] * x.shape[1] <= 5e7
         if "row_weights" in config:

@@ -40,4 +40,4 @@ foreach(file ${command_tests})
   add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS cli ENVIRONMENT SPARSEFIT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
-set_tests_properties(cli-elsewhere cli-hard_problems cli-solvers cli-tables PROPERTIES COST 60) # the longest start first
+set_tests_properties(cli-elsewhere cli-hard_problems cli-solvers cli-dense_problems PROPERTIES COST 60) # the longest start first

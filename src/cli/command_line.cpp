@@ -133,6 +133,11 @@ void resolve_settings(const CommandSpec& command, Json flags, Invocation& invoca
     settings.resume = false;
   }
   if (!find_option("init")->belongs_to(command.name)) settings.init.clear();
+  if (command.name != "cv") {
+    settings.folds = Settings().folds;
+    settings.fold_file.clear();
+    settings.l1_ratios.clear();
+  }
   const bool takes_data = find_option("data")->belongs_to(command.name);
   if (takes_data && count > 0) flags["data"] = invocation.operands;
   apply_flags(flags, settings);

@@ -1,4 +1,5 @@
 #include "config/option_table.hpp"
+#include "model/encoding.hpp"
 
 namespace sparsefit {
 namespace {
@@ -16,6 +17,8 @@ constexpr bool kImplied = true;
 
 constexpr std::string_view kEvery;
 constexpr std::string_view kFits = "train compare cv";
+constexpr std::string_view kEncodes = "train inspect compare cv convert";
+constexpr std::string_view kReadsTables = "train predict evaluate inspect compare cv convert";
 constexpr std::string_view kReads = "train predict evaluate inspect compare cv run convert";
 
 // clang-format off
@@ -27,6 +30,11 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "The training files; - is standard input."},
     {"validation", &S::validation, "DATA", "Data", kFits, in_report,
      "Data to score the model on, and for Adam to stop early on. May name several files."},
+    {"holdout", &S::holdout, "SHARE", "Data", kFits, in_report,
+     "Hold out this share of the rows as the validation data.", {0, 1, true, true}},
+    {"split", &S::split, "NAME", "Data", kFits, in_report,
+     "How --holdout and cv divide the rows. auto keeps any groups together; time scores only later rows.", {},
+     {"auto", "random", "group", "time"}, {}, kImplied},
     {"metric", &S::metric, "NAME", "Data", kFits, in_model,
      "What early stopping, cv, compare and run judge held-out data by. auto suits the loss.", {},
      {"auto", "log_loss", "accuracy", "auc", "rmse", "mae", "r2", "deviance", "d2", "loss", "micro_f1", "macro_f1",
@@ -51,6 +59,47 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "none, balanced, or LABEL=WEIGHT,... Multiplies the row weights."},
     {"positive_class", &S::positive_class, "LABEL", "Data", kFits, in_model,
      "Which of two classes is the positive one. By default, the larger label."},
+
+    {"target", &S::target, "COLUMN", "Tables", kReadsTables, in_report,
+     "The data is a table with a header, and this column is to be predicted. A model remembers it."},
+    {"numeric", &S::numeric, "NAMES", "Tables", kEncodes, in_report,
+     "Columns to use as numbers. By default, those that hold only numbers."},
+    {"categorical", &S::categorical, "NAMES", "Tables", kEncodes, in_report,
+     "Columns with a feature per level. By default, all that are not numeric."},
+    {"text", &S::text, "NAMES", "Tables", kEncodes, in_report,
+     "Columns with a feature per word."},
+    {"ignore", &S::ignore, "NAMES", "Tables", kEncodes, in_report,
+     "Columns that give no features."},
+    {"cross", &S::cross, "NAMES", "Tables", kEncodes, in_report,
+     "Add the product of two columns, written A:B. May be repeated."},
+    {"ngrams", &S::ngrams, "N", "Tables", kEncodes, in_report,
+     "Also take runs of up to this many words.", {1, kMostNgramWords}, {}, {}, kImplied},
+    {"char_ngrams", &S::char_ngrams, "A-B", "Tables", kEncodes, in_report,
+     "Also take runs of A to B characters within words, such as 3-5."},
+    {"text_weight", &S::text_weight, "NAME", "Tables", kEncodes, in_report,
+     "A word's value. tfidf is scaled to unit length per column.", {}, {"tfidf", "count", "binary"}, {}, kImplied},
+    {"min_count", &S::min_count, "N", "Tables", kEncodes, in_report,
+     "Drop the levels and words that fewer rows have.", kAtLeastOne, {}, {}, kImplied},
+    {"hash_bits", &S::hash_bits, "N", "Tables", kEncodes, in_report,
+     "Hash levels and words into 2^N features, to bound memory. 0 keeps their names.", {0, kMostHashBits}, {}, {}, kImplied},
+    {"weight_column", &S::weight_column, "COLUMN", "Tables", kEncodes, in_report,
+     "The rows' weights."},
+    {"offset_column", &S::offset_column, "COLUMN", "Tables", kEncodes, in_report,
+     "A number that is added to each row's margin."},
+    {"exposure_column", &S::exposure_column, "COLUMN", "Tables", kEncodes, in_report,
+     "A number whose log is added to each row's margin."},
+    {"group_column", &S::group_column, "COLUMN", "Tables", kEncodes, in_report,
+     "Rows with one value here stay on one side of every split."},
+    {"missing", &S::missing, "NAMES", "Tables", kEncodes, in_report,
+     "More marks for a missing number, beside an empty cell, NA, NaN, N/A, null and None."},
+    {"delimiter", &S::delimiter, "MARK", "Tables", kReadsTables, in_report,
+     "One character, or tab. By default, the header's: a comma, a semicolon, a tab or a bar."},
+    {"decimal", &S::decimal, "MARK", "Tables", kReadsTables, in_report,
+     "The decimal mark, a point or a comma. By default, the one that the numbers show."},
+    {"encoding", &S::encoding, "NAME", "Tables", kReadsTables, in_report,
+     "The text's encoding, such as windows-1252. By default UTF-8, unless a byte-order mark says otherwise."},
+    {"keep", &S::keep, "NAMES", "Tables", "predict", nowhere,
+     "Write CSV, with these columns copied before the prediction."},
 
     {"loss", &S::loss, "NAME", "Objective", kFits, in_model,
      "logistic or a hinge for classes; poisson, tweedie or gamma for counts and amounts; the others for any values.",
@@ -113,7 +162,11 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "Continue from --checkpoint if that file exists."},
 
     {"folds", &S::folds, "K", "Cross-validation", "cv", in_config,
-     "The number of folds.", {2, 1000}},
+     "The number of folds. 1 chooses the penalty on --validation or --holdout.", {1, 1000}},
+    {"fold_file", &S::fold_file, "FILE", "Cross-validation", "cv", in_config,
+     "Take each row's fold from this file, as --write-folds writes it."},
+    {"l1_ratios", &S::l1_ratios, "LIST", "Cross-validation", "cv", in_config,
+     "Search C at each of these L1 ratios, such as 0,0.5,1.", kShare},
     {"search", &S::search, "NAME", "Cross-validation", "cv", in_config,
      "The option to search. auto is l1 or l2 if one was given, and C otherwise.", {}, {"auto", "C", "l1", "l2"}},
     {"points", &S::points, "N", "Cross-validation", "cv", in_config,
@@ -124,6 +177,10 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "1se takes the strongest penalty within one standard error of the best.", {}, {"best", "1se"}},
     {"write_folds", &S::write_folds, "FILE", "Cross-validation", "cv", nowhere,
      "Write each row's fold, from 0, so that another tool can use the same."},
+    {"out_of_fold", &S::out_of_fold, "FILE", "Cross-validation", "cv", nowhere,
+     "Write each row's held-out prediction at the chosen penalty: its probability, if the loss has one, or as --type says."},
+    {"write_path", &S::write_path, "FILE", "Cross-validation", "cv", nowhere,
+     "Write every penalty's non-zero weights as CSV."},
 
     {"epochs", &S::epochs, "N", "Adam", kFits, in_model,
      "Passes over the data.", {1, 1e9}, {}, "adam"},
@@ -142,12 +199,12 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
     {"epsilon", &S::epsilon, "X", "Adam", kFits, in_model,
      "Added to the root of that mean square.", kPositive, {}, "adam"},
     {"patience", &S::patience, "N", "Adam", kFits, in_model,
-     "With --validation, stop after this many epochs without a better --metric and keep the best. 0 turns that off.",
+     "With validation data, stop after this many epochs without a better --metric and keep the best. 0 turns that off.",
      kNotNegative, {}, "adam"},
     {"backward", &S::backward, "NAME", "Adam", kFits, in_report,
      "How a batch's gradient is grouped by feature. Changes only the speed.", {}, {"auto", "scan", "sort"}, "adam"},
 
-    {"type", &S::type, "NAME", "Output", "predict", nowhere,
+    {"type", &S::type, "NAME", "Output", "predict cv", nowhere,
      "value is the label or the regression value; margin is x.w + b.", {}, {"value", "probability", "margin"}},
     {"threshold", &S::threshold, "P", "Output", "predict evaluate", nowhere,
      "Predict a label, or the positive one of two classes, above this probability, not above 0.5.", kShare},
@@ -161,7 +218,7 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "List only this class's weights, of a model with more than two."},
     {"output", &S::output, "FILE", "Output", "train predict cv run export convert", in_config,
      "Where to write the result; for run, a folder."},
-    {"report", &S::report, "FILE", "Output", "compare cv", in_config,
+    {"report", &S::report, "FILE", "Output", "evaluate compare cv", in_config,
      "Also write an HTML report with charts."},
     {"format", &S::format, "NAME", "Output", "export", nowhere,
      "A model for liblinear-predict, or a table of coefficients. -o FILE.csv implies csv.", {}, {"liblinear", "csv"}},

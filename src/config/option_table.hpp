@@ -52,13 +52,20 @@ struct OptionSpec {
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
   [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }
+  [[nodiscard]] bool is_output() const {
+    return key == "output" || key == "report" || key == "out_of_fold" || key.starts_with("write_");
+  }
   [[nodiscard]] bool takes_commas() const { return value_name == "LIST" || takes_names(); }
   [[nodiscard]] bool takes_names() const { return value_name == "NAMES"; }
   [[nodiscard]] bool takes_number_as_text() const {
-    return value_name == "LABEL" || value_name == "SIZE" || takes_names();
+    return value_name == "LABEL" || value_name == "SIZE" || value_name == "COLUMN" || value_name == "A-B" ||
+           takes_names();
   }
   [[nodiscard]] bool takes_label_map() const { return value_name == "SPEC"; }
   [[nodiscard]] bool belongs_to(std::string_view command) const;
+  [[nodiscard]] bool is_for_experiments() const {
+    return key == "folds" || key == "fold_file" || (belongs_to("train") && key != "checkpoint" && key != "resume");
+  }
   [[nodiscard]] bool is_used_by(std::string_view solver) const;
   /// "--batch-size", "-C", or "--no-shuffle" for a switch that is on by default. Empty for positional data.
   [[nodiscard]] std::string flag() const;

@@ -65,6 +65,8 @@ bool take(const OptionSpec& option, const Json& value, std::string& target) {
 template <class Item>
 bool take(const OptionSpec& option, const Json& value, std::vector<Item>& target) {
   if (value.is_object() || value.empty()) return false;
+  if (value.is_string() && option.takes_names())
+    return take(option, Json(split(value.get<std::string>(), ',')), target);
   target.clear();
   for (const Json& item : value) {  // a lone string iterates as itself
     if (!take(option, item, target.emplace_back())) return false;
@@ -76,7 +78,7 @@ bool take(const OptionSpec& option, const Json& value, std::vector<Item>& target
 
 std::string describe_values(const OptionSpec& option) {
   if (option.is_switch()) return "true or false";
-  if (option.takes_names()) return "a list, with commas, of ids or names";
+  if (option.takes_names()) return "a list of names, with commas between";
   if (option.takes_commas()) {
     return fmt::format("a list, with commas, of {}", option.choices.empty()
                                                          ? "numbers " + option.range.describe()

@@ -12,6 +12,7 @@
 #include "config/class_weights.hpp"
 #include "config/option_table.hpp"
 #include "config/option_values.hpp"
+#include "config/table_options.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
@@ -31,6 +32,8 @@ void check_outputs_differ(const Settings& settings) {
   for (const auto& [flag, path] : {std::pair("--output", settings.output),
                                    {"--report", settings.report},
                                    {"--write-folds", settings.write_folds},
+                                   {"--out-of-fold", settings.out_of_fold},
+                                   {"--write-path", settings.write_path},
                                    {"--checkpoint", settings.checkpoint}}) {
     if (path.empty() || path == "/dev/null") continue;
     const auto [other, is_first] = flag_of.emplace(destination_of(path), flag);
@@ -76,12 +79,30 @@ void check_offsets(const Settings& settings) {
     throw UsageError("with --offsets, the validation data needs offsets too. Pass --validation-offsets FILE.");
 }
 
+void check_splits(const Settings& settings) {
+  if (settings.holdout && !settings.validation.empty())
+    throw UsageError("--holdout and --validation both give the validation data. Keep one.");
+  if (!settings.l1_ratios.empty() && (settings.penalty().is_direct() || settings.search.starts_with('l')))
+    throw UsageError("--l1-ratios goes with a search over C. Leave out --l1, --l2 and --search.");
+  if (settings.folds > 1 || !settings.fold_file.empty()) return;
+  if (!settings.has_validation())
+    throw UsageError("--folds 1 needs rows to score. Pass --validation or --holdout, or use 2 folds or more.");
+  if (settings.rule == "1se")
+    throw UsageError("--rule 1se needs the scatter of several folds. Raise --folds, or leave it out.");
+  if (!settings.holdout && !(settings.out_of_fold.empty() && settings.write_folds.empty()))
+    throw UsageError(
+        "with --folds 1 and --validation, no training row is held out. Leave out --out-of-fold and --write-folds.");
+}
+
 }  // namespace
 
 void check_settings(const Settings& settings, std::span<const std::string> operands) {
   if (settings.class_weight != "balanced") parse_class_weights(settings.class_weight);
   check_objective(settings);
   check_offsets(settings);
+  check_splits(settings);
+  dialect_of(settings);
+  table_request(settings);
   if (settings.weighted && settings.unlabeled) {
     throw UsageError("--weighted and --unlabeled contradict each other. Keep the one that describes the rows.");
   }
@@ -94,8 +115,7 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
   if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
   auto pipes = settings.data.empty() ? std::ranges::count(operands, "-") : 0;
   for (const OptionSpec& option : option_table()) {
-    const bool is_input =
-        option.is_path() && option.key != "output" && option.key != "report" && option.key != "write_folds";
+    const bool is_input = option.is_path() && !option.is_output();
     for (const Json& path : is_input ? value_of(option, settings) : Json()) pipes += path == "-" ? 1 : 0;
   }
   if (pipes > 1) throw UsageError("standard input (-) can be read only once. Put the other data in a file.");

@@ -26,6 +26,22 @@ struct Settings {
   std::string validation_offsets;
   bool no_offsets = false;
 
+  std::optional<double> holdout;
+  std::string split = "auto";
+  std::optional<std::int64_t> split_seed;  ///< no option: an experiment's own seed, so that its runs share their splits
+
+  std::string target;
+  std::vector<std::string> numeric, categorical, text, ignore, cross;
+  std::int64_t ngrams = 1;
+  std::string char_ngrams;
+  std::string text_weight = "tfidf";
+  std::int64_t min_count = 1;
+  std::int64_t hash_bits = 0;
+  std::string weight_column, offset_column, exposure_column, group_column;
+  std::vector<std::string> missing;
+  std::string delimiter, decimal, encoding;
+  std::vector<std::string> keep;
+
   std::string loss = "logistic";
   std::optional<double> power;
   std::optional<double> delta;
@@ -92,11 +108,18 @@ struct Settings {
   std::int64_t points = 12;
   std::vector<double> values;
   std::string rule = "best";
+  std::vector<double> l1_ratios;
+  std::string fold_file;
   std::string write_folds;
+  std::string out_of_fold;
+  std::string write_path;
 
   std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
 
   [[nodiscard]] bool is_regression() const { return !traits_of(*loss_named(loss)).is_classifier(); }
+  [[nodiscard]] bool has_validation() const { return !validation.empty() || holdout; }
+  /// Whether a run of an experiment is cross-validated.
+  [[nodiscard]] bool asks_for_folds() const { return given.contains("folds") || !fold_file.empty(); }
   /// Those that the loss has, with the default first.
   [[nodiscard]] std::vector<std::string_view> metrics() const;
   [[nodiscard]] std::string chosen_metric() const { return metric != "auto" ? metric : std::string(metrics()[0]); }

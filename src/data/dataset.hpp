@@ -23,6 +23,9 @@ constexpr std::uint64_t kLargestExactInteger = std::uint64_t{1} << 53;
 /// About what a one-output fit keeps per row besides the matrix.
 constexpr std::size_t kWorkingBytesPerRow = 96;
 
+/// The group of a row that belongs with no other.
+constexpr std::uint64_t kNoGroup = std::uint64_t{1} << 63;
+
 /// One distinct label. Words get the codes 0, 1, ... as their `value`.
 struct Label {
   double value = 0;
@@ -96,9 +99,10 @@ struct Dataset {
   /// For multilabel data, row i has the labels label_starts[i] .. label_starts[i + 1]. Otherwise empty.
   std::span<const std::uint64_t> label_starts;
   LabelSet label_set;
-  std::span<const double> weights;  ///< empty when all are 1
-  std::span<const double> offsets;  ///< added to the margins; empty when all are 0
-  bool has_offsets = false;         ///< also on a rank that holds no rows
+  std::span<const double> weights;        ///< empty when all are 1
+  std::span<const double> offsets;        ///< added to the margins; empty when all are 0
+  std::span<const std::uint64_t> groups;  ///< equal for rows that a split keeps together; empty if there are none
+  bool has_offsets = false;               ///< also on a rank that holds no rows
 
   // Over all ranks, when the rows above are one rank's share. Features, labels and range always cover all.
   std::uint64_t first_row = 0;

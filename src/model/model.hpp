@@ -11,6 +11,8 @@
 
 namespace sparsefit {
 
+struct Encoding;
+
 /// How a model's outputs make a prediction.
 enum class Scheme : std::uint8_t {
   single,            ///< one fit: regression, two classes or softmax
@@ -42,6 +44,8 @@ struct Model {
   std::vector<SparseWeights> sparse_weights;  ///< per output, for the other schemes
   bool has_offsets = false;                   ///< it was trained with offsets, so it needs them to predict
   Buffer<double> null_weights;  ///< per feature, those of the null model that d2 compares with; empty if all are 0
+
+  std::shared_ptr<const Encoding> encoding;  ///< of the table that it was trained on, if any
 
   [[nodiscard]] std::size_t outputs() const { return intercept.size(); }
   [[nodiscard]] bool is_classifier() const { return !classes.empty(); }

@@ -21,6 +21,7 @@ TargetLookup::TargetLookup(const Model& model) : classes_(model.classes), loss_(
 
 std::optional<double> TargetLookup::find(std::string_view spelling, std::optional<double> number) const {
   if (classes_.empty()) return number && loss_.accepts(*number) ? number : std::nullopt;
+  if (!number) number = parse_number(spelling);  // a table's classes may be words and numbers
   if (number) {
     const auto found = by_number_.find(*number);
     return found == by_number_.end() ? std::nullopt : std::optional(found->second);

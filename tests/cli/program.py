@@ -12,6 +12,7 @@ SPARSEFIT = BUILD / "sparsefit"
 BINARY, MULTICLASS, REGRESSION = (
     ROOT / "data" / f"{name}.train.svm" for name in ("binary", "multiclass", "regression")
 )
+CUSTOMERS, NEW_CUSTOMERS = ROOT / "data" / "customers.csv", ROOT / "data" / "new.csv"
 
 
 def held_out(sample):

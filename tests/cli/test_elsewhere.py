@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from convex import Case
-from program import BINARY, MULTICLASS, REGRESSION, ROOT, SPARSEFIT, report, run, train, write
+from program import BINARY, CUSTOMERS, MULTICLASS, REGRESSION, ROOT, SPARSEFIT, report, run, train, write
 from sklearn_problem import read_rows
 from sparsefit_model import load_estimator
 
@@ -89,6 +89,7 @@ def compare(*flags, program=SPARSEFIT):
         [BINARY, "--row-weights", "weights.txt", "--class-weight", "balanced"],
         [REGRESSION, "--loss", "squared", "--row-weights", "weights.txt"],
         [REGRESSION, "--loss", "squared", "--l1", 0.01],
+        [CUSTOMERS, "--target", "churned", "--text", "comment", "--ignore", "id", "--standardize"],
     ],
 )
 @pytest.mark.slow

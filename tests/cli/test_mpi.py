@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from convex import Case
-from program import BINARY, BUILD, MULTICLASS, REGRESSION, held_out, report, run, write
+from program import BINARY, BUILD, CUSTOMERS, MULTICLASS, REGRESSION, held_out, report, run, write
 
 pytestmark = pytest.mark.skipif(not (BUILD / "sparsefit-mpi").exists(), reason="built without MPI")
 
@@ -136,3 +136,11 @@ def test_ranks_fit_each_label():
         3, write("".join(f"{('a,b', 'b', '', 'c')[row // 9]} {row % 5}:1\n" for row in range(36))), "--multilabel"
     )
     assert "one process" in on_ranks(2, BINARY, "--loss", "hinge", code=2).stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--hash-bits", 8]])
+def test_a_table(flags):
+    header, _, body = CUSTOMERS.read_text().partition("\n")
+    data = write(f"{header}\n{body * 60}", "large.csv")
+    spread, alone = check_same_optimum(2, data, "--target", "churned", "--text", "comment", "--ignore", "id", *flags)
+    assert spread["table"] == alone["table"]

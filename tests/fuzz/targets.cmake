@@ -5,7 +5,7 @@ target_compile_definitions(fuzz_harness PRIVATE SPARSEFIT_FIXTURES="${CMAKE_CURR
 target_compile_options(fuzz_harness PUBLIC $<$<CONFIG:Release>:-O0>)
 target_link_libraries(fuzz_harness PUBLIC sparsefit_experiment)
 
-foreach(name libsvm binary model checkpoint config)
+foreach(name libsvm table binary model checkpoint config)
   add_executable(fuzz-${name} fuzz/${name}_target.cpp)
   target_link_libraries(fuzz-${name} PRIVATE fuzz_harness sparsefit_no_cuda)
   if(SPARSEFIT_FUZZ)

@@ -44,14 +44,20 @@ TEST_CASE("regression metrics survive a large offset, and folds of one row pool 
 
 TEST_CASE("folds share each class's weighted rows evenly, and follow the seed") {
   const Dataset data = random_dataset({200, 40, 2, ValueType::doubles, 3});
-  const auto folds = assign_folds(data, true, 4, 1);
+  const auto assign = [&](std::int64_t count, std::int64_t seed) {
+    Settings settings;
+    settings.folds = count;
+    settings.seed = seed;
+    return make_folds(data, settings, Observer::silent()).of_row;
+  };
+  const auto folds = assign(4, 1);
   std::vector counts(3, std::vector<int>(4));
   for (std::size_t row = 0; row < 200; ++row)
     counts[data.label_set.index_of(data.labels[row])][folds[row]] += data.weight(row) > 0 ? 1 : 0;
   for (const auto& of_class : counts) CHECK(std::ranges::max(of_class) - std::ranges::min(of_class) <= 1);
-  CHECK(std::ranges::equal(folds, assign_folds(data, true, 4, 1)));
-  CHECK(!std::ranges::equal(folds, assign_folds(data, true, 4, 2)));
-  CHECK_THROWS_AS(assign_folds(data, true, 100, 1), InputError);
+  CHECK(std::ranges::equal(folds, assign(4, 1)));
+  CHECK(!std::ranges::equal(folds, assign(4, 2)));
+  CHECK_THROWS_AS(assign(100, 1), InputError);
 }
 
 }  // namespace sparsefit::test

@@ -14,7 +14,7 @@ int compare_command(const Invocation& invocation, const Context& context, Consol
   const Settings& settings = invocation.settings;
   const std::vector<std::string> solvers = solvers_to_compare(settings);
   Settings checked = settings;
-  if (!settings.validation.empty()) checked.given.erase("metric");  // the table uses it
+  if (settings.has_validation()) checked.given.erase("metric");  // the table uses it
   warn_of_ignored_options(checked, solvers, console);
   ReportFile report(settings.report, settings);
   const TrainingData data = read_training_data(context, settings);
@@ -22,10 +22,10 @@ int compare_command(const Invocation& invocation, const Context& context, Consol
   const Json runs = compare_solvers(context, data, settings, solvers);
   const Table table = runs_table(runs, data.validation ? std::set{settings.chosen_metric()} : std::set<std::string>());
   const std::string summary =
-      fmt::format("{} and {}; the same objective for every solver, fastest first.",
-                  counted(data.train.matrix.rows, "row"), counted(data.train.matrix.columns, "feature"));
+      fmt::format("{} and {}; the same objective for every solver, fastest first.", counted(data.fitted_rows(), "row"),
+                  counted(data.train.matrix.columns, "feature"));
   const bool is_delivered =
-      report.deliver(html_report("Solvers on " + data.train.name, summary, convergence_charts(runs), table), console);
+      report.deliver(html_report("Solvers on " + data.train.name, summary, convergence_charts(runs), {table}), console);
   console.clear_progress();
   settings.json ? print_json({{"runs", runs}}) : print(format_table(table));
   return is_delivered && count_with_status(runs, "failed") == 0 ? kDone : kBadInput;

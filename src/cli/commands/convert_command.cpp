@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "experiment/training/label_doubts.hpp"
+#include "experiment/training/table_setup.hpp"
 #include "experiment/training/training.hpp"
 #include "io/binary/binary_writer.hpp"
 
@@ -17,7 +18,9 @@ int convert_command(const Invocation& invocation, const Context& /*context*/, Co
   OutputFile file(settings.output, invocation.operands);
   const std::string folder =
       names_a_stream(settings.output) ? "" : std::filesystem::path(settings.output).parent_path();
-  const Converted done = convert_to_binary(invocation.operands, read_options(settings), folder, file, console);
+  ReadOptions options = read_options(settings);
+  options.table = learn_encoding(invocation.operands, settings, options, nullptr, console);
+  const Converted done = convert_to_binary(invocation.operands, options, folder, file, console);
   file.commit();
   warn_of_merged_labels(done.labels, console);  // the binary file keeps only the first spelling
   console.note(fmt::format("wrote {}: {}, {} and {} in {}", printable(settings.output), counted(done.rows, "row"),

@@ -5,81 +5,107 @@
 #include "cli/interrupt.hpp"
 #include "cli/output/html_report.hpp"
 #include "cli/output/model_destination.hpp"
+#include "cli/output/prediction_format.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/run_views.hpp"
-#include "experiment/search/cross_validation.hpp"
+#include "cli/output/search_views.hpp"
+#include "experiment/search/fold_scores.hpp"
 #include "experiment/training/training_report.hpp"
 
 namespace sparsefit {
 namespace {
 
-Table path_table(const CrossValidation& search) {
-  Table table{{search.path.key, search.metric, "standard error", "mean non-zero weights", "status", ""}};
-  for (const PathPoint& point : search.points) {
-    table.push_back({format_value(point.value), format_value(point.score.value),
-                     fmt::format("{:.2g}", point.score.standard_error), fmt::format("{:.0f}", point.nonzero_weights),
-                     std::string(name_of(point.status)), &point == &search.points[search.chosen] ? "chosen" : ""});
+void check_search(const Context& context, const Settings& settings) {
+  Observer& observer = context.observer;
+  bool is_first = true;
+  for (Settings searched : settings_per_ratio(with_penalty(settings, searched_key(settings), 1))) {
+    searched.given.erase("metric");  // here every solver uses these
+    searched.given.erase("split");
+    check_solver(std::exchange(is_first, false) ? context : context.silenced(), searched);
   }
-  return table;
+  if (settings.given.contains("C"))
+    observer.warn("-C is ignored, since cv searches it. Pass --values to choose what it tries");
+  if (settings.given.contains("l1_ratio") && !settings.l1_ratios.empty())
+    observer.warn("--l1-ratio is ignored, since cv searches --l1-ratios");
+  if (settings.given.contains("type") && settings.out_of_fold.empty())
+    observer.warn("--type is ignored without --out-of-fold");
+  if (settings.has_validation() && settings.folds > 1)
+    observer.note(
+        "the folds choose the penalty, and the validation data only scores the refit. To choose on it, pass --folds 1");
+  check_prediction_type(*loss_named(settings.loss), settings.type);
 }
 
-std::vector<Chart> path_charts(const CrossValidation& search, const std::vector<WeightCourse>& courses) {
-  const Axis penalty{search.path.key, true};
-  const double chosen = search.points[search.chosen].value;
-  Chart curve{"Validation curve", penalty, {search.metric}, {{"all held-out rows ± one standard error", {}}}, chosen};
-  for (const PathPoint& point : search.points)
-    curve.series[0].points.push_back({point.value, point.score.value, point.score.standard_error});
-  Chart weights{"Coefficient path", penalty, {"weight, fitted on all rows"}, {}, chosen};
-  for (const WeightCourse& course : courses) {
-    Series& series = weights.series.emplace_back(Series{course.name, {}});
-    for (std::size_t at = 0; at < course.weights.size(); ++at)
-      series.points.push_back({search.points[at].value, course.weights[at]});
+/// The files that the search may write beside the model.
+class SearchFiles {
+ public:
+  explicit SearchFiles(const Settings& settings)
+      : report_(settings.report, settings),
+        folds_(settings.write_folds, settings),
+        predictions_(settings.out_of_fold, settings),
+        path_(settings.write_path, settings) {}
+
+  /// False if any could not be written.
+  bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, const Model& model,
+               Console& console) {
+    Settings chosen = search.path().settings_at(search.point());
+    const FeatureNames names(chosen.feature_names, model, Observer::silent());
+    const auto write_report = [&](OutputFile& file) {
+      const auto charts = search_charts(search, trace_weights(context, data, search.path(), model, names));
+      file.write(html_report("Cross-validation on " + data.train.name, search_summary(search), charts,
+                             {search_table(search)}));
+      return true;
+    };
+    const auto write_folds = [&](OutputFile& file) {
+      file.write(fmt::format("{}\n", fmt::join(search.folds.of_row, "\n")));
+      return true;
+    };
+    const auto write_predictions = [&](OutputFile& file) {
+      if (!chosen.given.contains("type") && traits_of(model.loss).gives_probabilities) chosen.type = "probability";
+      std::string text;
+      PredictionFormat(model, chosen)
+          .append_rows(out_of_fold_margins(context, data, chosen, search.folds, model.outputs()), {}, text);
+      if (!context.cancelled()) file.write(text);
+      return !context.cancelled();
+    };
+    const auto write_path = [&](OutputFile& file) {
+      return write_path_weights(context, data, search, model, names, file);
+    };
+    return std::ranges::min({report_.stream(write_report, console), folds_.stream(write_folds, console),
+                             predictions_.stream(write_predictions, console), path_.stream(write_path, console)});
   }
-  return {curve, weights};
-}
+
+ private:
+  ReportFile report_, folds_, predictions_, path_;
+};
 
 }  // namespace
 
 int cv_command(const Invocation& invocation, const Context& context, Console& console) {
   const Settings& settings = invocation.settings;
-  Settings searched = with_penalty(settings, searched_key(settings), 1);
-  searched.given.erase("metric");  // here every solver uses it
-  check_solver(context, searched);
-  if (settings.given.contains("C"))
-    console.warn("-C is ignored, since cv searches it. Pass --values to choose what it tries");
+  check_search(context, settings);
   ModelDestination destination(settings, true);
-  ReportFile report(settings.report, settings);
-  ReportFile folds(settings.write_folds, settings);
+  SearchFiles files(settings);
   const TrainingData data = read_training_data(context, settings);
   defer_interrupts();
   const CrossValidation search = cross_validate(context, data, settings);
   if (context.cancelled()) {
     console.warn("interrupted during the search, so nothing was written");
-    if (search.points.empty()) return kStoppedShort;
-    settings.json ? print_json(cross_validation_report(search, settings)) : print(format_table(path_table(search)));
+    if (search.paths.empty()) return kStoppedShort;
+    settings.json ? print_json(cross_validation_report(search, settings)) : print(format_table(search_table(search)));
     return kStoppedShort;
   }
-  const PathPoint& point = search.points[search.chosen];
-  const Settings chosen = with_penalty(settings, search.path.key, point.value);
+
+  const Settings chosen = search.path().settings_at(search.point());
   Training training = train_model(context, data, chosen);
   int code = destination.deliver(training, console);
-
-  const std::string summary = fmt::format("{} = {:g} was chosen, with {} {:.6g} over {} folds.", search.path.key,
-                                          point.value, search.metric, point.score.value, settings.folds);
-  const Table table = path_table(search);
-  if (report.is_wanted()) {
-    const auto charts = path_charts(search, trace_weights(context, data, settings, search, training.model));
-    if (!report.deliver(html_report("Cross-validation on " + data.train.name, summary, charts, table), console))
-      code = kBadInput;
-  }
-  if (folds.is_wanted() && !folds.deliver(fmt::format("{}\n", fmt::join(search.fold_of, "\n")), console))
-    code = kBadInput;
+  if (!files.deliver(context, data, search, training.model, console)) code = kBadInput;
   if (settings.json) {
     Json fields = cross_validation_report(search, settings);
     fields["refit"] = training_report(data, chosen, training);
     print_json(fields);
-  } else if (!destination.is_standard_output()) {
-    print(fmt::format("{}\n{} Refitted on all rows:\n{}", format_table(table), summary, training_summary(training)));
+  } else if (!destination.is_standard_output() && settings.out_of_fold != "-" && settings.write_path != "-") {
+    print(fmt::format("{}\n{} Refitted on all {}rows:\n{}", format_table(search_table(search)), search_summary(search),
+                      settings.holdout ? "training " : "", training_summary(training)));
   }
   return code;
 }

@@ -1,6 +1,12 @@
+#include <fmt/format.h>
+
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/output/evaluation_views.hpp"
+#include "cli/output/html_report.hpp"
 #include "cli/output/output.hpp"
+#include "cli/output/report_file.hpp"
 #include "experiment/scoring/margin_stream.hpp"
 #include "experiment/scoring/scorer.hpp"
 #include "experiment/training/training_report.hpp"
@@ -25,10 +31,28 @@ Json per_class_scores(const Model& model, const std::vector<ClassTally>& tallies
   return scores;
 }
 
+std::string evaluation_page(const Model& model, const Metrics& scores, EvaluationViews& views,
+                            const std::string& title) {
+  std::vector<Chart> charts;
+  std::vector<Table> tables{Table(2)};
+  for (const auto& [name, value] : scores.values) {
+    if (!value) continue;
+    tables[0][0].emplace_back(name);
+    tables[0][1].push_back(format_value(*value));
+  }
+  views.draw(charts, tables);
+  if (model.is_classifier()) tables.push_back(list_table(per_class_scores(model, scores.tallies)));
+  const std::string summary =
+      fmt::format("{}, scored with a {} model.{}", counted(scores.rows, "row"), traits_of(model.loss).name,
+                  charts.empty() ? " The curves need rows of at least two classes." : "");
+  return html_report(title, summary, charts, tables);
+}
+
 }  // namespace
 
 int evaluate_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
+  ReportFile report(settings.report, settings, invocation.operands);
   const Model model = read_model(invocation.operands[0]);
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   TargetLookup lookup(model);
@@ -38,6 +62,8 @@ int evaluate_command(const Invocation& invocation, const Context& /*context*/, C
   if (settings.per_class && !model.is_classifier())
     throw UsageError("--per-class needs a classifier, but this is a regression model. Leave it out.");
   Scorer scorer(model, settings.threshold ? model.margin_at(*settings.threshold) : 0);
+  const auto views =
+      report.is_wanted() ? (model.is_classifier() ? make_class_views : make_residual_views)(model) : nullptr;
   std::vector<std::size_t> labels;
   const auto score = [&](const Window& window, const WindowMargins& found) {
     const ParsedRows& rows = window.rows;
@@ -50,21 +76,26 @@ int evaluate_command(const Invocation& invocation, const Context& /*context*/, C
       if (has_lists) {
         for (labels.clear(); at < rows.label_ends[row]; ++at)
           labels.push_back(lookup.find_or_add(rows.label_tokens[at].text, number(at)));
+        if (views && weight > 0)
+          views->add({margins, model.outputs()}, std::vector<double>(labels.begin(), labels.end()), weight);
         scorer.add(margins, labels, weight);
         continue;
       }
       const auto target = lookup.find(rows.label_tokens[row].text, number(row));
       if (!target) lookup.refuse(rows.label_tokens[row].text, window.place(row));
       scorer.add(margins, *target, weight, found.null_margins[row]);
+      if (views && weight > 0) views->add({margins, model.outputs()}, {&*target, 1}, weight);
     }
   };
-  stream_margins(model, paths, settings, false, console, [](const Window&, const WindowMargins&) {}, score);
+  stream_margins(model, paths, settings, Purpose::scoring, console, [](const Window&, const WindowMargins&) {}, score);
   const Metrics scores = scorer.finish(display_name(paths[0]));
   Json metrics = metrics_to_json(scores);
   if (settings.per_class) metrics["classes"] = per_class_scores(model, scores.tallies);
+  const std::string title = fmt::format("{} on {}", display_name(invocation.operands[0]), display_name(paths[0]));
+  const bool is_delivered = !views || report.deliver(evaluation_page(model, scores, *views, title), console);
   console.clear_progress();
-  settings.json ? print_json(metrics) : print(format_facts(metrics));
-  return kDone;
+  if (settings.report != "-") settings.json ? print_json(metrics) : print(format_facts(metrics));
+  return is_delivered ? kDone : kBadInput;
 }
 
 }  // namespace sparsefit

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
+#include "experiment/training/table_setup.hpp"
 #include "experiment/training/training.hpp"
 #include "io/model/feature_names.hpp"
 #include "io/model/model_file.hpp"
@@ -56,7 +57,28 @@ void describe_labels(const Dataset& data, std::size_t top, Json& facts) {
     facts["labels"].push_back({{"label", labels.distinct[k].spelling}, {"rows", counts[k]}});
 }
 
-Json describe_data(const Dataset& data, std::size_t top) {
+void describe_columns(const Encoding* encoding, Json& facts) {
+  if (encoding == nullptr) return;
+  for (const auto& [name, role, detail] : summarise_columns(*encoding))
+    facts["columns"].push_back({{"name", name}, {"role", role}, {"detail", detail}});
+}
+
+/// The listing has a line per column, so the log need not.
+class WarningsOnly final : public Observer {
+ public:
+  explicit WarningsOnly(Observer& inner) : inner_(inner) {}
+  void warn(std::string_view message) override { inner_.warn(message); }
+  void reading(std::uint64_t bytes, std::uint64_t rows) override { inner_.reading(bytes, rows); }
+
+ private:
+  Observer& inner_;
+};
+
+Json describe_data(const std::vector<std::string>& paths, const Settings& settings, Observer& observer) {
+  ReadOptions options = read_options(settings);
+  WarningsOnly warnings(observer);
+  options.table = learn_encoding(paths, settings, options, nullptr, warnings);
+  const Dataset data = read_dataset(paths, options, observer);
   const SparseView& matrix = data.matrix;
   Json facts{{"kind", "data"}, {"rows", matrix.rows}, {"features", matrix.columns}, {"nonzeros", matrix.nonzeros()}};
   if (matrix.nonzeros() > 0) {
@@ -70,7 +92,8 @@ Json describe_data(const Dataset& data, std::size_t top) {
                   {"max_value", data.range.highest},
                   {"min_magnitude", data.range.least_magnitude}});
   }
-  describe_labels(data, top, facts);
+  describe_columns(options.table.encoding.get(), facts);
+  describe_labels(data, static_cast<std::size_t>(settings.top), facts);
   return facts;
 }
 
@@ -97,8 +120,9 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
   facts.update({{"features", model.features.size()},
                 {"nonzero_weights", model.nonzero_weights()},
                 {"intercept", model.intercept},
-                {"training", Json::parse(model.training)},
-                {"largest_weights", Json::array()}});
+                {"training", Json::parse(model.training)}});
+  describe_columns(model.encoding.get(), facts);
+  facts["largest_weights"] = Json::array();
   std::set<std::tuple<double, std::uint64_t, std::size_t, double>> largest;
   model.for_each_weight([&](std::size_t position, std::size_t k, double weight) {
     const bool is_full = std::cmp_equal(largest.size(), settings.top);
@@ -123,11 +147,10 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
 int inspect_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   const auto& paths = invocation.operands;
-  const auto top = static_cast<std::size_t>(settings.top);
   const bool is_model = looks_like_model(paths[0]);
   if (is_model && paths.size() > 1) throw UsageError("inspect takes one model, or data files. Name the model alone.");
-  const Json facts = is_model ? describe_model(read_model(paths[0]), settings, console)
-                              : describe_data(read_dataset(paths, read_options(settings), console), top);
+  const Json facts =
+      is_model ? describe_model(read_model(paths[0]), settings, console) : describe_data(paths, settings, console);
   console.clear_progress();
   settings.json ? print_json(facts) : print(format_facts(facts));
   return kDone;

@@ -12,14 +12,15 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
   OutputFile output(settings.output.empty() ? "-" : settings.output, inputs);
   const Model model = read_model(invocation.operands[0]);
   const PredictionFormat format(model, settings);
-  std::string header = settings.header ? format.header() : "";  // held back, so that a bad file prints nothing
+  std::string header =
+      settings.header || !settings.keep.empty() ? format.header() : "";  // held back, so that a bad file prints nothing
   std::vector<std::string> texts(window_slots());
 
   stream_margins(
-      model, {invocation.operands.begin() + 1, invocation.operands.end()}, settings, true, console,
+      model, {invocation.operands.begin() + 1, invocation.operands.end()}, settings, Purpose::predicting, console,
       [&](const Window& window, const WindowMargins& found) {
         texts[window.slot].clear();
-        format.append_rows(found.margins, texts[window.slot]);
+        format.append_rows(found.margins, window.rows.kept, texts[window.slot]);
       },
       [&](const Window& window, const WindowMargins& /*found*/) {
         if (output.is_standard_output()) console.clear_progress();

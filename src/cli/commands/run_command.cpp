@@ -6,47 +6,16 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/output/experiment_views.hpp"
 #include "cli/output/html_report.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/run_views.hpp"
 #include "config/option_table.hpp"
 #include "experiment/runs/experiment_runner.hpp"
 #include "experiment/training/training.hpp"
-#include "io/text/csv.hpp"
 
 namespace sparsefit {
 namespace {
-
-/// A row per run, with every option that varies and every result, at full precision.
-std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports) {
-  std::vector<Json> rows;
-  Json columns = Json::object();
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    const Json& report = reports[index];
-    Json& row = rows.emplace_back(Json{{"name", runs[index].name}});
-    row.update(runs[index].varied);
-    for (const char* key : {"status", "solver", "objective", "gap", "certified", "iterations", "passes",
-                            "nonzero_weights", "model", "error"}) {
-      if (report.contains(key)) row[key] = report[key];
-    }
-    if (report.contains("seconds")) row["seconds"] = report["seconds"]["fit"];
-    const Json scores = report.value("validation", Json());
-    for (const auto& [key, value] : scores.items()) row["validation_" + key] = value;
-    columns.update(row);
-  }
-  std::vector<std::string> cells;
-  for (const auto& column : columns.items()) cells.push_back(column.key());
-  std::string text = csv_line(cells);
-  for (Json& row : rows) {
-    cells.clear();
-    for (const auto& column : columns.items()) {
-      const Json& value = row[column.key()];
-      cells.push_back(value.is_null() ? "" : (value.is_string() ? value.get<std::string>() : dump_json(value)));
-    }
-    text += csv_line(cells);
-  }
-  return text;
-}
 
 /// An option that no run's solver uses is probably a mistake; one that only some use is how grids work.
 void warn_of_unused_options(const std::vector<PlannedRun>& runs, Observer& observer) {
@@ -54,7 +23,13 @@ void warn_of_unused_options(const std::vector<PlannedRun>& runs, Observer& obser
     if (option.key == "metric") continue;  // the table uses it
     const auto is_given = [&](const PlannedRun& run) { return run.settings.given.contains(option.key); };
     const auto is_used = [&](const PlannedRun& run) { return is_given(run) && option.is_used_by(run.settings.solver); };
-    if (std::ranges::any_of(runs, is_given) && std::ranges::none_of(runs, is_used)) {
+    if (std::ranges::none_of(runs, is_given)) continue;
+    if (!option.is_for_experiments()) {
+      observer.warn(fmt::format("\"{}\" is ignored in an experiment", option.key));
+    } else if (option.key == "split" && !runs[0].settings.asks_for_folds() &&
+               std::ranges::none_of(runs, [](const PlannedRun& run) { return run.settings.holdout.has_value(); })) {
+      observer.warn(R"("split" is ignored without "folds" or "holdout")");
+    } else if (std::ranges::none_of(runs, is_used)) {
       observer.warn(fmt::format("\"{}\" is ignored by the solver of every run", option.key));
     }
   }
@@ -69,8 +44,10 @@ int run_command(const Invocation& invocation, const Context& context, Console& c
   ExperimentPlan plan = plan_experiment(path);
   warn_of_unused_options(plan.runs, console);
   std::set<std::string> metrics;
+  std::set<std::string> validation_metrics;
   for (PlannedRun& run : plan.runs) {
-    if (!run.settings.validation.empty()) metrics.insert(run.settings.chosen_metric());
+    if (run.settings.has_validation()) validation_metrics.insert(run.settings.chosen_metric());
+    if (run.settings.has_validation() || run.settings.asks_for_folds()) metrics.insert(run.settings.chosen_metric());
     if (settings.given.contains("threads")) run.settings.threads = settings.threads;
     run.settings.weighted = run.settings.weighted || settings.weighted;
     if (!settings.memory.empty()) run.settings.memory = settings.memory;
@@ -90,14 +67,17 @@ int run_command(const Invocation& invocation, const Context& context, Console& c
   const Json reports = run_experiment(context, plan.runs, folder);
   const std::size_t failed = count_with_status(reports, "failed");
   const std::size_t impossible = count_with_status(reports, "impossible");
-  const Table table = runs_table(reports, metrics);
+  const Table table = experiment_table(reports, validation_metrics);
+  std::vector<Chart> charts;
+  std::ranges::transform(metrics, std::back_inserter(charts),
+                         [&](const std::string& metric) { return metric_chart(plan.runs, reports, metric); });
+  std::ranges::copy(convergence_charts(reports), std::back_inserter(charts));
   std::string outcome = fmt::format("{}, of which {} failed{}.", counted(reports.size(), "run"), failed,
                                     impossible == 0 ? "" : fmt::format(" and {} could not be run", impossible));
   for (const std::string& metric : metrics) outcome += " " + best_run(reports, metric);
   const bool has_summary = summary.deliver(summary_csv(plan.runs, reports), console);
-  const bool has_page = page.deliver(
-      html_report("Experiment " + fs::path(path).filename().string(), outcome, convergence_charts(reports), table),
-      console);
+  const bool has_page =
+      page.deliver(html_report("Experiment " + fs::path(path).filename().string(), outcome, charts, {table}), console);
   if (has_summary && has_page)
     console.note(fmt::format("wrote summary.csv and report.html in {}", printable(folder.string())));
   settings.json ? print_json({{"runs", reports}}) : print(format_table(table) + "\n" + outcome + "\n");

@@ -86,6 +86,10 @@ std::string draw_axes(const Chart& chart, const Scale& x, const Scale& y) {
         R"(<path class="grid" d="M{1} {0:.1f}H{2}"/><text x="{3}" y="{0:.1f}" dy="4" text-anchor="end">{4:.4g}</text>)",
         y(tick), kLeft, kRight, kLeft - 5, tick);
   }
+  if (chart.guide.size() == 2) {
+    svg += fmt::format(R"(<path class="mark" opacity=".5" d="M{:.1f} {:.1f}L{:.1f} {:.1f}"/>)", x(chart.guide[0].x),
+                       y(chart.guide[0].y), x(chart.guide[1].x), y(chart.guide[1].y));
+  }
   if (chart.marked_x)
     svg += fmt::format(R"(<path class="mark" d="M{:.1f} {}V{}"/>)", x(*chart.marked_x), kTop, kBottom);
   return svg +
@@ -99,7 +103,14 @@ std::string draw_series(const Series& series, const std::string& paint, const Sc
   std::string band;
   std::string dots;
   for (const auto& [at, value, error] : series.points) {
+    if (series.is_scatter) {
+      dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="1.8" opacity=".4"/>)", x(at), y(value));
+      continue;
+    }
     line += fmt::format("{:.1f},{:.1f} ", x(at), y(value));
+    if (error > 0 && series.points.size() == 1)
+      dots += fmt::format(R"(<path stroke="{}" d="M{:.1f} {:.1f}V{:.1f}"/>)", paint, x(at), y(value + error),
+                          y(value - error));
     if (error > 0)
       band = fmt::format("{0:.1f},{1:.1f} {2}{0:.1f},{3:.1f} ", x(at), y(value + error), band, y(value - error));
     if (series.points.size() <= 15 || &at == &series.points.back().x)
@@ -132,6 +143,10 @@ std::string draw_chart(const Chart& chart) {
       y.include(value - error);
       y.include(value + error);
     }
+  }
+  for (const Series::Point& point : chart.guide) {
+    x.include(point.x);
+    y.include(point.y);
   }
   x.add_margins();
   y.add_margins();

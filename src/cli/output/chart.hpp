@@ -18,6 +18,7 @@ struct Series {
   };
   std::string name;
   std::vector<Point> points;
+  bool is_scatter = false;
 };
 
 struct Chart {
@@ -25,6 +26,7 @@ struct Chart {
   Axis x, y;
   std::vector<Series> series = {};
   std::optional<double> marked_x = {};
+  std::vector<Series::Point> guide = {};  ///< the ends of a dashed line to compare with
 };
 
 std::string escape_html(std::string_view text);

@@ -24,12 +24,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .8rem; border-bottom: 1px solid #8884; text-align: left; white-space: nowrap }
 )";
 
-}  // namespace
-
-std::string html_report(std::string_view title, std::string_view summary, const std::vector<Chart>& charts,
-                        const Table& table) {
-  std::string figures;
-  for (const Chart& chart : charts) figures += draw_chart(chart) + '\n';
+std::string draw_table(const Table& table) {
   std::string rows;
   for (const auto& row : table) {
     rows += "<tr>";
@@ -37,14 +32,25 @@ std::string html_report(std::string_view title, std::string_view summary, const 
       rows += fmt::format("<{0}>{1}</{0}>", &row == table.data() ? "th" : "td", escape_html(cell));
     rows += "</tr>\n";
   }
+  return fmt::format(R"(<div class="table"><table>{}</table></div>)", rows);
+}
+
+}  // namespace
+
+std::string html_report(std::string_view title, std::string_view summary, const std::vector<Chart>& charts,
+                        const std::vector<Table>& tables) {
+  std::string figures;
+  for (const Chart& chart : charts) figures += draw_chart(chart) + '\n';
+  std::string listings;
+  for (const Table& table : tables) listings += draw_table(table);
   return fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0}</title><style>{1}</style></head>
 <body><h1>{0}</h1><p>{2}</p>
 <div class="charts">{3}</div>
-<div class="table"><table>{4}</table></div></body></html>
+{4}</body></html>
 )",
-                     escape_html(title), kStyle, escape_html(summary), figures, rows);
+                     escape_html(title), kStyle, escape_html(summary), figures, listings);
 }
 
 }  // namespace sparsefit

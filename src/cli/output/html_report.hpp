@@ -5,8 +5,8 @@
 
 namespace sparsefit {
 
-/// One offline page without scripts. The table's first row is its header.
+/// One offline page without scripts. A table's first row is its header.
 std::string html_report(std::string_view title, std::string_view summary, const std::vector<Chart>& charts,
-                        const Table& table);
+                        const std::vector<Table>& tables);
 
 }  // namespace sparsefit

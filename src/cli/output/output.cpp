@@ -44,6 +44,13 @@ Table field_rows(const Json& object) {
   return rows;
 }
 
+Table list_table(const Json& objects) {
+  Table list(1);
+  for (const auto& column : objects[0].items()) list[0].push_back(column.key());
+  for (const Json& item : objects) std::ranges::transform(item, std::back_inserter(list.emplace_back()), format_value);
+  return list;
+}
+
 std::string format_facts(const Json& facts) {
   Table fields;
   std::string lists;
@@ -53,11 +60,7 @@ std::string format_facts(const Json& facts) {
     } else if (!value.is_array()) {
       fields.push_back({key, format_value(value)});
     } else if (!value.empty() && value[0].is_object()) {
-      Table list(1);
-      for (const auto& column : value[0].items()) list[0].push_back(column.key());
-      for (const Json& item : value)
-        std::ranges::transform(item, std::back_inserter(list.emplace_back()), format_value);
-      lists += '\n' + format_table(list);
+      lists += '\n' + format_table(list_table(value));
     } else if (!value.empty()) {
       fields.push_back({key, ""});
       for (const Json& item : value) fields.back()[1] += format_value(item) + ' ';

@@ -23,6 +23,8 @@ std::string format_value(const Json& value);
 /// One row per field of a flat object.
 Table field_rows(const Json& object);
 
+/// A header and a row per object, for a list of objects with the same fields.
+Table list_table(const Json& objects);
 /// Plain fields as one table, then each list of objects as a table of its own.
 std::string format_facts(const Json& facts);
 

@@ -3,36 +3,64 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/text/csv.hpp"
 
 namespace sparsefit {
 
+void check_prediction_type(const Loss& loss, std::string_view type) {
+  const LossTraits traits = traits_of(loss);
+  if (type != "probability" || traits.gives_probabilities) return;
+  throw UsageError(
+      traits.is_classifier()
+          ? fmt::format("the {} loss gives no probabilities. Use --type margin, or train with --loss logistic.",
+                        traits.name)
+          : "--type probability needs a classifier, but this is a regression model. Use --type value.");
+}
+
 PredictionFormat::PredictionFormat(const Model& model, const Settings& settings)
-    : model_(model), labels_(settings.type == "value" && model.is_classifier()), margins_(settings.type == "margin") {
-  const LossTraits loss = traits_of(model.loss);
-  if (settings.type == "probability" && !loss.gives_probabilities) {
-    throw UsageError(
-        model.is_classifier()
-            ? fmt::format("the {} loss gives no probabilities. Use --type margin, or train with --loss logistic.",
-                          loss.name)
-            : "--type probability needs a classifier, but this is a regression model. Use --type value.");
-  }
+    : model_(model),
+      kept_columns_(settings.keep),
+      labels_(settings.type == "value" && model.is_classifier()),
+      margins_(settings.type == "margin") {
+  check_prediction_type(model.loss, settings.type);
   if (settings.given.contains("top")) {
     if (!model.is_classifier())
       throw UsageError("--top needs a classifier, but this is a regression model. Leave it out.");
     if (settings.top == 0) throw UsageError("--top 0 would write nothing. Give a number from 1 up.");
     top_ = std::min(static_cast<std::size_t>(settings.top), model.classes.size());
     labels_ = false;
-    margins_ = margins_ || !loss.gives_probabilities;
+    margins_ = margins_ || !traits_of(model.loss).gives_probabilities;
   }
   if (!settings.threshold) return;
   cut_ = model.margin_at(*settings.threshold);
   if (!labels_) throw UsageError("--threshold needs --type value, and no --top. Leave it out.");
 }
 
+std::string PredictionFormat::csv_header() const {
+  std::vector<std::string> names = kept_columns_;
+  const auto add = [&](std::string name) {
+    while (std::ranges::count(kept_columns_, folded(name), folded) > 0 || std::ranges::count(names, name) > 0)
+      name.insert(0, "_");
+    names.push_back(name);
+  };
+  const std::string kind = margins_ ? "margin" : "probability";
+  if (top_ > 0 || labels_ || (!model_.is_classifier() && !margins_)) {
+    add(top_ > 0 ? "top" : "prediction");
+  } else if (!model_.is_classifier() || model_.has_two_classes()) {
+    add(kind);
+  } else {
+    for (const std::string& label : model_.classes) add(fmt::format("{}_{}", kind, label));
+  }
+  return csv_line(names);
+}
+
 std::string PredictionFormat::header() const {
+  if (!kept_columns_.empty()) return csv_header();
   if (top_ > 0) return "top\n";
   if (labels_) return model_.scheme == Scheme::multilabel ? "labels\n" : "label\n";
   if (!model_.is_classifier()) return "value\n";
@@ -69,18 +97,23 @@ void PredictionFormat::append_best(std::span<const double> margins, std::string&
                    scores[order[rank]]);
 }
 
-void PredictionFormat::append_rows(std::span<const double> margins, std::string& text) const {
+void PredictionFormat::append_rows(std::span<const double> margins, const Levels& kept, std::string& text) const {
   const std::size_t outputs = model_.outputs();
+  const bool is_csv = !kept_columns_.empty();
   std::vector<double> numbers(outputs);
-  for (; !margins.empty(); margins = margins.subspan(outputs)) {
-    if (top_ > 0) {
-      append_best(margins.first(outputs), text);
-    } else if (labels_) {
-      append_labels(margins.first(outputs), text);
+  std::string words;
+  for (std::size_t row = 0; !margins.empty(); ++row, margins = margins.subspan(outputs)) {
+    if (is_csv) text += kept[row];
+    const bool is_absent = std::isnan(margins[0]);
+    if ((top_ > 0 || labels_) && !is_absent) {
+      words.clear();
+      labels_ ? append_labels(margins.first(outputs), words) : append_best(margins.first(outputs), words);
+      is_csv ? text += csv_cell(words) : text += words;
     } else {
       std::copy_n(margins.begin(), outputs, numbers.begin());
-      if (!margins_) model_.predict_in_place(numbers);
-      fmt::format_to(std::back_inserter(text), "{}", fmt::join(numbers, " "));
+      if (!margins_ && !is_absent) model_.predict_in_place(numbers);
+      fmt::format_to(std::back_inserter(text), "{}",
+                     fmt::join(std::span(numbers).first(labels_ ? 1 : outputs), is_csv ? "," : " "));
     }
     text += '\n';
   }

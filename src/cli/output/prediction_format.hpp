@@ -1,24 +1,31 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "model/encoding.hpp"
 #include "model/model.hpp"
 
 namespace sparsefit {
 
-/// Spells one line per row of margins, as --type, --top and --threshold ask.
+/// Throws UsageError if the loss cannot give this --type.
+void check_prediction_type(const Loss& loss, std::string_view type);
+
+/// Spells one line per row of margins, as --type, --top, --threshold and --keep ask.
 class PredictionFormat {
  public:
   /// Throws UsageError if the model cannot give that.
   PredictionFormat(const Model& model, const Settings& settings);
 
   [[nodiscard]] std::string header() const;
-  void append_rows(std::span<const double> margins, std::string& text) const;
+  /// `kept` has what comes before each row's prediction, if anything does. Margins of NaN are written as nan.
+  void append_rows(std::span<const double> margins, const Levels& kept, std::string& text) const;
 
  private:
+  [[nodiscard]] std::string csv_header() const;
   void append_labels(std::span<const double> margins, std::string& text) const;
   void append_best(std::span<const double> margins, std::string& text) const;
 
   const Model& model_;
+  std::vector<std::string> kept_columns_;
   std::size_t top_ = 0;
   bool labels_;
   bool margins_;

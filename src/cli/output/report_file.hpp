@@ -11,8 +11,8 @@ namespace sparsefit {
 /// An output that an option may ask for. Making it checks the path, so do that before the long work.
 class ReportFile {
  public:
-  ReportFile(const std::string& path, const Settings& settings) {
-    std::vector<std::string> inputs = input_paths(settings);
+  ReportFile(const std::string& path, const Settings& settings, std::vector<std::string> inputs = {}) {
+    std::ranges::copy(input_paths(settings), std::back_inserter(inputs));
     inputs.push_back(settings.init);
     if (!path.empty()) file_.emplace(path, inputs);
   }
@@ -23,6 +23,14 @@ class ReportFile {
     return !file_ || console.attempt([&] {
       file_->write(text);
       file_->commit();
+    });
+  }
+
+  /// The same for text that `write` streams. If that returns false, the file is left as it was.
+  template <class Write>
+  bool stream(const Write& write, Console& console) {
+    return !file_ || console.attempt([&] {
+      if (write(*file_)) file_->commit();
     });
   }
 

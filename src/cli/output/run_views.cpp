@@ -35,8 +35,9 @@ std::string training_summary(const Training& training) {
       {"weights", counted(training.model.nonzero_weights(), "non-zero")},
   };
   if (training.validation) {
-    for (const auto& row : field_rows(metrics_to_json(*training.validation)))
-      rows.push_back({"validation " + row[0], row[1]});
+    for (const auto& row : field_rows(metrics_to_json(*training.validation))) {
+      if (row[1] != "-") rows.push_back({"validation " + row[0], row[1]});
+    }
   }
   return format_table(rows);
 }
@@ -69,19 +70,6 @@ Table runs_table(const Json& reports, const std::set<std::string>& metrics) {
       row.push_back(format_value(report["validation"].contains(name) ? report["validation"][name] : Json()));
   }
   return table;
-}
-
-std::string best_run(const Json& reports, const std::string& metric) {
-  const double sign = higher_is_better(metric) ? -1 : 1;
-  const Json* best = nullptr;
-  const auto score = [&](const Json& report) { return report["validation"][metric].get<double>(); };
-  for (const Json& report : reports) {
-    if (!report.value(Json::json_pointer("/validation/" + metric), Json()).is_number()) continue;
-    if (best == nullptr || sign * score(report) < sign * score(*best)) best = &report;
-  }
-  return best == nullptr
-             ? ""
-             : fmt::format("The best {} is {:.6g}, of {}.", metric, score(*best), printable(name_of_run(*best)));
 }
 
 std::vector<Chart> convergence_charts(const Json& reports) {

@@ -18,9 +18,6 @@ std::size_t count_with_status(const Json& reports, const char* status);
 /// A row per report, with these validation metrics, and with the reason for any run that has no result.
 Table runs_table(const Json& reports, const std::set<std::string>& metrics);
 
-/// A sentence that names the report with the best validation metric; empty if none has it.
-std::string best_run(const Json& reports, const std::string& metric);
-
 /// The gap against time; and the objective, for solvers that have a gap only at the end.
 std::vector<Chart> convergence_charts(const Json& reports);
 

@@ -56,8 +56,7 @@ Json experiment_schema() {
   schema["title"] = "sparsefit experiment";
   Json& properties = schema["properties"];
   for (const OptionSpec& option : option_table()) {
-    if (!option.belongs_to("train") || option.key == "checkpoint" || option.key == "resume")
-      properties.erase(std::string(option.key));
+    if (!option.is_for_experiments()) properties.erase(std::string(option.key));
   }
   Json grid{{"type", "object"},
             {"additionalProperties", false},
@@ -66,7 +65,7 @@ Json experiment_schema() {
   run["properties"]["name"] = {{"type", "string"}, {"minLength", 1}};
   for (const auto& property : properties.items()) {
     const std::string& key = property.key();
-    if (key == "$schema" || key == "output") continue;
+    if (key == "$schema" || key == "output" || key == "folds" || key == "fold_file") continue;
     run["properties"][key] = {{"$ref", "#/properties/" + key}};
     grid["properties"][key] = {{"type", "array"}, {"minItems", 1}, {"items", run["properties"][key]}};
   }

@@ -80,7 +80,14 @@ PlannedRun plan_run(const std::string& path, const Json& base, Json own, const J
     if (config.contains(key))
       throw UsageError(fmt::format("{}: a run cannot have its own \"{}\". Remove it.", origin, key));
   }
+  for (const char* key : {"folds", "fold_file"}) {
+    if (run.varied.contains(key))
+      throw UsageError(fmt::format("{}: all runs share their folds. Move \"{}\" to the top level.", origin, key));
+  }
   apply_config(config, path, origin, run.settings);
+  Settings shared;
+  if (base.contains("seed")) apply_config({{"seed", base["seed"]}}, path, origin, shared);
+  run.settings.split_seed = shared.seed;
   if (run.settings.data.empty()) throw UsageError(origin + R"(: no data was given. Add "data": ["train.svm"].)");
   if (std::ranges::count(input_paths(run.settings), "-") > 0)
     throw UsageError(origin + ": an experiment cannot read standard input. Name a file.");

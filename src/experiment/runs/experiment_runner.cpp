@@ -10,6 +10,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/layers.hpp"
+#include "config/option_values.hpp"
+#include "experiment/search/cross_validation.hpp"
+#include "experiment/search/fold_scores.hpp"
 #include "experiment/training/training_report.hpp"
 #include "io/model/model_file.hpp"
 #include "io/stream/checksum.hpp"
@@ -18,11 +21,42 @@ namespace sparsefit {
 namespace {
 
 /// Runs with the same key can share one reading.
-auto data_key(const Settings& settings) {
-  return std::tuple(settings.data, settings.validation, settings.row_weights, settings.weighted, settings.memory,
-                    settings.multilabel, settings.offsets, settings.validation_offsets, settings.penalty_factors,
-                    settings.unpenalized, settings.limits, settings.nonnegative, settings.prior,
-                    settings.feature_names);
+std::string data_key(const Settings& settings) {
+  constexpr std::array kKeys{"data",        "validation",         "holdout",         "split",
+                             "row_weights", "weighted",           "memory",          "multilabel",
+                             "offsets",     "validation_offsets", "penalty_factors", "unpenalized",
+                             "limits",      "nonnegative",        "prior",           "feature_names"};
+  Json values{settings.holdout && settings.is_regression()};  // a holdout is drawn by class
+  for (const OptionSpec& option : option_table()) {
+    if (option.group == "Tables" || std::ranges::count(kKeys, option.key) > 0)
+      values.push_back(value_of(option, settings));
+  }
+  return dump_json(values);
+}
+
+/// Null if a signal came.
+Json cross_validate_run(const Context& context, const TrainingData& data, const Settings& settings) {
+  const Folds folds = folds_for(data, settings, context.observer);
+  const std::optional<PathPoint> point = score_in_folds(context, data, settings, folds);
+  if (!point) return {};
+  Json fields{{"metric", settings.chosen_metric()}, {"folds", folds.count}};
+  fields.update(point_to_json(*point));
+  return fields;
+}
+
+/// From 1, among the runs with the same metric.
+void rank_runs(std::vector<Json>& reports) {
+  std::map<std::string, std::vector<std::pair<double, Json*>>> by_metric;
+  for (Json& report : reports) {
+    if (!report.value("cross_validation", Json()).is_object()) continue;
+    const Json& scores = report["cross_validation"];
+    const auto metric = scores["metric"].get<std::string>();
+    by_metric[metric].emplace_back((higher_is_better(metric) ? -1 : 1) * scores["mean"].get<double>(), &report);
+  }
+  for (auto& [metric, runs] : by_metric) {
+    std::ranges::sort(runs);
+    for (std::size_t at = 0; at < runs.size(); ++at) (*runs[at].second)["rank"] = at + 1;
+  }
 }
 
 class Runner {
@@ -37,7 +71,7 @@ class Runner {
     const auto fingerprint = [&] { return fmt::format("{:016x}", checksum_file(model_path, inputs)); };
     if (Json old = Json::parse(std::ifstream(report_path), nullptr, false);
         old.is_object() && std::filesystem::exists(model_path) && old["fingerprint"] == fingerprint() &&
-        old["status"] != "interrupted") {
+        old["status"] != "interrupted" && (!run.settings.asks_for_folds() || old["cross_validation"].is_object())) {
       observer_.note(printable(run.name) + ": unchanged, skipped");
       return old;
     }
@@ -50,6 +84,7 @@ class Runner {
     training.write_seconds = clock.seconds();
     Json report{{"name", run.name}, {"model", run.file_stem + ".model.json"}, {"fingerprint", fingerprint()}};
     report.update(training_report(data, run.settings, training));
+    if (run.settings.asks_for_folds()) report["cross_validation"] = cross_validate_run(context, data, run.settings);
     report_file.write(dump_json(report, 2) + '\n');
     report_file.commit();
     observer_.note(
@@ -62,6 +97,9 @@ class Runner {
   std::uint64_t checksum_inputs(const Settings& settings) {
     Json options = settings_to_json(settings, Kept::in_report);
     options.erase("threads");
+    if (settings.asks_for_folds()) options.update({{"folds", settings.folds}, {"metric", settings.metric}});
+    if (settings.asks_for_folds() || settings.holdout) options["split_seed"] = *settings.split_seed;
+    if (!settings.fold_file.empty()) options["fold_file"] = settings.fold_file;
     for (const OptionSpec& option : option_table()) {
       if (!option.is_path() || !options.contains(option.key)) continue;
       for (Json& item : options[std::string(option.key)]) {
@@ -86,7 +124,7 @@ class Runner {
   Observer& observer_;
   std::map<std::string, std::uint64_t> file_checksums_;
   std::optional<TrainingData> data_;
-  decltype(data_key({})) loaded_;
+  std::string loaded_;
 };
 
 }  // namespace
@@ -94,7 +132,9 @@ class Runner {
 Json run_experiment(const Context& context, const std::vector<PlannedRun>& runs, const std::string& folder) {
   std::vector<std::size_t> order(runs.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t index) { return data_key(runs[index].settings); });
+  std::vector<std::string> keys(runs.size());
+  std::ranges::transform(runs, keys.begin(), data_key, &PlannedRun::settings);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
   Observer& observer = context.observer;
   Runner runner(folder, observer);
   std::vector<Json> reports(runs.size());
@@ -117,6 +157,7 @@ Json run_experiment(const Context& context, const std::vector<PlannedRun>& runs,
       give_up("failed", *error);
     }
   }
+  rank_runs(reports);
   return reports;
 }
 

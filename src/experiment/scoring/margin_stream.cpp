@@ -10,7 +10,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "experiment/scoring/id_shift.hpp"
+#include "experiment/training/table_setup.hpp"
 #include "experiment/training/training_data.hpp"
+#include "io/binary/binary_reader.hpp"
 #include "io/rows/id_table.hpp"
 #include "io/rows/row_numbers.hpp"
 #include "io/stream/byte_source.hpp"
@@ -90,13 +92,16 @@ class WindowPredictor {
   Predictor predictor_;
 };
 
-ReadOptions options_for(const Model& model, Settings settings, bool is_prompt) {
+ReadOptions options_for(const Model& model, Settings settings, Purpose purpose) {
   constexpr std::size_t kWindowBytesTimesOutputs = std::size_t{1} << 25;
-  if (model.has_offsets && settings.offsets.empty() && !settings.no_offsets)
+  const bool has_columns = model.encoding && model.encoding->has_offsets();
+  if (model.has_offsets && !has_columns && settings.offsets.empty() && !settings.no_offsets)
     throw UsageError("the model was trained with offsets. Pass --offsets FILE, or --no-offsets to take them as 0.");
   settings.multilabel = settings.multilabel || model.scheme == Scheme::multilabel;
   ReadOptions options = read_options(settings);
-  options.is_prompt = is_prompt;
+  options.is_prompt = purpose == Purpose::predicting;
+  options.table = reading_for(model, settings);
+  if (model.encoding && purpose == Purpose::predicting) options.start = RowStart::nothing;
   options.window_bytes = std::min(options.window_bytes, divide_up(kWindowBytesTimesOutputs, model.outputs()));
   return options;
 }
@@ -113,15 +118,22 @@ void check_finite(const Model& model, const Window& window, std::span<const doub
 
 }  // namespace
 
-void stream_margins(const Model& model, const std::vector<std::string>& paths, const Settings& settings, bool is_prompt,
-                    Observer& observer, const MarginHandler& prepare, const MarginHandler& consume) {
-  const ReadOptions options = options_for(model, settings, is_prompt);
+void stream_margins(const Model& model, const std::vector<std::string>& paths, const Settings& settings,
+                    Purpose purpose, Observer& observer, const MarginHandler& prepare, const MarginHandler& consume) {
+  const ReadOptions options = options_for(model, settings, purpose);
+  if (!settings.keep.empty() && std::ranges::any_of(paths, is_binary_data))
+    throw UsageError(
+        "--keep needs the table itself, since a binary file has no cells. Pass the table, or leave it out.");
   const bool has_offsets = !settings.offsets.empty();
   const Buffer<double> offsets = has_offsets ? read_offsets(settings.offsets) : Buffer<double>();
   const WindowPredictor predictor(model);
   std::vector<Scratch> slots(window_slots());
   const auto compute = [&](const Window& window) {
     predictor.compute(window.rows, slots[window.slot]);
+    if (options.table.reads_offsets) {
+      add_offsets(window.rows.row_offsets, slots[window.slot].margins);
+      add_offsets(window.rows.row_offsets, slots[window.slot].null_margins);
+    }
     if (!has_offsets) prepare(window, slots[window.slot]);
   };
 
@@ -129,6 +141,7 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
   IdRange seen;
   std::uint64_t rows = 0;
   std::uint64_t rows_of_file = 0;
+  std::string file;
   stream_rows(paths, options, observer, compute, [&](const Window& window) {
     Scratch& slot = slots[window.slot];
     const std::uint64_t first = std::exchange(rows, rows + window.rows.size());
@@ -139,16 +152,16 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
       add_offsets({offsets.data() + first, window.rows.size()}, slot.null_margins);
       prepare(window, slot);
     }
-    if (window.first_line == 1) rows_of_file = 0;
+    if (std::exchange(file, window.file) != window.file) rows_of_file = 0;
     check_finite(model, window, slot.margins, rows_of_file);
     rows_of_file += window.rows.size();
-    unknown.add(slot.unknown_ids);
+    if (!model.encoding) unknown.add(slot.unknown_ids);
     seen.include(slot.ids);
     consume(window, slot);
   });
   if (has_offsets) check_offset_count(settings.offsets, offsets.size(), rows, display_name(paths[0]));
   unknown.report(observer);
-  warn_of_shifted_ids(model.trained_ids, seen, display_name(paths[0]), observer);
+  if (!model.encoding) warn_of_shifted_ids(model.trained_ids, seen, display_name(paths[0]), observer);
 }
 
 }  // namespace sparsefit

@@ -14,11 +14,14 @@ struct WindowMargins {
   Buffer<double> margins;       ///< rows × outputs
   Buffer<double> null_margins;  ///< per row; see Scorer
 };
+/// Predictions answer rows as they arrive, and need no target in a table.
+enum class Purpose : std::uint8_t { predicting, scoring };
+
 using MarginHandler = std::function<void(const Window&, const WindowMargins&)>;
 
 /// Streams data through a model, as stream_rows does, with the settings' offsets and ways of reading. Features that
 /// the model lacks count as 0, and one note says how many entries that was.
-void stream_margins(const Model& model, const std::vector<std::string>& paths, const Settings& settings, bool is_prompt,
-                    Observer& observer, const MarginHandler& prepare, const MarginHandler& consume);
+void stream_margins(const Model& model, const std::vector<std::string>& paths, const Settings& settings,
+                    Purpose purpose, Observer& observer, const MarginHandler& prepare, const MarginHandler& consume);
 
 }  // namespace sparsefit

@@ -19,7 +19,7 @@ Estimate weighted_mean(std::span<const Metrics> folds, const Value& value, const
   for (const Metrics& fold : folds)
     scatter = std::hypot(scatter, weight(fold) / total * (value(fold) - origin - offset));
   const auto count = static_cast<double>(folds.size());
-  return {origin + offset, scatter * std::sqrt(count / (count - 1))};
+  return {origin + offset, count > 1 ? scatter * std::sqrt(count / (count - 1)) : 0};
 }
 
 }  // namespace

@@ -6,8 +6,15 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "spec/loss/probability.hpp"
 
 namespace sparsefit {
+
+namespace {
+
+double square(double number) { return number * number; }
+
+}  // namespace
 
 Scorer::Scorer(const Model& shape, double cut)
     : loss_(shape.loss),
@@ -58,6 +65,7 @@ void Scorer::add_classes(const double* margins, std::size_t label, double weight
   for (std::size_t k = 0; k < classes; ++k)
     scratch_[k] = scheme_ == Scheme::single ? margins[k] : -softplus(-margins[k]);
   loss_sum_.add(weight * Softmax::probabilities(scratch_.data(), classes, label, scratch_.data()));
+  for (std::size_t k = 0; k < classes; ++k) squared_error_.add(weight * square(scratch_[k] - (k == label ? 1 : 0)));
 }
 
 void Scorer::add(const double* margins, double target, double weight, double null_margin) {
@@ -67,7 +75,8 @@ void Scorer::add(const double* margins, double target, double weight, double nul
   if (!traits_.is_classifier()) return add_regression(margins[0], target, weight);
   loss_sum_.add(weight * loss_at(margins[0], target));
   tally(target > 0 ? 1 : 0, margins[0] > cut_ ? 1 : 0, weight);
-  scores_.push_back({margins[0], target * weight});
+  ranking_.add(margins[0], target > 0, weight);
+  squared_error_.add(weight * square(sigmoid(-target * margins[0])));
 }
 
 void Scorer::add(const double* margins, std::span<std::size_t> labels, double weight) {
@@ -88,27 +97,19 @@ void Scorer::add(const double* margins, std::span<std::size_t> labels, double we
     correct_.add(weight);
 }
 
-std::optional<double> Scorer::area_under_curve() {
-  std::ranges::sort(scores_, {}, &Score::margin);
-  // The weight of (positive, negative) pairs in the right order, with ties counting half.
-  CompensatedSum pairs;
-  CompensatedSum negatives;
-  CompensatedSum positives;
-  const double total = weight_.value();
-  for (std::size_t at = 0; at < scores_.size();) {
-    CompensatedSum tied_positive;
-    CompensatedSum tied_negative;
-    const double margin = scores_[at].margin;
-    for (; at < scores_.size() && scores_[at].margin == margin; ++at) {
-      const double weight = scores_[at].signed_weight / total;
-      (weight > 0 ? tied_positive : tied_negative).add(std::fabs(weight));
-    }
-    pairs.add(tied_positive.value() * (negatives.value() + tied_negative.value() / 2));
-    negatives.add(tied_negative);
-    positives.add(tied_positive);
-  }
-  if (positives.value() == 0 || negatives.value() == 0) return std::nullopt;
-  return smaller(pairs.value() / positives.value() / negatives.value(), 1);
+void Scorer::finish_classes(Metrics& metrics) {
+  const double weight = metrics.weight;
+  const auto [auc, average_precision, best] = ranking_.scores();
+  const bool has_chances = traits_.gives_probabilities;
+  std::optional<double> threshold;
+  if (best && has_chances) threshold = (sigmoid(best->score) + sigmoid(best->next_score)) / 2;
+  metrics.values = {{has_chances ? "log_loss" : "loss", metrics.loss},
+                    {"accuracy", correct_.value() / weight},
+                    {"auc", auc},
+                    {"average_precision", average_precision},
+                    {"brier", has_chances ? std::optional(squared_error_.value() / weight) : std::nullopt},
+                    {"best_threshold", threshold}};
+  metrics.pair_weight = tallies_[0].actual / weight * (tallies_[1].actual / weight);
 }
 
 double Scorer::null_loss() const {
@@ -157,19 +158,15 @@ Metrics Scorer::finish(std::string_view data_name) {
     throw InputError(
         fmt::format("{}: the loss overflows. Check that the data is scaled like the training data.", data_name));
   }
-  const double hits = correct_.value() / weight;
   if (!traits_.is_classifier()) {
     finish_regression(metrics);
   } else if (scheme_ == Scheme::multilabel) {
     metrics.values = {{"micro_f1", micro_f1(tallies_)},
                       {"macro_f1", macro_f1(tallies_)},
-                      {"precision_at_1", hits},
+                      {"precision_at_1", correct_.value() / weight},
                       {"loss", metrics.loss}};
   } else {
-    metrics.values = {{traits_.gives_probabilities ? "log_loss" : "loss", metrics.loss},
-                      {"accuracy", hits},
-                      {"auc", area_under_curve()}};
-    metrics.pair_weight = tallies_[0].actual / weight * (tallies_[1].actual / weight);
+    finish_classes(metrics);
   }
   return metrics;
 }

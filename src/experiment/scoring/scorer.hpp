@@ -2,11 +2,12 @@
 
 #include "base/compensated.hpp"
 #include "experiment/scoring/metrics.hpp"
+#include "experiment/scoring/ranking.hpp"
 #include "model/model.hpp"
 
 namespace sparsefit {
 
-/// Takes rows one at a time. Only AUC and d2 need memory: 16 and 24 bytes a row.
+/// Takes rows one at a time. Only two classes and d2 need memory: 16 and 24 bytes a row.
 class Scorer {
  public:
   /// `shape` needs no weights. A label, or the positive one of two classes, is predicted above the margin `cut`.
@@ -21,10 +22,6 @@ class Scorer {
   Metrics finish(std::string_view data_name);
 
  private:
-  struct Score {
-    double margin;
-    double signed_weight;  ///< negative for the negative class
-  };
   struct Count {
     double null_margin, label, weight;
   };
@@ -34,7 +31,7 @@ class Scorer {
   void add_regression(double margin, double target, double weight);
   void add_classes(const double* margins, std::size_t label, double weight);
   void tally(std::size_t actual, std::size_t predicted, double weight);
-  std::optional<double> area_under_curve();
+  void finish_classes(Metrics& metrics);
   /// The mean loss of the null margins with their best intercept.
   [[nodiscard]] double null_loss() const;
   void finish_regression(Metrics& metrics) const;
@@ -49,7 +46,7 @@ class Scorer {
   double mean_ = 0;
   std::vector<double> scratch_;  ///< per output
   std::vector<ClassTally> tallies_;
-  Buffer<Score> scores_;
+  Ranking ranking_;
   Buffer<Count> counts_;
 };
 

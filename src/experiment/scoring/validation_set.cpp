@@ -9,7 +9,32 @@
 
 namespace sparsefit {
 
-ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(data) {
+void for_each_margin(const Model& model, const Dataset& data, std::span<const std::uint8_t> flags,
+                     const std::function<void(std::size_t, const double*, double)>& visit) {
+  constexpr std::size_t kMarginsAtOnce = std::size_t{1} << 20;
+  const std::size_t outputs = model.outputs();
+  const Predictor predictor(model, model.positions_for(data.features));
+  const std::size_t block = std::min(divide_up(kMarginsAtOnce, outputs), data.matrix.rows);
+  Buffer<double> margins(block * outputs);
+  Buffer<double> null_margins(block);
+  for (std::size_t first = 0; first < data.matrix.rows; first += block) {
+    SparseView part = data.matrix;
+    part.rows = std::min(block, part.rows - first);
+    part.offsets += first;
+    predictor.margins(part, margins);
+    predictor.null_margins(part, null_margins);
+    for (std::size_t at = 0, row = first; at < part.rows; ++at, ++row) {
+      if (!flags.empty() && flags[row] == 0) continue;
+      double* own = &margins[at * outputs];
+      for (std::size_t k = 0; k < outputs; ++k) own[k] += data.offset(row);
+      visit(row, own, null_margins[at] + data.offset(row));
+    }
+  }
+  data.check_source();
+}
+
+ValidationSet::ValidationSet(const Dataset& data, const Model& shape, std::span<const std::uint8_t> flags)
+    : data_(data), flags_(flags) {
   const LabelSet& labels = data.label_set;
   if (data.matrix.rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
   if (!data.weights.empty() && std::ranges::max(data.weights) == 0)
@@ -32,38 +57,19 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape) : data_(da
   }
 }
 
-Metrics ValidationSet::score(const Model& model, std::span<const std::uint8_t> flags) const {
-  constexpr std::size_t kMarginsAtOnce = std::size_t{1} << 20;
-  const std::size_t outputs = model.outputs();
-  const Predictor predictor(model, model.positions_for(data_.features));
+Metrics ValidationSet::score(const Model& model) const {
   const auto target_of = [&](double label) {
     return model.is_classifier() ? target_of_class_[data_.label_set.index_of(label)] : label;
   };
-  const std::size_t block = std::min(divide_up(kMarginsAtOnce, outputs), data_.matrix.rows);
-  Buffer<double> margins(block * outputs);
-  Buffer<double> null_margins(block);
   std::vector<std::size_t> labels;
   Scorer scorer(model);
-  for (std::size_t first = 0; first < data_.matrix.rows; first += block) {
-    SparseView part = data_.matrix;
-    part.rows = std::min(block, part.rows - first);
-    part.offsets += first;
-    predictor.margins(part, margins);
-    predictor.null_margins(part, null_margins);
-    for (std::size_t at = 0, row = first; at < part.rows; ++at, ++row) {
-      if (!flags.empty() && flags[row] == 0) continue;
-      double* own = &margins[at * outputs];
-      for (std::size_t k = 0; k < outputs; ++k) own[k] += data_.offset(row);
-      if (!data_.is_multilabel()) {
-        scorer.add(own, target_of(data_.labels[row]), data_.weight(row), null_margins[at] + data_.offset(row));
-        continue;
-      }
-      labels.clear();
-      for (const double label : data_.labels_of(row)) labels.push_back(static_cast<std::size_t>(target_of(label)));
-      scorer.add(own, labels, data_.weight(row));
-    }
-  }
-  data_.check_source();
+  for_each_margin(model, data_, flags_, [&](std::size_t row, const double* margins, double null_margin) {
+    if (!data_.is_multilabel())
+      return scorer.add(margins, target_of(data_.labels[row]), data_.weight(row), null_margin);
+    labels.clear();
+    for (const double label : data_.labels_of(row)) labels.push_back(static_cast<std::size_t>(target_of(label)));
+    scorer.add(margins, labels, data_.weight(row));
+  });
   return scorer.finish(data_.name);
 }
 

@@ -1,22 +1,27 @@
 #pragma once
 
+#include <functional>
 #include "data/dataset.hpp"
 #include "experiment/scoring/metrics.hpp"
 #include "model/model.hpp"
 
 namespace sparsefit {
 
+/// Calls visit(row, margins, null margin), offsets included, for all rows or for those that are flagged.
+void for_each_margin(const Model& model, const Dataset& data, std::span<const std::uint8_t> flags,
+                     const std::function<void(std::size_t, const double*, double)>& visit);
+
 /// Labelled data in memory, on which many models with the same classes are scored.
 class ValidationSet {
  public:
-  /// Refuses a label that `shape`, a model that needs no weights, does not know.
-  ValidationSet(const Dataset& data, const Model& shape);
+  /// Refuses a label that `shape`, a model that needs no weights, does not know. Any flags say which rows count.
+  ValidationSet(const Dataset& data, const Model& shape, std::span<const std::uint8_t> flags = {});
 
-  /// Of all rows, or of those that are flagged.
-  [[nodiscard]] Metrics score(const Model& model, std::span<const std::uint8_t> flags = {}) const;
+  [[nodiscard]] Metrics score(const Model& model) const;
 
  private:
   const Dataset& data_;
+  std::span<const std::uint8_t> flags_;
   std::vector<double> target_of_class_;  ///< per label of the data
 };
 

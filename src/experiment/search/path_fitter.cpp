@@ -39,7 +39,7 @@ const Model& PathFitter::model(const Trainer& trainer) {
 }
 
 Metrics PathFitter::score(const Trainer& trainer, const Dataset& data, std::span<const std::uint8_t> rows) const {
-  if (model_) return ValidationSet(data, *model_).score(*model_, rows);
+  if (model_) return ValidationSet(data, *model_, rows).score(*model_);
   const Targets& targets = trainer.problem().targets();
   const LossTraits loss = traits_of(targets.loss);
   Scorer scorer(trainer.shape());

@@ -11,7 +11,7 @@ namespace sparsefit {
 
 /// The values of one penalty option that cross-validation tries, from the strongest penalty to the weakest.
 struct PenaltyPath {
-  std::string key;  ///< C, l1 or l2
+  std::string key;  ///< C, l1 or l2; empty for the settings as they are
   std::vector<double> values;
   double emptying_value = NAN;  ///< from this value on, towards the strong end, every weight is zero
 

@@ -10,6 +10,7 @@
 #include "experiment/scoring/validation_set.hpp"
 #include "experiment/training/checkpointing.hpp"
 
+#include "experiment/training/table_setup.hpp"
 #include "io/model/model_file.hpp"
 #include "runtime/cluster.hpp"
 
@@ -33,11 +34,12 @@ void warn_of_dropped_weights(const Model& model, const Dataset& data, const std:
       printable(path), counted(static_cast<std::uint64_t>(dropped), "feature"), data.name));
 }
 
-Model read_start(const std::string& path, const Trainer& trainer, const Dataset& data, Observer& observer) {
+Model read_start(const std::string& path, const Trainer& trainer, const TrainingData& data, Observer& observer) {
   Model model = read_model(path);
+  align_features(model, path, data.encoding);
   if (const std::string why = why_unlike(model, trainer.shape()); !why.empty())
     throw InputError(fmt::format("{}: {}. Leave out --init.", printable(path), why));
-  warn_of_shifted_ids(model.trained_ids, data.features.id_range(), data.name, observer);
+  warn_of_shifted_ids(model.trained_ids, data.train.features.id_range(), data.train.name, observer);
   return model;
 }
 
@@ -71,9 +73,10 @@ void warn_of_ignored_options(const Settings& settings, std::span<const std::stri
     if (std::ranges::none_of(solvers, [&](const std::string& solver) { return option.is_used_by(solver); })) {
       observer.warn(fmt::format("{} is ignored by --solver {}{}", option.flag(), listed(solvers),
                                 option.is_used_by("adam") ? "; only adam uses it" : ""));
-    } else if (settings.validation.empty() && (option.key == "patience" || option.key == "metric") &&
+    } else if (!settings.has_validation() &&
+               (option.key == "patience" || option.key == "metric" || option.key == "split") &&
                value_of(option, settings) != value_of(option, {})) {
-      observer.warn(option.flag() + " is ignored without --validation");
+      observer.warn(option.flag() + " is ignored without " + (option.key == "split" ? "--holdout" : "--validation"));
     }
   }
 }
@@ -85,8 +88,8 @@ Training train_model(const Context& context, const TrainingData& data, const Set
   const auto trainer = make_trainer(context, data.train, options);
   FitHooks hooks;
   std::optional<ValidationSet> validation;
-  if (data.validation) validation.emplace(*data.validation, trainer->shape());
-  if (!settings.validation.empty()) {
+  if (data.validation) validation.emplace(*data.validation, trainer->shape(), data.held_out);
+  if (settings.has_validation()) {
     // Only the first rank holds the validation data.
     hooks.score = [&](const Model& model) {
       if (!validation) return cluster.total(0);
@@ -95,8 +98,7 @@ Training train_model(const Context& context, const TrainingData& data, const Set
     hooks.higher_score_is_better = higher_is_better(settings.chosen_metric());
   }
   std::optional<Model> start;
-  if (!settings.init.empty())
-    hooks.start = &start.emplace(read_start(settings.init, *trainer, data.train, context.observer));
+  if (!settings.init.empty()) hooks.start = &start.emplace(read_start(settings.init, *trainer, data, context.observer));
   if (start && settings.prior.empty()) warn_of_dropped_weights(*start, data.train, settings.init, context.observer);
   std::optional<FileCheckpoints> checkpoints;
   if (!settings.checkpoint.empty())
@@ -107,6 +109,7 @@ Training train_model(const Context& context, const TrainingData& data, const Set
   training.ranks = cluster.size();
   training.bytes_exchanged = cluster.bytes_exchanged() - bytes_before;
   training.model = std::move(fit.model);
+  training.model.encoding = data.encoding;
   training.fit = std::move(static_cast<FitSummary&>(fit));
   training.model.training = describe_training(settings, training.fit, training.model.trained_ids);
   training.fit_seconds = clock.seconds();

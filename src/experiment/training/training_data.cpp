@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "config/table_options.hpp"
 #include "experiment/scoring/id_shift.hpp"
+#include "experiment/search/folds.hpp"
 #include "experiment/training/label_doubts.hpp"
+#include "experiment/training/table_setup.hpp"
 #include "fit/plan/plan.hpp"
 #include "io/model/feature_rules.hpp"
 #include "io/model/model_file.hpp"
@@ -17,20 +21,36 @@
 namespace sparsefit {
 namespace {
 
-FeatureRules read_rules(const Settings& settings, const Dataset& data, Observer& observer) {
-  FeatureRules rules{.nonnegative = settings.nonnegative};
-  if (!settings.prior.empty()) {
-    rules.prior = std::make_shared<Model>(read_model(settings.prior));
-    warn_of_shifted_ids(rules.prior->trained_ids, data.features.id_range(), data.name, observer);
-    if (rules.prior->has_offsets && !data.has_offsets)
-      observer.warn("the prior was trained with offsets, but this fit has none");
-  }
-  const FeatureNames names(settings.feature_names, data.features.id_range(), observer);
-  RuleReader reader(names, data.features, rules, observer);
+void adopt_prior(Model prior, const std::string& path, TrainingData& data, Observer& observer) {
+  align_features(prior, path, data.encoding);
+  if (data.encoding && !prior.features.empty() && prior.features.end()[-1] > data.encoding->levels.size())
+    throw InputError(fmt::format("{}: the prior has features that {} cannot name. Train on the table itself.",
+                                 printable(path), data.train.name));
+  warn_of_shifted_ids(prior.trained_ids, data.train.features.id_range(), data.train.name, observer);
+  if (prior.has_offsets && !data.train.has_offsets)
+    observer.warn("the prior was trained with offsets, but this fit has none");
+  data.rules.prior = std::make_shared<Model>(std::move(prior));
+}
+
+void read_rules(const Settings& settings, TrainingData& data, Observer& observer) {
+  data.rules.nonnegative = settings.nonnegative;
+  const FeatureNames names(settings.feature_names, data.train.features.id_range(), data.encoding.get(), observer);
+  if (settings.penalty_factors.empty() && settings.limits.empty() && settings.unpenalized.empty()) return;
+  RuleReader reader(names, data.train.features, data.rules, observer);
   if (!settings.penalty_factors.empty()) reader.read_factors(settings.penalty_factors);
   if (!settings.limits.empty()) reader.read_limits(settings.limits);
   for (const std::string& items : settings.unpenalized) reader.spare(split(items, ','));
-  return rules;
+}
+
+void hold_out(const Settings& settings, TrainingData& data, Observer& observer) {
+  data.held_out = choose_holdout(data.train, settings, observer);
+  const Dataset& whole = data.validation.emplace(data.train);
+  const auto kept = std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(
+      Buffer<double>::in(whole.matrix.spill, whole.matrix.rows), whole.storage);
+  for (std::size_t row = 0; row < whole.matrix.rows; ++row)
+    kept->first[row] = data.held_out[row] == 0 ? whole.weight(row) : 0;
+  data.train.weights = kept->first;
+  data.train.storage = kept;
 }
 
 }  // namespace
@@ -45,7 +65,8 @@ ReadOptions read_options(const Settings& settings) {
       .start = settings.unlabeled ? unlabelled : labelled,
       .regression = settings.is_regression(),
       .memory = memory,
-      .plan_storage = [memory](std::uint64_t bytes, std::uint64_t rows) { return plan_storage(bytes, rows, memory); }};
+      .plan_storage = [memory](std::uint64_t bytes, std::uint64_t rows) { return plan_storage(bytes, rows, memory); },
+      .table = {.dialect = dialect_of(settings)}};
 }
 
 TrainingData read_training_data(const Context& context, const Settings& settings, bool keeps_spellings) {
@@ -61,6 +82,12 @@ TrainingData read_training_data(const Context& context, const Settings& settings
   options.regression = options.regression && !keeps_spellings;
   ReadOptions shared = options;
   shared.cluster = &context.cluster;
+  if (settings.holdout && shared.is_shared())
+    throw UsageError("--holdout needs all rows in one process. Split the file, and pass --validation.");
+  std::optional<Model> prior;
+  if (!settings.prior.empty()) prior = read_model(settings.prior);
+  shared.table = learn_encoding(settings.data, settings, shared, prior ? &*prior : nullptr, observer);
+  options.table.encoding = data.encoding = shared.table.encoding;
   data.train = read_dataset(settings.data, shared, observer);
   if (!settings.row_weights.empty()) apply_row_weights(settings.row_weights, data.train);
   if (!settings.offsets.empty()) apply_offsets(settings.offsets, data.train);
@@ -68,7 +95,8 @@ TrainingData read_training_data(const Context& context, const Settings& settings
     data.validation = read_dataset(settings.validation, options, observer);
     if (!settings.validation_offsets.empty()) apply_offsets(settings.validation_offsets, *data.validation);
   }
-  data.rules = read_rules(settings, data.train, observer);
+  if (prior) adopt_prior(std::move(*prior), settings.prior, data, observer);
+  read_rules(settings, data, observer);
   data.read_seconds = clock.seconds();
   const SparseView& matrix = data.train.matrix;
   observer.note(fmt::format("read {}, {} and {} in {:.3g} s", counted(data.train.total_rows, "row"),
@@ -77,17 +105,19 @@ TrainingData read_training_data(const Context& context, const Settings& settings
   if (data.train.total_rows > 0 && matrix.columns == 0)
     observer.warn("no row has a feature; only an intercept can be fitted");
   warn_of_doubtful_classes(context, data.train, fit_options(settings));
-  if (data.validation)
+  if (data.validation && !data.encoding)
     warn_of_shifted_ids(data.train.features.id_range(), data.validation->features.id_range(), data.validation->name,
                         observer);
+  if (settings.holdout) hold_out(settings, data, observer);
   return data;
 }
 
 std::vector<std::string> input_paths(const Settings& settings) {
   std::vector<std::string> paths = settings.data;
   paths.insert(paths.end(), settings.validation.begin(), settings.validation.end());
-  for (const std::string& path : {settings.row_weights, settings.config, settings.offsets, settings.validation_offsets,
-                                  settings.penalty_factors, settings.limits, settings.feature_names}) {
+  for (const std::string& path :
+       {settings.row_weights, settings.config, settings.offsets, settings.validation_offsets, settings.penalty_factors,
+        settings.limits, settings.feature_names, settings.fold_file}) {
     if (!path.empty()) paths.push_back(path);
   }
   return paths;

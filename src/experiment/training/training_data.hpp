@@ -15,8 +15,15 @@ ReadOptions read_options(const Settings& settings);
 struct TrainingData {
   Dataset train;
   std::optional<Dataset> validation;
+  /// With --holdout, the validation data is the training matrix: it has these rows, whose weight in `train` is 0.
+  Buffer<std::uint8_t> held_out;
+  std::shared_ptr<const Encoding> encoding;  ///< null unless the data is a table
   FeatureRules rules;
   double read_seconds = 0;
+
+  [[nodiscard]] std::uint64_t fitted_rows() const {
+    return train.total_rows - static_cast<std::uint64_t>(std::ranges::count(held_out, 1));
+  }
 
   /// The settings must name the same files as those that this was read with.
   [[nodiscard]] FitOptions options(const Settings& settings) const {

@@ -29,7 +29,7 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
           {"passes", fit.passes},
           {"ranks", training.ranks},
           {"bytes_exchanged", training.bytes_exchanged},
-          {"rows", data.train.total_rows},
+          {"rows", data.fitted_rows()},
           {"features", matrix.columns},
           {"nonzeros", data.train.total_nonzeros},
           {"nonzero_weights", training.model.nonzero_weights()},

@@ -16,13 +16,21 @@ constexpr std::uint64_t kVersion = 2;
 constexpr std::size_t kBlockBytes = std::size_t{1} << 18;
 constexpr std::size_t kAlignment = 64;
 
-enum Flag : std::uint8_t { kWeighted = 1, kWordLabels = 2, kTooManyLabels = 4, kLabelLists = 8 };
+enum Flag : std::uint8_t {
+  kWeighted = 1,
+  kWordLabels = 2,
+  kTooManyLabels = 4,
+  kLabelLists = 8,
+  kHasOffsets = 16,
+  kGrouped = 32
+};
 
 struct Header {
   std::array<char, 8> magic;
   std::uint64_t version, rows, columns, nonzeros, value_type, flags, spelling_bytes;
   ValueRange range;
-  std::uint64_t listed_labels;  ///< with kLabelLists; version 1 has padding here
+  std::uint64_t listed_labels;   ///< with kLabelLists; version 1 has padding here
+  std::uint64_t encoding_bytes;  ///< likewise
 };
 
 enum Section : std::uint8_t {
@@ -36,6 +44,9 @@ enum Section : std::uint8_t {
   kColumnsById,
   kSpellings,
   kLabelStarts,
+  kRowOffsets,
+  kGroups,
+  kEncoding,
   kTrailer
 };
 
@@ -52,6 +63,9 @@ struct Layout {
               4 * header.columns,
               header.spelling_bytes,
               (header.flags & kLabelLists) != 0 ? 8 * (header.rows + 1) : 0,
+              (header.flags & kHasOffsets) != 0 ? 8 * header.rows : 0,
+              (header.flags & kGrouped) != 0 ? 8 * header.rows : 0,
+              header.encoding_bytes,
               8} {
     for (std::size_t section = 0; section <= kTrailer; ++section) {
       start[section] = divide_up(size, kAlignment) * kAlignment;

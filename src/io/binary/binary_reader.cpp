@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/binary/binary_format.hpp"
+#include "io/model/encoding_file.hpp"
 #include "io/stream/checksum.hpp"
 #include "io/stream/mapped_file.hpp"
 #include "runtime/parallel.hpp"
@@ -35,7 +36,8 @@ Header read_header(const std::string& name, std::string_view file) {
                     name, header.version, kVersion));
   }
   // The bound keeps the layout's arithmetic from overflowing.
-  if (std::max({header.rows, header.nonzeros, header.spelling_bytes, header.listed_labels}) > std::uint64_t{1} << 56 ||
+  if (std::max({header.rows, header.nonzeros, header.spelling_bytes, header.listed_labels, header.encoding_bytes}) >
+          std::uint64_t{1} << 56 ||
       header.columns > kMostFeatures || header.value_type > 2) {
     refuse(name, "corrupted");
   }
@@ -120,6 +122,7 @@ class Checker {
            none_of<std::uint32_t>(kIndices, first, last, is_no_column) &&
            none_of<std::uint32_t>(kColumnsById, first, last, is_no_column) &&
            none_of<std::uint64_t>(kLabels, first, last, is_not_finite) &&
+           none_of<std::uint64_t>(kRowOffsets, first, last, is_not_finite) &&
            none_of<double>(kWeights, first, last, [](double weight) { return !std::isfinite(weight) || weight < 0; }) &&
            none_of<std::uint64_t>(kCounts, first, last, [&](std::uint64_t count) { return count > header_.rows; });
   }
@@ -151,6 +154,12 @@ bool read_label_set(std::string_view spellings, std::uint64_t flags, Dataset& da
   return std::ranges::all_of(data.labels, is_known);
 }
 
+std::string encoding_text(const std::string& path) {
+  const MappedFile file(path);
+  const Header header = read_header(printable(path), file.bytes());
+  return std::string(file.bytes().substr(Layout(header).start[kEncoding], header.encoding_bytes));
+}
+
 bool ids_ascend(const FeatureSet& features) {
   const auto id_of = [&](std::uint32_t column) { return features.ids[column]; };
   return std::ranges::adjacent_find(features.columns_by_id, std::greater_equal<>(), id_of) ==
@@ -160,6 +169,24 @@ bool ids_ascend(const FeatureSet& features) {
 }  // namespace
 
 bool is_binary_data(const std::string& path) { return file_starts_with(path, kMagic); }
+
+std::shared_ptr<const Encoding> encoding_of_binary(const std::string& path) {
+  const std::string text = encoding_text(path);
+  if (text.empty()) return nullptr;
+  auto encoding = encoding_from_text(text);
+  if (!encoding) refuse(printable(path), "corrupted");
+  return encoding;
+}
+
+void check_encoding_of(const std::string& path, const Encoding* expected) {
+  const std::string own = is_binary_data(path) ? encoding_text(path) : "";
+  if (own == (expected == nullptr ? "" : encoding_to_text(*expected))) return;
+  throw InputError(fmt::format("{}: {}.", printable(path),
+                               expected == nullptr ? "it was converted from a table, but the model or the other data "
+                                                     "was not, so their features differ. Use one kind"
+                                                   : "its features are not encoded as those of the model or the other "
+                                                     "data. Use the tables themselves, or convert them into one file"));
+}
 
 Dataset open_binary_data(const std::string& path, const StoragePlanner& plan_storage) {
   Dataset data;
@@ -190,6 +217,9 @@ Dataset open_binary_data(const std::string& path, const StoragePlanner& plan_sto
   data.labels = checker.section<double>(kLabels);
   data.label_starts = checker.section<std::uint64_t>(kLabelStarts);
   data.weights = checker.section<double>(kWeights);
+  data.offsets = checker.section<double>(kRowOffsets);
+  data.has_offsets = !data.offsets.empty();
+  data.groups = checker.section<std::uint64_t>(kGroups);
   data.total_rows = header.rows;
   data.total_nonzeros = header.nonzeros;
   if (!ids_ascend(data.features) || !read_label_set(bytes_of(checker.section<char>(kSpellings)), header.flags, data))

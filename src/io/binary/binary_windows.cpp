@@ -21,6 +21,8 @@ void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, boo
     }
     if (as_lists) rows.label_ends.push_back(rows.labels.size());
     if (!data.weights.empty()) rows.weights.push_back(data.weights[row]);
+    if (!data.offsets.empty()) rows.row_offsets.push_back(data.offsets[row]);
+    if (!data.groups.empty()) rows.groups.push_back(data.groups[row]);
   }
   rows.value_type = data.matrix.type;
   rows.range = data.range;

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "io/binary/binary_format.hpp"
+#include "io/model/encoding_file.hpp"
 #include "io/rows/column_numbering.hpp"
 #include "io/rows/label_collector.hpp"
 #include "io/stream/checksum.hpp"
@@ -90,7 +91,14 @@ class SectionWriter {
 class Converter {
  public:
   Converter(const std::string& folder, bool has_lists)
-      : offsets_(folder), numbers_(folder), values_(folder), labels_(folder), weights_(folder), ends_(folder) {
+      : offsets_(folder),
+        numbers_(folder),
+        values_(folder),
+        labels_(folder),
+        weights_(folder),
+        ends_(folder),
+        row_offsets_(folder),
+        groups_(folder) {
     if (has_lists) header_.flags |= kLabelLists;
   }
 
@@ -109,22 +117,27 @@ class Converter {
     numbers_.put(bytes_of(slots_[window.slot]));
     if (rows.value_type != ValueType::ones) values_.put(bytes_of(rows.values));
     weights_.put(bytes_of(rows.weights));
-    pieces_.push_back({rows.size(), rows.labels.size(), rows.ids.size(), window.worker,
-                       rows.value_type != ValueType::ones, !rows.weights.empty()});
+    row_offsets_.put(bytes_of(rows.row_offsets));
+    groups_.put(bytes_of(rows.groups));
+    const std::uint64_t flags = (rows.weights.empty() ? 0 : kWeighted) | (rows.row_offsets.empty() ? 0 : kHasOffsets) |
+                                (rows.groups.empty() ? 0 : kGrouped);
+    pieces_.push_back(
+        {rows.size(), rows.labels.size(), rows.ids.size(), window.worker, rows.value_type != ValueType::ones, flags});
     header_.rows += rows.size();
     header_.nonzeros += rows.ids.size();
     header_.value_type = std::max<std::uint64_t>(header_.value_type, static_cast<std::uint64_t>(rows.value_type));
-    if (!rows.weights.empty()) header_.flags |= kWeighted;
+    header_.flags |= flags;
     header_.range.include(rows.range);
   }
 
-  Converted write(OutputFile& file) {
+  Converted write(OutputFile& file, std::string_view encoding) {
     const ColumnNumbering numbering = number_columns(tables_);
     const LabelSet set = collector_.finish();
     std::string spellings;
     for (const Label& label : set.distinct) spellings += (spellings.empty() ? "" : "\n") + label.spelling;
     kMagic.copy(header_.magic.data(), kMagic.size());
-    header_.version = has_lists() ? kVersion : 1;
+    header_.encoding_bytes = encoding.size();
+    header_.version = header_.flags >= kLabelLists || !encoding.empty() ? kVersion : 1;
     header_.columns = numbering.ids.size();
     header_.flags |= (set.words ? kWordLabels : 0) | (set.too_many ? kTooManyLabels : 0);
     header_.spelling_bytes = spellings.size();
@@ -136,10 +149,7 @@ class Converter {
       collector_.decode(labels);
       return labels;
     });
-    copy<double>(weights_, kWeights, out, [&](const Piece& piece) {
-      return piece.has_weights ? weights_.take<double>(piece.rows)
-                               : std::vector<double>((header_.flags & kWeighted) != 0 ? piece.rows : 0, 1);
-    });
+    copy_optional(weights_, kWeights, kWeighted, 1.0, out);
     for (const auto& [section, bytes] :
          {std::pair(kIds, bytes_of(numbering.ids)), std::pair(kCounts, bytes_of(numbering.counts)),
           std::pair(kColumnsById, bytes_of(numbering.columns_by_id)), std::pair(kSpellings, bytes_of(spellings))}) {
@@ -149,6 +159,10 @@ class Converter {
     if (has_lists())
       copy<std::uint64_t>(ends_, kLabelStarts, out,
                           [&](const Piece& piece) { return ends_.take<std::uint64_t>(piece.rows); });
+    copy_optional(row_offsets_, kRowOffsets, kHasOffsets, 0.0, out);
+    copy_optional(groups_, kGroups, kGrouped, kNoGroup, out);
+    out.begin(kEncoding);
+    out.put(encoding);
     out.finish();
     return {header_.rows, header_.columns, header_.nonzeros, Layout(header_).size, set};
   }
@@ -159,7 +173,8 @@ class Converter {
   /// What one window left in the scratch files.
   struct Piece {
     std::size_t rows, labels, nonzeros, worker;
-    bool has_values, has_weights;
+    bool has_values;
+    std::uint64_t flags;
   };
 
   /// Writes a section of T from what `make` returns for each piece.
@@ -173,6 +188,15 @@ class Converter {
       out.put(bytes_of(std::vector<T>(made.begin(), made.end())));
     }
     spill.discard();
+  }
+
+  /// For a section with a number per row, which only some pieces may have.
+  template <class T>
+  void copy_optional(Spill& spill, Section section, Flag flag, T filler, SectionWriter& out) {
+    if ((header_.flags & flag) == 0) return;
+    copy<T>(spill, section, out, [&](const Piece& piece) {
+      return (piece.flags & flag) != 0 ? spill.take<T>(piece.rows) : std::vector<T>(piece.rows, filler);
+    });
   }
 
   void write_matrix(const ColumnNumbering& numbering, SectionWriter& out) {
@@ -196,7 +220,7 @@ class Converter {
   }
 
   Header header_{};
-  Spill offsets_, numbers_, values_, labels_, weights_, ends_;
+  Spill offsets_, numbers_, values_, labels_, weights_, ends_, row_offsets_, groups_;
   std::vector<Piece> pieces_;
   std::vector<IdTable> tables_ = std::vector<IdTable>(thread_count());
   std::vector<Buffer<std::uint32_t>> slots_ = std::vector<Buffer<std::uint32_t>>(window_slots());
@@ -211,7 +235,7 @@ Converted convert_to_binary(const std::vector<std::string>& paths, const ReadOpt
   stream_rows(
       paths, options, observer, [&](const Window& window) { converter.number_ids(window); },
       [&](const Window& window) { converter.spill(window); });
-  return converter.write(file);
+  return converter.write(file, options.table.encoding ? encoding_to_text(*options.table.encoding) : "");
 }
 
 }  // namespace sparsefit

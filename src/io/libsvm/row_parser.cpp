@@ -231,7 +231,7 @@ class RowParser {
     at_ += token.size();
     if (token.starts_with("qid:") && token.size() > 4 && std::ranges::all_of(token.substr(5), is_digit) &&
         (is_digit(token[4]) || (token[4] == '-' && token.size() > 5))) {
-      return;
+      return take_group(token.substr(4));
     }
     const std::size_t colon = token.find(':');
     const auto id = parse_id(token.substr(0, colon));
@@ -244,6 +244,13 @@ class RowParser {
     only_ones_ = only_ones_ && *value == 1;
     rows_.ids[filled_] = *id;
     rows_.values[filled_++] = *value;
+  }
+
+  void take_group(std::string_view digits) {
+    while (rows_.groups.size() <= rows_.size()) rows_.groups.push_back(kNoGroup);
+    std::uint64_t group = 0;
+    for (const char digit : digits) group = 10 * group + (is_digit(digit) ? static_cast<unsigned>(digit - '0') : 0);
+    rows_.groups[rows_.size()] = digits[0] == '-' ? ~group : group;
   }
 
   void sort_row(std::uint64_t first) {
@@ -288,19 +295,19 @@ class RowParser {
   std::vector<std::pair<std::uint64_t, double>> pairs_;
 };
 
-void classify_values(ParsedRows& rows) {
+}  // namespace
+
+void ParsedRows::classify_values() {
   bool fit_floats = true;
-  ValueRange range;
-  for (const double value : rows.values) {
-    range.include({value, value, std::fabs(value)});
+  ValueRange found;
+  for (const double value : values) {
+    found.include({value, value, std::fabs(value)});
     fit_floats = fit_floats && std::fabs(value) < 0x1p127 && static_cast<float>(value) == value;
   }
-  rows.range = range;
-  rows.value_type = fit_floats ? ValueType::floats : ValueType::doubles;
-  if (range.lowest >= 1 && range.highest <= 1) rows.value_type = ValueType::ones;
+  range = found;
+  value_type = fit_floats ? ValueType::floats : ValueType::doubles;
+  if (range.lowest >= 1 && range.highest <= 1) value_type = ValueType::ones;
 }
-
-}  // namespace
 
 void ParsedRows::clear() {
   offsets.clear();
@@ -311,6 +318,9 @@ void ParsedRows::clear() {
   label_tokens.clear();
   label_ends.clear();
   weights.clear();
+  row_offsets.clear();
+  groups.clear();
+  kept.clear();
   lines = repeated_ids = 0;
   blank_lines = hashed_labels = {};
   promised_rows.reset();
@@ -332,11 +342,12 @@ void parse_rows(std::string_view text, RowStart start, bool may_start_with_count
   }
   rows.ids.resize(rows.offsets[rows.size()]);
   rows.values.resize(rows.ids.size());
+  while (!rows.groups.empty() && rows.groups.size() < rows.size()) rows.groups.push_back(kNoGroup);
   if (parser.saw_only_ones() && !rows.values.empty()) {
     rows.value_type = ValueType::ones;
     rows.range = {1, 1, 1};
   } else {
-    classify_values(rows);
+    rows.classify_values();
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "data/dataset.hpp"
+#include "model/encoding.hpp"
 #include "runtime/buffer.hpp"
 
 namespace sparsefit {
@@ -60,6 +61,9 @@ struct ParsedRows {
   Buffer<LabelToken> label_tokens;
   Buffer<std::uint64_t> label_ends;  ///< per row, only for lists of labels
   Buffer<double> weights;            ///< only for rows that start with one
+  Buffer<double> row_offsets;        ///< only from a table's offset and exposure columns
+  Buffer<std::uint64_t> groups;      ///< only if some row has one; see Dataset
+  Levels kept;                       ///< per row, its cells that are to be copied, as CSV
   ValueType value_type = ValueType::ones;
   ValueRange range;
   std::uint64_t lines = 0;
@@ -73,6 +77,8 @@ struct ParsedRows {
 
   /// Leaves no rows, and keeps the memory.
   void clear();
+  /// Sets the type and the range from the values.
+  void classify_values();
   [[nodiscard]] std::size_t size() const { return offsets.size() - 1; }
 };
 

@@ -49,8 +49,7 @@ bool starts_markup(std::string_view token) {
 
 std::string csv_fault(std::string_view token) {
   return explain(token, "this looks like CSV or a table, not libsvm text",
-                 "Write each row as 'label id:value id:value ...', for example with scikit-learn's dump_svmlight_file. "
-                 "For lists of labels, pass --multilabel");
+                 "A table needs a header line and --target. For lists of labels, pass --multilabel");
 }
 
 std::optional<std::string> number_fault(std::string_view token, std::string_view text, std::string_view role) {

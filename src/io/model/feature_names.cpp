@@ -188,13 +188,16 @@ class NamesFile {
 
 }  // namespace
 
-FeatureNames::FeatureNames(const std::string& path, IdRange ids, Observer& observer) : given_(!path.empty()) {
-  if (given_) names_ = NamesFile(path).read(ids, observer);
+FeatureNames::FeatureNames(const std::string& path, IdRange ids, const Encoding* table, Observer& observer)
+    : table_(table), given_(!path.empty() || table != nullptr) {
+  if (path.empty()) return;
+  if (table != nullptr) throw UsageError("--feature-names is for libsvm data, and a table has its own. Leave it out.");
+  names_ = NamesFile(path).read(ids, observer);
 }
 
 FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer& observer)
-    : FeatureNames(path, model.trained_ids, observer) {
-  if (!given_) return;
+    : FeatureNames(path, model.trained_ids, model.encoding.get(), observer) {
+  if (path.empty()) return;
   const auto unnamed = std::ranges::count_if(model.features, [&](std::uint64_t id) { return !names_.contains(id); });
   const bool may_be_shifted = model.trained_ids.first == 0 && !names_.contains(0);
   if (unnamed == 0 && !may_be_shifted) return;
@@ -206,7 +209,16 @@ FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer
           : ""));
 }
 
+std::multimap<std::string, std::uint64_t, std::less<>> FeatureNames::ids_by_name() const {
+  std::multimap<std::string, std::uint64_t, std::less<>> ids;
+  for (const auto& [id, name] : names_) ids.emplace(name, id);
+  for (std::uint64_t id = 1; table_ != nullptr && id <= table_->levels.size(); ++id)
+    ids.emplace(table_->name_of(id), id);
+  return ids;
+}
+
 std::string FeatureNames::operator[](std::uint64_t id) const {
+  if (table_ != nullptr) return table_->name_of(id);
   const auto found = names_.find(id);
   return found == names_.end() ? "" : found->second;
 }

@@ -44,14 +44,14 @@ std::optional<Cells> split_by(char separator, std::string_view line, std::size_t
 }  // namespace
 
 RuleReader::RuleReader(const FeatureNames& names, const FeatureSet& columns, FeatureRules& rules, Observer& observer)
-    : columns_(columns), rules_(rules), observer_(observer) {
-  for (const auto& [id, name] : names.all()) ids_.emplace(name, id);
-}
+    : ids_(names.ids_by_name()), table_(names.table()), columns_(columns), rules_(rules), observer_(observer) {}
 
 std::optional<std::uint64_t> RuleReader::find(std::string_view feature) const {
   for (const std::string_view text : {feature, trimmed(feature, " \t\",;:=")}) {
-    if (const auto id = parse_id(text)) return id;
-    if (ids_.count(text) == 1) return ids_.find(text)->second;
+    const bool is_name = ids_.count(text) == 1;
+    // A table's column may have a number as its name.
+    if (const auto id = parse_id(text); id && !(is_name && table_ != nullptr)) return id;
+    if (is_name) return ids_.find(text)->second;
   }
   return std::nullopt;
 }
@@ -150,8 +150,10 @@ void RuleReader::spare(std::span<const std::string> items) {
   for (const std::string& item : items) {
     const std::size_t before = ids.size();
     if (const auto id = find(item)) ids.push_back(*id);
+    if (table_ != nullptr) std::ranges::copy(table_->ids_of(item), std::back_inserter(ids));
     for (const std::string& start : {item + '=', item + ':'}) {
-      for (auto at = ids_.lower_bound(start); at != ids_.end() && at->first.starts_with(start); ++at)
+      for (auto at = ids_.lower_bound(start); table_ == nullptr && at != ids_.end() && at->first.starts_with(start);
+           ++at)
         ids.push_back(at->second);
     }
     if (ids.size() == before) throw InputError(fmt::format("--unpenalized: {}.", why_unknown(item)));

@@ -16,7 +16,7 @@ class RuleReader {
 
   void read_factors(const std::string& path);
   void read_limits(const std::string& path);
-  /// Each item is a feature, or the part of some names before a '=' or a ':'.
+  /// Each item is a feature, a table's column, or the part of some names before a '=' or a ':'.
   void spare(std::span<const std::string> items);
 
  private:
@@ -30,7 +30,8 @@ class RuleReader {
   [[nodiscard]] std::string why_unknown(std::string_view feature) const;
   void warn_of_absent(std::span<const std::uint64_t> ids, std::string_view source) const;
 
-  std::multimap<std::string_view, std::uint64_t> ids_;
+  std::multimap<std::string, std::uint64_t, std::less<>> ids_;
+  const Encoding* table_;
   const FeatureSet& columns_;
   FeatureRules& rules_;
   Observer& observer_;

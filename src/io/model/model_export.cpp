@@ -69,6 +69,7 @@ std::string_view solver_type(const LossTraits& loss) {
 void export_liblinear(const Model& model, OutputFile& file) {
   const LossTraits loss = traits_of(model.loss);
   if (loss.has_log_link) refuse(fmt::format("it has no log link for the {} loss", loss.name));
+  if (model.encoding) refuse("it has no columns of a table");
   if (model.has_offsets) refuse("it has no offsets");
   if (model.scheme == Scheme::multilabel) refuse("it has one label per row");
   const std::vector<int> labels = integer_labels(model);

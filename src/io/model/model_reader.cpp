@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/text/json_text.hpp"
@@ -58,6 +59,8 @@ class ModelReader {
     read_null_weights();
     if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
     read_trained_ids();
+    if (fields_.contains("table")) model_.encoding = encoding_from_json(fields_["table"]);
+    if (fields_.contains("table") && !model_.encoding) fail("\"table\" is not an encoding");
     return std::move(model_);
   }
 

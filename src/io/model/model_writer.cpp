@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
 #include "runtime/parallel.hpp"
 
@@ -53,8 +54,8 @@ char* format_id(char* out, std::uint64_t id) {
 void write_model(const Model& model, OutputFile& file) {
   using nlohmann::json;
   const LossTraits loss = traits_of(model.loss);
-  const bool is_plain =
-      (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets;
+  const bool is_plain = (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single &&
+                        !model.has_offsets && !model.encoding;
   file.write(
       fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", is_plain ? 1 : kModelFormatVersion, loss.name));
   if (!loss.parameter.empty()) file.write(fmt::format(" \"{}\": {},\n", loss.parameter, loss.parameter_value));
@@ -92,6 +93,10 @@ void write_model(const Model& model, OutputFile& file) {
     write_outputs("weights", [&](std::size_t k) {
       write_numbers(file, model.sparse_weights[k].values, model.sparse_weights[k].values.size());
     });
+  }
+  if (model.encoding) {
+    file.write(",\n \"table\": ");
+    file.write(encoding_to_text(*model.encoding));
   }
   file.write("}\n");
 }

@@ -27,8 +27,8 @@ struct Stretch {
 struct Arrays {
   SparseMatrix matrix;
   ColumnNumbering numbering;
-  Buffer<double> labels, weights;
-  Buffer<std::uint64_t> label_starts;
+  Buffer<double> labels, weights, row_offsets;
+  Buffer<std::uint64_t> label_starts, groups;
 };
 
 /// Widens the values read so far, the first `count`, to `type`.
@@ -44,6 +44,14 @@ void widen_values(SparseMatrix& matrix, std::size_t count, ValueType type) {
   matrix.type = type;
 }
 
+/// For an array that only some windows have. The rows of the others get the filler, from the first that has it.
+template <class T>
+void append_optional(Buffer<T>& all, std::size_t rows, const Buffer<T>& last, T filler) {
+  if (all.empty() && last.empty()) return;
+  while (all.size() + last.size() < rows) all.push_back(filler);
+  all.append(last);
+}
+
 void append_rows(Arrays& storage, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
   SparseMatrix& matrix = storage.matrix;
   const std::uint64_t base = matrix.indices.size();
@@ -56,10 +64,10 @@ void append_rows(Arrays& storage, const ParsedRows& rows, std::span<const std::u
     std::ranges::transform(rows.values, matrix.floats.extend(numbers.size()),
                            [](double value) { return static_cast<float>(value); });
   }
-  // Among several files, only some may have weights.
-  if (rows.weights.empty() && storage.weights.empty()) return;
-  while (storage.weights.size() + rows.weights.size() + 1 < matrix.offsets.size()) storage.weights.push_back(1);
-  storage.weights.append(rows.weights);
+  const std::size_t count = matrix.offsets.size() - 1;
+  append_optional(storage.weights, count, rows.weights, 1.0);
+  append_optional(storage.row_offsets, count, rows.row_offsets, 0.0);
+  append_optional(storage.groups, count, rows.groups, kNoGroup);
 }
 
 std::string joint_name(const std::vector<std::string>& paths) {
@@ -80,6 +88,7 @@ void check_room(const SparseView& matrix, const ReadOptions& options, const std:
 
 Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer) {
   if (paths.size() == 1 && !options.is_shared() && is_binary_data(paths[0])) {
+    check_encoding_of(paths[0], options.table.encoding.get());
     Dataset mapped = open_binary_data(paths[0], options.plan_storage);
     if (mapped.is_multilabel() == has_label_list(options.start)) return mapped;
   }
@@ -137,6 +146,9 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   storage->label_starts.append(labels.take_ends());
   data.label_starts = storage->label_starts;
   data.weights = storage->weights;
+  data.offsets = storage->row_offsets;
+  data.has_offsets = options.cluster->any(!data.offsets.empty());
+  data.groups = storage->groups;
   data.storage = storage;
   return data;
 }

@@ -9,7 +9,7 @@
 
 namespace sparsefit {
 
-/// Reads libsvm files into one CSR matrix with compacted feature ids.
+/// Reads data files into one CSR matrix with compacted feature ids.
 Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer);
 
 }  // namespace sparsefit

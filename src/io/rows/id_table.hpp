@@ -13,6 +13,10 @@ class IdTable {
  public:
   static constexpr std::uint32_t kAbsent = UINT32_MAX;
 
+  /// Makes room for so many ids at once.
+  void reserve(std::size_t count) {
+    while (count > slots_.size() / 8 * 5) grow();
+  }
   /// Writes each id's number, adding the ids that are new.
   void add(std::span<const std::uint64_t> ids, std::uint32_t* numbers);
   /// Writes each id's number, or kAbsent.

@@ -17,10 +17,15 @@ struct Kind {
   std::string_view noun;
   std::string_view rule;
   double least;
+  double most_whole = NAN;  ///< if set, the numbers are whole
 };
-constexpr Kind kWeight{"weight", "not a row weight. Write one number per line, none negative", 0};
-constexpr Kind kOffset{
+constexpr Kind kWeights{"weight", "not a row weight. Write one number per line, none negative", 0};
+constexpr Kind kOffsets{
     "offset", "not an offset. Write one finite number per line, such as the log of an exposure above 0", -INFINITY};
+
+constexpr Kind kFolds{
+    "fold", "not a fold. Write one whole number per line, from 0 to 999, or -1 for a row that is never scored", -1,
+    999};
 
 /// Calls take(number) per line. Blank lines, comments and words above the first number are skipped.
 template <class Take>
@@ -32,7 +37,8 @@ void for_each_number(const std::string& path, const Kind& kind, const Take& take
     const std::string_view text = trimmed(whole.substr(0, whole.find('#')), " \t,;\xEF\xBB\xBF\xC2\xA0");
     const auto number = parse_typed_number(text);
     if (text.empty() || (!number && !has_begun && is_heading(text))) return;
-    if (!number || !std::isfinite(*number) || *number < kind.least)
+    if (!number || !std::isfinite(*number) || *number < kind.least ||
+        (!std::isnan(kind.most_whole) && (*number > kind.most_whole || *number != std::floor(*number))))
       throw InputError(fmt::format("{}:{}:1: {}: {}.", display_name(path), line, quote(text), kind.rule));
     has_begun = true;
     take(*number);
@@ -71,25 +77,33 @@ std::span<double> read_beside(const std::string& path, const Kind& kind, Dataset
 }  // namespace
 
 void apply_row_weights(const std::string& path, Dataset& data) {
-  const std::span<double> weights = read_beside(path, kWeight, data);
+  const std::span<double> weights = read_beside(path, kWeights, data);
   for (std::size_t row = 0; row < weights.size(); ++row) weights[row] *= data.weight(row);
   data.weights = weights;
 }
 
 void apply_offsets(const std::string& path, Dataset& data) {
-  data.offsets = read_beside(path, kOffset, data);
+  if (data.has_offsets) throw InputError(data.name + ": the rows have offsets from their table. Leave out --offsets.");
+  data.offsets = read_beside(path, kOffsets, data);
   data.has_offsets = true;
 }
 
 Buffer<double> read_offsets(const std::string& path) {
   Buffer<double> offsets;
-  for_each_number(path, kOffset, [&](double number) { offsets.push_back(number); });
+  for_each_number(path, kOffsets, [&](double number) { offsets.push_back(number); });
   return offsets;
+}
+
+Buffer<std::int16_t> read_folds(const std::string& path, const Dataset& data) {
+  Buffer<std::int16_t> folds;
+  for_each_number(path, kFolds, [&](double number) { folds.push_back(static_cast<std::int16_t>(number)); });
+  check_count(path, kFolds, folds.size(), data.total_rows, data.name);
+  return folds;
 }
 
 void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows,
                         const std::string& data_name) {
-  check_count(path, kOffset, offsets, rows, data_name);
+  check_count(path, kOffsets, offsets, rows, data_name);
 }
 
 }  // namespace sparsefit

@@ -12,6 +12,8 @@ void apply_row_weights(const std::string& path, Dataset& data);
 
 void apply_offsets(const std::string& path, Dataset& data);
 
+Buffer<std::int16_t> read_folds(const std::string& path, const Dataset& data);
+
 /// For rows that are streamed: the caller checks the count with check_offset_count.
 Buffer<double> read_offsets(const std::string& path);
 void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows,

@@ -1,16 +1,17 @@
 #include "io/rows/row_stream.hpp"
 
 #include <fmt/format.h>
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "data/paging.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/binary/binary_windows.hpp"
+#include "io/rows/window_pipeline.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/stream/line_windows.hpp"
+#include "io/table/table_header.hpp"
+#include "io/table/table_rows.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
 
@@ -87,7 +88,11 @@ class FileReader {
   void check(Slot& slot) {
     const ParsedRows& rows = slot.window.rows;
     if (!slot.stream_failure.empty()) fail({0, 1, slot.stream_failure});
-    if (rows.fault) fail(*rows.fault);
+    if (rows.fault) {
+      const std::string advice =
+          slot.may_start_with_counts ? advise_on_table({slot.text.data(), slot.text.size()}) : "";
+      fail({rows.fault->line, rows.fault->column, rows.fault->message + advice});
+    }
     if (rows.promised_rows) {
       count_.promised = static_cast<double>(*rows.promised_rows);
       count_.counts_line = static_cast<double>(line_ + rows.counts_line);
@@ -136,24 +141,6 @@ class FileReader {
   bool has_features_ = false;
 };
 
-/// Ends with the file, or once a pipe has run dry, so that a fault never waits for more input.
-template <class Parse, class Consume>
-void run_pipeline(FileReader& reader, const Parse& parse, const Consume& consume) {
-  const auto fill = [&](tbb::flow_control& control) {
-    Slot* slot = reader.would_wait() ? nullptr : reader.fill();
-    if (slot == nullptr) control.stop();
-    return slot;
-  };
-  const auto parse_on_worker = [&](Slot* slot) {
-    parse(slot, static_cast<std::size_t>(tbb::this_task_arena::current_thread_index()));
-    return slot;
-  };
-  tbb::parallel_pipeline(window_slots(),
-                         tbb::make_filter<void, Slot*>(tbb::filter_mode::serial_in_order, fill) &
-                             tbb::make_filter<Slot*, Slot*>(tbb::filter_mode::parallel, parse_on_worker) &
-                             tbb::make_filter<Slot*, void>(tbb::filter_mode::serial_in_order, consume));
-}
-
 using Handler = std::function<void(const Window&)>;
 
 /// A binary file's rows count as its lines.
@@ -201,6 +188,9 @@ std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16
 void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
                  const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume) {
   check_readable(paths);
+  if (options.table.encoding && std::ranges::none_of(paths, is_binary_data))
+    return stream_tables(paths, options, observer, prepare, consume);
+  for (const std::string& path : paths) check_encoding_of(path, options.table.encoding.get());
   std::vector<Slot> slots(window_slots());
   std::uint64_t bytes = 0;
   std::uint64_t rows = 0;
@@ -225,13 +215,7 @@ void stream_rows(const std::vector<std::string>& paths, const ReadOptions& optio
       repeated_ids += slot->window.rows.repeated_ids;
       observer.reading(bytes += slot->text.size(), rows += slot->window.rows.size());
     };
-    // The first windows are read on this thread, so a small file never starts the pool.
-    for (std::size_t count = 1; Slot* slot = reader.fill(); ++count) {
-      parse_slot(slot, 0);
-      consume_slot(slot);
-      if (count >= 2 && thread_count() > 1 && !reader.exhausted() && !reader.would_wait())
-        run_pipeline(reader, parse_slot, consume_slot);
-    }
+    run_windows(reader, parse_slot, consume_slot);
     reader.warn_of_doubtful_lines(observer);
     if (part.is_whole()) {
       reader.count().check(part.path);

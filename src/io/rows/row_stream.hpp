@@ -7,6 +7,7 @@
 #include "data/paging.hpp"
 #include "io/libsvm/row_parser.hpp"
 #include "io/shards/shards.hpp"
+#include "io/table/table_reading.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/observer.hpp"
 
@@ -19,6 +20,7 @@ struct ReadOptions {
   std::uint64_t memory = UINT64_MAX;
   Cluster* cluster = &Cluster::alone();  ///< each of its ranks takes its share of the files
   StoragePlanner plan_storage = [](std::uint64_t, std::uint64_t) { return Storage(); };
+  TableReading table = {};
   std::size_t window_bytes = std::size_t{1} << 18;  ///< text and parsed rows together stay near the L2 cache
 
   [[nodiscard]] bool is_shared() const { return cluster->size() > 1; }
@@ -41,7 +43,7 @@ struct Window {
 
 std::size_t window_slots();
 
-/// Parses libsvm files in parallel with bounded memory. `prepare` sees each window on any thread;
+/// Parses data files in parallel with bounded memory. `prepare` sees each window on any thread;
 /// `consume` then sees them one at a time, in file order. The first fault in that order is thrown.
 void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
                  const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume);

@@ -13,7 +13,8 @@
 #include "base/text.hpp"
 #include "io/stream/decompress.hpp"
 #include "io/stream/file_stamp.hpp"
-#include "io/stream/utf16.hpp"
+#include "io/stream/recode.hpp"
+#include "runtime/scratch_file.hpp"
 
 namespace sparsefit {
 namespace {
@@ -27,7 +28,8 @@ namespace {
 class FileSource final : public ByteSource {
  public:
   explicit FileSource(const std::string& path)
-      : descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+      : FileSource(path, path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
+  FileSource(const std::string& path, int descriptor) : descriptor_(descriptor) {
     if (descriptor_ < 0) refuse_to_open(path, "");
     if (fstat(descriptor_, &opened_) == 0 && S_ISDIR(opened_.st_mode)) {
       close(descriptor_);
@@ -104,21 +106,47 @@ std::string display_name(const std::string& path) { return path == "-" ? "<stdin
 void check_readable(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     if (path == "-" || access(path.c_str(), R_OK) == 0) continue;
-    if (parse_number(path)) refuse_to_open(path, " To hold out some of the rows, use `sparsefit cv --folds K`.");
+    if (parse_number(path))
+      refuse_to_open(path, " To hold out some of the rows, pass --holdout SHARE, or use `sparsefit cv --folds K`.");
     const bool may_be_output = paths.size() > 1 && &path == &paths.back();
     refuse_to_open(path, may_be_output ? " To write a file, pass -o FILE." : "");
   }
 }
 
-std::unique_ptr<ByteSource> open_text(const std::string& path) {
+StreamCopy::StreamCopy(const std::string& path) : descriptor_(open_scratch_file("")) {
+  std::string block(std::size_t{1} << 18, '\0');
   try {
-    auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(path));
+    FileSource source(path);
+    while (const std::size_t count = source.read(block)) {
+      if (write(descriptor_, block.data(), count) == static_cast<ssize_t>(count)) continue;
+      throw BrokenStream{
+          "cannot keep a copy of the stream to read it twice. Free some space in TMPDIR, or name a file."};
+    }
+  } catch (const BrokenStream& broken) {
+    close(descriptor_);
+    throw InputError(fmt::format("{}: {}", display_name(path), broken.reason));
+  }
+}
+
+StreamCopy::~StreamCopy() { close(descriptor_); }
+
+int StreamCopy::reopen() const {
+  lseek(descriptor_, 0, SEEK_SET);
+  return dup(descriptor_);
+}
+
+std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding, const StreamCopy* copy) {
+  try {
+    auto source = std::make_unique<PeekedSource>(copy == nullptr ? std::make_unique<FileSource>(path)
+                                                                 : std::make_unique<FileSource>(path, copy->reopen()));
     if (auto decoder = decoder_for(source->head())) {
       source = std::make_unique<PeekedSource>(decompress(std::move(source), std::move(decoder)));
     }
     const std::string head = source->head();
-    if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return utf16_to_utf8(std::move(source));
-    return source;
+    if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
+      return recode_to_utf8(std::move(source), "UTF-16");
+    if (encoding.empty() || head.starts_with("\xEF\xBB\xBF")) return source;
+    return recode_to_utf8(std::move(source), encoding);
   } catch (const BrokenStream& broken) {
     throw InputError(fmt::format("{}:1:1: {}", display_name(path), broken.reason));
   }

@@ -24,8 +24,25 @@ struct BrokenStream {
 /// How messages name `path`.
 std::string display_name(const std::string& path);
 
-/// Opens a file, or standard input for "-", as UTF-8. Compression and UTF-16 are recognised by content.
-std::unique_ptr<ByteSource> open_text(const std::string& path);
+/// All that a pipe delivers, in a scratch file, so that it can be read again.
+class StreamCopy {
+ public:
+  explicit StreamCopy(const std::string& path);
+  StreamCopy(const StreamCopy&) = delete;
+  StreamCopy& operator=(const StreamCopy&) = delete;
+  ~StreamCopy();
+
+  /// A descriptor at the start, for one reader at a time.
+  [[nodiscard]] int reopen() const;
+
+ private:
+  int descriptor_;
+};
+
+/// Opens a file, or standard input for "-", as UTF-8. Compression is recognised by content, and a byte-order mark
+/// overrides `encoding`. With a `copy`, the path only names it.
+std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding = {},
+                                      const StreamCopy* copy = nullptr);
 
 /// Reads until `out` is full or the source ends.
 std::size_t read_fully(ByteSource& source, std::span<char> out);

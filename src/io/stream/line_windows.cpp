@@ -33,8 +33,9 @@ bool LineWindows::next(Buffer<char>& text) {
     if (fresh.ends_with('\r')) fresh.remove_suffix(1);  // it may be half of a CRLF
     if (const auto last = fresh.find_last_of("\n\r"); last != std::string_view::npos) {
       cut = searched + last + 1;
-    } else if (text.size() > kLongestLine) {
-      throw BrokenStream{"the line is longer than the limit of 1 GiB. Check that this is libsvm text."};
+    } else if (text.size() > longest_line_) {
+      throw BrokenStream{"the line is longer than the limit of " + std::to_string(longest_line_ >> 20) +
+                         " MiB. Check that this is the right file."};
     } else if (fresh.find('\0') != std::string_view::npos) {
       ended_ = true;  // binary content: the parser says so without our reading gigabytes of it
     }

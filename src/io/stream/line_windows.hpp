@@ -16,8 +16,9 @@ class LineWindows {
   static constexpr std::size_t kLongestLine = std::size_t{1} << 30;
 
   /// If `is_prompt`, a window ends early rather than wait for a pipe.
-  LineWindows(std::unique_ptr<ByteSource> source, std::size_t window_bytes, bool is_prompt = false)
-      : source_(std::move(source)), window_bytes_(window_bytes), is_prompt_(is_prompt) {}
+  LineWindows(std::unique_ptr<ByteSource> source, std::size_t window_bytes, bool is_prompt = false,
+              std::size_t longest_line = kLongestLine)
+      : source_(std::move(source)), window_bytes_(window_bytes), is_prompt_(is_prompt), longest_line_(longest_line) {}
 
   /// Fills `text` with lines, the last one ended too. Returns false at the end. Before throwing
   /// BrokenStream it hands out every complete line, so that the caller knows the place.
@@ -32,6 +33,7 @@ class LineWindows {
   std::unique_ptr<ByteSource> source_;
   std::size_t window_bytes_;
   bool is_prompt_;
+  std::size_t longest_line_;
   std::string unfinished_line_;
   std::string failure_;
   bool ended_ = false;

@@ -1,4 +1,4 @@
-#include "io/stream/utf16.hpp"
+#include "io/stream/recode.hpp"
 
 #include <iconv.h>
 
@@ -6,22 +6,27 @@
 #include <cstdint>
 #include <string>
 
+#include "base/text.hpp"
+
 namespace sparsefit {
 namespace {
 
-class Utf16Source final : public ByteSource {
+class RecodedSource final : public ByteSource {
  public:
-  explicit Utf16Source(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {
+  RecodedSource(std::unique_ptr<ByteSource> source, const std::string& encoding)
+      : source_(std::move(source)), name_(printable(encoding)), converter_(iconv_open("UTF-8", encoding.c_str())) {
     if (reinterpret_cast<std::intptr_t>(converter_) == -1)
-      throw BrokenStream{"this system's iconv cannot read UTF-16. Save the file as UTF-8."};
+      throw BrokenStream{"this system knows no encoding " + name_ + ". See `iconv --list`, or save the file as UTF-8."};
   }
-  Utf16Source(const Utf16Source&) = delete;
-  Utf16Source& operator=(const Utf16Source&) = delete;
-  ~Utf16Source() override { iconv_close(converter_); }
+  RecodedSource(const RecodedSource&) = delete;
+  RecodedSource& operator=(const RecodedSource&) = delete;
+  ~RecodedSource() override { iconv_close(converter_); }
 
   std::size_t read(std::span<char> out) override {
     while (handed_out_ == decoded_.size()) {
-      if (broken_) throw BrokenStream{"the UTF-16 text is damaged or cut off. Save the file again, as UTF-8."};
+      if (broken_)
+        throw BrokenStream{"the " + name_ +
+                           " text is damaged or cut off, or in another encoding. Save the file again, as UTF-8."};
       if (!refill()) return 0;
     }
     const std::size_t count = decoded_.copy(out.data(), out.size(), handed_out_);
@@ -34,7 +39,7 @@ class Utf16Source final : public ByteSource {
   bool refill() {
     const std::size_t count = source_->read(std::span(input_).subspan(unused_));
     unused_ += count;
-    decoded_.resize(2 * unused_);
+    decoded_.resize(4 * unused_);
     char* from = input_.data();
     char* to = decoded_.data();
     std::size_t room = decoded_.size();
@@ -47,7 +52,8 @@ class Utf16Source final : public ByteSource {
   }
 
   std::unique_ptr<ByteSource> source_;
-  iconv_t converter_ = iconv_open("UTF-8", "UTF-16");
+  std::string name_;
+  iconv_t converter_;
   std::string input_ = std::string(std::size_t{1} << 16, '\0');
   std::size_t unused_ = 0;  ///< the bytes at the start of input_
   std::string decoded_;
@@ -57,8 +63,8 @@ class Utf16Source final : public ByteSource {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> utf16_to_utf8(std::unique_ptr<ByteSource> source) {
-  return std::make_unique<Utf16Source>(std::move(source));
+std::unique_ptr<ByteSource> recode_to_utf8(std::unique_ptr<ByteSource> source, const std::string& encoding) {
+  return std::make_unique<RecodedSource>(std::move(source), encoding);
 }
 
 }  // namespace sparsefit

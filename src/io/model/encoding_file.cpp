@@ -1,0 +1,149 @@
+#include "io/model/encoding_file.hpp"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+
+namespace sparsefit {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct Invalid {};
+
+void require(bool holds) {
+  if (!holds) throw Invalid();
+}
+
+template <class Enum, std::size_t Count>
+Enum named(const std::array<std::string_view, Count>& names, const Json& name) {
+  const auto found = std::ranges::find(names, name.get<std::string>());
+  require(found != names.end());
+  return static_cast<Enum>(found - names.begin());
+}
+
+std::size_t up_to(std::size_t most, const Json& number) {
+  require(number.is_number_unsigned() && number.get<std::size_t>() <= most);
+  return number.get<std::size_t>();
+}
+
+void append_string(std::string_view level, std::string& text) {
+  if (std::ranges::any_of(level, [](unsigned char byte) { return byte < ' ' || byte == '"' || byte == '\\'; })) {
+    text += Json(level).dump();
+  } else {
+    text.append(1, '"').append(level) += '"';
+  }
+}
+
+void append_term(const Encoding& encoding, std::size_t index, std::string& text) {
+  const TableTerm& term = encoding.terms[index];
+  text +=
+      fmt::format("{}\n  {{\"kind\":\"{}\",", index > 0 ? "," : "", kTermNames[static_cast<std::size_t>(term.kind)]);
+  if (term.kind != TermKind::hashed) text += fmt::format("\"column\":{},", term.column);
+  if (term.kind == TermKind::cross) text += fmt::format("\"partner\":{},", term.partner);
+  const std::size_t begin = encoding.begin_of(index);
+  text += "\"levels\":[";
+  for (std::size_t at = begin; at < term.end; ++at) {
+    if (at > begin) text += ',';
+    append_string(encoding.levels[at], text);
+  }
+  text += "],\"counts\":[";
+  for (std::size_t at = begin; at < term.end; ++at) {
+    if (at > begin) text += ',';
+    const double count = encoding.counts[at];
+    const auto whole = static_cast<std::int64_t>(count);
+    text += static_cast<double>(whole) == count ? fmt::format_int(whole).str() : fmt::format(FMT_COMPILE("{}"), count);
+  }
+  text += "]}";
+}
+
+bool suits(const Encoding& encoding, const TableTerm& term) {
+  const Role role = encoding.columns[term.column].role;
+  switch (term.kind) {
+    case TermKind::number: return role == Role::numeric;
+    case TermKind::category: return role == Role::categorical;
+    case TermKind::cross: return std::max(role, encoding.columns[term.partner].role) <= Role::categorical;
+    case TermKind::hashed: return encoding.hash_bits > 0;
+    default: return role == Role::text && (term.kind == TermKind::words || encoding.fewest_characters > 0);
+  }
+}
+
+void read_term(const Json& fields, Encoding& encoding) {
+  constexpr double kMostRows = 1e18;
+  const std::size_t last = encoding.columns.size() - 1;
+  const Json& levels = fields.at("levels");
+  const Json& counts = fields.at("counts");
+  const TableTerm term{named<TermKind>(kTermNames, fields.at("kind")), up_to(last, fields.value("column", Json(0U))),
+                  up_to(last, fields.value("partner", Json(0U))), encoding.levels.size() + levels.size()};
+  require(levels.is_array() && counts.is_array() && levels.size() == counts.size() && suits(encoding, term));
+  require(term.kind != TermKind::number || levels.size() == 1 || levels.size() == 2);
+  for (const Json& level : levels) {
+    const auto& text = level.get_ref<const std::string&>();
+    require(term.kind != TermKind::hashed || parse_id(text));
+    encoding.levels.push_back(text);
+  }
+  for (const Json& count : counts) require(encoding.counts.emplace_back(count.get<double>()) > -1 && count < kMostRows);
+  encoding.terms.push_back(term);
+}
+
+}  // namespace
+
+std::string encoding_to_text(const Encoding& encoding) {
+  Json head = Json::object();
+  for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty) {
+    if (!encoding.duties[duty].empty()) head[std::string(kDutyNames[duty])] = encoding.duties[duty];
+  }
+  head.update({{"target_is_words", encoding.target_is_words},
+               {"rows", encoding.rows},
+               {"missing", encoding.missing},
+               {"ngrams", encoding.ngrams},
+               {"char_ngrams", {encoding.fewest_characters, encoding.most_characters}},
+               {"text_weight", kTextWeightNames[static_cast<std::size_t>(encoding.text_weight)]},
+               {"hash_bits", encoding.hash_bits}});
+  for (const auto& [name, role, mean] : encoding.columns) {
+    head["columns"].push_back({{"name", name}, {"role", kRoleNames[static_cast<std::size_t>(role)]}});
+    if (role == Role::numeric) head["columns"].back()["mean"] = mean;
+  }
+  std::string text = head.dump(-1, ' ', false, Json::error_handler_t::replace);
+  text.back() = ',';
+  text += "\"terms\":[";
+  for (std::size_t index = 0; index < encoding.terms.size(); ++index) append_term(encoding, index, text);
+  return text += "]}";
+}
+
+std::shared_ptr<const Encoding> encoding_from_json(const Json& fields) {
+  const auto encoding = std::make_shared<Encoding>();
+  try {
+    for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty)
+      encoding->duties[duty] = fields.value(std::string(kDutyNames[duty]), "");
+    encoding->target_is_words = fields.at("target_is_words");
+    encoding->rows = fields.at("rows");
+    encoding->missing = fields.at("missing");
+    encoding->ngrams = up_to(kMostNgramWords, fields.at("ngrams"));
+    encoding->most_characters = up_to(kMostNgramCharacters, fields.at("char_ngrams").at(1));
+    encoding->fewest_characters = up_to(encoding->most_characters, fields.at("char_ngrams").at(0));
+    encoding->text_weight = named<TextWeight>(kTextWeightNames, fields.at("text_weight"));
+    encoding->hash_bits = up_to(kMostHashBits, fields.at("hash_bits"));
+    for (const Json& column : fields.at("columns"))
+      encoding->columns.push_back(
+          {column.at("name"), named<Role>(kRoleNames, column.at("role")), column.value("mean", 0.0)});
+    require(!encoding->columns.empty() && !encoding->duties[kTarget].empty() && encoding->rows >= 0);
+    for (const Json& term : fields.at("terms")) read_term(term, *encoding);
+  } catch (const Json::exception&) {
+    return nullptr;
+  } catch (const Invalid&) {
+    return nullptr;
+  }
+  return encoding;
+}
+
+std::shared_ptr<const Encoding> encoding_from_text(std::string_view text) {
+  return encoding_from_json(Json::parse(text, nullptr, false));
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/rows/row_stream.hpp"
+
+namespace sparsefit {
+
+/// stream_rows for tables, with the options' encoding. Levels that it lacks count as 0, and one note says how many.
+void stream_tables(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
+                   const std::function<void(const Window&)>& prepare,
+                   const std::function<void(const Window&)>& consume);
+
+}  // namespace sparsefit
