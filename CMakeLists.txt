@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(SPARSEFIT_TESTS "Build the tests" OFF)
+option(SPARSEFIT_PYTHON "Build the Python package" OFF)
 option(SPARSEFIT_FUZZ "Link the tests' fuzz targets with libFuzzer" OFF)
 option(SPARSEFIT_BENCHMARKS "Build the kernel benchmarks" OFF)
 set(SPARSEFIT_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for when nvcc is found")
@@ -21,27 +22,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+include(src/dependencies.cmake)
 include(src/backend/cuda/toolchain.cmake)
-
-find_package(BZip2 REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(Iconv REQUIRED)
-find_package(LibLZMA REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(TBB REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(zstd REQUIRED)
-find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
-find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI COMPONENTS CXX QUIET)
 
 # Compensated sums need every rounding to happen where the source says: no contraction, no fast-math.
 add_compile_options(

@@ -7,13 +7,13 @@ source scripts/dependencies.sh
 work=${WORK:-build/workloads}
 
 install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools libopenmpi-dev openmpi-bin time wordnet-base \
-  dataset-fashion-mnist r-cran-glmnet
+  dataset-fashion-mnist r-cran-glmnet python3-dev
 install_python_packages scripts/requirements/benchmark.txt
-build build -DSPARSEFIT_BENCHMARKS=ON
+build build -DSPARSEFIT_BENCHMARKS=ON -DSPARSEFIT_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 .venv/bin/python scripts/make_workloads.py "$work"
 .venv/bin/python scripts/make_tables.py "$work"
 # It has the same module name as the ordinary LIBLINEAR, so it gets a folder of its own.
 [[ -d $work/multicore ]] || .venv/bin/pip install --quiet --no-deps --target "$work/multicore" liblinear-multicore==2.50.0
 # It needs an older NumPy than the other peers.
 [[ -d $work/adelie ]] || .venv/bin/pip install --quiet --no-warn-conflicts --target "$work/adelie" adelie==1.1.52
-PYTHONPATH=scripts .venv/bin/python -m benchmark --work "$work" "$@"
+PYTHONPATH=scripts:build/python .venv/bin/python -m benchmark --work "$work" "$@"

@@ -127,7 +127,9 @@ def main() -> None:
     try:
         problem = Problem(first[0]["config"], first[1], arguments.sparsefit)
     except (ValueError, OverflowError, OSError) as error:
-        sys.exit(f"error: scikit-learn cannot take this data: {error}. Give it a table or plain libsvm text, and features by id.")
+        sys.exit(
+            f"error: scikit-learn cannot take this data: {error}. Give a table or plain libsvm text, and feature ids."
+        )
     reading = {"sparsefit": first[0]["seconds"]["read"], "scikit-learn": time.perf_counter() - start}
     ours = [
         Entry(

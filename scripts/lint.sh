@@ -11,7 +11,7 @@ find src apps tests examples -regextype egrep -regex '.*\.(cpp|hpp|cu|cuh)' -pri
 shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff check --quiet
 .venv/bin/ruff format --check --quiet
-.venv/bin/mypy scripts
+.venv/bin/mypy scripts src/python/sparsefit
 .venv/bin/python scripts/check_layers.py
 # -w: compiler warnings are the build's job, and clang has its own about the standard library.
-run-clang-tidy-22 -p build -quiet -j "$(nproc)" -extra-arg=-w -extra-arg=-Wno-error "\\.cpp$"
+run-clang-tidy-22 -p build -quiet -j "$(nproc)" -extra-arg=-w -extra-arg=-Wno-error "^$PWD/(src|apps|tests)/.*\\.cpp$"

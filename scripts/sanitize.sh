@@ -4,11 +4,11 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-cmake --preset sanitizers --log-level=NOTICE -DPython3_EXECUTABLE="$PWD/.venv/bin/python"
+cmake --preset sanitizers --log-level=NOTICE -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 cmake --build --preset sanitizers --parallel "$(nproc)"
 ctest --preset sanitizers --parallel "$(nproc)"
 
-cmake --preset threads --log-level=NOTICE -DPython3_EXECUTABLE="$PWD/.venv/bin/python"
+cmake --preset threads --log-level=NOTICE -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 cmake --build --preset threads --parallel "$(nproc)"
 # Older ThreadSanitizers fail to start under the address randomisation of newer kernels.
 setarch --addr-no-randomize build-threads/concurrent-fits

@@ -4,7 +4,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/dependencies.sh
 
-install_packages "${BUILD_PACKAGES[@]}" catch2 libbenchmark-dev zstd liblinear-tools libopenmpi-dev openmpi-bin time
+install_packages "${BUILD_PACKAGES[@]}" catch2 libbenchmark-dev zstd liblinear-tools libopenmpi-dev openmpi-bin time \
+  python3-dev
 install_python_packages scripts/requirements/test.txt
-build build -DSPARSEFIT_TESTS=ON -DSPARSEFIT_BENCHMARKS=ON -DPython3_EXECUTABLE="$PWD/.venv/bin/python" "$@"
+build build -DSPARSEFIT_TESTS=ON -DSPARSEFIT_BENCHMARKS=ON -DSPARSEFIT_PYTHON=ON \
+  -DPython_EXECUTABLE="$PWD/.venv/bin/python" "$@"
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure

@@ -8,8 +8,7 @@ function(sparsefit_library name)
   target_link_libraries(sparsefit_${name} PUBLIC ${arg_PUBLIC} PRIVATE fmt::fmt ${arg_PRIVATE})
 endfunction()
 
-sparsefit_library(base PRIVATE FastFloat::fast_float ${UTF8PROC_LIBRARY})
-target_include_directories(sparsefit_base SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
+sparsefit_library(base PRIVATE FastFloat::fast_float system::utf8proc)
 sparsefit_library(runtime PUBLIC sparsefit_base PRIVATE TBB::tbb)
 if(MPI_CXX_FOUND)
   sparsefit_library(mpi PUBLIC sparsefit_runtime PRIVATE MPI::MPI_CXX)
@@ -19,8 +18,7 @@ sparsefit_library(spec PUBLIC sparsefit_base)
 sparsefit_library(model PUBLIC sparsefit_data sparsefit_spec)
 sparsefit_library(io PUBLIC sparsefit_model
   PRIVATE TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json
-          Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA zstd::libzstd_shared)
-target_include_directories(sparsefit_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+          Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA system::zstd system::xxhash)
 sparsefit_library(backend PUBLIC sparsefit_model PRIVATE hwy::hwy)
 
 # The device code is a library apart, which each program links with a runtime, so that the same objects serve the
@@ -57,3 +55,6 @@ foreach(name io objective solvers fit api experiment)
 endforeach()
 
 include(api/library.cmake)
+if(SPARSEFIT_PYTHON)
+  include(python/module.cmake)
+endif()

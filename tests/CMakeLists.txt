@@ -1,5 +1,5 @@
 find_package(Catch2 REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python REQUIRED COMPONENTS Interpreter)
 
 function(sparsefit_test_objects name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
@@ -37,7 +37,12 @@ file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file ${command_tests})
   get_filename_component(name ${file} NAME_WE)
   string(REPLACE test_ cli- name ${name})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME ${name} COMMAND Python::Interpreter -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS cli ENVIRONMENT SPARSEFIT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+if(SPARSEFIT_PYTHON)
+  add_test(NAME python COMMAND Python::Interpreter -m pytest -q tests/python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python PROPERTIES COST 60 ENVIRONMENT
+                                         "SPARSEFIT_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()
 set_tests_properties(cli-elsewhere cli-hard_problems cli-solvers cli-dense_problems PROPERTIES COST 60) # the longest start first

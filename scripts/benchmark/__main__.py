@@ -8,7 +8,21 @@ from pathlib import Path
 from benchmark.harness import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
-SECTIONS = ["solvers", "tables", "losses", "pipelines", "python", "sweep", "cores", "weak", "auto", "basics", "kernels", "searches", "scale"]
+SECTIONS = [
+    "solvers",
+    "tables",
+    "losses",
+    "pipelines",
+    "python",
+    "sweep",
+    "cores",
+    "weak",
+    "auto",
+    "basics",
+    "kernels",
+    "searches",
+    "scale",
+]
 
 
 def publish(section: str, text: str) -> None:

@@ -52,7 +52,7 @@ def race_peer(bench: Bench, data: Path, goal: float) -> tuple[float, float, str]
 def latency(bench: Bench, model: Path, data: Path) -> float:
     """The median seconds from writing a row to reading its answer."""
     header, *rows = data.read_bytes().splitlines(keepends=True)[:2001]
-    command = [bench.build / "sparsefit", "predict", model, "-", "--quiet"]
+    command = [str(bench.build / "sparsefit"), "predict", str(model), "-", "--quiet"]
     seconds = []
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         assert process.stdin and process.stdout

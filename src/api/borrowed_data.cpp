@@ -66,25 +66,14 @@ void check_offsets(std::span<const double> offsets, std::size_t rows) {
   }
 }
 
-Dataset borrow(const Examples& examples, bool has_classes) {
+void attach_targets(const Examples& examples, bool has_classes, Dataset& data) {
   const auto& [x, labels, weights, offsets] = examples;
   check_offsets(offsets, x.rows);
-  if (x.columns > kMostFeatures) throw InputError(kTooManyFeatures);
   if (labels.size() != x.rows || (!weights.empty() && weights.size() != x.rows)) {
     throw InputError(fmt::format("there are {}, {} and {}. Give one label per row, and one weight per row or none.",
                                  counted(x.rows, "row"), counted(labels.size(), "label"),
                                  counted(weights.size(), "weight")));
   }
-  const auto columns = std::make_shared<Columns>(Columns{
-      Buffer<std::uint64_t>(x.columns), Buffer<std::uint64_t>::zeros(x.columns), Buffer<std::uint32_t>(x.columns)});
-  std::iota(columns->ids.begin(), columns->ids.end(), std::uint64_t{0});
-  std::iota(columns->by_id.begin(), columns->by_id.end(), 0U);
-  Dataset data;
-  data.name = "the examples";
-  data.range = check_matrix(x, columns->counts);
-  data.matrix = {x.rows, x.columns, x.offsets, x.indices, x.values, x.type};
-  data.storage = columns;
-  data.features = {columns->ids, columns->counts, columns->by_id};
   data.labels = labels;
   data.weights = weights;
   data.offsets = offsets;
@@ -97,6 +86,22 @@ Dataset borrow(const Examples& examples, bool has_classes) {
   data.label_set = has_classes ? collect_classes(labels) : LabelSet{false, true, {}};
   data.total_rows = x.rows;
   data.total_nonzeros = x.nonzeros();
+}
+
+Dataset borrow(const Examples& examples, bool has_classes) {
+  const SparseView& x = examples.x;
+  if (x.columns > kMostFeatures) throw InputError(kTooManyFeatures);
+  const auto columns = std::make_shared<Columns>(Columns{
+      Buffer<std::uint64_t>(x.columns), Buffer<std::uint64_t>::zeros(x.columns), Buffer<std::uint32_t>(x.columns)});
+  std::iota(columns->ids.begin(), columns->ids.end(), std::uint64_t{0});
+  std::iota(columns->by_id.begin(), columns->by_id.end(), 0U);
+  Dataset data;
+  data.name = "the examples";
+  data.range = check_matrix(x, columns->counts);
+  data.matrix = {x.rows, x.columns, x.offsets, x.indices, x.values, x.type};
+  data.storage = columns;
+  data.features = {columns->ids, columns->counts, columns->by_id};
+  attach_targets(examples, has_classes, data);
   return data;
 }
 

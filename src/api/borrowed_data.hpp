@@ -11,6 +11,9 @@ ValueRange check_matrix(const SparseView& x, std::span<std::uint64_t> counts);
 /// Throws InputError unless there are none, or a finite one per row.
 void check_offsets(std::span<const double> offsets, std::size_t rows);
 
+/// Checks the labels, weights and offsets, and lends them to data that has its matrix.
+void attach_targets(const Examples& examples, bool has_classes, Dataset& data);
+
 /// Checks the examples, and describes them as a reader would. The matrix, labels and weights are not copied.
 Dataset borrow(const Examples& examples, bool has_classes);
 

@@ -26,7 +26,10 @@ int main() {
 
   std::vector<FitOptions> jobs;
   jobs.reserve(kSolverNames.size() + 1);
-  for (const std::string_view name : kSolverNames) jobs.push_back({.solver = solver_named(name), .max_iterations = 3});
+  for (const std::string_view name : kSolverNames) {
+    if (solver_named(name) != SolverId::interior) jobs.push_back({.solver = solver_named(name), .max_iterations = 3});
+  }
+  jobs.push_back({.loss = SquaredHinge(), .max_iterations = 3});
   jobs.push_back({.loss = Squared(), .penalty = {.l1_ratio = 1}, .max_iterations = 3});
   std::vector<Fit> together(jobs.size());
   std::atomic<bool> is_cancelled = false;

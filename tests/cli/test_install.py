@@ -18,7 +18,7 @@ def test_the_installed_program_runs_its_examples_and_completes_its_flags():
         return subprocess.check_output(["bash", "-c", script, "bash", "sparsefit", *words], text=True).split()
 
     assert complete("pre") == ["predict"]
-    assert complete("cv", "--fo") == ["--folds"]
+    assert complete("cv", "--fo") == ["--folds", "--fold-file"]
     assert complete("train", "--solver", "d") == ["dual-cd"]
 
 

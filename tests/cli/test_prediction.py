@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -46,7 +47,12 @@ def test_the_positive_class_flips_only_the_probability():
     assert train(BINARY, "--positive-class", "-1")[1]["classes"] == ["-1", "+1"]
     assert numbers(BINARY, "--type", "probability") == pytest.approx(1 - usual, abs=1e-9)
     assert (numbers(BINARY) == labels).all()
-    assert report("evaluate", "model.json", BINARY) == pytest.approx(scores)
+    flipped = report("evaluate", "model.json", BINARY)
+    is_negative = [line[0] == "-" for line in BINARY.read_text().splitlines()]
+    assert flipped == {key: pytest.approx(value) for key, value in scores.items()} | {
+        "average_precision": pytest.approx(metrics.average_precision_score(is_negative, 1 - usual)),
+        "best_threshold": ANY,
+    }
 
 
 def test_binary_metrics_with_ties_and_weights():
@@ -56,9 +62,17 @@ def test_binary_metrics_with_ties_and_weights():
     data = write("".join(f"{line[:2]}:{weight}{line[2:]}\n" for line, weight in zip(lines, weights)))
     truth, chance = [line[0] == "+" for line in lines], numbers(data, "--weighted", "--type", "probability")
     assert 5 < len(set(chance)) < len(chance) - 20
-    assert report("evaluate", "model.json", data, "--weighted") == pytest.approx(
+    result = report("evaluate", "model.json", data, "--weighted")
+    f1 = [
+        metrics.f1_score(truth, chance >= edge, sample_weight=weights)
+        for edge in [result.pop("best_threshold"), *set(chance)]
+    ]
+    assert f1[0] == max(f1)
+    assert result == pytest.approx(
         {
             "rows": len(lines),
+            "average_precision": metrics.average_precision_score(truth, chance, sample_weight=weights),
+            "brier": metrics.brier_score_loss(truth, chance, sample_weight=weights),
             "log_loss": metrics.log_loss(truth, chance, sample_weight=weights),
             "accuracy": metrics.accuracy_score(truth, chance > 0.5, sample_weight=weights),
             "auc": metrics.roc_auc_score(truth, chance, sample_weight=weights),

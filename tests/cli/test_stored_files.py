@@ -52,3 +52,10 @@ def test_only_what_version_1_cannot_say_is_version_2():
     flags = [V1 / "data.svm", "--weighted"]
     assert train(*flags, "--nonnegative", "--unpenalized", 1)[1]["format_version"] == 1
     assert train(*flags, "--multiclass", "ovr")[1]["format_version"] == 2
+
+
+@pytest.mark.parametrize("name", ["table", "hashed"])
+@pytest.mark.parametrize("data", ["table.csv", "{}.bin"])
+def test_table_models_and_their_binary_data(name, data):
+    output = run("predict", V2 / f"{name}.json", V2 / data.format(name), "--type", "probability").stdout
+    assert np.loadtxt(output.splitlines()) == pytest.approx(np.loadtxt(V2 / f"{name}.txt"), rel=1e-12)

@@ -38,7 +38,10 @@ def named_weights():
         ([], {}),
         (["--ngrams", 2], {"ngram_range": (1, 2)}),
         (["--text-weight", "count"], {"use_idf": False, "norm": None}),
-        (["--text-weight", "binary", "--min-count", 40], {"use_idf": False, "norm": None, "binary": True, "min_df": 40}),
+        (
+            ["--text-weight", "binary", "--min-count", 40],
+            {"use_idf": False, "norm": None, "binary": True, "min_df": 40},
+        ),
     ],
 )
 def test_the_model_is_that_of_a_scikit_learn_pipeline(flags, options):
@@ -72,7 +75,9 @@ def test_columns_are_matched_by_name_and_a_row_scores_the_same_alone():
 
 
 def test_unseen_levels_count_as_nothing_with_one_note():
-    _, model = train(write("y,c,t\n1,a,one\n5,b,two\n2,NA,\n7,,two\n"), "--target", "y", "--text", "t", "--loss", "squared")
+    _, model = train(
+        write("y,c,t\n1,a,one\n5,b,two\n2,NA,\n7,,two\n"), "--target", "y", "--text", "t", "--loss", "squared"
+    )
     assert named_weights().keys() == {"c=a", "c=b", "c=NA", "c=", "t:one", "t:two"}
     done = run("predict", "model.json", write("c,t\nz,three\nq,four\n"))
     assert np.loadtxt(done.stdout.split()).tolist() == model["intercept"] * 2

@@ -105,6 +105,7 @@ def test_doubtful_columns_earn_a_warning():
     log = run("train", write(TEXT.replace("Paris", "paris", 3)), "--target", "churned", "-o", "model.json").stderr
     assert "'id' has a different level in nearly every row" in log
     assert "'Paris' and 'paris'" in log
+    assert "'plus' and 'plus.'" in run("inspect", write(TEXT.replace("plus", "plus.", 1)), *FLAGS).stderr
 
 
 def test_table_flags_need_a_table():

@@ -70,10 +70,14 @@ def test_the_search_over_ratios_and_its_path():
     rows = csv.DictReader(Path("path.csv").read_text().splitlines())
     weights = {row["feature"]: float(row["weight"]) for row in rows if (row["C"], row["l1_ratio"]) == ("0.1", "0")}
     theirs = LogisticRegression(C=0.1, tol=1e-10).fit(x, y)
-    assert [weights[key] for key in [*"12345", "intercept"]] == pytest.approx([*theirs.coef_[0], *theirs.intercept_], abs=1e-4)
+    assert [weights[key] for key in [*"12345", "intercept"]] == pytest.approx(
+        [*theirs.coef_[0], *theirs.intercept_], abs=1e-4
+    )
 
 
-@pytest.mark.parametrize(("text", "word"), [("0\n1\n", "800"), ("0\n1.5\n" * 400, "folds.txt:2"), ("0\n" * 800, "fold")])
+@pytest.mark.parametrize(
+    ("text", "word"), [("0\n1\n", "800"), ("0\n1.5\n" * 400, "folds.txt:2"), ("0\n" * 800, "fold")]
+)
 def test_bad_folds_are_refused(text, word):
     assert word in run("cv", BINARY, "--fold-file", write(text, "folds.txt"), code=1).stderr
 
@@ -82,8 +86,12 @@ def test_an_experiment_ranks_its_runs_on_the_same_folds():
     values = [0.01, 1, 100]
     run("run", write({"data": [str(BINARY)], "folds": 3, "grid": {"C": values}}, "grid.json"), "-o", "out")
     path = report("cv", BINARY, "--folds", 3, "--values", "0.01,1,100", "--tol", 1e-6)["path"]
-    reports = sorted((json.loads(file.read_text()) for file in Path("out").glob("*.report.json")), key=lambda own: own["config"]["C"])
-    assert [own["cross_validation"]["mean"] for own in reports] == pytest.approx([point["mean"] for point in path], rel=1e-3)
+    reports = sorted(
+        (json.loads(file.read_text()) for file in Path("out").glob("*.report.json")), key=lambda own: own["config"]["C"]
+    )
+    assert [own["cross_validation"]["mean"] for own in reports] == pytest.approx(
+        [point["mean"] for point in path], rel=1e-3
+    )
     rows = list(csv.DictReader(Path("out/summary.csv").read_text().splitlines()))
     assert [int(row["rank"]) for row in sorted(rows, key=lambda row: float(row["cv_log_loss"]))] == [1, 2, 3]
     assert "log_loss" in Path("out/report.html").read_text()

@@ -16,7 +16,7 @@ void try_input(std::string_view bytes) {
   settings.weighted = true;
   settings.no_offsets = model.has_offsets;
   const auto ignore = [](const Window&, const WindowMargins&) {};
-  stream_margins(model, {fixture("data.svm")}, settings, false, silent, ignore, ignore);
+  stream_margins(model, {fixture("data.svm")}, settings, Purpose::scoring, silent, ignore, ignore);
   OutputFile nowhere("/dev/null");
   write_model(model, nowhere);
   export_csv(model, FeatureNames("", model, silent), nowhere);

@@ -9,7 +9,6 @@
 #include "experiment/scoring/id_shift.hpp"
 #include "experiment/scoring/validation_set.hpp"
 #include "experiment/training/checkpointing.hpp"
-
 #include "experiment/training/table_setup.hpp"
 #include "io/model/model_file.hpp"
 #include "runtime/cluster.hpp"
@@ -43,6 +42,8 @@ Model read_start(const std::string& path, const Trainer& trainer, const Training
   return model;
 }
 
+}  // namespace
+
 std::string describe_training(const Settings& settings, const FitSummary& fit, IdRange ids) {
   Json training{{"solver", fit.solver},
                 {"status", name_of(fit.status)},
@@ -53,8 +54,6 @@ std::string describe_training(const Settings& settings, const FitSummary& fit, I
   training.update(settings_to_json(settings, Kept::in_model));
   return dump_json(training);
 }
-
-}  // namespace
 
 Demands demands_of(const Settings& settings, std::size_t ranks) {
   Demands demands(fit_options(settings), ranks);

@@ -19,6 +19,9 @@ void check_solver(const Context& context, const Settings& settings);
 /// Warns of the given options that none of these solvers uses.
 void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer);
 
+/// The text of Model::training.
+std::string describe_training(const Settings& settings, const FitSummary& fit, IdRange ids);
+
 struct Training {
   FitSummary fit;
   Model model;

@@ -26,10 +26,10 @@ void doubt_category(const Encoding& encoding, std::size_t term, Observer& observ
   }
   std::unordered_map<std::string, std::string_view> first_of;
   for (std::size_t at = begin; at < begin + count; ++at) {
-    const auto [first, is_new] = first_of.emplace(folded(encoding.levels[at]), encoding.levels[at]);
-    if (is_new) continue;
+    const auto [first, is_new] = first_of.emplace(folded(trimmed(encoding.levels[at], ".,;:")), encoding.levels[at]);
+    if (is_new || first->first.empty()) continue;
     return observer.warn(
-        fmt::format("the column {} has the levels {} and {}, which differ only in letter case or form, and get "
+        fmt::format("the column {} has the levels {} and {}, which differ only in letter case, form or a stop, and get "
                     "separate weights. If they are one, use one spelling.",
                     name, quote(first->second), quote(encoding.levels[at])));
   }

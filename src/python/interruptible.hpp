@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/context.hpp"
+
+namespace sparsefit::python {
+
+/// Runs `work` on a thread of its own, without the GIL, and returns its warnings. If a signal handler raises an
+/// exception meanwhile, the work is cancelled and that is thrown.
+std::vector<std::string> run_interruptibly(std::size_t threads, const std::function<void(const Context&)>& work);
+
+/// Call these around a fork. The child then starts its own threads or, if the parent's were busy, uses none.
+void before_fork();
+void after_fork_in_child();
+
+}  // namespace sparsefit::python

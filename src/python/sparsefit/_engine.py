@@ -1,0 +1,119 @@
+"""Hands arrays to the program, and turns what it says into Python's terms."""
+
+import json
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from joblib import effective_n_jobs
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array
+
+from . import _core
+from ._model import Matrix, Model
+
+Config = dict[str, Any]  # the keys of a config file
+Target = tuple[np.ndarray, np.ndarray]  # the labels, and the weights or NOTHING
+
+NOTHING = np.empty(0)
+# With more columns than this beyond its entries, a matrix loses its empty ones first.
+MOST_IDLE_COLUMNS = 2**22
+PARAMETERS = {"--max-iterations": "max_iter", "--no-intercept": "fit_intercept=False", "--nonnegative": "positive"}
+
+
+class SparsefitWarning(UserWarning):
+    """Something about the data or the options that may not be meant."""
+
+
+@dataclass
+class Outcome:
+    model: Model
+    advice: str  # empty unless the fit stopped short
+    gap: float
+    certified: bool
+    iterations: int
+    history: list[tuple[int, float, float, float | None]]
+
+
+def in_python_terms(message: str, config: Config) -> str:
+    """Name parameters where the program names flags."""
+    penalty = "C" if config["loss"] in ("logistic", "hinge", "squared-hinge") else "alpha"
+    names = PARAMETERS | dict.fromkeys(["-C", "--l1", "--l2"], penalty)
+    return re.sub(
+        r"(?<![\w-])(-C|--[a-z][\w-]*)", lambda flag: names.get(flag[0], flag[0][2:].replace("-", "_")), message
+    )
+
+
+def warn(messages: Iterable[str], category: type[Warning] = SparsefitWarning) -> None:
+    for message in dict.fromkeys(messages):
+        warnings.warn(message, category, stacklevel=4)
+
+
+def per_row(name: str, numbers: Any, rows: int) -> np.ndarray:
+    """Weights or offsets as the program takes them."""
+    if numbers is None:
+        return NOTHING
+    if np.isscalar(numbers):
+        numbers = np.full(rows, numbers)
+    array: np.ndarray = check_array(numbers, ensure_2d=False, dtype=np.float64, order="C", input_name=name)
+    if array.shape != (rows,):
+        raise ValueError(f"{name} has the shape {array.shape}, but X has {rows} rows. Give one number per row.")
+    return array
+
+
+def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    weights = per_row("sample_weight", sample_weight, rows)
+    if weights.size and (weights.min() < 0 or weights.max() == 0):
+        raise ValueError("sample_weight is negative somewhere, or zero everywhere. Use weights from 0 up, not all 0.")
+    return weights
+
+
+def arrays_of(x: Matrix) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray, int], np.ndarray | None]:
+    """The values, the rows' starts, the indices and the width; and the ids of the columns, if they were renumbered."""
+    if not sp.issparse(x):
+        return (np.require(x, requirements="A"), np.empty(0, np.int64), NOTHING, x.shape[1]), None
+    indices, columns, ids = x.indices, x.shape[1], None
+    if columns > x.nnz + MOST_IDLE_COLUMNS:
+        ids, indices = np.unique(indices, return_inverse=True)
+        columns, ids = len(ids), np.append(ids, columns).astype(np.uint64)
+    values, indices = (np.require(array, requirements=["C", "A"]) for array in (x.data, indices))
+    return (values, x.indptr.astype(np.int64), indices, columns), ids
+
+
+def solve(
+    x: Matrix,
+    targets: Sequence[Target],
+    configs: Sequence[Config],
+    *,
+    offsets: np.ndarray,
+    n_jobs: int | None,
+    constant: float = 0,
+    start: Model | None = None,
+) -> list[list[Outcome]]:
+    """Fit every target with every config, each from the last. x is a float array or CSR.
+
+    Unless `constant` is 0, x gets one more column with that value.
+    """
+    arrays, ids = arrays_of(x)
+    texts = [json.dumps(config, default=np.generic.item) for config in configs]
+    threads = 0 if n_jobs is None else effective_n_jobs(n_jobs)
+    begin = vars(start) if start and ids is None else None
+    try:
+        found, messages = _core.fit(*arrays, constant, list(targets), offsets, texts, begin, threads)
+    except _core.RepeatedIndex:
+        summed = sp.csr_array((x.data, x.indices, x.indptr), shape=x.shape, copy=True)
+        summed.sum_duplicates()
+        return solve(summed, targets, configs, offsets=offsets, n_jobs=n_jobs, constant=constant, start=start)
+    except ValueError as error:
+        raise ValueError(in_python_terms(str(error), configs[0])) from None
+    outcomes = [Outcome(Model(**fields.pop("model")), **fields) for fields in found]
+    if ids is not None:
+        for outcome in outcomes:
+            outcome.model = replace(outcome.model, ids=ids[outcome.model.ids])
+    warn(in_python_terms(message, configs[0]) for message in messages)
+    warn([in_python_terms(own.advice, configs[0]) for own in outcomes if own.advice][:1], ConvergenceWarning)
+    return [outcomes[first : first + len(configs)] for first in range(0, len(outcomes), len(configs))]

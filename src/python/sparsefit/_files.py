@@ -1,0 +1,108 @@
+"""Model files and libsvm data."""
+
+import json
+import os
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._classifiers import LinearClassifier, LinearSVC, LogisticRegression, label_values
+from ._engine import Outcome, warn
+from ._frames import describe, matrix_of
+from ._model import Matrix, Model
+from ._regressors import (
+    ElasticNet,
+    GammaRegressor,
+    HuberLossRegressor,
+    Lasso,
+    LinearRegression,
+    LinearRegressor,
+    PoissonRegressor,
+    QuantileRegressor,
+    Ridge,
+    TweedieRegressor,
+)
+
+
+def checked_width(width: int, path: str) -> int:
+    if width >= 2**63:
+        raise ValueError(f"{path}: SciPy cannot hold feature ids from 2**63 - 1 up. Use the command for such data.")
+    return max(width, 1)
+
+
+def estimator_for(model: Model, training: dict[str, Any]) -> LinearClassifier | LinearRegressor:
+    """It has the parameters that the model was trained with, as far as it can say them."""
+    c, ratio, l1, l2 = training.get("C", 1.0), training.get("l1_ratio", 0.0), training.get("l1", 0), training.get("l2")
+    if model.loss == "logistic":
+        return LogisticRegression(C=np.inf if (l1, l2) == (0, 0) else c, l1_ratio=ratio)
+    if model.classes:
+        return LinearSVC("l1" if ratio == 1 else "l2", model.loss.replace("-", "_"), C=c)
+    if model.loss == "squared":
+        if l1 or l2:
+            return ElasticNet(l1 + l2, l1_ratio=l1 / (l1 + l2)) if l2 else Lasso(l1)
+        return Ridge(1 / c) if l2 is None else LinearRegression()
+    if model.loss == "quantile":
+        return QuantileRegressor(quantile=model.parameter, alpha=l1)
+    alpha = 1.0 if l2 is None else l2
+    if model.loss == "huber":
+        return HuberLossRegressor(delta=model.parameter, alpha=alpha)
+    if model.loss == "tweedie":
+        return TweedieRegressor(power=model.parameter, alpha=alpha)
+    return PoissonRegressor(alpha=alpha) if model.loss == "poisson" else GammaRegressor(alpha=alpha)
+
+
+def restore_classes(estimator: LinearClassifier, model: Model, kind: str | None) -> None:
+    """`kind` is NumPy's letter for the type of the labels that Python saved."""
+    classes = np.array(model.classes) if kind in ("U", "O") else label_values(model.classes)
+    if kind in ("i", "u", "b"):
+        classes = classes == "True" if kind == "b" else np.array([int(label) for label in model.classes])
+    estimator.classes_ = classes
+    if model.positive_class == 0:  # scikit-learn's margin always favours the second class
+        estimator.coef_, estimator.intercept_ = -estimator.coef_, -estimator.intercept_
+    order = np.argsort(classes)
+    if (order != np.arange(len(order))).any():
+        estimator.classes_ = classes[order]
+        flips = len(estimator.intercept_) == 1
+        estimator.coef_ = -estimator.coef_ if flips else estimator.coef_[order]
+        estimator.intercept_ = -estimator.intercept_ if flips else estimator.intercept_[order]
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """A fitted estimator from a model file. Column j is feature id j.
+
+    A model that the command trained on libsvm data takes a matrix of any width, and one that it trained on a table
+    takes a pandas DataFrame with that table's columns.
+    """
+    model = Model(**_core.read_model(os.fspath(path)))
+    training = json.loads(model.training)
+    width = describe(model.table)[2] if model.table else training.get("columns", model.width)
+    columns = checked_width(max(width, int(model.ids.max(initial=0)) + 1), os.fspath(path))
+    estimator = estimator_for(model, training)
+    # A file's intercept is never the weight of a column, as LinearSVC's would be.
+    estimator.set_params(fit_intercept=False)
+    estimator._adopt([Outcome(model, "", training.get("gap", 1.0), training.get("certified", False), 1, [])], columns)
+    estimator.set_params(fit_intercept=bool(training.get("intercept", True) or model.intercept.any()))
+    estimator.n_features_in_, estimator._takes_any_width = columns, "columns" not in training
+    if "column_names" in training:
+        estimator.feature_names_in_ = np.array(training["column_names"], dtype=object)
+    if isinstance(estimator, LinearClassifier):
+        restore_classes(estimator, model, training.get("class_kind"))
+    else:
+        estimator._flatten()
+    return estimator
+
+
+def load_libsvm(path: str | os.PathLike[str], n_features: int | None = None) -> tuple[Matrix, np.ndarray]:
+    """A SciPy CSR matrix and the labels, from any libsvm or binary data file that the command reads.
+
+    Column j is feature id j. `n_features` sets the width, such as the training data's; later ids are left out.
+    """
+    rows = _core.read_rows(os.fspath(path), "", False)
+    warn(rows["warnings"])
+    x = matrix_of(rows, checked_width(int(rows["ids"].max(initial=0)) + 1, os.fspath(path)))
+    if n_features is not None:
+        x.resize(x.shape[0], n_features)
+    x.sort_indices()
+    labels = rows["labels"]
+    return x, np.array(rows["words"])[labels.astype(int)] if rows["words"] else labels

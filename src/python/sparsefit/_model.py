@@ -1,0 +1,76 @@
+"""A model as the program holds it, and its weights as scikit-learn does."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+Matrix = Any  # whatever scikit-learn takes as X
+
+# A larger coef_ is a sparse array.
+MOST_DENSE_WEIGHTS = 2**27
+
+
+@dataclass(frozen=True)
+class Model:
+    """The fields of a model file. Output k has the weights values[starts[k]:starts[k + 1]], at those `ids`."""
+
+    loss: str
+    parameter: float
+    scheme: str
+    classes: list[str]
+    positive_class: int
+    has_offsets: bool
+    width: int  # one more than the highest id of the training data
+    training: str
+    table: str
+    intercept: np.ndarray
+    starts: np.ndarray
+    ids: np.ndarray
+    values: np.ndarray
+    null_ids: np.ndarray
+    null_values: np.ndarray
+
+    def coefficients(self, columns: int) -> Matrix:
+        """Outputs x columns."""
+        outputs, ids = len(self.intercept), self.ids.view(np.int64)
+        if outputs * columns > MOST_DENSE_WEIGHTS:
+            return sp.csr_array((self.values, ids, self.starts.view(np.int64)), shape=(outputs, columns))
+        weights = np.zeros((outputs, columns))
+        for row, begin, end in zip(weights, self.starts, self.starts[1:]):
+            row[ids[begin:end]] = self.values[begin:end]
+        return weights
+
+    def with_weights(self, coefficients: Matrix, intercept: Any) -> "Model":
+        rows = sp.csr_array(coefficients if coefficients.ndim == 2 else coefficients[None], dtype=np.float64)
+        rows = rows.sorted_indices()
+        return replace(
+            self,
+            starts=rows.indptr.astype(np.uint64),
+            ids=rows.indices.astype(np.uint64),
+            values=rows.data,
+            intercept=np.zeros(rows.shape[0]) + intercept,
+        )
+
+    def without_weights(self) -> "Model":
+        return replace(self, starts=np.empty(0), ids=np.empty(0), values=np.empty(0))
+
+    def noting(self, facts: dict[str, Any]) -> "Model":
+        return replace(self, training=json.dumps(json.loads(self.training) | facts, separators=(",", ":")))
+
+
+def multiply(x: Matrix, coefficients: Matrix) -> np.ndarray:
+    """x @ coefficients.T. Where their widths differ, the columns that one lacks count as 0."""
+    if isinstance(coefficients, np.ndarray) and x.shape[1] == coefficients.shape[-1]:
+        return np.asarray(x @ coefficients.T)
+    weights, x = sp.csr_array(coefficients if coefficients.ndim == 2 else coefficients[None]), sp.csr_array(x)
+    # Renumbered by the ids in use, so that nothing grows with the width.
+    ids, places = np.unique(np.concatenate([x.indices, weights.indices]), return_inverse=True)
+    x, weights = (
+        sp.csr_array((matrix.data, own, matrix.indptr), shape=(matrix.shape[0], max(len(ids), 1)))
+        for matrix, own in zip((x, weights), np.split(places, [len(x.indices)]))
+    )
+    products: np.ndarray = (x @ weights.T).toarray()
+    return products if coefficients.ndim == 2 else products[:, 0]

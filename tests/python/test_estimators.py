@@ -1,0 +1,149 @@
+"""The estimators against scikit-learn's checks and its own optima."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import linear_model, svm
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import sparsefit
+from samples import regression, two_classes
+
+SMALL = {"LassoCV": {"alphas": 5}, "ElasticNetCV": {"alphas": 5}, "LogisticRegressionCV": {"Cs": 3, "cv": 3}}
+NAMES = [name for name in sparsefit.__all__ if hasattr(getattr(sparsefit, name), "fit")]
+
+X, VALUES = regression(200, 6)
+TWO = two_classes(200, 6)[1]
+THREE = np.array(["a", "b", "c"])[np.digitize(VALUES + X[::-1, 0], [-1, 2])]
+AMOUNTS = np.exp(VALUES / 4)
+WEIGHTS = np.random.default_rng(5).uniform(0.2, 3, 200)
+
+
+# No check is expected to fail. Some have classes of three rows, so that is the most folds.
+@parametrize_with_checks([getattr(sparsefit, name)(**SMALL.get(name, {})) for name in NAMES])
+@pytest.mark.filterwarnings("ignore::sparsefit.SparsefitWarning")
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def both(name, y, weights, **parameters):
+    theirs = getattr(svm if name == "LinearSVC" else linear_model, name)(**parameters)
+    precise = {"tol": 1e-11, "max_iter": 10**6}
+    theirs.set_params(**{key: value for key, value in precise.items() if key in theirs.get_params()})
+    return getattr(sparsefit, name)(**parameters, tol=1e-11).fit(X, y, weights), theirs.fit(X, y, weights)
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
+@pytest.mark.parametrize(
+    ("name", "y", "parameters"),
+    [
+        ("LogisticRegression", TWO, {}),
+        ("LogisticRegression", TWO, {"C": np.inf}),
+        ("LogisticRegression", TWO, {"solver": "liblinear", "intercept_scaling": 2, "C": 0.05}),
+        ("LogisticRegression", TWO, {"solver": "saga", "l1_ratio": 0.7, "C": 0.1, "fit_intercept": False}),
+        ("LogisticRegression", THREE, {"class_weight": "balanced"}),
+        ("LinearSVC", TWO, {"C": 0.01}),
+        ("LinearSVC", TWO, {"loss": "hinge", "class_weight": {0: 3}}),
+        ("LinearSVC", THREE, {"class_weight": {"a": 3}}),
+        ("LinearSVC", THREE, {"penalty": "l1", "C": 0.05}),
+        ("LinearRegression", VALUES, {"positive": True}),
+        ("LinearRegression", np.c_[VALUES, AMOUNTS], {}),
+        ("Ridge", VALUES, {"alpha": 30}),
+        ("Ridge", np.c_[VALUES, AMOUNTS], {"alpha": [1, 50]}),
+        ("Lasso", VALUES, {"alpha": 0.3}),
+        ("ElasticNet", VALUES, {"alpha": 0.3, "l1_ratio": 0.2, "positive": True}),
+        ("PoissonRegressor", AMOUNTS, {"alpha": 0.1}),
+        ("GammaRegressor", AMOUNTS, {}),
+        ("TweedieRegressor", AMOUNTS, {"power": 1.3}),
+        ("TweedieRegressor", VALUES, {}),
+        ("QuantileRegressor", VALUES, {"quantile": 0.833, "alpha": 0.02}),
+    ],
+    ids=lambda value: "" if isinstance(value, np.ndarray) else str(value),
+)
+def test_the_optimum_is_scikit_learns(name, y, parameters, weights):
+    ours, theirs = both(name, y, weights, **parameters)
+    assert (ours.coef_.shape, np.shape(ours.intercept_)) == (theirs.coef_.shape, np.shape(theirs.intercept_))
+    assert ours.coef_ == pytest.approx(theirs.coef_, abs=2e-5)
+    assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=2e-5)
+    assert ours.score(X, y) == pytest.approx(theirs.score(X, y), abs=1e-5)
+    if hasattr(theirs, "predict_proba"):
+        assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X), abs=2e-5)
+
+
+@pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [("LassoCV", {"cv": ShuffleSplit(3, random_state=0)}), ("ElasticNetCV", {"l1_ratio": [0.3, 1], "alphas": 8})],
+)
+def test_the_regression_searches_are_scikit_learns(name, parameters, weights):
+    ours, theirs = both(name, VALUES + 3 * X[::-1, 1], weights, **parameters)
+    for attribute in ("alphas_", "mse_path_", "alpha_", "coef_"):
+        assert getattr(ours, attribute) == pytest.approx(getattr(theirs, attribute), rel=1e-4, abs=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("y", [TWO, THREE], ids=["two", "three"])
+@pytest.mark.parametrize("more", [{}, {"refit": False}, {"use_legacy_attributes": False, "l1_ratios": (0,)}], ids=str)
+def test_the_logistic_search_is_scikit_learns(y, more):
+    ours, theirs = both("LogisticRegressionCV", y, WEIGHTS, Cs=[0.01, 0.3, 10], scoring="neg_log_loss", **more)
+    for attribute in ("Cs_", "C_", "scores_", "coefs_paths_", "coef_", "intercept_"):
+        found, expected = getattr(ours, attribute), getattr(theirs, attribute)
+        if isinstance(expected, dict):
+            found, expected = np.array([found[key] for key in expected]), np.array([*expected.values()])
+        assert found == pytest.approx(expected, abs=1e-4), attribute
+
+
+def test_pipelines_searches_calibration_and_pickles():
+    pipeline = make_pipeline(StandardScaler(), sparsefit.LogisticRegression())
+    search = GridSearchCV(pipeline, {"logisticregression__C": [1e-5, 1]}, scoring="neg_log_loss").fit(X, THREE)
+    assert search.best_params_ == {"logisticregression__C": 1}
+    assert (pickle.loads(pickle.dumps(search)).predict_proba(X) == search.predict_proba(X)).all()
+    assert CalibratedClassifierCV(clone(sparsefit.LinearSVC(C=2))).fit(X, TWO).score(X, TWO) > 0.8
+
+
+@pytest.mark.parametrize("name", ["Ridge", "LassoCV"])
+def test_an_offset_is_part_of_the_margin(name):
+    ours = getattr(sparsefit, name)(tol=1e-12).fit(X, VALUES, offset=WEIGHTS)
+    shifted = clone(ours).fit(X, VALUES - WEIGHTS)
+    assert ours.predict(X, offset=WEIGHTS) == pytest.approx(shifted.predict(X) + WEIGHTS, abs=1e-5)
+    with pytest.raises(ValueError, match="offset"):
+        ours.predict(X)
+
+
+def test_a_search_scores_with_the_offsets():
+    search = sparsefit.LogisticRegressionCV(Cs=[1e-4]).fit(X, TWO, offset=20.0 * TWO - 10)
+    assert (search.scores_[1] == 1).all()
+
+
+def test_a_fit_accounts_for_itself():
+    fitted = sparsefit.LogisticRegression().fit(X, TWO)
+    assert fitted.certified_ and fitted.history_[-1]["gap"] == fitted.gap_ <= 1e-6
+    assert clone(fitted).set_params(warm_start=True).fit(X, TWO).fit(X, TWO).n_iter_ < fitted.n_iter_
+    with pytest.warns(ConvergenceWarning, match="max_iter 1"):
+        assert fitted.set_params(max_iter=1).fit(X, TWO).gap_ > 1e-6
+    with pytest.warns(sparsefit.SparsefitWarning, match="separation.*such as C"):
+        sparsefit.LogisticRegression(C=np.inf).fit(np.c_[X, TWO * (X[:, 0] > 1)], TWO)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y", "cause"),
+    [
+        (sparsefit.LogisticRegression(C=-1), TWO, "C must be"),
+        (sparsefit.LogisticRegression(penalty="l3"), TWO, "penalty must be"),
+        (sparsefit.Lasso(solver="newton"), VALUES, "L1 penalty. Use solver"),
+        (sparsefit.PoissonRegressor(), VALUES, "row 3.*from 0 up"),
+        (sparsefit.TweedieRegressor(power=3), AMOUNTS, "power"),
+        (sparsefit.LinearSVC(multi_class="crammer_singer"), THREE, "multi_class"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_names_its_cause(estimator, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        estimator.fit(X, y)

@@ -1,0 +1,25 @@
+"""Run by a new environment's Python: the installed package and command work, on their own libraries alone."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import sparsefit
+
+# What the manylinux standard lets a wheel take from the system.
+SYSTEM = r"lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+)\.so"
+
+programs = [*Path(sys.prefix).glob("lib/*/site-packages/sparsefit*/**/*")]
+programs = [path for path in programs if path.is_file() and path.read_bytes().startswith(b"\x7fELF")]
+assert {"sparsefit", "_core"} <= {path.name.partition(".")[0] for path in programs}, programs
+for program in (path for path in programs if path.parent.suffix != ".libs"):
+    for name, place in re.findall(r"(\S+) => (\S+)", subprocess.check_output(["ldd", program], text=True)):
+        assert place.startswith(sys.prefix) or re.match(SYSTEM, name), f"{program} takes {name} from {place}"
+
+x, y = sparsefit.load_libsvm(sys.argv[1])
+model = sparsefit.LogisticRegression().fit(x, y)
+model.save("model.json")
+labels = subprocess.check_output([Path(sys.prefix, "bin", "sparsefit"), "predict", "model.json", sys.argv[1]])
+assert [*map(float, labels.split())] == model.predict(x).tolist()
+print("The wheel works.")
