@@ -20,6 +20,7 @@ SECTIONS = [
     "auto",
     "basics",
     "kernels",
+    "launches",
     "searches",
     "scale",
 ]

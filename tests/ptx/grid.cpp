@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ptx/thread.hpp"
+#include "ptx/counters.hpp"
 
 namespace ptx {
 namespace {
@@ -34,8 +35,13 @@ void run_to_barrier(std::span<Thread> threads, const Kernel& kernel, BlockMemory
     const std::size_t first = 32 * (reversed ? warps - 1 - turn : turn);
     const auto lanes = threads.subspan(first, std::min<std::size_t>(32, threads.size() - first));
     do {
-      for (std::size_t lane = 0; lane < lanes.size(); ++lane)
-        lanes[reversed ? lanes.size() - 1 - lane : lane].run(kernel, memory);
+      Word busiest = 0;
+      for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+        const Word count = lanes[reversed ? lanes.size() - 1 - lane : lane].run(kernel, memory);
+        counters().instructions += count;
+        busiest = std::max(busiest, count);
+      }
+      counters().lane_slots += 32 * busiest;
     } while (release_warp(lanes));
   }
 }

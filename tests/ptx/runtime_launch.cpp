@@ -10,6 +10,7 @@
 
 #include "ptx/counters.hpp"
 #include "ptx/grid.hpp"
+#include "ptx/faults.hpp"
 
 namespace ptx {
 namespace {
@@ -33,7 +34,6 @@ std::map<const void*, Registered>& registry() {
 
 const char* running = "host";
 Configuration pushed;
-cudaError_t last_error = cudaSuccess;
 int architecture = 0;
 
 template <class T>
@@ -61,11 +61,6 @@ const char* find_ptx(const char* fat_binary) {
 void fail(const std::string& message) {
   std::fprintf(stderr, "PTX interpreter: %s [%.200s]\n", message.c_str(), running);
   std::_Exit(70);
-}
-
-Counters& counters() {
-  static Counters all;
-  return all;
 }
 
 }  // namespace ptx
@@ -112,9 +107,13 @@ cudaError_t __cudaLaunchKernel(void* handle, dim3 grid, dim3 block, void** argum
   const ptx::Dimensions threads{block.x, block.y, block.z};
   if (threads.count() == 0 || threads.count() > parsed.most_threads || blocks.count() == 0 || blocks.x > INT32_MAX ||
       blocks.y > UINT16_MAX || blocks.z > UINT16_MAX) {
-    return ptx::last_error = cudaErrorInvalidConfiguration;
+    return ptx::failed(cudaErrorInvalidConfiguration);
   }
-  ++ptx::counters().launches;
+  if (ptx::errors().sticky != cudaSuccess) return ptx::failed(ptx::errors().sticky);
+  if (ptx::is_spoiled("launch", ++ptx::counters().launches)) {
+    ptx::errors().sticky = cudaErrorIllegalAddress;  // which only a later call reports
+    return cudaSuccess;
+  }
   if (std::getenv("PTXSIM_TRACE") != nullptr)
     std::fprintf(stderr, "launch %.150s <<<%u, %u>>>\n", ptx::running, grid.x, block.x);
   ptx::run_grid(parsed, blocks, threads, arguments);
@@ -122,8 +121,8 @@ cudaError_t __cudaLaunchKernel(void* handle, dim3 grid, dim3 block, void** argum
   return cudaSuccess;
 }
 
-cudaError_t cudaPeekAtLastError() { return ptx::last_error; }
-cudaError_t cudaGetLastError() { return std::exchange(ptx::last_error, cudaSuccess); }
+cudaError_t cudaPeekAtLastError() { return ptx::errors().last; }
+cudaError_t cudaGetLastError() { return std::exchange(ptx::errors().last, cudaSuccess); }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*stub*/) {
   *attributes = {};

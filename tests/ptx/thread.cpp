@@ -71,8 +71,9 @@ void move(Thread& thread, const Instruction& instruction) {
 
 }  // namespace
 
-void Thread::run(const Kernel& kernel, BlockMemory& memory) {
-  while (state == State::ready) {
+Word Thread::run(const Kernel& kernel, BlockMemory& memory) {
+  Word count = 0;
+  for (; state == State::ready; ++count) {
     const Instruction& instruction = *next++;
     if (instruction.guard.count != 0 && (read(instruction.guard) & 1) == 0) continue;
     const auto& operands = instruction.operands;
@@ -99,6 +100,7 @@ void Thread::run(const Kernel& kernel, BlockMemory& memory) {
             compute(instruction, {read(operands[1]), read(operands[2]), read(operands[3]), read(operands[4])});
     }
   }
+  return count;
 }
 
 }  // namespace ptx

@@ -27,8 +27,8 @@ struct Thread {
   [[nodiscard]] const Instruction& current() const { return next[-1]; }
   [[nodiscard]] Word last_operand() const { return read(current().operands[current().operand_count - 1]); }
 
-  /// Runs until the thread ends or must wait for others.
-  void run(const Kernel& kernel, BlockMemory& memory);
+  /// Runs until the thread ends or must wait for others. Returns how many instructions that took.
+  Word run(const Kernel& kernel, BlockMemory& memory);
 };
 
 /// Completes each warp-wide instruction whose lanes have all arrived. False if there was none.

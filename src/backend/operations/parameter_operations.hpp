@@ -26,7 +26,7 @@ struct CoordinateFacts {
 
   [[nodiscard]] const PenaltyShape& formulas() const { return shape; }
   [[nodiscard]] SPARSEFIT_FORMULA Interval limits(std::size_t i) const {
-    return lower == nullptr ? Interval() : Interval{lower[i], upper[i]};
+    return {lower == nullptr ? -INFINITY : lower[i], lower == nullptr ? INFINITY : upper[i]};
   }
   [[nodiscard]] SPARSEFIT_FORMULA bool is_penalised(std::size_t j) const {
     return larger(l1[j] - negligible_l1, l2[j] - negligible_l2) > 0;
