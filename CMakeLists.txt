@@ -10,6 +10,7 @@ option(SPARSEFIT_PYTHON "Build the Python package" OFF)
 option(SPARSEFIT_FUZZ "Link the tests' fuzz targets with libFuzzer" OFF)
 option(SPARSEFIT_BENCHMARKS "Build the kernel benchmarks" OFF)
 set(SPARSEFIT_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO for when nvcc is found")
+option(SPARSEFIT_PACKAGE "Build for other machines: CUDA machine code for the common cards, not for the local one" OFF)
 option(SPARSEFIT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

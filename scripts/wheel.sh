@@ -9,7 +9,8 @@ install_packages "${BUILD_PACKAGES[@]}" python3-dev
 install_python_packages scripts/requirements/wheel.txt
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-.venv/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation -w "$work" "$@" .
+.venv/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation -w "$work" \
+  -C cmake.define.SPARSEFIT_PACKAGE=ON "$@" .
 rm -rf build/wheels
 PATH=$root/.venv/bin:$PATH auditwheel repair -w build/wheels "$work"/*.whl
 

@@ -6,7 +6,25 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     container: debian:12
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel
+          path: build/wheels
+  cuda:
+    runs-on: ubuntu-latest
+    container: nvidia/cuda:13.0.0-devel-ubuntu24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test.sh -DSPARSEFIT_CUDA=ON
+  arm:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test_arm.sh -DSPARSEFIT_WERROR=ON

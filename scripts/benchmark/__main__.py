@@ -21,6 +21,7 @@ SECTIONS = [
     "basics",
     "kernels",
     "launches",
+    "ranks",
     "searches",
     "scale",
 ]

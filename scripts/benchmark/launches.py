@@ -36,13 +36,28 @@ def row(job: str, counts: dict[str, int], share: int = 1) -> list[str]:
 
 def run(bench: Bench) -> str:
     rows = []
-    for name, columns, fill, classes in (("sparse", 3000, 0.005, 2), ("12 classes", 3000, 0.005, 12), ("dense", 40, 1, 2)):
+    for name, columns, fill, classes in (
+        ("sparse", 3000, 0.005, 2),
+        ("12 classes", 3000, 0.005, 12),
+        ("dense", 40, 1, 2),
+    ):
         data = write_data(bench, name.replace(" ", "-"), columns, fill, classes)
-        rows.append(row(f"{name}: a fit of 5 `lbfgs` iterations", count(bench, data, "--solver", "lbfgs", "--max-iterations", 5)))
+        rows.append(
+            row(
+                f"{name}: a fit of 5 `lbfgs` iterations", count(bench, data, "--solver", "lbfgs", "--max-iterations", 5)
+            )
+        )
         if fill < 1:
             short, long = (count(bench, data, *ADAM, epochs) for epochs in (1, 1 + EPOCHS))
             steps = {key: long[key] - short[key] for key in long}
-            rows.append(row(f"{name}: an Adam step, with its share of the epoch's work", steps, EPOCHS * ROWS // BATCH_SIZE))
+            rows.append(
+                row(f"{name}: an Adam step, with its share of the epoch's work", steps, EPOCHS * ROWS // BATCH_SIZE)
+            )
     search = ["--solver", "lbfgs", "--max-iterations", 1, "--folds", 3, "--values", "0.1,1,10"]
-    rows.append(row("sparse: `cv` with ten such fits of one iteration", count(bench, bench.file("launches-sparse"), *search, command="cv")))
+    rows.append(
+        row(
+            "sparse: `cv` with ten such fits of one iteration",
+            count(bench, bench.file("launches-sparse"), *search, command="cv"),
+        )
+    )
     return table(["job", "launches", "to the card", "from it", "active lanes"], rows)

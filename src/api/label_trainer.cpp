@@ -162,7 +162,7 @@ class LabelTrainer final : public Trainer {
                               const FitHooks& hooks, const Stopwatch& clock) const {
     const auto view = views_.view(label, options);
     if (view->only_class) return fit_one_class(*view, context.observer);
-    if (!view->options.device) view->options.device = Device::cpu;  // a GPU would hold a copy of the matrix per fit
+    if (!view->options.device) view->options.device = Device::cpu;  // these fits run side by side
     FitHooks own{.company = hooks.company};
     std::optional<Model> start;
     if (const auto output = hooks.start != nullptr ? find_class(*hooks.start, views_.labels()[label]) : std::nullopt)

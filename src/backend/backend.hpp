@@ -28,6 +28,7 @@ struct TrainingRows {
   MatrixCopies* copies = nullptr;        ///< of the matrix, if the CPU may use any
   /// A margin is x·w + b minus this: the label for a quadratic loss, and otherwise minus the offset. Empty for zeros.
   std::span<const double> origins = {};
+  std::shared_ptr<void>* device_copy = nullptr;  ///< of the matrix, if it is to outlive the back end
 
   [[nodiscard]] LossTraits traits() const { return traits_of(loss); }
   /// Weights are (columns + 1) × outputs; the last row holds the intercepts.

@@ -30,6 +30,7 @@ int dispatch(const Invocation& invocation, Cluster& cluster, Console& console) {
     throw UsageError("only train runs across MPI ranks. Use sparsefit for " + invocation.command + ".");
   }
   console.set_verbosity(invocation.settings.quiet, invocation.settings.verbose, cluster.leads());
+  cluster.check_launch(static_cast<std::size_t>(invocation.settings.threads), console);
   // By default oneTBB allows a thread per core, and --threads or an experiment's run may ask for more. It is never
   // destroyed, since that would make the exit wait for the workers.
   static const auto* const allowance =

@@ -93,6 +93,8 @@ struct Dataset {
   std::shared_ptr<const void> storage;  ///< keeps alive what the views point to
   /// Throws InputError if the views point into a file that has changed since it was opened.
   std::function<void()> check_source = [] {};
+  /// Where a GPU keeps its copy of the matrix from one fit to the next.
+  std::shared_ptr<std::shared_ptr<void>> device_copy = std::make_shared<std::shared_ptr<void>>();
   FeatureSet features;
   ValueRange range;  ///< of the non-zeros
   std::span<const double> labels;

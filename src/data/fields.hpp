@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "data/dataset.hpp"
+#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 
@@ -14,10 +15,11 @@ struct Field {
 };
 
 /// Whether the rows are short and about equally long, as one-hot fields make them. It reads no entry.
-bool may_have_fields(const SparseView& matrix, const FeatureSet& features);
+bool may_have_fields(const SparseView& matrix, const FeatureSet& features, Cluster& cluster = Cluster::alone());
 
 /// The fields that reach half of the rows or more, the one with the fewest columns first. A column that is in nearly
-/// every row is a field by itself. `columns` is the transposed matrix.
-std::vector<Field> find_fields(const SparseView& columns, const FeatureSet& features);
+/// every row is a field by itself. `columns` is the transposed matrix of this rank's rows.
+std::vector<Field> find_fields(const SparseView& columns, const FeatureSet& features,
+                               Cluster& cluster = Cluster::alone());
 
 }  // namespace sparsefit

@@ -1,10 +1,19 @@
 #include "mpi/mpi_cluster.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "runtime/observer.hpp"
+#include "runtime/platform.hpp"
 
+#include <fmt/format.h>
 #include <mpi.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
+#include <cstdlib>
 #include <numeric>
+#include <utility>
 
 namespace sparsefit {
 namespace {
@@ -27,16 +36,63 @@ MpiCluster::MpiCluster() {
                   &provided);  // Adam's steps may run on any thread of the pool
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &rank_on_node_);
+  MPI_Comm_size(node, &ranks_on_node_);
+  MPI_Comm_free(&node);
+}
+
+void MpiCluster::check_launch(std::size_t threads_asked_for, Observer& observer) const {
+  // Slurm sets the first only for the tasks of srun, and not for a batch script.
+  for (const char* name : {"SLURM_STEP_NUM_TASKS", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE"}) {
+    const char* text = std::getenv(name);
+    if (size_ > 1 || text == nullptr || parse_id(text).value_or(1) <= 1) continue;
+    throw UsageError(
+        fmt::format("{} is {}, but MPI has not joined the tasks, so each would train on all rows and write the same "
+                    "file. Pass srun "
+                    "the --mpi that suits this MPI, such as --mpi=pmix (see srun --mpi=list), or use its own mpirun.",
+                    name, text));
+  }
+  // The launcher's own process still has all the cores of the job on this machine.
+  const std::size_t own = platform::allowed_cores();
+  const std::size_t offered = platform::allowed_cores(getppid());
+  const std::size_t wanted =
+      threads_asked_for > 0 ? std::min(threads_asked_for, offered) : offered / static_cast<std::size_t>(ranks_on_node_);
+  if (own >= wanted) return;
+  observer.warn(
+      fmt::format("the launcher has bound this rank to {}, where it could use {}. Pass --bind-to none to mpirun, or "
+                  "--cpus-per-task to srun.",
+                  counted(own, "core"), wanted));
+}
+
+bool MpiCluster::vote(bool goes_on, bool has_failed) {
+  std::array<int, 3> votes{goes_on ? 1 : 0, goes_on ? 0 : 1, has_failed ? 1 : 0};
+  MPI_Allreduce(MPI_IN_PLACE, votes.data(), votes.size(), MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  return votes[2] == 1 || votes[0] == votes[1];
+}
+
+void MpiCluster::check_company() {
+  if (!is_watching_ || !vote(true, false)) return;
+  is_watching_ = false;
+  has_seen_failure_ = true;
+  throw RankFailed();
+}
+
+bool MpiCluster::end_watch(bool has_failed) {
+  return std::exchange(is_watching_, false) ? vote(false, has_failed) : std::exchange(has_seen_failure_, false);
 }
 
 MpiCluster::~MpiCluster() { MPI_Finalize(); }
 
 void MpiCluster::sum(std::span<double> values) {
+  check_company();
   reduce(values, MPI_SUM);
   bytes_ += values.size_bytes();
 }
 
 void MpiCluster::maximise(std::span<double> values) {
+  check_company();
   reduce(values, MPI_MAX);
   bytes_ += values.size_bytes();
 }
@@ -48,6 +104,7 @@ void MpiCluster::join_slices(std::span<double> values) {
     std::fill(own.data() + own.size(), values.data() + values.size(), 0);
     return sum(values);
   }
+  check_company();
   std::vector<int> lengths;
   std::vector<int> starts;
   for (std::size_t other = 0; other < size(); ++other) {

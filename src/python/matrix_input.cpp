@@ -20,9 +20,10 @@ struct DenseRows {
   static constexpr bool kIsSparse = false;
   const MatrixInput& x;
 
+  [[nodiscard]] const Value* values() const { return static_cast<const Value*>(x.values); }
   template <class Visit>
   void visit(std::size_t row, const Visit& take) const {
-    const Value* cell = static_cast<const Value*>(x.values) + static_cast<std::int64_t>(row) * x.strides[0];
+    const Value* cell = values() + static_cast<std::int64_t>(row) * x.strides[0];
     const std::int64_t stride = x.strides[1];
     for (std::int64_t column = 0, end = static_cast<std::int64_t>(x.columns); column < end; ++column)
       take(static_cast<std::uint64_t>(column), double{cell[column * stride]});
@@ -34,23 +35,63 @@ struct SparseRows {
   static constexpr bool kIsSparse = true;
   const MatrixInput& x;
 
+  [[nodiscard]] const Value* values() const { return static_cast<const Value*>(x.values); }
   template <class Visit>
   void visit(std::size_t row, const Visit& take) const {
     const auto* indices = static_cast<const Index*>(x.indices);
-    const auto* values = static_cast<const Value*>(x.values);
+    const Value* numbers = values();
     for (std::int64_t entry = x.starts[row], end = x.starts[row + 1]; entry < end; ++entry)
-      take(static_cast<std::uint64_t>(indices[entry]), double{values[entry]});
+      take(static_cast<std::uint64_t>(indices[entry]), double{numbers[entry]});
   }
 };
 
-/// What a stretch of rows holds.
+/// What some values are like. Each lane keeps its own account, so that the loop becomes vector code.
+class ValueSurvey {
+ public:
+  template <class Value>
+  void add(const Value* values, std::size_t count) {
+    ValueSurvey own = *this;
+    std::size_t at = 0;
+    for (; at + kLanes <= count; at += kLanes) {
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < kLanes; ++lane) own.note(lane, values[at + lane]);
+    }
+    for (; at < count; ++at) own.note(0, values[at]);
+    *this = own;
+  }
+
+  [[nodiscard]] ValueRange range() const {
+    return {std::ranges::min(lowest_), std::ranges::max(highest_), std::ranges::min(least_)};
+  }
+  [[nodiscard]] bool fits_floats() const { return std::ranges::count(rounding_, 0) == kLanes; }
+  [[nodiscard]] bool is_finite() const { return std::ranges::count(poison_, 0) == kLanes; }
+
+ private:
+  static constexpr std::size_t kLanes = 16;
+  using Lanes = std::array<double, kLanes>;
+  static Lanes all(double value) {
+    Lanes lanes;
+    lanes.fill(value);
+    return lanes;
+  }
+  void note(std::size_t lane, double value) {
+    const double up = value == 0 ? INFINITY : value;
+    const double down = value == 0 ? -INFINITY : value;
+    lowest_[lane] = up < lowest_[lane] ? up : lowest_[lane];
+    highest_[lane] = down > highest_[lane] ? down : highest_[lane];
+    least_[lane] = std::fabs(up) < least_[lane] ? std::fabs(up) : least_[lane];
+    rounding_[lane] += std::fabs(value - static_cast<float>(value));
+    poison_[lane] += 0 * value;
+  }
+
+  Lanes lowest_ = all(INFINITY), highest_ = all(-INFINITY), least_ = all(INFINITY), rounding_ = all(0),
+        poison_ = all(0);
+};
+
+/// What a part of the matrix holds.
 struct Census {
-  struct Tally {
-    std::uint32_t rows, last_row;
-  };
-  Buffer<Tally> tallies;  ///< per column
-  ValueRange range;
-  bool fits_floats = true;
+  Buffer<std::uint32_t> tallies;  ///< per column, its rows
+  ValueSurvey values;
 };
 
 struct Storage {
@@ -59,31 +100,43 @@ struct Storage {
 };
 
 template <class Rows>
-Census take_census(const Rows& rows, std::size_t begin, std::size_t end, std::uint64_t* lengths) {
+Buffer<std::uint32_t> tally_columns(const Rows& rows, std::size_t begin, std::size_t end, std::uint64_t* lengths) {
   const std::size_t columns = rows.x.columns;
-  auto tallies = Buffer<Census::Tally>::zeros(columns);
-  ValueRange range;
-  bool fits_floats = true;
+  auto result = Buffer<std::uint32_t>::zeros(columns);
+  std::uint32_t* const tallies = result.data();
+  std::vector<bool> is_held(columns);
   for (std::size_t row = begin; row < end; ++row) {
-    const auto mark = static_cast<std::uint32_t>(row - begin + 1);
     std::uint64_t length = rows.x.constant != 0 ? 1 : 0;
+    std::uint64_t next = 0;
+    bool ascends = true;
     rows.visit(row, [&](std::uint64_t column, double value) {
       if constexpr (Rows::kIsSparse) {
         if (column >= columns) refuse(row, column, "lies outside the matrix. Correct its indices or its shape");
-        if (std::exchange(tallies[column].last_row, mark) == mark) throw RepeatedIndex();
+        ascends &= column >= std::exchange(next, column + 1);
       }
-      if (value == 0) return;
-      if (!std::isfinite(value))
-        refuse(row, column,
-               fmt::format("is {}. Impute it, or leave the row out", std::isnan(value) ? "NaN" : "infinite"));
-      ++tallies[column].rows;
-      ++length;
-      range.include({value, value, std::fabs(value)});
-      fits_floats &= static_cast<float>(value) == value;
+      const std::uint32_t counts = value != 0 ? 1 : 0;
+      tallies[column] += counts;
+      length += counts;
     });
     lengths[row] = length;
+    if (ascends) continue;
+    rows.visit(row, [&](std::uint64_t column, double /*value*/) {
+      if (is_held[column]) throw RepeatedIndex();
+      is_held[column] = true;
+    });
+    rows.visit(row, [&](std::uint64_t column, double /*value*/) { is_held[column] = false; });
   }
-  return {std::move(tallies), range, fits_floats};
+  return result;
+}
+
+template <class Rows>
+void refuse_first_not_finite(const Rows& rows) {
+  for (std::size_t row = 0; row < rows.x.rows; ++row) {
+    rows.visit(row, [&](std::uint64_t column, double value) {
+      if (std::isnan(value)) refuse(row, column, "is NaN. Impute it, or leave the row out");
+      if (std::isinf(value)) refuse(row, column, "is infinite. Replace it, or leave the row out");
+    });
+  }
 }
 
 ColumnNumbering number_used_columns(const MatrixInput& x, std::span<const Census> parts) {
@@ -94,36 +147,35 @@ ColumnNumbering number_used_columns(const MatrixInput& x, std::span<const Census
   };
   for (std::size_t column = 0; column < x.columns; ++column) {
     std::uint64_t rows = 0;
-    for (const Census& part : parts) rows += part.tallies[column].rows;
+    for (const Census& part : parts) rows += part.tallies[column];
     add(column, rows);
   }
   if (x.constant != 0) add(x.columns, x.rows);
   return number_sorted_columns(std::move(tables));
 }
 
-/// Values are written only into an array that the matrix has.
-template <class Rows>
-void fill(const Rows& rows, const ColumnNumbering& numbering, SparseMatrix& matrix) {
-  constexpr std::size_t kRowsPerTask = 512;
+/// `values` is nullptr itself if there are none to write.
+template <class Rows, class Values>
+void fill(const Rows& rows, const ColumnNumbering& numbering, SparseMatrix& matrix, Values values) {
   const MatrixInput& x = rows.x;
-  Buffer<std::uint32_t> column_of(x.columns + 1);
-  for (std::uint32_t column = 0; column < numbering.ids.size(); ++column) column_of[numbering.ids[column]] = column;
-  parallel_pieces(x.rows, kRowsPerTask, matrix.indices.size(), [&](std::size_t begin, std::size_t end) {
-    std::uint32_t* const indices = matrix.indices.data();
-    float* const floats = matrix.floats.data();
-    double* const doubles = matrix.doubles.data();
-    std::uint64_t entry = matrix.offsets[begin];
-    const auto write = [&](std::uint64_t id, double value) {
-      if (value == 0) return;
-      if (floats != nullptr) floats[entry] = static_cast<float>(value);
-      if (doubles != nullptr) doubles[entry] = value;
-      indices[entry++] = column_of[id];
-    };
-    for (std::size_t row = begin; row < end; ++row) {
-      rows.visit(row, write);
-      write(x.columns, x.constant);
-    }
-  });
+  Buffer<std::uint32_t> places(x.columns + 1);
+  for (std::uint32_t column = 0; column < numbering.ids.size(); ++column) places[numbering.ids[column]] = column;
+  parallel_pieces(x.rows, divide_up<std::size_t>(x.rows, 8 * thread_count()), matrix.indices.size(),
+                  [&](std::size_t begin, std::size_t end) {
+                    std::uint32_t* const indices = matrix.indices.data();
+                    const std::uint32_t* const column_of = places.data();
+                    std::uint64_t entry = matrix.offsets[begin];
+                    const auto write = [=, &entry](std::uint64_t id, double value) {
+                      if (value == 0) return;
+                      if constexpr (std::is_pointer_v<Values>)
+                        values[entry] = static_cast<std::remove_pointer_t<Values>>(value);
+                      indices[entry++] = column_of[id];
+                    };
+                    for (std::size_t row = begin; row < end; ++row) {
+                      rows.visit(row, write);
+                      write(x.columns, x.constant);
+                    }
+                  });
 }
 
 template <class Rows>
@@ -136,17 +188,21 @@ Dataset lay_out_rows(const Rows& rows) {
   // Counts are exact, so these parts may follow the threads. Their tallies never outgrow the matrix.
   std::vector<Census> parts(std::clamp<std::size_t>(cells / (x.columns + 1), 1, thread_count()));
   parallel_tasks(parts.size(), cells, [&](std::size_t part) {
-    parts[part] =
-        take_census(rows, x.rows * part / parts.size(), x.rows * (part + 1) / parts.size(), matrix.offsets.data() + 1);
+    const auto cut = [&](std::size_t count, std::size_t at) { return count * at / parts.size(); };
+    parts[part].tallies = tally_columns(rows, cut(x.rows, part), cut(x.rows, part + 1), matrix.offsets.data() + 1);
+    parts[part].values.add(rows.values() + cut(cells, part), cut(cells, part + 1) - cut(cells, part));
   });
+  parts[0].values.add(&x.constant, 1);
   std::partial_sum(matrix.offsets.begin(), matrix.offsets.end(), matrix.offsets.begin());
   storage->numbering = number_used_columns(x, parts);
 
   Dataset data;
-  if (x.constant != 0) data.range = {x.constant, x.constant, std::fabs(x.constant)};
-  for (const Census& part : parts) data.range.include(part.range);
-  const bool fits_floats =
-      static_cast<float>(x.constant) == x.constant && std::ranges::all_of(parts, &Census::fits_floats);
+  bool fits_floats = true;
+  for (const Census& part : parts) {
+    if (!part.values.is_finite()) refuse_first_not_finite(rows);
+    data.range.include(part.values.range());
+    fits_floats = fits_floats && part.values.fits_floats();
+  }
   parts.clear();
   const std::uint64_t nonzeros = matrix.offsets[x.rows];
   matrix.type = fits_floats ? ValueType::floats : ValueType::doubles;
@@ -154,9 +210,13 @@ Dataset lay_out_rows(const Rows& rows) {
   const bool borrows = Rows::kIsSparse && x.constant == 0 && nonzeros == cells && matrix.type == x.type;
   matrix.columns = storage->numbering.ids.size();
   matrix.indices.resize(nonzeros);
-  if (!borrows && matrix.type == ValueType::floats) matrix.floats.resize(nonzeros);
-  if (!borrows && matrix.type == ValueType::doubles) matrix.doubles.resize(nonzeros);
-  fill(rows, storage->numbering, matrix);
+  if (borrows || matrix.type == ValueType::ones) {
+    fill(rows, storage->numbering, matrix, nullptr);
+  } else if (matrix.type == ValueType::floats) {
+    fill(rows, storage->numbering, matrix, matrix.floats.extend(nonzeros));
+  } else {
+    fill(rows, storage->numbering, matrix, matrix.doubles.extend(nonzeros));
+  }
 
   data.matrix = matrix.view();
   if (borrows) data.matrix.values = x.values;

@@ -14,7 +14,7 @@ struct MatrixInput {
   std::size_t columns = 0;
   const void* values = nullptr;
   ValueType type = ValueType::doubles;
-  std::array<std::int64_t, 2> strides = {};  ///< in elements
+  std::array<std::int64_t, 2> strides = {};  ///< in elements; the cells leave no gaps
   std::span<const std::int64_t> starts = {};
   const void* indices = nullptr;
   bool has_wide_indices = false;

@@ -1,7 +1,5 @@
 #include "runtime/buffer.hpp"
 
-#include <fcntl.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -13,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/portable.hpp"
+#include "runtime/platform.hpp"
 #include "runtime/scratch_file.hpp"
 
 namespace sparsefit {
@@ -25,7 +24,7 @@ constexpr std::size_t kSmallestMapping = SIZE_MAX;  // the sanitizer guards only
 constexpr std::size_t kSmallestMapping = kHugePage / 2;
 #endif
 
-/// Aligned, so that moving it with mremap keeps its huge pages whole.
+/// Aligned, so that all of it can be huge pages.
 void* map_aligned(std::size_t bytes) {
   void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
@@ -33,14 +32,15 @@ void* map_aligned(std::size_t bytes) {
   char* start = static_cast<char*>(mapped) + lead;
   if (lead > 0) munmap(mapped, lead);
   munmap(start + bytes, kHugePage - lead);
-  madvise(start, bytes, MADV_HUGEPAGE);
+  platform::prefer_huge_pages(start, bytes);
   return start;
 }
 
 void* map_scratch_file(const std::string& folder, std::size_t bytes) {
   const int descriptor = open_scratch_file(folder);
   // Reserving the space now turns a full disk into an error here, not a bus error later.
-  const bool has_room = posix_fallocate(descriptor, 0, static_cast<off_t>(bytes)) == 0;
+  const bool has_room =
+      platform::reserve_space(descriptor, bytes) && ftruncate(descriptor, static_cast<off_t>(bytes)) == 0;
   void* mapped = has_room ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) : MAP_FAILED;
   close(descriptor);
   if (!has_room) throw InputError("no room for scratch files beside the data. Free some space on that disk.");
@@ -51,13 +51,10 @@ void* map_scratch_file(const std::string& folder, std::size_t bytes) {
 }  // namespace
 
 void retain_freed_memory() {
-#ifdef M_TRIM_THRESHOLD
-  mallopt(M_MMAP_THRESHOLD, 2 * kHugePage);
-  mallopt(M_TRIM_THRESHOLD, 8 * kHugePage);
   // Each thread's own arena would reserve 64 MB of a limited address space.
-  if (rlimit addresses{}; getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
-    mallopt(M_ARENA_MAX, 1);
-#endif
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  platform::tune_heap(2 * kHugePage, 8 * kHugePage, addresses.rlim_cur != RLIM_INFINITY);
 }
 
 bool RawMemory::is_mapped() const { return capacity_ >= kSmallestMapping; }
@@ -78,13 +75,13 @@ void RawMemory::grow(std::size_t bytes) {
   } else {
     bytes = divide_up(bytes, kHugePage) * kHugePage;
     const bool spills = spill_ != nullptr && bytes >= spill_->least_bytes;
-    grown = spills ? map_scratch_file(spill_->folder, bytes) : map_aligned(bytes);
-    if (!is_mapped() || spills) {
+    if (is_mapped() && !spills) {
+      grown = platform::grow_mapping(start_, capacity_, bytes);
+      if (grown == nullptr) throw std::bad_alloc();
+    } else {
+      grown = spills ? map_scratch_file(spill_->folder, bytes) : map_aligned(bytes);
       if (capacity_ > 0) std::memcpy(grown, start_, capacity_);
       *this = RawMemory(spill_);
-    } else if (mremap(start_, capacity_, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, grown) == MAP_FAILED) {
-      munmap(grown, bytes);
-      throw std::bad_alloc();
     }
   }
   start_ = grown;

@@ -100,7 +100,7 @@ class Buffer {
     resize(size_ + count);
     return end() - count;
   }
-  void append(std::span<const T> values) { std::ranges::copy(values, extend(values.size())); }
+  void append(std::span<const T> values) { std::copy_n(values.data(), values.size(), extend(values.size())); }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,7 +9,12 @@
 
 namespace sparsefit {
 
-/// The processes that share one fit, each with some of the rows. Every call but rank() and size() is collective:
+class Observer;
+
+/// Thrown by a collective call while the ranks watch for failures, if another has left the work.
+struct RankFailed : std::exception {};
+
+/// The processes that share one fit, each with some of the rows. Every call that is not const is collective:
 /// all must make it, in the same order. The base class is one process alone.
 class Cluster {
  public:
@@ -17,6 +23,13 @@ class Cluster {
 
   [[nodiscard]] virtual std::size_t rank() const { return 0; }
   [[nodiscard]] virtual std::size_t size() const { return 1; }
+  /// Among the ranks on this machine.
+  [[nodiscard]] virtual std::size_t rank_on_node() const { return 0; }
+  /// Throws UsageError if the launcher did not join the ranks, and warns if it keeps them from their cores.
+  virtual void check_launch(std::size_t /*threads_asked_for*/, Observer& /*observer*/) const {}
+  /// Between these two, a rank may leave the work at any point. The second says whether any did.
+  virtual void watch_for_failures() {}
+  virtual bool end_watch(bool has_failed) { return has_failed; }
   /// Element by element, in place.
   virtual void sum(std::span<double> /*values*/) {}
   virtual void maximise(std::span<double> /*values*/) {}
@@ -38,6 +51,7 @@ class Cluster {
     maximise({&own, 1});
     return own;
   }
+  double of_leader(double own) { return total(leads() ? own : 0); }
   bool any(bool own) { return largest(own ? 1 : 0) > 0; }
   /// One rank's part of an array that all hold.
   template <class T>

@@ -1,24 +1,21 @@
 #include "runtime/thread_pool.hpp"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "runtime/control_groups.hpp"
+#include "runtime/platform.hpp"
 
 namespace sparsefit {
 namespace {
 
 /// The cores in the affinity mask, capped by a container's CPU quota.
 std::size_t usable_cores() {
-  cpu_set_t mask;
-  const std::size_t cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? static_cast<std::size_t>(CPU_COUNT(&mask))
-                                                                          : std::thread::hardware_concurrency();
-  return std::max<std::size_t>(std::min<std::uint64_t>(cores, control_group_limits().cores), 1);
+  static const std::uint64_t quota = control_group_limits().cores;  // reading it takes as long as a small fit
+  return std::max<std::size_t>(std::min<std::uint64_t>(platform::allowed_cores(), quota), 1);
 }
 
 /// Under `ulimit -v`, the threads' stacks and windows may take only a small part of the addresses.

@@ -43,7 +43,7 @@ int main(int argc, char** argv) {
   options.penalty.l1_ratio = std::stod(argv[4]);
   is_fitting = true;
   const Stopwatch clock;
-  const Fit result = Trainer({}, data, options).fit({});
+  const Fit result = make_trainer({}, data, options)->fit(options, {});
   const double seconds = clock.seconds();
   fmt::print("{} {} {}\n", result.solver, 1 - (narrow_seconds + wide_seconds) / seconds, narrow_seconds / seconds);
 }

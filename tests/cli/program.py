@@ -58,3 +58,16 @@ def write_clicks(rows, features=20_000, classes=2, name="clicks.svm", value=lamb
         label = (sum(j % 3 == 0 for j in ids) + generator.randrange(4)) * classes // 16 % classes
         lines.append(f"{label}" + "".join(f" {j}:{value(generator)}" for j in ids) + "\n")
     return write("".join(lines), name)
+
+
+def write_fields(rows, sizes=(6, 24, 600, 701), scatters_ids=False):
+    """One-hot fields, of which the small ones nest in a large one."""
+    generator = random.Random(2)
+    ids = generator.sample(range(1, 10**6), sum(sizes)) if scatters_ids else range(1, 1 + sum(sizes))
+    lines = []
+    for _ in range(rows):
+        draw = generator.randrange(10**9)
+        columns = [sum(sizes[:field]) + draw % size for field, size in enumerate(sizes)]
+        label = int(sum(j % 3 for j in columns) + generator.gauss(0, 2) > 4)
+        lines.append(f"{label}" + "".join(f" {ids[j]}:1" for j in columns) + "\n")
+    return write("".join(lines), "fields.svm")

@@ -1,6 +1,8 @@
+import contextlib
 import gzip
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -9,7 +11,8 @@ import numpy as np
 import pytest
 
 from convex import Case
-from program import BINARY, BUILD, CUSTOMERS, MULTICLASS, REGRESSION, held_out, report, run, write
+from program import BINARY, BUILD, CUSTOMERS, MULTICLASS, REGRESSION, held_out, report, run, write, write_fields
+from samples import two_classes, write_table
 
 pytestmark = pytest.mark.skipif(not (BUILD / "sparsefit-mpi").exists(), reason="built without MPI")
 
@@ -17,12 +20,17 @@ pytestmark = pytest.mark.skipif(not (BUILD / "sparsefit-mpi").exists(), reason="
 LAUNCH = "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader"
 
 
+needs_interpreter = pytest.mark.skipif(
+    not (BUILD / "sparsefit-mpi-sim").exists(), reason="built without the GPU interpreter"
+)
+
+
 def command(ranks, *arguments, program="sparsefit-mpi"):
     return [*LAUNCH.split(), "-n", str(ranks), str(BUILD / program), "train", *map(str, arguments), "--threads", "1"]
 
 
-def on_ranks(ranks, *arguments, code=0, **keywords):
-    return run(*command(ranks, *arguments, **keywords), program="mpirun", code=code)
+def on_ranks(ranks, *arguments, code=0, env=None, **keywords):
+    return run(*command(ranks, *arguments, **keywords), program="mpirun", code=code, env=os.environ | (env or {}))
 
 
 def check_same_optimum(ranks, *flags):
@@ -71,7 +79,7 @@ def test_more_ranks_than_weights_share_the_lbfgs_history():
     check_same_optimum(3, write("1 1:1\n0 1:2\n1 1:0.5\n0 1:0.7\n"), "--solver", "lbfgs")
 
 
-@pytest.mark.skipif(not (BUILD / "sparsefit-mpi-sim").exists(), reason="built without the GPU interpreter")
+@needs_interpreter
 @pytest.mark.parametrize("flags", [["lbfgs"], ["newton"], ["adam", "--epochs", 3, "--batch-size", 2]])
 def test_ranks_with_gpus_agree_with_ranks_without(flags):
     data = write("a 1:1 5:0.5\nc 2:1 5:2\nb 1:2\na 9:3 5:1\nc 2:1\nb 1:1 9:-1\nb\n")
@@ -144,3 +152,62 @@ def test_a_table(flags):
     data = write(f"{header}\n{body * 60}", "large.csv")
     spread, alone = check_same_optimum(2, data, "--target", "churned", "--text", "comment", "--ignore", "id", *flags)
     assert spread["table"] == alone["table"]
+
+
+@pytest.mark.parametrize("scatters_ids", [False, True])
+@pytest.mark.parametrize("loss", ["logistic", "squared"])
+def test_auto_takes_newton_on_fields_with_the_passes_of_one_process(loss, scatters_ids):
+    flags = [write_fields(20_000, (6, 24, 2400, 2501), scatters_ids), "--loss", loss, "-C", 100]
+    spread, alone = json.loads(on_ranks(3, *flags, "--json").stdout), report("train", *flags)
+    assert (spread["solver"], spread["objective"]) == ("newton", pytest.approx(alone["objective"], rel=1e-6))
+    assert spread["passes"] == pytest.approx(alone["passes"], rel=0.2)
+    assert spread["passes"] < json.loads(on_ranks(3, *flags, "--solver", "lbfgs", "--json").stdout)["passes"]
+
+
+def test_ranks_add_up_a_block_of_the_hessian():
+    x, y = two_classes(3000, 150)
+    flags = [write_table(np.cumsum(x, axis=1).round(2), y), "--solver", "newton"]
+    spread, alone = json.loads(on_ranks(2, *flags, "--json").stdout), report("train", *flags)
+    assert spread["objective"] == pytest.approx(alone["objective"], rel=1e-6)
+    assert spread["passes"] < 1.5 * alone["passes"]
+
+
+def test_a_killed_job_leaves_a_checkpoint_unasked():
+    flags = [BINARY, "--solver", "adam", "--batch-size", 40, "--epochs", 4000, "-o", "model.json"]
+    with subprocess.Popen(["mpirun", *command(2, *flags, "-v")], stderr=subprocess.PIPE) as job:
+        while b"iteration 20," not in (line := job.stderr.readline()):
+            assert line
+        for rank in Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(rank), signal.SIGKILL)
+        job.communicate(timeout=60)
+    assert "resuming" in on_ranks(2, *flags, "--checkpoint", "model.json.checkpoint", "--resume").stderr
+    on_ranks(2, BINARY, "-o", "whole.json")
+    assert not Path("whole.json.checkpoint").exists()
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="binding cannot take a core away")
+def test_a_bound_rank_warns():
+    unbound = command(1, BINARY)[:-2]
+    assert "--bind-to none" not in run(*unbound, program="mpirun").stderr
+    bound = ["hwthread" if word == "none" else word for word in unbound]
+    assert "--bind-to none" in run(*bound, program="mpirun").stderr
+
+
+def test_tasks_that_mpi_has_not_joined_are_refused():
+    assert "--mpi=pmix" in on_ranks(1, BINARY, env={"SLURM_STEP_NUM_TASKS": "4"}, code=2).stderr
+    assert "converged" in on_ranks(1, BINARY, env={"SLURM_NTASKS": "4"}).stdout
+
+
+@needs_interpreter
+def test_the_ranks_of_a_machine_take_its_cards_in_turn():
+    cards = {"PTXSIM_DEVICES": "2", "PTXSIM_COUNTS": "1"}
+    log = on_ranks(3, write("1 1:1\n0 2:1\n1 1:2\n"), "--device", "cuda", program="sparsefit-mpi-sim", env=cards).stderr
+    assert sorted(re.findall(r"device=(\d)", log)) == ["0", "0", "1"]
+
+
+@needs_interpreter
+def test_all_ranks_learn_of_one_ranks_fault():
+    fault = {"PTXSIM_FAULT": "launch:60", "PTXSIM_FAULTY_RANK": "1"}
+    log = on_ranks(2, BINARY, "--device", "cuda", program="sparsefit-mpi-sim", env=fault, code=1).stderr
+    assert "illegal memory access" in log

@@ -30,6 +30,7 @@ function(sparsefit_interpreted name)
 endfunction()
 
 sparsefit_test_objects(budget_tests gpu)
+target_include_directories(budget_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 sparsefit_interpreted(gpu-tests-sim kernel_tests budget_tests gpu_device)
 sparsefit_interpreted(sparsefit-gpu-sweep-sim gpu_sweep)
 sparsefit_interpreted(sparsefit-sim sparsefit_cli)

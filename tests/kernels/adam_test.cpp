@@ -88,6 +88,25 @@ TEST_CASE("Adam follows the reference step for step, and scan and sort give the 
   check_strategies({7, 1, 1}, 1);  // includes a batch with no entries
 }
 
+TEST_CASE("Adam takes many steps in one call as it takes them singly") {
+  const Fixture fixture({150, 40, 4, ValueType::doubles, GENERATE(2U, 5U)});
+  const BackwardStrategy strategy = GENERATE(BackwardStrategy::scan, BackwardStrategy::sort);
+  std::vector<std::uint64_t> order(150);
+  std::iota(order.rbegin(), order.rend(), 0);
+  std::vector<AdamStep> steps;
+  steps.reserve(75);
+  for (std::size_t first = 0; first < 150; first += 2) steps.push_back({first, 2, 3, 0.05});
+  Vector weights = fixture.upload(Numbers(fixture.rows.parameter_count()));
+  Vector moments = fixture.upload(Numbers(2 * weights.size()));
+  const Vector decay = fixture.upload(Numbers(40, kDecay));
+  const auto engine = fixture.backend->adam({0.9, 0.99, 1e-4, true, 2, strategy, decay, {}, weights, moments});
+  engine->begin_epoch(order);
+  engine->run(steps);
+  ReferenceAdam reference(fixture.rows);
+  for (const AdamStep& step : steps) reference.step(std::span(order).subspan(step.first, step.count), 3, 0.05);
+  CHECK(worst_error(fixture.download(weights), reference.weights) < 1e-11);
+}
+
 TEST_CASE("Adam handles a feature that every row of a large batch holds") {
   check_strategies({700, 4097, 14}, 699);  // also more entries than CUB sorts in one block
 }

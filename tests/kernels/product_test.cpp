@@ -1,3 +1,4 @@
+#include "backend/device_sizes.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -39,9 +40,17 @@ TEST_CASE("both products match the reference for short and long rows and columns
   check_products({600, 1, 1, ValueType::doubles, 3}, true);
 }
 
+TEST_CASE("both products match the reference on a well filled matrix") {
+  for (const ValueType type : {ValueType::ones, ValueType::floats, ValueType::doubles}) {
+    const Shape shape{type == ValueType::floats ? 530U : 40U, 17, 60, type, type == ValueType::doubles ? 3U : 2U};
+    REQUIRE(gpu::is_dense(random_dataset(shape).matrix));
+    check_products(shape, type == ValueType::ones);
+  }
+}
+
 TEST_CASE("both products match the reference when they are cut into parts") {
-  if (!device_is_fast()) return check_products({1500, 40, 3}, false);
-  for (const std::size_t columns : {300U, 16'384U, 16'385U}) {  // around the size at which rows are streamed
+  if (!device_is_fast()) return check_products({1500, 40, 5}, false);  // a GPU transposes this in two parts
+  for (const std::size_t columns : {300U, 16'384U, 16'385U}) {         // around the size at which rows are streamed
     check_products({12'001, columns, 30}, false);
     check_products({12'001, columns, 30, ValueType::ones, 3}, false);
   }

@@ -14,6 +14,8 @@
 #define SPARSEFIT_BEST(name) (::sparsefit::cpu::uses_avx2() ? HWY_CHOOSE_AVX2(name) : &HWY_STATIC_DISPATCH(name))
 #define SPARSEFIT_WIDEST(name) (::sparsefit::cpu::uses_avx512() ? HWY_CHOOSE_AVX3(name) : SPARSEFIT_BEST(name))
 #else
+// On Arm that is NEON. The kernels keep vectors in structs and arrays, which scalable ones cannot be.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #define HWY_COMPILE_ONLY_STATIC
 #define SPARSEFIT_BEST(name) (&HWY_STATIC_DISPATCH(name))
 #define SPARSEFIT_WIDEST(name) SPARSEFIT_BEST(name)
@@ -25,5 +27,15 @@ namespace sparsefit::cpu {
 bool uses_avx2();
 /// Also false when it says SPARSEFIT_SIMD=avx2.
 bool uses_avx512();
+
+/// Whether a matrix that is read once should be prefetched as non-temporal, so that it does not displace the weights.
+/// On a Xeon that hint makes fits on text 1.4 to 1.7 times slower.
+inline bool gains_by_bypassing_cache() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
 
 }  // namespace sparsefit::cpu

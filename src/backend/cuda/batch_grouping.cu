@@ -4,16 +4,9 @@
 #include <bit>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
-#include <numeric>
-#include <vector>
 
 namespace sparsefit::gpu {
 namespace {
-
-/// The table of cells may be this many times larger than the batch.
-constexpr std::size_t kCellsPerEntry = 4;
-/// Ordering a cell costs the square of its size, which a tile's rows bound.
-constexpr std::size_t kLargestGoodTile = 256;
 
 struct Cells {
   std::uint32_t* table;
@@ -24,6 +17,10 @@ struct Cells {
     return table + std::size_t{batch.columns[entry]} * tiles + batch.positions[entry] / tile_rows;
   }
 };
+
+__global__ void count_up(std::uint32_t* numbers, std::size_t size) {
+  if (thread_index() < size) numbers[thread_index()] = static_cast<std::uint32_t>(thread_index());
+}
 
 __global__ void count_cells(BatchEntries batch, Cells cells, std::uint32_t* tickets) {
   const std::size_t entry = thread_index();
@@ -51,37 +48,24 @@ __global__ void order_cells(BatchEntries batch, Cells starts, const std::uint32_
 
 }  // namespace
 
-BatchGrouping::BatchGrouping(std::size_t features, std::size_t batch_rows, std::size_t most_entries,
-                             BackwardStrategy strategy)
-    : features_(std::max<std::size_t>(features, 1)),
-      grouped_columns_(most_entries),
-      grouped_entries_(most_entries),
-      numbers_(most_entries) {
-  const std::size_t affordable_tiles = kCellsPerEntry * most_entries / features_;
-  tile_rows_ =
-      static_cast<std::uint32_t>(divide_up(batch_rows, std::clamp<std::size_t>(affordable_tiles, 1, batch_rows)));
-  tiles_ = static_cast<std::uint32_t>(divide_up<std::size_t>(batch_rows, tile_rows_));
-  const bool features_are_few = affordable_tiles > 0 && tile_rows_ <= kLargestGoodTile;
-  scans_ = strategy == BackwardStrategy::automatic ? features_are_few : strategy == BackwardStrategy::scan;
-
+BatchGrouping::BatchGrouping(const GroupingShape& shape)
+    : shape_(shape), grouped_columns_(shape.entries), grouped_entries_(shape.entries), numbers_(shape.entries) {
   std::size_t scratch_bytes = 0;
-  if (scans_) {
-    cells_ = DeviceArray<std::uint32_t>(features_ * tiles_ + 1);
-    unordered_ = DeviceArray<std::uint32_t>(most_entries);
+  if (shape.scans) {
+    cells_ = DeviceArray<std::uint32_t>(shape.keys * shape.tiles + 1);
+    unordered_ = DeviceArray<std::uint32_t>(shape.entries);
     check(cub::DeviceScan::ExclusiveSum(nullptr, scratch_bytes, cells_.data(), cells_.size()), "size a scan");
   } else {
-    std::vector<std::uint32_t> numbers(most_entries);
-    std::iota(numbers.begin(), numbers.end(), 0);
-    to_device<std::uint32_t>(numbers, numbers_.data());
-    sort({nullptr, nullptr, static_cast<std::uint32_t>(most_entries)}, nullptr, scratch_bytes);
+    launch(count_up, shape.entries, numbers_.data(), shape.entries);
+    sort({nullptr, nullptr, static_cast<std::uint32_t>(shape.entries)}, nullptr, scratch_bytes);
   }
   scratch_ = DeviceArray<char>(scratch_bytes + 1);
 }
 
 void BatchGrouping::scan(const BatchEntries& batch) {
-  const Cells cells{cells_.data(), tiles_, tile_rows_};
+  const Cells cells{cells_.data(), shape_.tiles, shape_.tile_rows};
   std::size_t bytes = scratch_.size();
-  check(cudaMemsetAsync(cells_.data(), 0, cells_.size() * sizeof(std::uint32_t)), "clear the flags");
+  cells_.clear();
   launch(count_cells, batch.size, batch, cells, numbers_.data());
   check(cub::DeviceScan::ExclusiveSum(scratch_.data(), bytes, cells_.data(), cells_.size()), "scan a batch");
   launch(place_in_cells, batch.size, batch, cells, numbers_.data(), unordered_.data());
@@ -89,7 +73,7 @@ void BatchGrouping::scan(const BatchEntries& batch) {
 }
 
 void BatchGrouping::sort(const BatchEntries& batch, void* scratch, std::size_t& scratch_bytes) {
-  const auto bits = static_cast<int>(std::bit_width(std::max<std::size_t>(features_ - 1, 1)));
+  const auto bits = static_cast<int>(std::bit_width(std::max<std::size_t>(shape_.keys - 1, 1)));
   check(cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, batch.columns, grouped_columns_.data(), numbers_.data(),
                                         grouped_entries_.data(), batch.size, 0, bits),
         "sort a batch");
@@ -98,7 +82,7 @@ void BatchGrouping::sort(const BatchEntries& batch, void* scratch, std::size_t& 
 void BatchGrouping::group(const BatchEntries& batch) {
   if (batch.size == 0) return;
   std::size_t bytes = scratch_.size();
-  scans_ ? scan(batch) : sort(batch, scratch_.data(), bytes);
+  shape_.scans ? scan(batch) : sort(batch, scratch_.data(), bytes);
 }
 
 }  // namespace sparsefit::gpu

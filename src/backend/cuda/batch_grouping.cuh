@@ -14,9 +14,10 @@ struct BatchEntries {
 
 /// The size-adaptive half of a batch's backward dot: it lists the entries by feature, and within a feature in
 /// batch order. This is integer work, so both strategies give the same list and the sums over it the same bits.
+/// For several batches at once, each has its own range of keys in place of the features.
 class BatchGrouping {
  public:
-  BatchGrouping(std::size_t features, std::size_t batch_rows, std::size_t most_entries, BackwardStrategy strategy);
+  explicit BatchGrouping(const GroupingShape& shape);
 
   void group(const BatchEntries& batch);
   [[nodiscard]] const std::uint32_t* columns() const { return grouped_columns_.data(); }
@@ -28,10 +29,7 @@ class BatchGrouping {
   /// DeviceRadixSort, which is stable, on only the bits that a feature needs.
   void sort(const BatchEntries& batch, void* scratch, std::size_t& scratch_bytes);
 
-  std::size_t features_;
-  std::uint32_t tile_rows_;
-  std::uint32_t tiles_;
-  bool scans_;
+  GroupingShape shape_;
   DeviceArray<std::uint32_t> grouped_columns_, grouped_entries_;
   DeviceArray<std::uint32_t> numbers_;  ///< for sorting 0, 1, 2, ...; for scanning, each entry's ticket in its cell
   DeviceArray<std::uint32_t> cells_, unordered_;

@@ -1,7 +1,5 @@
 #include "backend/cuda/cuda_backend.hpp"
 
-#include <optional>
-
 #include "backend/cuda/cuda_adam.cuh"
 #include "backend/cuda/products.cuh"
 #include "backend/cuda/reductions.cuh"
@@ -12,16 +10,33 @@ namespace {
 
 using gpu::DeviceArray;
 
+std::shared_ptr<gpu::DeviceMatrix> matrix_for(const TrainingRows& rows) {
+  if (rows.device_copy == nullptr) return std::make_shared<gpu::DeviceMatrix>(rows.matrix);
+  std::shared_ptr<void>& kept = *rows.device_copy;
+  if (kept && std::static_pointer_cast<gpu::DeviceMatrix>(kept)->source != rows.matrix.indices) kept.reset();
+  if (!kept) kept = std::make_shared<gpu::DeviceMatrix>(rows.matrix);
+  return std::static_pointer_cast<gpu::DeviceMatrix>(kept);
+}
+
+/// The ranks on one machine take its cards in turn. The choice holds for the calling thread.
+cudaError_t choose_card(std::size_t rank_on_node) {
+  int cards = 0;
+  if (const cudaError_t result = cudaGetDeviceCount(&cards); result != cudaSuccess) return result;
+  return cards == 0 ? cudaErrorNoDevice
+                    : cudaSetDevice(static_cast<int>(rank_on_node % static_cast<std::size_t>(cards)));
+}
+
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const TrainingRows& rows, const CudaTuning& tuning)
       : Backend(rows),
         tuning_(tuning),
-        matrix_(rows.matrix),
+        matrix_(matrix_for(rows)),
         targets_(rows.targets),
         weights_(rows.weights),
         origins_(rows.origins.data() == rows.targets.data() ? ConstSpan() : rows.origins),
-        reductions_(rows.outputs) {}
+        reductions_(rows.outputs, std::max(rows.parameter_count(), rows.margin_count())),
+        transposed_(rows, *matrix_, tuning) {}
 
   [[nodiscard]] std::string_view name() const override { return "cuda"; }
   [[nodiscard]] RowFacts row_facts() const override {
@@ -61,7 +76,11 @@ class CudaBackend final : public Backend {
   void dots(std::span<const DotPair> pairs, std::span<double> results) override { reductions_.dots(pairs, results); }
   void combine(std::span<const Term> terms, Span out) override { gpu::combine(terms, out); }
   std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) override {
-    return gpu::make_adam(rows().matrix, row_product(Product::margins), row_facts(), settings);
+    // Only the sparse rows tell which features a batch touches.
+    if (matrix_->is_dense()) sparse_rows_ = gpu::DeviceRows(rows().matrix);
+    gpu::RowProduct forward = row_product(Product::margins);
+    if (matrix_->is_dense()) forward.matrix = sparse_rows_.view;
+    return gpu::make_adam(rows().matrix, forward, row_facts(), settings);
   }
 
  private:
@@ -71,15 +90,13 @@ class CudaBackend final : public Backend {
   }
 
   void multiply_transposed(ConstSpan row_values, bool squares, Span out) {
-    // Solvers ask for a gradient before their first iteration; Adam's epochs never do.
-    if (!transposed_) transposed_.emplace(rows(), tuning_);
-    transposed_->run(row_values.data(), squares, out.data());
+    transposed_.run(row_values.data(), squares, out.data());
     reductions_.column_sums({}, row_values, out.last(rows().outputs));
   }
 
   [[nodiscard]] gpu::RowProduct row_product(Product kind) const {
     const SparseView& host = rows().matrix;
-    return {.matrix = matrix_.view,
+    return {.matrix = matrix_->rows.view,
             .width = rows().outputs,
             .lanes = gpu::lanes_for(host.nonzeros() / std::max<std::size_t>(host.rows, 1), rows().outputs, tuning_),
             .compensated = rows().compensated_products,
@@ -87,11 +104,12 @@ class CudaBackend final : public Backend {
   }
 
   CudaTuning tuning_;
-  gpu::DeviceMatrix matrix_;
+  std::shared_ptr<gpu::DeviceMatrix> matrix_;
+  gpu::DeviceRows sparse_rows_;
   DeviceArray<double> targets_, weights_;
   DeviceArray<double> origins_;  ///< empty if they are the targets
   gpu::Reductions reductions_;
-  std::optional<gpu::TransposedProduct> transposed_;
+  gpu::TransposedProduct transposed_;
 };
 
 __global__ void probe() {}
@@ -100,23 +118,24 @@ __global__ void probe() {}
 
 bool cuda_is_built_in() { return true; }
 
-std::string why_no_cuda(std::uint64_t bytes_needed) {
-  int devices = 0;
-  cudaError_t result = cudaGetDeviceCount(&devices);
-  if (result == cudaErrorInsufficientDriver) return "there is no NVIDIA driver, or it is too old for this build";
-  if (result == cudaErrorNoDevice || (result == cudaSuccess && devices == 0)) return "there is no CUDA device";
+std::string why_no_cuda(std::uint64_t bytes_needed, std::size_t rank_on_node) {
+  cudaError_t result = choose_card(rank_on_node);
   cudaFuncAttributes attributes{};
   std::size_t free = 0;
   std::size_t total = 0;
   if (result == cudaSuccess)
     result = cudaFuncGetAttributes(&attributes, probe);  // fails on a card too old for the code
   if (result == cudaSuccess) result = cudaMemGetInfo(&free, &total);
+  gpu::forget_error();
+  if (result == cudaErrorInsufficientDriver) return "there is no NVIDIA driver, or it is too old for this build";
+  if (result == cudaErrorNoDevice) return "there is no CUDA device";
   if (result != cudaSuccess) return std::string("the CUDA device is not usable: ") + cudaGetErrorString(result);
   if (free >= bytes_needed) return {};
   return "the GPU has too little memory: " + format_bytes(bytes_needed) + " needed, " + format_bytes(free) + " free";
 }
 
 std::unique_ptr<Backend> make_cuda_backend(const TrainingRows& rows, const CudaTuning& tuning) {
+  gpu::check(choose_card(rows.cluster->rank_on_node()), "choose a device");
   return std::make_unique<CudaBackend>(rows, tuning);
 }
 

@@ -14,10 +14,11 @@ struct CudaTuning {
 
 bool cuda_is_built_in();
 
-/// Why no GPU can take a job of this size; empty if one can. This is the first call to touch the driver.
-std::string why_no_cuda(std::uint64_t bytes_needed);
+/// Why no GPU can take a job of this size; empty if one can. This is the first call to touch the driver. The ranks
+/// on one machine take its cards in turn.
+std::string why_no_cuda(std::uint64_t bytes_needed, std::size_t rank_on_node = 0);
 
-/// Uploads the rows. Throws InputError if a CUDA call fails.
+/// Uploads the rows, unless they are there already. Throws InputError if a CUDA call fails.
 std::unique_ptr<Backend> make_cuda_backend(const TrainingRows& rows, const CudaTuning& tuning = {});
 
 }  // namespace sparsefit

@@ -6,14 +6,19 @@
 #include <span>
 #include <string>
 
+#include "backend/device_sizes.hpp"
 #include "base/error.hpp"
 #include "base/portable.hpp"
 
 namespace sparsefit::gpu {
 
+/// The runtime keeps an error until it is asked for it, and the next launch would then seem to have failed.
+inline void forget_error() { static_cast<void>(cudaGetLastError()); }
+
 inline void check(cudaError_t result, const char* action) {
   if (result == cudaSuccess) return;
-  throw InputError(std::string("CUDA failed to ") + action + ": " + cudaGetErrorString(result) + ". Try --device cpu.");
+  forget_error();
+  throw InputError(std::string("CUDA failed to ") + action + ": " + cudaGetErrorString(result) + ".");
 }
 
 template <class T>
@@ -41,19 +46,21 @@ class DeviceArray {
   }
   explicit DeviceArray(std::span<const T> values) : DeviceArray(values.size()) { to_device(values, data()); }
 
+  void clear() { check(cudaMemsetAsync(data(), 0, size_ * sizeof(T)), "clear device memory"); }
   [[nodiscard]] T* data() const { return start_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
   struct Free {
     // A failure here repeats an earlier error, which has been thrown.
-    void operator()(T* start) const { static_cast<void>(cudaFree(start)); }
+    void operator()(T* start) const {
+      if (cudaFree(start) != cudaSuccess) forget_error();
+    }
   };
   std::unique_ptr<T, Free> start_;
   std::size_t size_ = 0;
 };
 
-constexpr unsigned kBlock = 128;
 constexpr unsigned kWarp = 32;
 
 __device__ inline std::size_t thread_index() { return std::size_t{blockIdx.x} * kBlock + threadIdx.x; }

@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "backend/cuda/block_sum.cuh"
+#include "backend/cuda/lanes.cuh"
 
 namespace sparsefit::gpu {
 namespace {
-
-constexpr std::size_t kMostBlocks = 2048;
-
-/// Enough blocks for eight elements a thread, and no more than fill a large card.
-unsigned blocks_for(std::size_t count, std::size_t most = kMostBlocks) {
-  return static_cast<unsigned>(std::clamp<std::size_t>(divide_up<std::size_t>(count, 8 * kBlock), 1, most));
-}
 
 __device__ std::size_t grid_threads() { return std::size_t{gridDim.x} * kBlock; }
 
@@ -54,41 +48,62 @@ struct FusedLoss : RowOperation {
 
   template <class L>
   __device__ Terms<3> operator()(const L& loss, std::size_t row, std::size_t /*same*/) const {
-    const std::size_t first = row * at.outputs;
-    const double* z = margins + first;
-    if (direction != nullptr) {
-      for (std::size_t k = 0; k < at.outputs; ++k) moved[first + k] = z[k] + step * direction[first + k];
-      z = moved + first;
+    if constexpr (ScalarLoss<L>) {
+      const double weight = at.weights[row];
+      const double change = direction == nullptr ? 0 : direction[row];
+      const Taylor found =
+          loss.at(direction == nullptr ? margins[row] : moved[row] = margins[row] + step * change, at.targets[row]);
+      derivative[row] = weight * found.slope;
+      return {{weight * found.value, weight * found.slope * change, weight * found.curvature * change * change}};
+    } else {
+      return {};  // see softmax_loss
     }
-    return of_row(loss, row, z);
-  }
-
-  template <ScalarLoss L>
-  __device__ Terms<3> of_row(const L& loss, std::size_t row, const double* z) const {
-    const double weight = at.weights[row];
-    const double change = direction == nullptr ? 0 : direction[row];
-    const Taylor found = loss.at(z[0], at.targets[row]);
-    derivative[row] = weight * found.slope;
-    return {{weight * found.value, weight * found.slope * change, weight * found.curvature * change * change}};
-  }
-
-  __device__ Terms<3> of_row(const Softmax& loss, std::size_t row, const double* z) const {
-    const double weight = at.weights[row];
-    const std::size_t label = at.label(row);
-    double* mass = derivative + row * at.outputs;
-    const double value = weight * loss.differentiate(z, at.outputs, label, weight, mass);
-    if (direction == nullptr || weight == 0) return {{value, 0, 0}};
-    const double* change = direction + row * at.outputs;
-    double slope = 0;
-    double square = 0;
-    for (std::size_t k = 0; k < at.outputs; ++k) {
-      const double relative = change[k] - change[label];
-      slope += mass[k] * relative;
-      square += mass[k] * relative * relative;
-    }
-    return {{value, slope, square - slope * (slope / weight)}};
   }
 };
+
+__device__ SoftmaxRow softmax_row(const RowFacts& at, std::size_t row, LaneGroup group) {
+  return row < at.rows ? SoftmaxRow{group, at.outputs, at.label(row), at.weights[row]} : SoftmaxRow{group, 0, 0, 0};
+}
+
+__global__ void softmax_loss(FusedLoss job, LaneGroup group, CompensatedSum* partials) {
+  CompensatedSum own[3];
+  for (std::size_t first_row = 0; first_row < job.at.rows; first_row += grid_threads() >> group.shift) {
+    const SoftmaxRow row = softmax_row(job.at, first_row + group.item(), group);
+    const std::size_t first = (first_row + group.item()) * row.classes;
+    const bool moves = job.direction != nullptr;
+    if (moves)
+      row.for_own_classes(
+          [&](std::size_t k) { job.moved[first + k] = job.margins[first + k] + job.step * job.direction[first + k]; });
+    const double value =
+        row.weight * row.differentiate((moves ? job.moved : job.margins) + first, job.derivative + first);
+    own[0].add(group.lane() == 0 ? value : 0);
+    if (!moves) continue;
+    const double base = row.of_label(job.direction + first);
+    double slope = 0;
+    double square = 0;
+    row.for_own_classes([&](std::size_t k) {
+      const double relative = job.direction[first + k] - base;
+      slope += job.derivative[first + k] * relative;
+      square += job.derivative[first + k] * relative * relative;
+    });
+    slope = group.sum(slope);
+    square = group.sum(square);
+    if (group.lane() != 0 || row.weight == 0) continue;
+    own[1].add(slope);
+    own[2].add(square - slope * (slope / row.weight));
+  }
+#pragma unroll
+  for (int t = 0; t < 3; ++t) {
+    const CompensatedSum total = block_sum(own[t]);
+    if (threadIdx.x == 0) partials[t * gridDim.x + blockIdx.x] = total;
+  }
+}
+
+__global__ void softmax_curvature(ApplyCurvature job, LaneGroup group) {
+  const SoftmaxRow row = softmax_row(job.at, group.item(), group);
+  const std::size_t first = group.item() * row.classes;
+  row.apply_curvature(job.curvature + first, job.change + (job.change_stride == 0 ? 0 : first), job.out + first);
+}
 
 struct Pairs {
   const double* left[kMostOperands];
@@ -132,8 +147,17 @@ __global__ void combine_vectors(Combination terms, double* out, std::size_t size
 
 }  // namespace
 
-Reductions::Reductions(std::size_t outputs)
-    : partials_(kMostOperands * kMostBlocks + outputs), results_(kMostOperands) {}
+Reductions::Reductions(std::size_t outputs, std::size_t longest)
+    : most_blocks_(reduction_blocks(longest)),
+      partials_(kMostOperands * most_blocks_ + outputs),
+      results_(kMostOperands) {}
+
+OperationSums Reductions::join(unsigned blocks, unsigned results, unsigned sums) {
+  launch_blocks(join_partials, results, partials_.data(), blocks, sums, results_.data());
+  OperationSums joined{};
+  to_host(results_.data(), std::span(joined.data(), results));
+  return joined;
+}
 
 template <class Op>
 OperationSums Reductions::run_typed(const Op& operation) {
@@ -141,14 +165,15 @@ OperationSums Reductions::run_typed(const Op& operation) {
   const Extent extent = operation.extent();
   const unsigned blocks = blocks_for(extent.rows * extent.width);
   launch_blocks(run_operation<Op>, blocks, operation, extent, partials_.data());
-  launch_blocks(join_partials, unsigned{Result::kCount}, partials_.data(), blocks, unsigned{Result::kSums},
-                results_.data());
-  OperationSums sums{};
-  to_host(results_.data(), std::span(sums.data(), std::size_t{Result::kCount}));
-  return sums;
+  return join(blocks, Result::kCount, Result::kSums);
 }
 
 OperationSums Reductions::run(const Operation& operation) {
+  if (const auto* job = std::get_if<ApplyCurvature>(&operation); job != nullptr && job->at.outputs > 1) {
+    const LaneGroup group = LaneGroup::for_classes(job->at.outputs);
+    launch(softmax_curvature, job->at.rows * group.size, *job, group);
+    return {};
+  }
   return std::visit(
       [&](const auto& typed) { return with_formulas(typed, [&](const auto& bound) { return run_typed(bound); }); },
       operation);
@@ -156,10 +181,16 @@ OperationSums Reductions::run(const Operation& operation) {
 
 LossSums Reductions::loss(const RowFacts& rows, const LossRequest& request) {
   const double* direction = request.direction.empty() ? nullptr : request.direction.data();
-  const OperationSums sums = with_formulas(
-      FusedLoss{
-          {rows}, request.margins.data(), direction, request.step, request.moved.data(), request.derivative.data()},
-      [&](const auto& bound) { return run_typed(bound); });
+  const FusedLoss job{{rows},       request.margins.data(), direction,
+                      request.step, request.moved.data(),   request.derivative.data()};
+  OperationSums sums{};
+  if (rows.outputs > 1) {
+    const unsigned blocks = blocks_for(rows.rows * rows.outputs);
+    launch_blocks(softmax_loss, blocks, job, LaneGroup::for_classes(rows.outputs), partials_.data());
+    sums = join(blocks, 3, 3);
+  } else {
+    sums = with_formulas(job, [&](const auto& bound) { return run_typed(bound); });
+  }
   return {sums[0], sums[1], sums[2]};
 }
 
@@ -180,7 +211,7 @@ void Reductions::dots(std::span<const DotPair> pairs, std::span<double> results)
 void Reductions::column_sums(ConstSpan factors, ConstSpan table, Span sums) {
   const auto width = static_cast<unsigned>(sums.size());
   const std::size_t rows = table.size() / width;
-  const unsigned parts = blocks_for(rows, std::min(kMostBlocks, partials_.size() / width));
+  const unsigned parts = std::min(blocks_for(rows), static_cast<unsigned>(partials_.size() / width));
   launch_blocks(column_partials, {width, parts}, factors.empty() ? nullptr : factors.data(), table.data(), rows,
                 partials_.data());
   launch_blocks(join_partials, width, partials_.data(), parts, width, sums.data());

@@ -10,7 +10,8 @@ namespace sparsefit::gpu {
 /// result joins them. The number of blocks depends only on the size, so results repeat bit for bit.
 class Reductions {
  public:
-  explicit Reductions(std::size_t outputs);
+  /// `longest` is the size of the longest arrays, for which it keeps enough blocks.
+  Reductions(std::size_t outputs, std::size_t longest);
 
   OperationSums run(const Operation& operation);
   LossSums loss(const RowFacts& rows, const LossRequest& request);
@@ -21,6 +22,10 @@ class Reductions {
   template <class Op>
   OperationSums run_typed(const Op& operation);
 
+  [[nodiscard]] unsigned blocks_for(std::size_t count) const { return std::min(reduction_blocks(count), most_blocks_); }
+  OperationSums join(unsigned blocks, unsigned results, unsigned sums);
+
+  unsigned most_blocks_;
   DeviceArray<CompensatedSum> partials_;
   DeviceArray<double> results_;
 };

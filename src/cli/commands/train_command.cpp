@@ -1,3 +1,9 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/model_destination.hpp"
@@ -6,19 +12,40 @@
 #include "experiment/training/training_report.hpp"
 
 namespace sparsefit {
+namespace {
+
+/// A launcher kills its ranks a second after SIGTERM, too soon to write a large model. So they keep a checkpoint beside
+/// it. Empty if none is needed, or if another file has that name.
+std::string unasked_checkpoint(const Settings& settings, Cluster& cluster) {
+  if (cluster.size() == 1 || !settings.checkpoint.empty() || settings.output.empty() || settings.output == "-")
+    return {};
+  Settings trial = settings;
+  trial.checkpoint = settings.output + ".checkpoint";
+  const bool is_free =
+      cluster.leads() && !names_a_stream(settings.output) && !failure_of([&] { check_checkpoint_path(trial); });
+  return cluster.any(is_free) ? trial.checkpoint : "";
+}
+
+}  // namespace
 
 int train_command(const Invocation& invocation, const Context& context, Console& console) {
-  const Settings& settings = invocation.settings;
+  Settings settings = invocation.settings;
   check_solver(context, settings);
   if (context.cluster.leads()) check_checkpoint_path(settings);
   ModelDestination destination(settings, context.cluster.leads());
   const TrainingData data = read_training_data(context, settings);
   defer_interrupts();
+  const std::string unasked = unasked_checkpoint(settings, context.cluster);
+  if (!unasked.empty()) {
+    settings.checkpoint = unasked;
+    console.note(fmt::format("if the job is killed, repeat it with --checkpoint {} --resume", printable(unasked)));
+  }
   Training training = train_model(context, data, settings);
   if (!context.cluster.leads()) return kDone;  // the first rank reports, and its exit code is the job's
   const int code = destination.deliver(training, console);
+  if (std::error_code error; code == kDone && !unasked.empty()) std::filesystem::remove(unasked, error);
   if (settings.json) {
-    print_json(training_report(data, settings, training));
+    print_json(training_report(data, invocation.settings, training));
   } else if (!destination.is_standard_output()) {
     print(training_summary(training));
   }

@@ -34,6 +34,8 @@ class FitRun {
 
 /// Runs the plan's solvers until the gap is within the tolerance.
 FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend& backend);
+/// Checks the result on the CPU. If that or the GPU fails, the CPU carries on, unless the options insist on the GPU.
+FitResult run_on_gpu(const FitRequest& request, const Plan& plan);
 /// Runs Adam for its epochs, or until validation stops it.
 FitResult run_epochs(const FitRequest& request, Backend& backend);
 

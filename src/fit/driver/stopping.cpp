@@ -130,6 +130,12 @@ std::optional<Gap> StoppingTest::after_step(Solver& solver, Point& point, const 
   return !sharp.certified && proof_is_near && ++estimates_ <= kDeclinedEstimates ? gap : sharp;
 }
 
+Gap StoppingTest::of_point(Point& point, bool tries_hard) {
+  const double goal = target(point.value());
+  const Gap plain{duality_.bound(point, {}, goal), true, duality_.saw_full_rank()};
+  return tries_hard && plain.size > goal ? sharpen(point, plain, goal, static_cast<std::size_t>(kLastProducts)) : plain;
+}
+
 Gap StoppingTest::at_end(Solver* solver, Point& point) {
   if (objective_.has_long_passes() && objective_.should_stop()) {
     if (solver != nullptr) solver->settle();

@@ -20,6 +20,9 @@ class StoppingTest {
   std::optional<Gap> after_step(Solver& solver, Point& point, const Progress& progress);
   /// The best gap that is affordable for a run that ends here. There is no solver if making it was cut short.
   Gap at_end(Solver* solver, Point& point);
+  /// The gap of a point that came from elsewhere. With `tries_hard`, a Newton step follows if the plain gap is too
+  /// wide.
+  Gap of_point(Point& point, bool tries_hard);
 
  private:
   bool newton_pays(const GapGuess& guess, double goal);

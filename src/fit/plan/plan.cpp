@@ -39,7 +39,7 @@ constexpr double kCheapBlockPasses = 30;
 // The GPU's thresholds are estimates, not measurements.
 /// Starting CUDA, uploading and transposing take about half a second, in which a few cores do so many multiplications.
 constexpr double kLeastGpuWork = 2e9;
-/// A dozen launches take as long as a batch of this size does on a CPU.
+/// A step's launches take as long as a batch of this size does on a CPU.
 constexpr double kLeastGpuBatch = 2e4;
 /// The passes of CPU time that a GPU saves a gradient solver, and a coordinate solver, which needs far fewer.
 constexpr double kGradientPasses = 100;
@@ -104,6 +104,8 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   if (facts.system.id == SystemId::block && facts.system.block_features == facts.features)
     return plan({newton}, "one block of the Hessian covers all features");
   if (penalty.l2 == 0) return plan({newton}, "there is no penalty");
+  if (facts.ranks > 1 && facts.system.may_have_fields && soon_stiffness >= kSlackStiffness)
+    return plan({newton}, "the rows look like one-hot fields, for which it needs the fewest passes across ranks");
   if (facts.ranks > 1) return plan({lbfgs, newton}, "the rows are spread over several ranks");
   if (penalty.spares_features) return plan({newton}, "some features have no penalty");
   if (soon_stiffness < kSlackStiffness)
@@ -121,7 +123,7 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
 std::string why_gpu_does_not_pay(const Facts& facts, const FitOptions& options, SolverId solver) {
   const bool cpu_only = solver_kind(solver).cpu_only;
   if (cpu_only && (options.solver || traits_of(options.loss).has_kink)) return "the solver runs on the CPU";
-  if (facts.company.has_siblings) return "a GPU would hold a copy of the matrix per fit";
+  if (facts.company.has_siblings) return "the fits run side by side on the CPU";
   const double per_pass = static_cast<double>(facts.nonzeros * facts.outputs) / static_cast<double>(facts.ranks);
   const double passes =
       solver == adam ? static_cast<double>(options.adam.epochs) : (cpu_only ? kCoordinatePasses : kGradientPasses);

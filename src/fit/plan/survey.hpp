@@ -8,9 +8,6 @@ namespace sparsefit {
 /// All but whether a GPU is there.
 Facts gather_facts(const Problem& problem, const FitOptions& options, const Company& company = {});
 
-/// An upper estimate of the device memory that a fit takes.
-std::uint64_t device_bytes_needed(const Problem& problem, const FitOptions& options);
-
 /// Gathers the facts, plans, and logs the reasons. Asking for a GPU is slow, so it happens only if the plan wants one.
 Plan survey_and_plan(const Problem& problem, const FitOptions& options, const Company& company = {});
 

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
@@ -14,6 +14,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "runtime/platform.hpp"
 
 namespace sparsefit {
 namespace {
@@ -93,22 +94,21 @@ void OutputFile::check_replaceable() const {
   const auto refuse = [&](std::string_view cause) {
     throw InputError(fmt::format("{}: cannot write: {}, so it cannot be replaced. Choose another path.", name_, cause));
   };
-  struct statx folder{};
-  struct statx file{};
-  if (statx(AT_FDCWD, (fs::path(target_).parent_path() / ".").c_str(), 0, STATX_BASIC_STATS, &folder) != 0) return;
-  if (replaces_ && statx(AT_FDCWD, target_.c_str(), 0, STATX_BASIC_STATS, &file) != 0) return;
-  if (((folder.stx_attributes | file.stx_attributes) & STATX_ATTR_APPEND) != 0)
+  const std::string parent = fs::path(target_).parent_path() / ".";
+  struct stat folder{};
+  struct stat file{};
+  if (stat(parent.c_str(), &folder) != 0 || (replaces_ && stat(target_.c_str(), &file) != 0)) return;
+  if (platform::is_append_only(parent) || platform::is_append_only(target_))
     refuse("the file or its folder is append-only");
-  if ((file.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) refuse("the file itself is mounted, not its folder");
+  if (platform::is_mount_point(target_)) refuse("the file itself is mounted, not its folder");
   const uid_t user = geteuid();
-  if (replaces_ && (folder.stx_mode & S_ISVTX) != 0 && user != 0 && user != file.stx_uid && user != folder.stx_uid)
+  if (replaces_ && (folder.st_mode & S_ISVTX) != 0 && user != 0 && user != file.st_uid && user != folder.st_uid)
     refuse("the file is another user's, in a sticky folder");
 }
 
 void OutputFile::open_temporary() {
-  // A file without a name leaves nothing behind, even after SIGKILL. Naming it later needs /proc.
-  const fs::path folder = fs::path(target_).parent_path() / ".";
-  if (access("/proc/self/fd", X_OK) == 0) descriptor_ = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+  // A file without a name leaves nothing behind, even after SIGKILL.
+  descriptor_ = platform::open_nameless(fs::path(target_).parent_path() / ".");
   if (descriptor_ >= 0) return;
   const std::string name = fresh_name_beside(target_);
   descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
@@ -117,8 +117,7 @@ void OutputFile::open_temporary() {
 
 void OutputFile::name_temporary() {
   const std::string name = fresh_name_beside(target_);
-  const std::string open_file = fmt::format("/proc/self/fd/{}", descriptor_);
-  if (linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail();
+  if (!platform::give_name(descriptor_, name)) fail();
   temporary_ = name;
 }
 
@@ -143,9 +142,14 @@ void OutputFile::copy_over_target() {
   const off_t size = lseek(descriptor_, 0, SEEK_CUR);
   const int target = open(target_.c_str(), O_WRONLY | O_CLOEXEC);
   if (target < 0) fail();
-  bool is_sound = size == 0 || fallocate(target, FALLOC_FL_KEEP_SIZE, 0, size) == 0 || errno == EOPNOTSUPP;
-  for (off_t done = 0; is_sound && done < size;)
-    is_sound = sendfile(target, descriptor_, &done, static_cast<std::size_t>(size - done)) > 0;
+  bool is_sound = platform::reserve_space(target, static_cast<std::uint64_t>(size));
+  std::array<char, 1 << 16> block;
+  for (off_t done = 0; is_sound && done < size;) {
+    const ssize_t count = pread(descriptor_, block.data(), block.size(), done);
+    const ssize_t written = count > 0 ? pwrite(target, block.data(), static_cast<std::size_t>(count), done) : -1;
+    is_sound = written > 0;
+    done += written;
+  }
   is_sound = is_sound && ftruncate(target, size) == 0 && fdatasync(target) == 0;
   if (close(target) != 0 || !is_sound) fail();
 }

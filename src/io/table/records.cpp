@@ -1,6 +1,8 @@
 #include "io/table/records.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "base/text.hpp"
 #include "base/words.hpp"
@@ -14,8 +16,26 @@ constexpr auto kAbsent = std::string_view::npos;
 bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
 bool is_padding(char letter, char delimiter) { return (letter == ' ' || letter == '\t') && letter != delimiter; }
 
+bool is_plain(char byte) { return static_cast<signed char>(byte) > ' '; }
+
+constexpr std::ptrdiff_t kMaskBytes = 64;
+
+/// A bit for each of the next 64 bytes that is the delimiter or a line end.
+std::uint64_t find_ends(const char* text, char delimiter) {
+  std::array<std::uint8_t, kMaskBytes> flags;
+  for (std::size_t at = 0; at < flags.size(); ++at)
+    flags[at] = static_cast<std::uint8_t>((text[at] == delimiter ? 1 : 0) | (text[at] == '\n' ? 1 : 0) |
+                                          (text[at] == '\r' ? 1 : 0));
+  std::uint64_t mask = 0;
+  for (std::size_t first = 0; first < flags.size(); first += 8) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, &flags[first], sizeof eight);
+    mask |= (eight * 0x0102'0408'1020'4080) >> 56 << first;  // gathers the bytes' lowest bits
+  }
+  return mask;
+}
+
 std::string_view unpadded(std::string_view cell) {
-  const auto is_plain = [](char byte) { return static_cast<signed char>(byte) > ' '; };
   if (cell.empty() || (is_plain(cell.front()) && is_plain(cell.back()))) return cell;
   for (std::size_t before = kAbsent; before != cell.size();) {
     before = cell.size();
@@ -83,20 +103,37 @@ inline std::string_view RecordSplitter::read_cell() {
   return {start, static_cast<std::size_t>(at_ - start)};
 }
 
+inline void RecordSplitter::read_plain_cells(Cells& cells) {
+  const char delimiter = delimiter_;
+  char* start = at_;
+  for (char* block = start; end_ - block >= kMaskBytes; block += kMaskBytes) {
+    for (std::uint64_t ends = find_ends(block, delimiter); ends != 0; ends &= ends - 1) {
+      char* const end = block + std::countr_zero(ends);
+      if (*end != delimiter || (end > start && (!is_plain(*start) || *start == '"' || !is_plain(end[-1])))) {
+        at_ = start;
+        return;
+      }
+      cells.emplace_back(start, static_cast<std::size_t>(end - start));
+      start = end + 1;
+    }
+  }
+  at_ = start;
+}
+
 bool RecordSplitter::next(Cells& cells) {
   while (at_ < end_) {
     record_line_ = lines_;
     const char* start = at_;
     cells.clear();
-    std::size_t filled = 0;
     do {
-      filled += cells.emplace_back(unpadded(read_cell())).size();
+      if (*at_ != '"') read_plain_cells(cells);
+      cells.push_back(unpadded(read_cell()));
     } while (*at_++ == delimiter_);
     if (at_[-1] == '\r' && at_ < end_ && *at_ == '\n') ++at_;
     ++lines_;
     if (static_cast<std::size_t>(at_ - start) > kLongestRecord)
       throw TextFault{record_line_, 1, "the row is longer than the limit of 16 MiB. Shorten its cells."};
-    if (filled > 0) return true;
+    if (!std::ranges::all_of(cells, &std::string_view::empty)) return true;
   }
   return false;
 }
@@ -117,7 +154,15 @@ std::size_t whole_records(std::string_view text, char delimiter) {
 }
 
 std::uint64_t count_lines(std::string_view text) {
-  auto lines = static_cast<std::uint64_t>(std::ranges::count(text, '\n'));
+  constexpr std::size_t kBlock = 128;  // a byte holds its count, so the loop becomes vector code
+  std::uint64_t lines = 0;
+  std::string_view rest = text;
+  for (; rest.size() >= kBlock; rest.remove_prefix(kBlock)) {
+    std::uint8_t count = 0;
+    for (std::size_t at = 0; at < kBlock; ++at) count += rest[at] == '\n' ? 1 : 0;
+    lines += count;
+  }
+  lines += static_cast<std::uint64_t>(std::ranges::count(rest, '\n'));
   for (std::size_t at = text.find('\r'); at != kAbsent; at = text.find('\r', at + 1))
     lines += text.substr(at, 2) == "\r\n" ? 0 : 1;
   return lines;

@@ -48,6 +48,37 @@ SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::
   return result;
 }
 
+/// The sum of every rank's matrix.
+SparseMatrix add_over_ranks(const SparseMatrix& own, Cluster& cluster) {
+  const auto gather = [&]<class T>(const Buffer<T>& array) {
+    std::vector<Buffer<T>> all;
+    for (const std::string& bytes :
+         cluster.gather({reinterpret_cast<const char*>(array.data()), array.size() * sizeof(T)}))
+      std::ranges::copy(bytes, reinterpret_cast<char*>(all.emplace_back(bytes.size() / sizeof(T)).data()));
+    return all;
+  };
+  const auto offsets = gather(own.offsets);
+  const auto indices = gather(own.indices);
+  const auto values = gather(own.doubles);
+  SparseMatrix sum;
+  sum.columns = own.columns;
+  sum.type = ValueType::doubles;
+  std::vector<double> row(own.columns);
+  for (std::size_t level = 0; level + 1 < own.offsets.size(); ++level) {
+    for (std::size_t rank = 0; rank < offsets.size(); ++rank) {
+      for (auto entry = offsets[rank][level]; entry < offsets[rank][level + 1]; ++entry)
+        row[indices[rank][entry]] += values[rank][entry];
+    }
+    for (std::uint32_t place = 0; place < row.size(); ++place) {
+      if (row[place] == 0) continue;
+      sum.indices.push_back(place);
+      sum.doubles.push_back(std::exchange(row[place], 0));
+    }
+    sum.offsets.push_back(sum.indices.size());
+  }
+  return sum;
+}
+
 void subtract_square_of(const SparseView& matrix, ConstSpan factors, cpu::SymmetricMatrix& sum) {
   const std::size_t size = sum.size();
   if (size == 0) return;
@@ -111,6 +142,7 @@ FieldCoupling::FieldCoupling(const Objective& objective, const FieldLayout& layo
     matrix_.indices.append(part.indices);
     matrix_.doubles.append(part.doubles);
   }
+  if (objective.cluster().size() > 1) matrix_ = add_over_ranks(matrix_, objective.cluster());
 }
 
 void FieldCoupling::subtract_square(ConstSpan factors, std::span<const std::uint32_t> kept,

@@ -16,7 +16,7 @@ constexpr double kRowCost = 20;
 
 /// Of a core of the first `small` fields, in passes; infinite if there is no room for it.
 double setup_passes(const Problem& problem, std::span<const Field> fields, std::size_t small) {
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  const auto rows = static_cast<double>(problem.data().total_rows);
   double size = 1;
   double entries = 0;
   for (const Field& field : fields.first(small)) {
@@ -60,9 +60,11 @@ std::optional<FieldLayout> lay_out_fields(const Problem& problem, const Penalty&
   const SparseView& matrix = problem.rows().matrix;
   FieldLayout layout;
   layout.columns = problem.rows().copies->transposed();
-  std::vector<Field> fields = find_fields(layout.columns, problem.data().features);
+  Cluster& cluster = problem.context().cluster;
+  std::vector<Field> fields = find_fields(layout.columns, problem.data().features, cluster);
   if (fields.empty() || fields.back().columns.size() == 1) return std::nullopt;
-  const std::size_t small = count_small(problem, penalty, fields);
+  const auto small =
+      static_cast<std::size_t>(cluster.of_leader(static_cast<double>(count_small(problem, penalty, fields))));
   for (const Field& field : std::span(fields).first(small))
     layout.core.insert(layout.core.end(), field.columns.begin(), field.columns.end());
   std::ranges::sort(layout.core);

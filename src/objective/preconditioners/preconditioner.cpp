@@ -5,6 +5,27 @@
 #include "backend/cpu/dense/dense_kernels.hpp"
 
 namespace sparsefit {
+namespace {
+
+std::unique_ptr<Preconditioner> make_by_class(Objective& objective) {
+  const SystemChoice& choice = objective.system();
+  if (auto fields = choice.may_have_fields ? make_field_preconditioner(objective) : nullptr) return fields;
+  if (choice.id == SystemId::block) return make_block_preconditioner(objective, choice.block_features);
+  return choice.id == SystemId::row_space ? make_row_space_preconditioner(objective)
+                                          : make_diagonal_preconditioner(objective);
+}
+
+}  // namespace
+
+std::unique_ptr<Preconditioner> make_preconditioner(Objective& objective) {
+  if (objective.backend().name() != "cpu")
+    return objective.system().is_factored() ? make_host_preconditioner(objective)
+                                            : make_diagonal_preconditioner(objective);
+  auto by_class = make_by_class(objective);
+  const bool may_join = objective.problem().outputs() > 1 && objective.penalty().l1 > 0 &&
+                        objective.cluster().size() == 1 && by_class->undoes_dependencies();
+  return may_join ? make_joint_preconditioner(objective, std::move(by_class)) : std::move(by_class);
+}
 
 double apply_by_class(const CoordinateFacts& at, const HessianAt& hessian, ConstSpan residual, Span out,
                       const std::function<void(Span)>& solve_in_place) {

@@ -17,6 +17,12 @@ class Preconditioner {
   virtual double apply(ConstSpan residual, Span out) = 0;
 };
 
+/// The one that the objective's system() chooses.
+std::unique_ptr<Preconditioner> make_preconditioner(Objective& objective);
+
+/// For a GPU: the host factors and solves, and a vector travels each way per product.
+std::unique_ptr<Preconditioner> make_host_preconditioner(Objective& objective);
+
 /// The Hessian's current diagonal. Under a weak penalty, the curvature of a rare feature falls by orders of magnitude
 /// as its rows are fitted.
 std::unique_ptr<Preconditioner> make_diagonal_preconditioner(Objective& objective);

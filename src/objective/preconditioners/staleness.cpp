@@ -16,7 +16,7 @@ constexpr std::size_t kMostUses = 20;
 
 bool Staleness::needs_renewal(ConstSpan curvature) {
   const TrainingRows& rows = objective_.problem().rows();
-  const bool is_first = curvatures_.empty();
+  const bool is_first = !std::exchange(has_picture_, true);
   if (!is_first && rows.traits().is_quadratic) return false;
   if (is_first) curvatures_ = Buffer<float>::zeros(curvature.size());
   Buffer<float> now(curvature.size());
@@ -36,6 +36,7 @@ bool Staleness::needs_renewal(ConstSpan curvature) {
                     parts[0].add(change);
                     parts[1].add(total);
                   });
+  objective_.cluster().sum(sums);
   if (!is_first && sums[0] < kMostChange * sums[1] && uses_ < kMostUses) return false;
   curvatures_ = std::move(now);
   uses_ = 0;

@@ -15,6 +15,7 @@ class Staleness {
 
  private:
   const Objective& objective_;
+  bool has_picture_ = false;
   Buffer<float> curvatures_;  ///< per row and class, at the last renewal
   std::size_t uses_ = 0;      ///< since then
 };

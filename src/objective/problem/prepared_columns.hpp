@@ -20,6 +20,7 @@ struct PreparedColumns {
   Buffer<ColumnMoments> moments;
   std::vector<ColumnShift> shifts;
   SparseMatrix shifted;
+  std::shared_ptr<void> shifted_on_device;
   std::unique_ptr<MatrixCopies> copies;
 
  private:

@@ -41,6 +41,7 @@ Problem::Problem(Context context, const Dataset& data, const FitOptions& options
         rows_.matrix, held_out.empty() ? spare_bytes() : smaller(spare_bytes(), kBytesPerFold));
   }
   rows_.copies = columns_->copies.get();
+  rows_.device_copy = columns_->shifts.empty() ? data.device_copy.get() : &columns_->shifted_on_device;
   rows_.cluster = &context_.cluster;
   rows_.origins = rows_.traits().is_quadratic ? targets_.values : targets_.origins;
   // A lone centred feature has nothing to cancel against.

@@ -113,7 +113,7 @@ void BlockHessian::add_rows(std::span<const Sampled> rows, SymmetricMatrix& sum,
   const std::size_t height = std::min(rows.size(), std::max(kPanelBytes / (sizeof(T) * stride), kLeastPanelRows));
   Buffer<T> panel(height * stride);
   for (std::size_t first = 0; first < rows.size(); first += height) {
-    if (first > 0 && objective_.is_due()()) throw CutShort();
+    if (first > 0 && objective_.cluster().size() == 1 && objective_.is_due()()) throw CutShort();
     const std::size_t count = std::min(height, rows.size() - first);
     parallel_pieces(count, divide_up<std::size_t>(count, 4 * thread_count()), count * stride,
                     [&](std::size_t begin, std::size_t end) {
@@ -191,9 +191,12 @@ SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> feature
   double entries = 0;
   for (const std::uint32_t j : features)
     entries += j < problem.features() ? static_cast<double>(problem.occurrences(j)) : 0;
-  if (cost_by_panels(problem, size, sample_size(size, fidelity), fidelity) < cost_by_pairs(problem, entries))
-    return of_sample(features, sample(curvatures, sample_size(size, fidelity)), fidelity);
-  return by_pairs(features, curvatures, true);
+  const double wanted = sample_size(size, fidelity);
+  const bool takes_panels = cost_by_panels(problem, size, wanted, fidelity) < cost_by_pairs(problem, entries);
+  SymmetricMatrix sum =
+      takes_panels ? of_sample(features, sample(curvatures, wanted), fidelity) : by_pairs(features, curvatures, true);
+  objective_.cluster().sum(sum.storage());
+  return sum;
 }
 
 SymmetricMatrix BlockHessian::of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature,

@@ -14,14 +14,17 @@ class BlockHessian {
  public:
   explicit BlockHessian(const Objective& objective) : objective_(objective), rows_(objective.problem().rows()) {}
 
-  /// Σ curvature · x xᵀ over the rows, for these ascending features. The last may be the intercept.
+  /// Σ curvature · x xᵀ over the rows of all ranks, for these ascending features. The last may be the intercept.
   cpu::SymmetricMatrix of_features(std::span<const std::uint32_t> features, ConstSpan curvatures, Fidelity fidelity);
-  /// The same for parameters that are sorted by class and then by feature, for rows with this curvature.
+  /// The same for parameters that are sorted by class and then by feature, for rows with this curvature. Several
+  /// classes need all rows in one process.
   cpu::SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
 
   /// Exact, for short rows, and over scaled columns that are not centred.
   [[nodiscard]] cpu::SymmetricMatrix uncentred(std::span<const std::uint32_t> features, ConstSpan curvatures) const {
-    return by_pairs(features, curvatures, false);
+    cpu::SymmetricMatrix sum = by_pairs(features, curvatures, false);
+    objective_.cluster().sum(sum.storage());
+    return sum;
   }
 
   /// One class's entry of each row's diagonal.

@@ -21,6 +21,12 @@ constexpr double kEntriesPerRow = 8;
 /// Several classes share an entry's index and value, and fill vectors.
 constexpr double kFurtherClassShare = 0.4;
 
+/// Of all ranks, as the passes are.
+double all_entries(const Problem& problem) {
+  const bool is_alone = problem.context().cluster.size() == 1;
+  return static_cast<double>(is_alone ? problem.rows().matrix.nonzeros() : problem.data().total_nonzeros);
+}
+
 }  // namespace
 
 double sample_size(double features, Fidelity fidelity) {
@@ -30,23 +36,21 @@ double sample_size(double features, Fidelity fidelity) {
 }
 
 double cost_by_pairs(const Problem& problem, double entries) {
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
-  return cpu::kSparseEntryCost * static_cast<double>(problem.rows().matrix.nonzeros()) +
+  const auto rows = static_cast<double>(problem.data().total_rows);
+  return cpu::kSparseEntryCost * all_entries(problem) +
          kPairCost * (entries + rows) * (entries / larger(rows, 1) + 1) / 2;
 }
 
 double cost_by_panels(const Problem& problem, double features, double drawn, Fidelity fidelity) {
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
-  const double row_length = problem.rows().copies->suits_dense()
-                                ? 0
-                                : static_cast<double>(problem.rows().matrix.nonzeros()) / larger(rows, 1);
+  const auto rows = static_cast<double>(problem.data().total_rows);
+  const double row_length = problem.rows().copies->suits_dense() ? 0 : all_entries(problem) / larger(rows, 1);
   const double product = cpu::kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
   return smaller(rows, drawn) * (cpu::kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
 }
 
 double cost_by_class_pairs(const Problem& problem, double parameters, Fidelity fidelity) {
   const auto classes = static_cast<double>(problem.outputs());
-  const auto rows = static_cast<double>(problem.rows().matrix.rows);
+  const auto rows = static_cast<double>(problem.data().total_rows);
   const double features = smaller(2 * parameters / classes, static_cast<double>(problem.features()));
   const double drawn = larger(2 * sample_size(features, fidelity) / classes, kLeastPairSample);
   return classes * (classes - 1) / 2 *

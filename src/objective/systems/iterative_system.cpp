@@ -25,21 +25,6 @@ double curvature_floor(const Objective& objective) {
   return l2 > 0 ? larger(kInterceptMargin * l2 / whole_diagonal, kLeastCurvature) : kLeastCurvature;
 }
 
-std::unique_ptr<Preconditioner> make_by_class(Objective& objective) {
-  const SystemChoice& choice = objective.system();
-  if (auto fields = choice.may_have_fields ? make_field_preconditioner(objective) : nullptr) return fields;
-  if (choice.id == SystemId::block) return make_block_preconditioner(objective, choice.block_features);
-  return choice.id == SystemId::row_space ? make_row_space_preconditioner(objective)
-                                          : make_diagonal_preconditioner(objective);
-}
-
-std::unique_ptr<Preconditioner> make_preconditioner(Objective& objective) {
-  auto by_class = make_by_class(objective);
-  const bool may_join =
-      objective.problem().outputs() > 1 && objective.penalty().l1 > 0 && by_class->undoes_dependencies();
-  return may_join ? make_joint_preconditioner(objective, std::move(by_class)) : std::move(by_class);
-}
-
 /// Preconditioned conjugate gradients.
 ///
 /// The doubt, like the duality gap, weighs the residual by 1 / l2, and in that norm the iterates' residuals are

@@ -39,8 +39,8 @@ SystemChoice price_row_space(const Problem& problem, const Penalty& penalty) {
   const auto rows = static_cast<double>(problem.data().total_rows);
   const auto features = static_cast<double>(problem.features());
   const auto classes = static_cast<double>(problem.outputs());
-  if (penalty.has_corners() || penalty.spares_features || penalty.l2 == 0 || rows > smaller(features, kLargestFactor) ||
-      (classes + 1) * rows * rows > room_for_dense_numbers(problem) ||
+  if (problem.context().cluster.size() > 1 || penalty.has_corners() || penalty.spares_features || penalty.l2 == 0 ||
+      rows > smaller(features, kLargestFactor) || (classes + 1) * rows * rows > room_for_dense_numbers(problem) ||
       static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes())
     return {};
   const double kernel = rows * features * (1 + cpu::kDenseProductCost * rows / 2);
@@ -91,18 +91,21 @@ SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool 
   const SystemChoice dense =
       prefers_dense_newton(problem) ? SystemChoice{SystemId::dense, 0, dense_newton_passes(problem)} : SystemChoice();
   // For an estimate, only a factor of the rows themselves can tell a dependency from a small curvature.
-  if (!is_certifiable(problem.rows().traits(), penalty) || !is_on_host || problem.context().cluster.size() > 1 ||
-      problem.rows().matrix.paged != 0)
-    return dense;
+  if (!is_certifiable(problem.rows().traits(), penalty) || problem.rows().matrix.paged != 0) return dense;
   if (dense.passes < kOneOutputProducts || dense.passes * pass_cost(problem) < kFreeCost) return dense;
   SystemChoice best = std::ranges::min(
       {dense, price_row_space(problem, penalty), price_block(problem, penalty)}, {},
       [](const SystemChoice& choice) { return std::pair(choice.passes, choice.id == SystemId::diagonal); });
+  // The prices depend on a rank's own memory, so the first one's choice holds for all.
+  Cluster& cluster = problem.context().cluster;
+  best = {static_cast<SystemId>(cluster.of_leader(static_cast<double>(best.id))),
+          static_cast<std::size_t>(cluster.of_leader(static_cast<double>(best.block_features))),
+          cluster.of_leader(best.passes)};
   best.may_have_fields = best.passes > kMostSetupPasses + kSoftmaxProducts &&
                          problem.features() <= problem.data().total_rows &&
-                         static_cast<double>(problem.rows().matrix.bytes()) <= problem.spare_bytes() &&
-                         may_have_fields(problem.rows().matrix, problem.data().features);
-  best.has_float_rows = best.id != SystemId::row_space && FloatRows::pays(problem);
+                         !cluster.any(static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes()) &&
+                         may_have_fields(problem.rows().matrix, problem.data().features, cluster);
+  best.has_float_rows = is_on_host && cluster.size() == 1 && best.id != SystemId::row_space && FloatRows::pays(problem);
   return best;
 }
 

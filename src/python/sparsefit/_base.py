@@ -32,6 +32,12 @@ def checked(name: str, value: Any, lowest: float = 0, highest: float = np.inf, e
     raise ValueError(f"{name} must be a number in {ends[0]}{lowest}, {highest}{ends[1]}, not {value!r}.")
 
 
+def is_plain(x: Matrix) -> bool:
+    """Whether scikit-learn's checks, which cost more than a small fit, would pass it unchanged."""
+    is_known = type(x) in (np.ndarray, sp.csr_matrix, sp.csr_array)
+    return is_known and x.ndim == 2 and x.dtype in (np.float64, np.float32) and 0 not in x.shape
+
+
 def one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; not {value!r}.")
@@ -94,6 +100,12 @@ class LinearModel(BaseEstimator):
 
     def _validate(self, X: Matrix, y: Any, **options: bool) -> tuple[Matrix, np.ndarray]:
         """The program checks the values of X, in a pass that it makes anyway."""
+        is_plain_y = type(y) is np.ndarray and y.dtype.kind in "if" and y.ndim == 1
+        if is_plain(X) and is_plain_y and len(y) == X.shape[0] and np.isfinite(y).all():
+            self.n_features_in_ = X.shape[1]
+            if hasattr(self, "feature_names_in_"):
+                delattr(self, "feature_names_in_")
+            return X, y
         X, y = validate_data(
             self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False, **options
         )
@@ -140,9 +152,8 @@ class LinearModel(BaseEstimator):
         return validate_data(self, X, accept_sparse="csr", reset=False)
 
     def _products(self, X: Matrix) -> np.ndarray:
-        is_plain = type(X) in (np.ndarray, sp.csr_matrix, sp.csr_array) and X.ndim == 2 and X.dtype.kind == "f"
-        if is_plain and X.shape[0] and X.shape[1] == self.n_features_in_ and not hasattr(self, "feature_names_in_"):
-            # The full checks cost far more than one row's product, and a bad value would show in that.
+        if is_plain(X) and X.shape[1] == self.n_features_in_ and not hasattr(self, "feature_names_in_"):
+            # A bad value would show in the product.
             with np.errstate(invalid="ignore"):
                 products = multiply(X, self.coef_)
             if np.isfinite(products).all():

@@ -75,7 +75,12 @@ def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
 def arrays_of(x: Matrix) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray, int], np.ndarray | None]:
     """The values, the rows' starts, the indices and the width; and the ids of the columns, if they were renumbered."""
     if not sp.issparse(x):
-        return (np.require(x, requirements="A"), np.empty(0, np.int64), NOTHING, x.shape[1]), None
+        return (
+            np.require(x, requirements=["F" if x.flags.f_contiguous else "C", "A"]),
+            np.empty(0, np.int64),
+            NOTHING,
+            x.shape[1],
+        ), None
     indices, columns, ids = x.indices, x.shape[1], None
     if columns > x.nnz + MOST_IDLE_COLUMNS:
         ids, indices = np.unique(indices, return_inverse=True)

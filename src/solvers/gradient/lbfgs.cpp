@@ -7,32 +7,9 @@
 namespace sparsefit {
 namespace {
 
-/// A step and a change of the gradient, per parameter.
-constexpr std::size_t kBytesPerPair = 16;
-/// Below these lengths, L-BFGS is little better than conjugate gradients.
-constexpr std::size_t kShortestPaged = 3;
-constexpr std::size_t kShortest = 4;
-/// A longer history saves few further iterations.
-constexpr std::size_t kLongest = 20;
-/// The vectors of so few parameters stay in the cache.
-constexpr std::size_t kFewParameters = 10'000;
-/// A pair costs about as much per feature as so many entries do in the two products.
-constexpr std::size_t kEntriesPerPair = 8;
 /// The first pair sets the scale of all steps, so its search is nearly exact. Later ones mostly accept a step of 1.
 constexpr double kFirstSlopeShare = 1e-3;
 constexpr double kSlopeShare = 0.1;
-
-/// As long as it can be without costing more than the two products of an iteration, or, beside a paged matrix, more
-/// memory.
-std::size_t history_length(const Problem& problem) {
-  if (problem.rows().matrix.paged != 0)
-    return std::clamp<std::size_t>(problem.rows().matrix.paged / (kBytesPerPair * problem.rows().parameter_count()),
-                                   kShortestPaged, kLongest);
-  const std::size_t per_feature = problem.data().total_nonzeros / (problem.features() + 1);
-  return std::clamp<std::size_t>(
-      problem.rows().parameter_count() < kFewParameters ? kLongest : per_feature / kEntriesPerPair, kShortest,
-      kLongest);
-}
 
 class Lbfgs final : public Solver {
  public:

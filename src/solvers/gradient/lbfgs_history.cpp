@@ -1,6 +1,31 @@
 #include "solvers/gradient/lbfgs_history.hpp"
 
 namespace sparsefit {
+namespace {
+
+/// A step and a change of the gradient, per parameter.
+constexpr std::size_t kBytesPerPair = 16;
+/// Below these lengths, L-BFGS is little better than conjugate gradients.
+constexpr std::size_t kShortestPaged = 3;
+constexpr std::size_t kShortest = 4;
+/// A longer history saves few further iterations.
+constexpr std::size_t kLongest = 20;
+/// The vectors of so few parameters stay in the cache.
+constexpr std::size_t kFewParameters = 10'000;
+/// A pair costs about as much per feature as so many entries do in the two products.
+constexpr std::size_t kEntriesPerPair = 8;
+
+}  // namespace
+
+std::size_t history_length(const Problem& problem) {
+  if (problem.rows().matrix.paged != 0)
+    return std::clamp<std::size_t>(problem.rows().matrix.paged / (kBytesPerPair * problem.rows().parameter_count()),
+                                   kShortestPaged, kLongest);
+  const std::size_t per_feature = problem.data().total_nonzeros / (problem.features() + 1);
+  return std::clamp<std::size_t>(
+      problem.rows().parameter_count() < kFewParameters ? kLongest : per_feature / kEntriesPerPair, kShortest,
+      kLongest);
+}
 
 LbfgsHistory::LbfgsHistory(Objective& objective, std::size_t length) : objective_(objective), slots_(length) {
   for (Slot& slot : slots_) {

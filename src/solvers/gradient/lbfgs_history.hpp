@@ -7,6 +7,10 @@
 
 namespace sparsefit {
 
+/// As long as it can be without costing more than the two products of an iteration, or, beside a paged matrix, more
+/// memory.
+std::size_t history_length(const Problem& problem);
+
 /// The last few steps s and gradient changes y. The two-loop recursion runs on their dot products (Chen, Wang and
 /// Zhou 2014), so a direction costs one batch of dots and one linear combination, however long the history.
 /// Each rank keeps and works on only its slice of the pairs.

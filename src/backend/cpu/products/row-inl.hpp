@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "backend/cpu/cache_policy.hpp"
+#include "backend/cpu/dispatch.hpp"
 #include "backend/cpu/lanes-inl.hpp"
 #include "data/sparse_matrix.hpp"
 
