@@ -82,8 +82,9 @@ def counts(*arguments):
     return {key: int(value) for key, value in re.findall(r"(\w+)=(\d+)", log.partition("counts:")[2])}
 
 
-@pytest.mark.parametrize("fault", ["allocation:9", "launch:40", "launch:150", "upload:3"])
+@pytest.mark.parametrize("fault", ["allocation:9", "launch:40", "launch:150", "upload:3", "upload:5"])
 def test_auto_carries_on_after_a_fault_and_cuda_names_it(fault):
+    """The third upload is the matrix's values, and the fifth the labels."""
     flags = [BINARY, BINARY, BINARY, BINARY, *LARGE, "--batch-size", 3200, "--max-iterations", 8]
     done = run("train", *flags, "--json", code=3, **with_card(fault=fault))
     result, expected = json.loads(done.stdout), report("train", *flags, "--device", "cpu", code=3)

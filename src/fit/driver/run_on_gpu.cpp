@@ -105,13 +105,37 @@ class Referee {
   FitRun run_;
 };
 
+/// Xᵀ X v, for a fixed v with uneven entries.
+Vector probe_products(Backend& backend) {
+  Buffer<double> values(backend.rows().parameter_count());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = 1 + static_cast<double>(i * 37 % 101) / 101;
+  Vector weights = backend.adopt(std::move(values));
+  Vector margins = backend.allocate(backend.rows().margin_count());
+  backend.forward(weights, Product::change, margins);
+  backend.backward(margins, weights);
+  return backend.take_to_host(std::move(weights));
+}
+
+/// A fit without a gap, as Adam's, would not show a wrong matrix by its objective alone.
+void check_products(Backend& gpu) {
+  const Vector found = probe_products(gpu);
+  const Vector expected = probe_products(*make_cpu_backend(gpu.rows()));
+  double size = 0;
+  for (const double value : expected) size = larger(size, std::fabs(value));
+  const auto is_near = [&](double a, double b) { return std::fabs(a - b) <= kValueShare * size; };
+  if (std::isfinite(size) && !std::ranges::equal(found, expected, is_near))
+    throw InputError("the CPU does not confirm the GPU's products.");
+}
+
 /// The result, or why there is none.
 std::variant<FitResult, std::string> attempt(const FitRequest& request, const Plan& plan) {
   Cluster& cluster = request.problem.context().cluster;
   std::variant<FitResult, std::string> outcome;
   cluster.watch_for_failures();
   try {
-    outcome = run_plan(request, plan, *make_cuda_backend(request.problem.rows()));
+    const auto backend = make_cuda_backend(request.problem.rows());
+    check_products(*backend);
+    outcome = run_plan(request, plan, *backend);
   } catch (const InputError& error) {  // if the GPU is not its cause, the CPU will meet it too
     outcome = error.what();
   } catch (const RankFailed&) {
