@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
 # Runs the tests under AddressSanitizer and UndefinedBehaviorSanitizer, and concurrent fits under ThreadSanitizer.
-# scripts/test.sh must have run first, because it installs what they need.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/dependencies.sh
+
+install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+install_python_packages scripts/requirements/test.txt
 
 cmake --preset sanitizers --log-level=NOTICE -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 cmake --build --preset sanitizers --parallel "$(nproc)"

@@ -4,8 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/dependencies.sh
 
-install_packages "${BUILD_PACKAGES[@]}" catch2 libbenchmark-dev zstd liblinear-tools libopenmpi-dev openmpi-bin time \
-  python3-dev
+install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" libbenchmark-dev libopenmpi-dev openmpi-bin
 install_python_packages scripts/requirements/test.txt
 build build -DSPARSEFIT_TESTS=ON -DSPARSEFIT_BENCHMARKS=ON -DSPARSEFIT_PYTHON=ON \
   -DPython_EXECUTABLE="$PWD/.venv/bin/python" "$@"

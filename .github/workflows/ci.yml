@@ -21,6 +21,13 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: scripts/test.sh -DSPARSEFIT_CUDA=ON
+  sanitizers:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/sanitize.sh
   arm:
     runs-on: ubuntu-latest
     container: debian:12

@@ -18,6 +18,7 @@ namespace sparsefit {
 namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
+constexpr std::size_t kLargestSmallPage = std::size_t{64} << 10;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t kSmallestMapping = SIZE_MAX;  // the sanitizer guards only the heap
 #else
@@ -73,7 +74,9 @@ void RawMemory::grow(std::size_t bytes) {
     grown = std::realloc(start_, bytes);
     if (grown == nullptr) throw std::bad_alloc();
   } else {
-    bytes = divide_up(bytes, kHugePage) * kHugePage;
+    // A huge page that would stay mostly empty costs more to clear than its few small ones do to fault.
+    const std::size_t unit = !is_mapped() && bytes % kHugePage < kHugePage / 2 ? kLargestSmallPage : kHugePage;
+    bytes = divide_up(bytes, unit) * unit;
     const bool spills = spill_ != nullptr && bytes >= spill_->least_bytes;
     if (is_mapped() && !spills) {
       grown = platform::grow_mapping(start_, capacity_, bytes);
