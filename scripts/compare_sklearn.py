@@ -57,7 +57,9 @@ def train(program: str, flags: list[str]) -> tuple[dict[str, Any], dict[str, Any
 
 def race(baseline: Baseline, problem: Problem, goal: float, patience: float) -> Entry:
     entry = Entry(baseline.name, baseline.call(), baseline.caveat, [])
-    for tol in (None, *(10.0**-power for power in range(2, 13))):
+    # A solver of a slightly different problem may never reach the goal, and spins at tolerances near rounding.
+    tightest = 7 if baseline.caveat else 12
+    for tol in (None, *(10.0**-power for power in range(2, tightest + 1))):
         start = time.perf_counter()
         fitted = baseline.fit(problem, tol)
         entry.fits.append(Fit(time.perf_counter() - start, problem.objective(*fitted)))

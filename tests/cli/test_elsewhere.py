@@ -95,7 +95,8 @@ def compare(*flags, program=SPARSEFIT):
 @pytest.mark.slow
 def test_scikit_learn_reaches_the_same_optimum(flags):
     write("1\n2.5\n" * 400, "weights.txt")
-    done = compare(*flags, "--json")
+    # sag and saga need minutes on the table, where three other solvers need moments.
+    done = compare(*flags, "--json", *(["--patience", 2] if CUSTOMERS in flags else []))
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["best"] == pytest.approx(report("train", *flags)["objective"], rel=1e-6)
     assert Path("sklearn-comparison.png").exists()

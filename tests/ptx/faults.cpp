@@ -11,7 +11,8 @@ std::string setting(const char* name, const char* fallback) {
 
 bool is_spoiled(const char* kind, std::uint64_t count) {
   static const std::string rank = setting("PTXSIM_FAULTY_RANK", "");
-  static const std::string fault = rank.empty() || rank == setting("OMPI_COMM_WORLD_RANK", "") ? setting("PTXSIM_FAULT", "") : "";
+  static const std::string fault =
+      rank.empty() || rank == setting("OMPI_COMM_WORLD_RANK", "") ? setting("PTXSIM_FAULT", "") : "";
   return !fault.empty() && fault == kind + (':' + std::to_string(count));
 }
 

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "ptx/thread.hpp"
 #include "ptx/counters.hpp"
+#include "ptx/thread.hpp"
 
 namespace ptx {
 namespace {

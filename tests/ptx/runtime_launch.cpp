@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "ptx/counters.hpp"
-#include "ptx/grid.hpp"
 #include "ptx/faults.hpp"
+#include "ptx/grid.hpp"
 
 namespace ptx {
 namespace {

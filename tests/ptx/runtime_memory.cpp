@@ -81,7 +81,8 @@ cudaError_t cudaMemcpy(void* target, const void* source, size_t bytes, cudaMemcp
     ptx::counters().uploaded_bytes += bytes;
   }
   if (bytes > 0) std::memmove(ptx::on_host(target, bytes, to_device), ptx::on_host(source, bytes, from_device), bytes);
-  if (!from_device && ptx::is_spoiled("upload", ptx::counters().uploads)) std::memset(ptx::on_host(target, bytes, true), 0, bytes);
+  if (!from_device && ptx::is_spoiled("upload", ptx::counters().uploads))
+    std::memset(ptx::on_host(target, bytes, true), 0, bytes);
   return cudaSuccess;
 }
 cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t bytes, cudaMemcpyKind kind,

@@ -79,7 +79,7 @@ void read_term(const Json& fields, Encoding& encoding) {
   const Json& levels = fields.at("levels");
   const Json& counts = fields.at("counts");
   const TableTerm term{named<TermKind>(kTermNames, fields.at("kind")), up_to(last, fields.value("column", Json(0U))),
-                  up_to(last, fields.value("partner", Json(0U))), encoding.levels.size() + levels.size()};
+                       up_to(last, fields.value("partner", Json(0U))), encoding.levels.size() + levels.size()};
   require(levels.is_array() && counts.is_array() && levels.size() == counts.size() && suits(encoding, term));
   require(term.kind != TermKind::number || levels.size() == 1 || levels.size() == 2);
   for (const Json& level : levels) {

@@ -82,7 +82,7 @@ class Planner {
     if (colon == std::string::npos)
       throw UsageError(fmt::format("--cross: {} is not two columns. Write A:B.", quote(pair)));
     const TableTerm term{TermKind::cross, feature_column(pair.substr(0, colon), "--cross"),
-                    feature_column(pair.substr(colon + 1), "--cross")};
+                         feature_column(pair.substr(colon + 1), "--cross")};
     for (const std::size_t index : {term.column, term.partner}) {
       const Column& column = plan_.start.columns[index];
       if (column.role <= Role::categorical) continue;
