@@ -52,7 +52,8 @@ TableReading learn_encoding(const std::vector<std::string>& paths, const Setting
                             const Model* prior, Observer& observer) {
   check_readable(paths);
   TableReading reading = options.table;
-  if (is_binary_data(paths[0]) && (reading.encoding = encoding_of_binary(paths[0]))) {
+  if (auto stored = is_binary_data(paths[0]) ? encoding_of_binary(paths[0]) : nullptr) {
+    reading.encoding = std::move(stored);
     std::vector<std::string> flags = given_flags(settings, shapes_features);
     if (!settings.target.empty() && folded(settings.target) != folded(reading.encoding->duties[kTarget]))
       throw UsageError(fmt::format("{} was converted with the target {}. For another, convert the table again.",

@@ -94,7 +94,7 @@ void focus_on_moving_rows(Objective& objective, const cpu::DualState& state, Dua
   std::vector<std::uint64_t> buckets(divide_up(rows.size(), bucket_rows));
   std::iota(buckets.begin(), buckets.end(), 0);
   const double last_pass = objective.passes() + kMostMovingEpochs;
-  for (double round = 0; round < kMostFocusRounds && objective.passes() < last_pass; ++round) {
+  for (int round = 0; round < kMostFocusRounds && objective.passes() < last_pass; ++round) {
     shuffle(std::span(buckets), random);
     const double left = sweep_buckets(objective, own, buckets, bucket_rows);
     weights.move_centres();
