@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backend/cpu/arrays/value_survey.hpp"
 #include "io/rows/column_numbering.hpp"
 #include "runtime/parallel.hpp"
 
@@ -30,8 +31,23 @@ struct DenseRows {
   }
 };
 
+/// A sparse matrix with ones for its values, which saves reading them.
+template <class Index>
+struct PatternRows {
+  static constexpr bool kIsSparse = true;
+  const MatrixInput& x;
+
+  template <class Visit>
+  void visit(std::size_t row, const Visit& take) const {
+    const auto* indices = static_cast<const Index*>(x.indices);
+    for (std::int64_t entry = x.starts[row], end = x.starts[row + 1]; entry < end; ++entry)
+      take(static_cast<std::uint64_t>(indices[entry]), 1.0);
+  }
+};
+
 template <class Value, class Index>
 struct SparseRows {
+  using Pattern = PatternRows<Index>;
   static constexpr bool kIsSparse = true;
   const MatrixInput& x;
 
@@ -45,54 +61,8 @@ struct SparseRows {
   }
 };
 
-/// What some values are like. Each lane keeps its own account, so that the loop becomes vector code.
-class ValueSurvey {
- public:
-  template <class Value>
-  void add(const Value* values, std::size_t count) {
-    ValueSurvey own = *this;
-    std::size_t at = 0;
-    for (; at + kLanes <= count; at += kLanes) {
-#pragma GCC unroll 1
-      for (std::size_t lane = 0; lane < kLanes; ++lane) own.note(lane, values[at + lane]);
-    }
-    for (; at < count; ++at) own.note(0, values[at]);
-    *this = own;
-  }
-
-  [[nodiscard]] ValueRange range() const {
-    return {std::ranges::min(lowest_), std::ranges::max(highest_), std::ranges::min(least_)};
-  }
-  [[nodiscard]] bool fits_floats() const { return std::ranges::count(rounding_, 0) == kLanes; }
-  [[nodiscard]] bool is_finite() const { return std::ranges::count(poison_, 0) == kLanes; }
-
- private:
-  static constexpr std::size_t kLanes = 16;
-  using Lanes = std::array<double, kLanes>;
-  static Lanes all(double value) {
-    Lanes lanes;
-    lanes.fill(value);
-    return lanes;
-  }
-  void note(std::size_t lane, double value) {
-    const double up = value == 0 ? INFINITY : value;
-    const double down = value == 0 ? -INFINITY : value;
-    lowest_[lane] = up < lowest_[lane] ? up : lowest_[lane];
-    highest_[lane] = down > highest_[lane] ? down : highest_[lane];
-    least_[lane] = std::fabs(up) < least_[lane] ? std::fabs(up) : least_[lane];
-    rounding_[lane] += std::fabs(value - static_cast<float>(value));
-    poison_[lane] += 0 * value;
-  }
-
-  Lanes lowest_ = all(INFINITY), highest_ = all(-INFINITY), least_ = all(INFINITY), rounding_ = all(0),
-        poison_ = all(0);
-};
-
-/// What a part of the matrix holds.
-struct Census {
-  Buffer<std::uint32_t> tallies;  ///< per column, its rows
-  ValueSurvey values;
-};
+/// Per column, its rows within a part of the matrix.
+using Tallies = Buffer<std::uint32_t>;
 
 struct Storage {
   SparseMatrix matrix;
@@ -100,9 +70,9 @@ struct Storage {
 };
 
 template <class Rows>
-Buffer<std::uint32_t> tally_columns(const Rows& rows, std::size_t begin, std::size_t end, std::uint64_t* lengths) {
+Tallies tally_columns(const Rows& rows, std::size_t begin, std::size_t end, std::uint64_t* lengths) {
   const std::size_t columns = rows.x.columns;
-  auto result = Buffer<std::uint32_t>::zeros(columns);
+  auto result = Tallies::zeros(columns);
   std::uint32_t* const tallies = result.data();
   std::vector<bool> is_held(columns);
   for (std::size_t row = begin; row < end; ++row) {
@@ -139,7 +109,7 @@ void refuse_first_not_finite(const Rows& rows) {
   }
 }
 
-ColumnNumbering number_used_columns(const MatrixInput& x, std::span<const Census> parts) {
+ColumnNumbering number_used_columns(const MatrixInput& x, std::span<const Tallies> parts) {
   std::vector<Buffer<IdTable::Entry>> tables(1);
   const auto add = [&](std::uint64_t id, std::uint64_t rows) {
     const auto number = static_cast<std::uint32_t>(tables[0].size());
@@ -147,7 +117,7 @@ ColumnNumbering number_used_columns(const MatrixInput& x, std::span<const Census
   };
   for (std::size_t column = 0; column < x.columns; ++column) {
     std::uint64_t rows = 0;
-    for (const Census& part : parts) rows += part.tallies[column];
+    for (const Tallies& part : parts) rows += part[column];
     add(column, rows);
   }
   if (x.constant != 0) add(x.columns, x.rows);
@@ -178,40 +148,62 @@ void fill(const Rows& rows, const ColumnNumbering& numbering, SparseMatrix& matr
                   });
 }
 
+template <class Value>
+cpu::ValueSurvey survey_in_parallel(std::span<const Value> values) {
+  std::vector<cpu::ValueSurvey> parts(thread_count());
+  parallel_tasks(parts.size(), values.size(), [&](std::size_t part) {
+    const auto cut = [&](std::size_t at) { return values.data() + values.size() * at / parts.size(); };
+    parts[part] = cpu::survey_values(std::span(cut(part), cut(part + 1)));
+  });
+  cpu::ValueSurvey whole;
+  for (const cpu::ValueSurvey& part : parts) whole.include(part);
+  return whole;
+}
+
+/// Sets the rows' offsets and numbers the columns.
+template <class Rows>
+void count_entries(const Rows& rows, std::size_t cells, Storage& storage) {
+  const MatrixInput& x = rows.x;
+  auto& offsets = storage.matrix.offsets;
+  offsets.resize(x.rows + 1);
+  // Counts are exact, so these parts may follow the threads. Their tallies never outgrow the matrix.
+  std::vector<Tallies> parts(std::clamp<std::size_t>(cells / (x.columns + 1), 1, thread_count()));
+  parallel_tasks(parts.size(), cells, [&](std::size_t part) {
+    const auto cut = [&](std::size_t at) { return x.rows * at / parts.size(); };
+    parts[part] = tally_columns(rows, cut(part), cut(part + 1), offsets.data() + 1);
+  });
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  storage.numbering = number_used_columns(x, parts);
+}
+
 template <class Rows>
 Dataset lay_out_rows(const Rows& rows) {
   const MatrixInput& x = rows.x;
   const std::size_t cells = Rows::kIsSparse ? static_cast<std::size_t>(x.starts.back()) : x.rows * x.columns;
+  cpu::ValueSurvey survey = survey_in_parallel(std::span(rows.values(), cells));
+  const bool has_zeros = survey.nonzeros < cells;
+  survey.include(cpu::survey_values(std::span(&x.constant, 1)));
+  if (!survey.is_finite) refuse_first_not_finite(rows);
+  const auto with_pattern = [&](const auto& use) {
+    if constexpr (Rows::kIsSparse) {
+      if (!has_zeros) return use(typename Rows::Pattern{x});
+    }
+    use(rows);
+  };
   const auto storage = std::make_shared<Storage>();
-  SparseMatrix& matrix = storage->matrix;
-  matrix.offsets.resize(x.rows + 1);
-  // Counts are exact, so these parts may follow the threads. Their tallies never outgrow the matrix.
-  std::vector<Census> parts(std::clamp<std::size_t>(cells / (x.columns + 1), 1, thread_count()));
-  parallel_tasks(parts.size(), cells, [&](std::size_t part) {
-    const auto cut = [&](std::size_t count, std::size_t at) { return count * at / parts.size(); };
-    parts[part].tallies = tally_columns(rows, cut(x.rows, part), cut(x.rows, part + 1), matrix.offsets.data() + 1);
-    parts[part].values.add(rows.values() + cut(cells, part), cut(cells, part + 1) - cut(cells, part));
-  });
-  parts[0].values.add(&x.constant, 1);
-  std::partial_sum(matrix.offsets.begin(), matrix.offsets.end(), matrix.offsets.begin());
-  storage->numbering = number_used_columns(x, parts);
+  with_pattern([&](const auto& pattern) { count_entries(pattern, cells, *storage); });
 
   Dataset data;
-  bool fits_floats = true;
-  for (const Census& part : parts) {
-    if (!part.values.is_finite()) refuse_first_not_finite(rows);
-    data.range.include(part.values.range());
-    fits_floats = fits_floats && part.values.fits_floats();
-  }
-  parts.clear();
+  data.range = survey.range;
+  SparseMatrix& matrix = storage->matrix;
   const std::uint64_t nonzeros = matrix.offsets[x.rows];
-  matrix.type = fits_floats ? ValueType::floats : ValueType::doubles;
+  matrix.type = survey.fits_floats ? ValueType::floats : ValueType::doubles;
   if (data.has_only_ones() || nonzeros == 0) matrix.type = ValueType::ones;
-  const bool borrows = Rows::kIsSparse && x.constant == 0 && nonzeros == cells && matrix.type == x.type;
+  const bool borrows = Rows::kIsSparse && x.constant == 0 && !has_zeros && matrix.type == x.type;
   matrix.columns = storage->numbering.ids.size();
   matrix.indices.resize(nonzeros);
   if (borrows || matrix.type == ValueType::ones) {
-    fill(rows, storage->numbering, matrix, nullptr);
+    with_pattern([&](const auto& pattern) { fill(pattern, storage->numbering, matrix, nullptr); });
   } else if (matrix.type == ValueType::floats) {
     fill(rows, storage->numbering, matrix, matrix.floats.extend(nonzeros));
   } else {
