@@ -105,6 +105,13 @@ def test_auto_converges_and_no_gap_is_below_the_true_one(seed):
             assert value - optimum <= max(allowed, 1.1e-14 * null_value), solver
 
 
+def test_a_noisy_line_through_many_rows_gets_its_last_digits():
+    # Each x has the residuals 1 and -1, so the line is exact.
+    rows = [f"{3 * x + 5 + noise} 1:{x}\n" for x in [-3, -2, -1, 1, 2, 4, 7] * 700 for noise in (1, -1)]
+    _, model = train(write("".join(rows)), "--loss", "squared", "--l2", 0)
+    assert model["intercept"] + model["weights"][0] == pytest.approx([5, 3], rel=2e-15, abs=0)
+
+
 def test_an_ill_conditioned_polynomial_gets_its_exact_coefficients():
     # The residual is a multiple of the ninth difference, which is orthogonal to every polynomial of degree eight.
     def target(x):

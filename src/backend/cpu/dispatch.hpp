@@ -17,6 +17,8 @@
 // On Arm that is NEON. The kernels keep vectors in structs and arrays, which scalable ones cannot be.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #define HWY_COMPILE_ONLY_STATIC
+// Only this stops Highway from marking NEON code as +crypto, which GCC then cannot inline into a std::array.
+#define TOOLCHAIN_MISS_SYS_AUXV_H
 #define SPARSEFIT_BEST(name) (&HWY_STATIC_DISPATCH(name))
 #define SPARSEFIT_WIDEST(name) SPARSEFIT_BEST(name)
 #endif

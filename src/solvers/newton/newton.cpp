@@ -36,6 +36,8 @@ constexpr double kLeastShrinking = 0.25;
 /// A further round would change only the weights' last few digits, which is worth a pass only on small data.
 constexpr double kSettledShare = 1e-20;
 constexpr std::uint64_t kSmallData = 100'000;
+/// A step that gains less moves the margins by under 1e-12 of the residuals, so they are not computed again.
+constexpr double kUnseenShare = 1e-24;
 
 /// Newton's method with steps from conjugate gradients, solved no more accurately than is of use.
 class TruncatedNewton final : public Solver {
@@ -124,6 +126,11 @@ class ExactNewton final : public Solver {
     for (int round = 0; round < kMostRefinements; ++round) {
       const double decrement = system_->solve(point_.gradient, {}, direction_).decrement;
       if (!(decrement > 0) || decrement > kLeastShrinking * last) break;
+      if (decrement < kUnseenShare * point_.value()) {
+        add_to_weights(1);
+        objective_.adopt_weights(point_);
+        break;
+      }
       if (decrement < kSettledShare * point_.value() && objective_.problem().data().total_nonzeros > kSmallData) break;
       move_weights(1);
       last = decrement;
@@ -132,9 +139,13 @@ class ExactNewton final : public Solver {
   }
 
   /// Adds the step to the weights themselves, since the way through the parameters would round them.
-  void move_weights(double step) {
+  void add_to_weights(double step) {
     objective_.to_weights(direction_, move_);
     backend_.assign(point_.weights, {{1, point_.weights}, {step, move_}});
+  }
+
+  void move_weights(double step) {
+    add_to_weights(step);
     objective_.evaluate_weights(point_);
     objective_.differentiate(point_);
   }
