@@ -7,6 +7,7 @@ function(sparsefit_test_objects name folder)
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC sparsefit_api sparsefit_io Catch2::Catch2 TBB::tbb)
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  sparsefit_batch(${name} catch_main)
 endfunction()
 
 # The kernel tests are compiled once and linked for every device.

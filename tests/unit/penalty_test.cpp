@@ -6,7 +6,7 @@
 namespace sparsefit::test {
 namespace {
 
-constexpr double kL1 = 0.4;
+constexpr double kStrength = 0.4;
 
 /// The least value on a fine grid that holds 0.
 template <class Function>
@@ -17,29 +17,29 @@ double least(const Function& function) {
 }
 
 template <class Shape>
-void check_formulas(const Shape& shape) {
+void check_penalty(const Shape& shape) {
   for (const double v : {-2.0, -0.3, 0.0, 0.1, 1.5}) {
     CAPTURE(Shape::kTraits.name, v);
-    const auto proximal = [&](double u) { return 0.5 * (u - v) * (u - v) + shape.value(u, kL1); };
-    const double best = shape.prox(v, kL1);
+    const auto proximal = [&](double u) { return 0.5 * (u - v) * (u - v) + shape.value(u, kStrength); };
+    const double best = shape.prox(v, kStrength);
     CHECK(proximal(best) <= least(proximal) + 1e-15);
-    CHECK(std::fabs(shape.slope(best, best - v, kL1)) < 1e-15);
+    CHECK(std::fabs(shape.slope(best, best - v, kStrength)) < 1e-15);
     for (const double start : {-1.0, 0.2, 3.0}) {
       constexpr double kL2 = 0.5;
-      const double u = shape.prox(start, kL1);
-      const auto tilted = [&](double w) { return shape.value(w, kL1) + 0.5 * kL2 * w * w + v * w; };
-      const GapTerms terms = shape.gap({u, v, kL1, kL2, 0});
+      const double u = shape.prox(start, kStrength);
+      const auto tilted = [&](double w) { return shape.value(w, kStrength) + 0.5 * kL2 * w * w + v * w; };
+      const GapTerms terms = shape.gap({u, v, kStrength, kL2, 0});
       CHECK(std::fabs(terms.share - (tilted(u) - least(tilted))) < 1e-6);
-      CHECK(std::fabs(terms.slack - (shape.value(u, kL1) + v * u)) < 1e-15);
+      CHECK(std::fabs(terms.slack - (shape.value(u, kStrength) + v * u)) < 1e-15);
       const double feasible = v / std::max(terms.excess, 1.0);
-      CHECK(least([&](double w) { return shape.value(w, kL1) + feasible * w; }) > -1e-14);
+      CHECK(least([&](double w) { return shape.value(w, kStrength) + feasible * w; }) > -1e-14);
     }
   }
 }
 
 template <class... Shapes>
 void check_each(const std::variant<Shapes...>& /*registry*/) {
-  (check_formulas(Shapes()), ...);
+  (check_penalty(Shapes()), ...);
 }
 
 }  // namespace

@@ -7,17 +7,17 @@
 namespace sparsefit::test {
 namespace {
 
-struct Row {
+struct ScoredRow {
   double margin, target, weight;
 };
 
-Metrics score(const Loss& loss, const std::vector<Row>& rows) {
+Metrics score(const Loss& loss, const std::vector<ScoredRow>& rows) {
   Model shape;
   shape.loss = loss;
   shape.intercept = {0};
   if (traits_of(loss).is_classifier()) shape.classes = {"no", "yes"};
   Scorer scorer(shape);
-  for (const Row& row : rows) scorer.add(&row.margin, row.target, row.weight);
+  for (const ScoredRow& row : rows) scorer.add(&row.margin, row.target, row.weight);
   return scorer.finish("rows");
 }
 
@@ -33,7 +33,7 @@ TEST_CASE("class metrics count rows by weight, and ties by half") {
 }
 
 TEST_CASE("regression metrics survive a large offset, and folds of one row pool to the same") {
-  const std::vector<Row> rows{{1e9 + 1, 1e9, 1}, {1e9 + 2, 1e9 + 4, 1}, {1e9 + 2, 1e9 + 2, 2}};
+  const std::vector<ScoredRow> rows{{1e9 + 1, 1e9, 1}, {1e9 + 2, 1e9 + 4, 1}, {1e9 + 2, 1e9 + 2, 2}};
   const Exact expected{std::sqrt(1.25), 0.75, 1 - 1.25 / 2};
   const Metrics whole = score(Squared(), rows);
   CHECK(worst_error({*whole["rmse"].value, *whole["mae"].value, *whole["r2"].value}, expected) < 1e-15);

@@ -12,16 +12,16 @@
 namespace sparsefit {
 namespace {
 
-constexpr auto kAbsent = std::string_view::npos;
+constexpr auto kNotFound = std::string_view::npos;
 
 std::string explain(std::string_view token, std::string_view cause, std::string_view remedy) {
   return fmt::format("{}: {}. {}.", quote(token), cause, remedy);
 }
 
-bool has(std::string_view text, std::string_view letters) { return text.find_first_of(letters) != kAbsent; }
+bool has(std::string_view text, std::string_view letters) { return text.find_first_of(letters) != kNotFound; }
 
 bool only(std::string_view text, std::string_view letters) {
-  return !text.empty() && text.find_first_not_of(letters) == kAbsent;
+  return !text.empty() && text.find_first_not_of(letters) == kNotFound;
 }
 
 std::optional<std::string> binary_fault(std::string_view token) {
@@ -108,7 +108,7 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
         token, "a comma in the label means several labels, a decimal comma or CSV",
         "Pass --multilabel for several; write decimals with a point, and follow the label with id:value pairs");
   }
-  if (colon != kAbsent && !has_weight(start)) {
+  if (colon != kNotFound && !has_weight(start)) {
     return explain(
         token, "the row starts with a pair, not a label",
         "Pass --weighted if it is label:weight, --multilabel if rows may have no label, or --unlabeled to predict");
@@ -117,7 +117,7 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (parse_number(label)) {
     if (auto fault = number_fault(token, label, "label")) return fault;
   }
-  if (colon == kAbsent) return std::nullopt;
+  if (colon == kNotFound) return std::nullopt;
   const std::string_view weight = token.substr(colon + 1);
   if (parse_number(weight).value_or(0) < 0) return explain(token, "the weight is negative", "Use weights from 0 up");
   return number_fault(token, weight, "weight");
@@ -125,7 +125,7 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
 
 std::string pair_fault(std::string_view token, const TokenContext& context) {
   if (auto fault = binary_fault(token)) return *fault;
-  if (const std::size_t colon = token.find(':'); colon != kAbsent) {
+  if (const std::size_t colon = token.find(':'); colon != kNotFound) {
     if (!parse_id(token.substr(0, colon))) return id_fault(token, token.substr(0, colon));
     return number_fault(token, token.substr(colon + 1), "value").value_or("");
   }

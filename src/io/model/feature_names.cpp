@@ -63,7 +63,7 @@ bool names_the_list(std::string_view line) {
 
 /// A JSON list of names as one name per line, or an object of names and ids as lines of ID NAME. Other text stays.
 std::string lines_of_json(std::string text) {
-  const auto json = nlohmann::json::parse(text, nullptr, false);
+  const auto json = nlohmann::ordered_json::parse(text, nullptr, false);
   if (!json.is_structured()) return text;
   std::string lines;
   for (const auto& [key, value] : json.items()) {

@@ -18,7 +18,7 @@ void write_when_long(std::string& text, OutputFile& file) {
   text.clear();
 }
 
-[[noreturn]] void refuse(std::string_view cause) {
+[[noreturn]] void refuse_export(std::string_view cause) {
   throw InputError(fmt::format("LIBLINEAR's format cannot hold this model: {}. Use --format csv.", cause));
 }
 
@@ -28,7 +28,7 @@ std::vector<int> integer_labels(const Model& model) {
   for (const std::string& label : model.classes) {
     const double value = parse_number(label).value_or(NAN);
     if (!(value == std::floor(value) && std::fabs(value) <= INT32_MAX))
-      refuse(fmt::format("the label {} is not a 32-bit integer", quote(label)));
+      refuse_export(fmt::format("the label {} is not a 32-bit integer", quote(label)));
     labels.push_back(static_cast<int>(value));
   }
   if (labels.size() == 2 && model.positive_class == 1) std::swap(labels[0], labels[1]);
@@ -68,15 +68,16 @@ std::string_view solver_type(const LossTraits& loss) {
 
 void export_liblinear(const Model& model, OutputFile& file) {
   const LossTraits loss = traits_of(model.loss);
-  if (loss.has_log_link) refuse(fmt::format("it has no log link for the {} loss", loss.name));
-  if (model.encoding) refuse("it has no columns of a table");
-  if (model.has_offsets) refuse("it has no offsets");
-  if (model.scheme == Scheme::multilabel) refuse("it has one label per row");
+  if (loss.has_log_link) refuse_export(fmt::format("it has no log link for the {} loss", loss.name));
+  if (model.encoding) refuse_export("it has no columns of a table");
+  if (model.has_offsets) refuse_export("it has no offsets");
+  if (model.scheme == Scheme::multilabel) refuse_export("it has one label per row");
   const std::vector<int> labels = integer_labels(model);
   const std::size_t outputs = model.outputs();
   const std::uint64_t last = model.features.empty() ? 0 : model.features.end()[-1];
-  if (!model.features.empty() && model.features[0] == 0) refuse("it has feature id 0, and LIBLINEAR's ids start at 1");
-  if (last >= INT32_MAX / outputs) refuse(fmt::format("feature id {} is too large", last));
+  if (!model.features.empty() && model.features[0] == 0)
+    refuse_export("it has feature id 0, and LIBLINEAR's ids start at 1");
+  if (last >= INT32_MAX / outputs) refuse_export(fmt::format("feature id {} is too large", last));
 
   std::string text =
       fmt::format("solver_type {}\nnr_class {}\n", solver_type(loss), std::max<std::size_t>(labels.size(), 2));

@@ -11,13 +11,13 @@
 namespace sparsefit {
 namespace {
 
-constexpr auto kAbsent = std::string_view::npos;
+constexpr auto kNowhere = std::string_view::npos;
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kUnicodeMinus = "\xE2\x88\x92";
 /// So many digits are exact in a double.
 constexpr std::size_t kExactDigits = 15;
 
-bool is_digit(char letter) { return static_cast<unsigned>(letter - '0') < 10; }
+bool is_figure(char letter) { return static_cast<unsigned>(letter - '0') < 10; }
 
 bool is_usual_missing_mark(std::string_view cell) {
   constexpr std::array<std::string_view, 7> kMarks{"na", "nan", "n/a", "null", "none", "#n/a", "<na>"};
@@ -32,33 +32,33 @@ bool is_usual_missing_mark(std::string_view cell) {
 bool starts_with_a_group(std::string_view text) {
   const std::size_t mark = text.find_first_not_of(kDigits);
   const std::size_t next = text.find_first_of(kDigits, mark);
-  return mark >= 1 && mark <= 3 && text[0] != '0' && next != kAbsent &&
+  return mark >= 1 && mark <= 3 && text[0] != '0' && next != kNowhere &&
          std::min(text.find_first_not_of(kDigits, next), text.size()) == next + 3;
 }
 
 bool is_formatted_number(std::string_view cell) {
   const std::string_view bare = trimmed(cell, "+-$%() \xE2\x82\xAC\xC2\xA3\xA0");  // with € and £
-  if (bare.empty() || bare.find_first_not_of("0123456789.,' \xC2\xA0\xE2\x80\xAF") != kAbsent) return false;
-  const bool has_unit = cell.find_first_of("$%\xAC\xA3") != kAbsent;
-  return is_digit(bare.back()) && (has_unit || starts_with_a_group(bare));
+  if (bare.empty() || bare.find_first_not_of("0123456789.,' \xC2\xA0\xE2\x80\xAF") != kNowhere) return false;
+  const bool has_unit = cell.find_first_of("$%\xAC\xA3") != kNowhere;
+  return is_figure(bare.back()) && (has_unit || starts_with_a_group(bare));
 }
 
 CellNumber read_decimal(std::string_view cell) {
   const std::size_t comma = cell.find(',');
   std::string rewritten;
-  if (comma != kAbsent || cell.starts_with(kUnicodeMinus)) {
+  if (comma != kNowhere || cell.starts_with(kUnicodeMinus)) {
     rewritten = cell;
-    if (comma != kAbsent) rewritten[comma] = '.';
+    if (comma != kNowhere) rewritten[comma] = '.';
     if (cell.starts_with(kUnicodeMinus)) rewritten.replace(0, kUnicodeMinus.size(), "-");
   }
   const std::string_view text = rewritten.empty() ? cell : rewritten;
   const double value = parse_number(text).value_or(NAN);
   if (!std::isfinite(value)) return {is_formatted_number(cell) ? kFormatted : kWord};
-  const std::string_view digits = text.substr(is_digit(text[0]) || text[0] == '.' ? 0 : 1);
+  const std::string_view digits = text.substr(is_figure(text[0]) || text[0] == '.' ? 0 : 1);
   const std::size_t point = digits.find('.');
-  if (point == kAbsent) return {text[0] == '0' && text.size() > 1 && is_digit(text[1]) ? kCode : kPlain, value};
+  if (point == kNowhere) return {text[0] == '0' && text.size() > 1 && is_figure(text[1]) ? kCode : kPlain, value};
   const bool is_doubtful = point + 4 == digits.size() && starts_with_a_group(digits);
-  if (comma == kAbsent) return {is_doubtful ? kDoubtfulPoint : kPoint, value};
+  if (comma == kNowhere) return {is_doubtful ? kDoubtfulPoint : kPoint, value};
   return {is_doubtful ? kDoubtfulComma : kComma, value};
 }
 
@@ -66,8 +66,8 @@ CellNumber read_form(std::string_view cell) {
   if (cell.empty()) return {kMissing};
   std::size_t at = cell[0] == '-' ? 1 : 0;
   std::uint64_t whole = 0;
-  for (; at < cell.size() && is_digit(cell[at]); ++at) whole = 10 * whole + static_cast<unsigned>(cell[at] - '0');
-  if (at == cell.size() && at <= kExactDigits && is_digit(cell.back()))
+  for (; at < cell.size() && is_figure(cell[at]); ++at) whole = 10 * whole + static_cast<unsigned>(cell[at] - '0');
+  if (at == cell.size() && at <= kExactDigits && is_figure(cell.back()))
     return {cell[0] == '0' && at > 1 ? kCode : kPlain,
             cell[0] == '-' ? -static_cast<double>(whole) : static_cast<double>(whole)};
   if (at == 0 && is_usual_missing_mark(cell)) return {kMissing};

@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto kAbsent = std::string_view::npos;
 
-bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
 bool is_padding(char letter, char delimiter) { return (letter == ' ' || letter == '\t') && letter != delimiter; }
 
 bool is_plain(char byte) { return static_cast<signed char>(byte) > ' '; }
@@ -143,8 +143,8 @@ std::size_t whole_records(std::string_view text, char delimiter) {
   for (std::size_t outside = 0, at = text.find('"'); at != kAbsent; at = text.find('"', at + 1)) {
     std::size_t start = at;
     while (start > outside && is_padding(text[start - 1], delimiter)) --start;
-    if (start > 0 && text[start - 1] != delimiter && !is_line_end(text[start - 1])) continue;
-    while (start > outside && !is_line_end(text[start - 1])) --start;
+    if (start > 0 && text[start - 1] != delimiter && !ends_line(text[start - 1])) continue;
+    while (start > outside && !ends_line(text[start - 1])) --start;
     if (start > outside) whole = start;
     at = closing_quote(text, at);
     if (at == kAbsent) return whole;

@@ -4,7 +4,7 @@ namespace sparsefit {
 namespace {
 
 /// One round suffices unless the domain cuts it short, or a weight at a limit is pushed inwards by it.
-constexpr int kMostRounds = 4;
+constexpr int kMostBalancingRounds = 4;
 /// A block that costs more passes is left to conjugate gradients, which get so many products and this residual.
 constexpr double kMostBlockPasses = 60;
 constexpr std::size_t kMostProducts = 300;
@@ -44,7 +44,7 @@ double FreeBalance::run(const Point& point, ConstSpan margins, double enough, Sp
     const OperationSums sums = backend.run(
         Imbalance{{objective_.coordinates()}, point.parameters.data(), gradient.data(), free_.data(), pull_.data()});
     const double hidden = sums[Imbalance::moment] + kFarthestOptimum * std::sqrt(sums[Imbalance::half_square] * size);
-    if (!system_ || round == kMostRounds || !(hidden > larger(enough, kValueRounding * size))) return hidden;
+    if (!system_ || round == kMostBalancingRounds || !(hidden > larger(enough, kValueRounding * size))) return hidden;
     if (rows.outputs > 1) {
       backend.copy(dual, mobility_);
     } else {

@@ -9,7 +9,7 @@ namespace sparsefit {
 namespace {
 
 /// Covers the rounding of floats, which may leave dependent columns slightly negative curvature.
-constexpr double kRidge = 1e-6;
+constexpr double kHotBlockRidge = 1e-6;
 
 class BlockPreconditioner final : public Preconditioner {
  public:
@@ -39,7 +39,7 @@ class BlockPreconditioner final : public Preconditioner {
           hessian_.of_features(features, hessian_.curvatures(where.curvature, k), Fidelity::rough);
       for (std::size_t at = 0; at < features.size(); ++at)
         block[at][at] += where.own_curvature(at_, features[at] * at_.outputs + k);
-      factor = cpu::CholeskyFactor(block, kRidge);
+      factor = cpu::CholeskyFactor(block, kHotBlockRidge);
       objective_.check_time();
     }
     if (covers_all) {

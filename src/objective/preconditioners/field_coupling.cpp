@@ -11,9 +11,9 @@ namespace {
 
 /// A level that meets more than one in so many of the core's columns is faster in a dense product.
 constexpr std::size_t kDenseFill = 5;
-constexpr std::size_t kPanelRows = 256;
+constexpr std::size_t kCouplingPanelRows = 256;
 /// Enough rows to cover a cache miss.
-constexpr std::uint64_t kLookAhead = 6;
+constexpr std::uint64_t kRowsAhead = 6;
 
 /// The rows of B for some levels.
 SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::span<const std::uint32_t> levels,
@@ -28,8 +28,8 @@ SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::
     const std::uint64_t end = columns.offsets[level + 1];
     std::uint64_t entry = columns.offsets[level];
     columns.for_each_in_row(level, [&](std::uint32_t row, double value) {
-      __builtin_prefetch(matrix.offsets + columns.indices[std::min(entry + 2 * kLookAhead, end - 1)]);
-      const std::uint32_t ahead = columns.indices[std::min(entry++ + kLookAhead, end - 1)];
+      __builtin_prefetch(matrix.offsets + columns.indices[std::min(entry + 2 * kRowsAhead, end - 1)]);
+      const std::uint32_t ahead = columns.indices[std::min(entry++ + kRowsAhead, end - 1)];
       __builtin_prefetch(matrix.indices + matrix.offsets[ahead]);
       __builtin_prefetch(static_cast<const char*>(matrix.values) +
                          matrix.offsets[ahead] * bytes_per_value(matrix.type));
@@ -109,7 +109,7 @@ void subtract_square_of(const SparseView& matrix, ConstSpan factors, cpu::Symmet
       const double root = std::sqrt(factors[level]);
       matrix.for_each_in_row(level, [&](std::uint32_t place, double value) { row[place] = root * value; });
     }
-    if (panel.size() == kPanelRows * size || (level + 1 == factors.size() && !panel.empty())) {
+    if (panel.size() == kCouplingPanelRows * size || (level + 1 == factors.size() && !panel.empty())) {
       cpu::add_gram(cpu::Panel<double>{panel.data(), panel.size() / size, size}, -1, sum.triangle());
       panel.clear();
     }

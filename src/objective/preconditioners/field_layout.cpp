@@ -8,7 +8,7 @@ namespace sparsefit {
 namespace {
 
 /// Nested fields cost conjugate gradients hundreds of products, so their cure may cost this many passes.
-constexpr double kMostSetupPasses = 60;
+constexpr double kMostFieldSetupPasses = 60;
 /// With one large field the solve is exact, and so saves all products.
 constexpr double kMostExactPasses = 240;
 /// A level's rows lie far apart, so each is a cache miss.
@@ -48,7 +48,7 @@ std::size_t count_small(const Problem& problem, const Penalty& penalty, std::spa
   // A core pays by holding the fields that others nest in. One that leaves most of them out only costs.
   for (std::size_t small = fields.size() - 1; small > 0 && 2 * small >= fields.size(); --small) {
     const double passes = setup_passes(problem, fields, small);
-    if (passes > (small + 1 == fields.size() ? kMostExactPasses : kMostSetupPasses)) continue;
+    if (passes > (small + 1 == fields.size() ? kMostExactPasses : kMostFieldSetupPasses)) continue;
     return 2 * passes < passes_without_core(problem, penalty, fields) ? small : 0;
   }
   return 0;

@@ -12,7 +12,7 @@ namespace {
 constexpr double kLeastL2 = 1e-11;
 /// The penalty that stands in for the intercept's. It changes one eigenvalue, by little.
 constexpr double kInterceptL2 = 1e-6;
-constexpr double kRidge = 1e-15;
+constexpr double kRowSpaceRidge = 1e-15;
 constexpr std::size_t kPanelRows = 512;
 
 /// With the penalty D and the rows A = √h · X, the Woodbury identity gives
@@ -38,7 +38,7 @@ class RowSpacePreconditioner final : public Preconditioner {
     parallel_tasks(at_.outputs, at_.outputs * rows_ * rows_ * rows_ / 32, [&](std::size_t k) {
       Buffer<double>& roots = classes_[k].roots = BlockHessian(objective_).curvatures(hessian.curvature, k);
       for (double& root : roots) root = std::sqrt(root);
-      classes_[k].factor.factor(rows_, kRidge, [&](cpu::SymmetricMatrix& system) {
+      classes_[k].factor.factor(rows_, kRowSpaceRidge, [&](cpu::SymmetricMatrix& system) {
         for (std::size_t a = 0; a < rows_; ++a) {
           for (std::size_t b = a; b < rows_; ++b) system[a][b] = roots[a] * kernel_[a][b] * roots[b];
           system[a][a] += 1;

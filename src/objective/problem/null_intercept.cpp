@@ -9,7 +9,7 @@ namespace sparsefit {
 namespace {
 
 /// Bisection alone would end within these.
-constexpr int kMostRounds = 2500;
+constexpr int kMostInterceptRounds = 2500;
 /// A Newton step that would gain this share of the loss is rounding.
 constexpr double kNegligibleGain = 1e-29;
 /// A longer first Newton step is not trusted. Margins are of order 1.
@@ -18,7 +18,7 @@ constexpr double kLongestNewtonStep = 8;
 constexpr double kReachGrowth = 4;
 /// One such step in so many bisects, since the tangents may creep along one end of the bracket.
 constexpr int kStepsPerBisection = 4;
-constexpr std::size_t kBlockRows = 1024;
+constexpr std::size_t kRowsAtOnce = 1024;
 
 /// Where the tangents at the ends of a bracket cross. For a piecewise linear loss, that soon hits the kink.
 double crossing(const InterceptSums& low, const InterceptSums& high) {
@@ -31,11 +31,11 @@ double crossing(const InterceptSums& low, const InterceptSums& high) {
 InterceptSums sums_at_intercept(Cluster& cluster, const RowFacts& rows, double intercept) {
   std::array<double, 4> sums{};
   cpu::sum_pieces(rows.rows, cpu::kPiece, 4 * rows.rows, sums, [&](std::size_t begin, std::size_t end, auto* totals) {
-    const std::vector<double> ones(std::min(kBlockRows, end - begin), 1);
+    const std::vector<double> ones(std::min(kRowsAtOnce, end - begin), 1);
     std::vector<double> margins(ones.size());
     std::vector<double> derivative(ones.size());
-    for (; begin < end; begin += kBlockRows) {
-      const std::size_t count = std::min(kBlockRows, end - begin);
+    for (; begin < end; begin += kRowsAtOnce) {
+      const std::size_t count = std::min(kRowsAtOnce, end - begin);
       for (std::size_t at = 0; at < count; ++at) margins[at] = rows.origins == nullptr ? 0 : -rows.origins[begin + at];
       const RowFacts block{count, 1, rows.loss, rows.targets + begin, rows.weights + begin};
       const LossSums found = cpu::loss(block, {margins, derivative, ones, intercept, margins});
@@ -64,7 +64,7 @@ InterceptSums fit_intercept(Cluster& cluster, const RowFacts& rows, double guess
     const auto is_inside = [&] { return guess > low.intercept && guess < high.intercept; };
     const double newton = -best.slope / best.curvature;
     guess = best.intercept + newton;
-    if (guess == best.intercept || round == kMostRounds) return best;
+    if (guess == best.intercept || round == kMostInterceptRounds) return best;
     if (std::fabs(newton) < std::exchange(longest, std::fabs(newton) / 2) && is_inside()) continue;
     if (std::isinf(high.intercept - low.intercept)) {
       guess = best.intercept - std::copysign(reach *= kReachGrowth, best.slope);

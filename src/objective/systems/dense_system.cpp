@@ -19,7 +19,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 /// Added to the unit diagonal, so that Cholesky survives collinear columns.
-constexpr double kRidge = 1e-12;
+constexpr double kDenseSystemRidge = 1e-12;
 /// Directions whose singular value is below this share of the largest count as collinear.
 constexpr double kRankCutoff = 1e-12;
 /// Up to this many multiplications, any doubt about Cholesky is settled by QR.
@@ -60,7 +60,7 @@ class DenseSystem final : public NewtonSystem {
       unit_[at] = diagonal > kLeastDiagonal ? 1 / std::sqrt(diagonal) : 1;
     }
     MatrixXd reduced = unit_.asDiagonal() * hessian(free_, free_) * unit_.asDiagonal();
-    reduced.diagonal().array() += kRidge;
+    reduced.diagonal().array() += kDenseSystemRidge;
     cholesky_.compute(reduced);
     uses_qr_ = false;
     if (free_.empty()) return;
@@ -78,8 +78,8 @@ class DenseSystem final : public NewtonSystem {
     NewtonStep result;
     if (!uses_qr_) {
       solution = cholesky_.solve(right);
-      // The ridge leaves the residual kRidge · solution, which a curvature of 1e-16 would magnify.
-      result = {right.dot(solution), trusted_ ? 0 : (kRidge * solution).squaredNorm() / kLeastCurvature};
+      // The ridge leaves the residual kDenseSystemRidge · solution, which a curvature of 1e-16 would magnify.
+      result = {right.dot(solution), trusted_ ? 0 : (kDenseSystemRidge * solution).squaredNorm() / kLeastCurvature};
       if (result.doubt > larger(result.decrement, goal.doubt) && affords_qr(goal)) factor_by_qr();
     }
     if (uses_qr_) {

@@ -11,7 +11,7 @@ constexpr double kInterceptMargin = 0.1;
 /// Rounding leaves a relative residual of this size.
 constexpr double kLeastResidual = 1e-15;
 /// A doubt that falls further than this in one step has lost its digits, and is computed afresh.
-constexpr double kCancellation = 1e-6;
+constexpr double kDoubtCancellation = 1e-6;
 /// Floats blur curvatures below 1e-14, so they serve only where every direction has far more.
 constexpr double kLeastFloatCurvature = 1e-11;
 /// Copying the rows costs about so many products, so a fit that needs no more does without.
@@ -120,8 +120,8 @@ class IterativeSystem final : public NewtonSystem {
     backend_.assign(smoothed_step_, {{1 - share, smoothed_step_}, {share, step}});
     backend_.assign(smoothed_residual_, {{1 - share, smoothed_residual_}, {share, residual_}});
     const double after = before + share * parabola[ResidualDoubt::half_slope];
-    return after > kCancellation * before ? after
-                                          : doubt_towards_residual()[ResidualDoubt::at_smoothed];  // it cancelled
+    return after > kDoubtCancellation * before ? after
+                                               : doubt_towards_residual()[ResidualDoubt::at_smoothed];  // it cancelled
   }
 
   Objective& objective_;

@@ -21,7 +21,7 @@ constexpr double kMostLag = 100;
 constexpr double kLowShare = 0.5;
 /// A rough solve follows the path. The last ones must also make the dual point feasible.
 constexpr double kPathResidual = 0.1;
-constexpr double kLastResidual = 0.01;
+constexpr double kLastBarrierResidual = 0.01;
 /// A side keeps this share of its distance from ±1 in each step, or its weight's damping would vanish too early.
 constexpr double kKeptShare = 0.2;
 /// A weight within so many widths of zero is dropped, if its square is below this share of the gap that is allowed.
@@ -29,10 +29,10 @@ constexpr double kVanishingWidths = 10;
 constexpr double kHarmlessShare = 0.01;
 /// The search ends once the slope has fallen to this share. Its trials stay within these shares of the bracket,
 /// since the secant crawls at the ends.
-constexpr double kSlopeShare = 0.1;
+constexpr double kBarrierSlopeShare = 0.1;
 constexpr double kShortestTrial = 0.2;
 constexpr double kLongestTrial = 0.7;
-constexpr int kMostTrials = 30;
+constexpr int kMostBarrierTrials = 30;
 /// Several times what a fit usually takes, in all and at the lowest barrier. More mean that rounding is in the way.
 constexpr int kMostSteps = 150;
 constexpr int kMostLowSteps = 20;
@@ -114,9 +114,9 @@ double BarrierSteps::search() {
   // The function is convex, so its slope rises.
   double low = 0, low_slope = first, high = 1, high_slope = 0, step = 1;
   for (int trial = 0;; ++trial) {
-    if (trial == kMostTrials) return 0;
+    if (trial == kMostBarrierTrials) return 0;
     const double slope = slope_at(step);
-    if (std::fabs(slope) <= -kSlopeShare * first || (step == 1 && slope < 0)) break;
+    if (std::fabs(slope) <= -kBarrierSlopeShare * first || (step == 1 && slope < 0)) break;
     (slope < 0 ? low : high) = step;
     (slope < 0 ? low_slope : high_slope) = slope;
     step = low + (high - low) * larger(smaller(low_slope / (low_slope - high_slope), kLongestTrial), kShortestTrial);
@@ -176,7 +176,7 @@ Progress BarrierSteps::step(Point& best, double target) {
   const double own_gap = slack();
   const bool is_low = own_gap + excess < kLowShare * target;
   low_steps_ += is_low ? 1 : 0;
-  residual_ = is_low ? kLastResidual : kPathResidual;
+  residual_ = is_low ? kLastBarrierResidual : kPathResidual;
   if (!is_low && step >= kNearlyFullStep && decrement < kMostLag * own_gap) barrier_ *= kFall;
   return {best.value(), GapGuess{excess + guess_gap(objective_, inner_).gap, INFINITY}};
 }

@@ -10,9 +10,9 @@ namespace sparsefit {
 namespace {
 
 /// Dependent columns then give a long step, which ends where a weight reaches zero, and the inverse keeps five digits.
-constexpr double kRidge = 1e-11;
+constexpr double kSupportRidge = 1e-11;
 /// Each round but the last few changes the support, and far fewer suffice as a rule.
-constexpr int kMostRounds = 60;
+constexpr int kMostLassoRounds = 60;
 /// Sweeps go on while each gains at most this share of the one before, since they then converge by themselves.
 constexpr double kFastRate = 0.5;
 /// Even slow sweeps settle most signs, for a small part of a factorisation's cost: one per so many weights.
@@ -33,7 +33,7 @@ class ActiveSet {
 
   std::vector<double> run(double share, const std::function<bool()>& should_stop) {
     double total = 0;
-    for (int round = 0; round < kMostRounds && !should_stop(); ++round) {
+    for (int round = 0; round < kMostLassoRounds && !should_stop(); ++round) {
       const double before = total;
       double last = INFINITY;
       for (std::size_t count = 0;; ++count) {
@@ -83,7 +83,7 @@ class ActiveSet {
       box.lowest.push_back(piece(at).lower - values_[at]);
       box.highest.push_back(piece(at).upper - values_[at]);
     }
-    cpu::CholeskyFactor factor(problem_.hessian, support, kRidge);
+    cpu::CholeskyFactor factor(problem_.hessian, support, kSupportRidge);
     BoxStep result =
         follow_newton(factor, box, kFewestHolds + std::min(support.size(), kCachedWeights) / kWeightsPerHold);
     way_left_ *= result.way_left;

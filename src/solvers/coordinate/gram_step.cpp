@@ -15,8 +15,8 @@ constexpr double kFactorisations = 3;
 constexpr double kFinestShare = 1e-4;
 constexpr double kRoughestShare = 0.1;
 /// The usual share of the predicted gain that a backtracking step must achieve.
-constexpr double kArmijoShare = 1e-4;
-constexpr double kShortestStep = 1e-14;
+constexpr double kGramArmijoShare = 1e-4;
+constexpr double kShortestGramStep = 1e-14;
 /// Once a step gains less than this share of the objective, the sample's error is what slows the next.
 constexpr double kNearGain = 1e-5;
 /// Below this share, the Hessian no longer changes enough to matter.
@@ -101,7 +101,7 @@ bool GramStep::search(Point& point, const std::vector<double>& goal) {
                     : (step == 0 ? start[at] : model_.limits[at].clamp(start[at] + step * (goal[at] - start[at])));
     objective_.evaluate(point);
     const double rise = point.value() - before;
-    if (step == 0 || rise <= kArmijoShare * step * smaller(predicted, 0) + kValueRounding * before) {
+    if (step == 0 || rise <= kGramArmijoShare * step * smaller(predicted, 0) + kValueRounding * before) {
       gain_ = -rise / before;
       // A step that was cut to t had 1 / t times the model's curvature, and the damping makes up the difference.
       if (step > 0 && step < 1 && made_with_ != Fidelity::exact)
@@ -110,8 +110,9 @@ bool GramStep::search(Point& point, const std::vector<double>& goal) {
       return step > 0 || made_with_ == Fidelity::close;
     }
     // The minimum of a parabola, kept between a tenth and a half.
-    step =
-        step < kShortestStep ? 0 : step * smaller(larger(0.5 * step * predicted / (step * predicted - rise), 0.1), 0.5);
+    step = step < kShortestGramStep
+               ? 0
+               : step * smaller(larger(0.5 * step * predicted / (step * predicted - rise), 0.1), 0.5);
   }
 }
 

@@ -14,7 +14,7 @@ constexpr double kDamping = 0.8;
 /// Measured on text with repeated rows, where the slowest direction is as slow as it can be.
 constexpr double kEpochsPerRoot = 9;
 /// That figure is given up after so many times as long, and does not hold where a few rows dwarf the others.
-constexpr double kMostOverrun = 1.5;
+constexpr double kMostMomentumOverrun = 1.5;
 constexpr double kMostMeanOverMedian = 3;
 /// The gap swings by less than this factor while momentum works.
 constexpr double kRunawayRise = 10;
@@ -49,7 +49,7 @@ DualMomentum::DualMomentum(const cpu::DualState& state)
 
 bool DualMomentum::promises_end_within(double epochs) const {
   const double most_epochs = kEpochsPerRoot * std::sqrt(1 + stiffness_);
-  return are_rows_even_ && !has_run_away_ && most_epochs < epochs && epochs_ < kMostOverrun * most_epochs;
+  return are_rows_even_ && !has_run_away_ && most_epochs < epochs && epochs_ < kMostMomentumOverrun * most_epochs;
 }
 
 bool DualMomentum::has_overshot() const {

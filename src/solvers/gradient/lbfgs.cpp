@@ -8,8 +8,8 @@ namespace sparsefit {
 namespace {
 
 /// The first pair sets the scale of all steps, so its search is nearly exact. Later ones mostly accept a step of 1.
-constexpr double kFirstSlopeShare = 1e-3;
-constexpr double kSlopeShare = 0.1;
+constexpr double kLbfgsFirstSlopeShare = 1e-3;
+constexpr double kLbfgsSlopeShare = 0.1;
 
 class Lbfgs final : public Solver {
  public:
@@ -25,7 +25,7 @@ class Lbfgs final : public Solver {
   Progress step(double /*target*/) override {
     history_.direction(point_.gradient, direction_);
     const double taken =
-        search_.move(point_, direction_, {.slope_share = history_.empty() ? kFirstSlopeShare : kSlopeShare});
+        search_.move(point_, direction_, {.slope_share = history_.empty() ? kLbfgsFirstSlopeShare : kLbfgsSlopeShare});
     if (taken == 0) return report(history_.restart());
     std::swap(point_.gradient, old_gradient_);
     objective_.differentiate(point_);

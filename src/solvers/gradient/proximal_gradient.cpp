@@ -9,7 +9,7 @@ namespace {
 constexpr int kWatchedIterations = 4;
 constexpr int kIterationsPerGap = 8;
 /// So many halvings leave a step that changes nothing.
-constexpr int kMostTrials = 60;
+constexpr int kMostProximalTrials = 60;
 /// Lets a quadratic loss accept the step that fits its curvature exactly.
 constexpr double kTolerance = 1e-9;
 /// With this much room, a step grown by the factor below would still be accepted.
@@ -55,7 +55,7 @@ class ProximalGradient final : public Solver {
     const double smooth = start.loss + start.l2;
     const double rounding = kValueRounding * smooth;
     OperationSums move{};
-    for (int trial = 0; trial < kMostTrials; ++trial) {
+    for (int trial = 0; trial < kMostProximalTrials; ++trial) {
       move = backend_.run(ProximalStep{{objective_.coordinates()},
                                        start.parameters.data(),
                                        start.gradient.data(),

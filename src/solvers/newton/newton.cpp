@@ -9,7 +9,7 @@ namespace sparsefit {
 namespace {
 
 /// Trials cost no product, so searches are nearly exact.
-constexpr double kSlopeShare = 0.05;
+constexpr double kNewtonSlopeShare = 0.05;
 /// A step that closes the gap does so only at its full length, so any descent will do.
 constexpr double kAnySlopeShare = 1;
 /// The model holds once it predicts a gain this well, and the gain is within so many targets of the end.
@@ -57,8 +57,8 @@ class TruncatedNewton final : public Solver {
     const NewtonStep solved = system_->solve(point_.gradient, goal, direction_);
     const double predicted_gain = solved.decrement / 2;
     const double before = point_.value();
-    const double step =
-        search_.move(point_, direction_, {.slope_share = solved.doubt < goal.doubt ? kAnySlopeShare : kSlopeShare});
+    const double step = search_.move(point_, direction_,
+                                     {.slope_share = solved.doubt < goal.doubt ? kAnySlopeShare : kNewtonSlopeShare});
     if (step == 0) return report(false);
     const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < kPredictionError * predicted_gain;
     is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < kNearTargets * target);
@@ -111,7 +111,7 @@ class ExactNewton final : public Solver {
   Progress exact_step(double target) {
     const double gain = system_->solve(point_.gradient, {}, direction_).decrement / 2;
     objective_.weights(point_);
-    const double step = search_.move(point_, direction_, {.slope_share = kSlopeShare});
+    const double step = search_.move(point_, direction_, {.slope_share = kNewtonSlopeShare});
     if (step == 0) return report(false);
     // Far from the end, the search's own margins are accurate enough, which saves a product.
     gain > larger(target, kRoughGain * point_.value()) ? objective_.differentiate(point_) : move_weights(step);
