@@ -1,7 +1,9 @@
 #include "cli/program.hpp"
 #include "mpi/mpi_cluster.hpp"
+#include "runtime/descriptors.hpp"
 
 int main(int argc, char** argv) {
+  sparsefit::hold_closed_streams();  // before MPI opens its files
   sparsefit::MpiCluster ranks;
   return sparsefit::run_program(argc, argv, ranks);
 }

@@ -33,9 +33,9 @@ void add_option(CLI::App& app, const OptionSpec& option, Json& flags) {
   const std::string flag = option.flag();
   const std::string names = option.short_flag().empty() ? flag : fmt::format("{},{}", option.short_flag(), flag);
   if (option.is_switch()) {
-    const bool turns_on = value_of(option, {}) == false;
+    const bool turns_on = value_of(option, {}) != true;
     app.add_flag_callback(names, [&flags, key, turns_on] { flags[key] = turns_on; });
-    if (option.kept == Kept::nowhere) return;
+    if (option.kept == Kept::nowhere || key.starts_with("no_")) return;
     const std::string opposite = turns_on ? "--no-" + flag.substr(2) : "--" + flag.substr(5);
     app.add_flag_callback(opposite, [&flags, key, turns_on] { flags[key] = !turns_on; });
     return;

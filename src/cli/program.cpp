@@ -13,9 +13,11 @@
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/output.hpp"
+#include "config/file_checks.hpp"
 #include "io/stream/mapped_file.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/cluster.hpp"
+#include "runtime/descriptors.hpp"
 
 namespace sparsefit {
 namespace {
@@ -29,6 +31,7 @@ int dispatch(const Invocation& invocation, Cluster& cluster, Console& console) {
   if (cluster.size() > 1 && invocation.command != "train") {
     throw UsageError("only train runs across MPI ranks. Use sparsefit for " + invocation.command + ".");
   }
+  if (cluster.leads()) check_files(invocation.command, invocation.settings, invocation.operands);
   console.set_verbosity(invocation.settings.quiet, invocation.settings.verbose, cluster.leads());
   cluster.check_launch(static_cast<std::size_t>(invocation.settings.threads), console);
   // By default oneTBB allows a thread per core, and --threads or an experiment's run may ask for more. It is never
@@ -40,7 +43,7 @@ int dispatch(const Invocation& invocation, Cluster& cluster, Console& console) {
                         [] { return pending_interrupt() != 0; }};
   int code = kDone;
   context.threads.run([&] { code = commands.at(invocation.command)(invocation, context, console); });
-  return pending_interrupt() != 0 ? 128 + pending_interrupt() : code;
+  return code;
 }
 
 /// oneTBB starts its threads from other threads, so when the system refuses one, no handler of ours is on the stack.
@@ -54,16 +57,7 @@ int dispatch(const Invocation& invocation, Cluster& cluster, Console& console) {
   std::abort();
 }
 
-}  // namespace
-
-int run_program(int argc, const char* const* argv, Cluster& cluster) {
-  retain_freed_memory();
-  exit_on_interrupt();
-  MappedFile::explain_crashes();
-  std::set_terminate(end_on_stray_exception);
-  // A closed pipe or a file size limit then fails the write, which can be reported.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+int run_and_report(int argc, const char* const* argv, Cluster& cluster) {
   Console console;
   int code = kBadInput;
   try {
@@ -85,6 +79,23 @@ int run_program(int argc, const char* const* argv, Cluster& cluster) {
   }
   cluster.abort(code);
   return code;
+}
+
+}  // namespace
+
+int run_program(int argc, const char* const* argv, Cluster& cluster) {
+  hold_closed_streams();
+  retain_freed_memory();
+  exit_on_interrupt();
+  MappedFile::explain_crashes();
+  std::set_terminate(end_on_stray_exception);
+  // A closed pipe or a file size limit then fails the write, which can be reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const int code = run_and_report(argc, argv, cluster);
+  const int signal = pending_interrupt();
+  if (signal != 0 && cluster.size() == 1) end_by_signal(signal);  // a rank that died so would have the others killed
+  return signal != 0 ? 128 + signal : code;
 }
 
 }  // namespace sparsefit

@@ -38,7 +38,8 @@ std::string OptionSpec::flag() const {
   std::string name(key);
   std::ranges::replace(name, '_', '-');
   static const Settings defaults;
-  return (is_switch() && defaults.*std::get<bool Settings::*>(field) ? "--no-" : "--") + name;
+  const auto* plain_switch = std::get_if<bool Settings::*>(&field);
+  return (plain_switch != nullptr && defaults.**plain_switch ? "--no-" : "--") + name;
 }
 
 std::string_view OptionSpec::short_flag() const {

@@ -30,11 +30,23 @@ enum class Kept : std::uint8_t {
   in_model,   ///< also in the model's `training`
 };
 
+/// The input without which an option can have no effect. check_effects refuses it for any other.
+enum class Needs : std::uint8_t {
+  nothing,
+  rows,    ///< data of any kind, and not just a model
+  libsvm,  ///< libsvm data, as text or converted
+  libsvm_text,
+  table_text,    ///< a table that is not converted
+  table_column,  ///< that too, or a converted table that was made with this option
+  new_encoding,  ///< a table that no conversion or prior has encoded, or one that was encoded as this option says
+  text_column,   ///< that too, and a column of text
+};
+
 /// The one declaration of an option. Flags, config keys, the schema and the reference all come from it.
 struct OptionSpec {
-  using Field =
-      std::variant<bool Settings::*, double Settings::*, std::optional<double> Settings::*, std::int64_t Settings::*,
-                   std::string Settings::*, std::vector<std::string> Settings::*, std::vector<double> Settings::*>;
+  using Field = std::variant<bool Settings::*, std::optional<bool> Settings::*, double Settings::*,
+                             std::optional<double> Settings::*, std::int64_t Settings::*, std::string Settings::*,
+                             std::vector<std::string> Settings::*, std::vector<double> Settings::*>;
 
   std::string_view key;
   Field field;
@@ -42,6 +54,7 @@ struct OptionSpec {
   std::string_view group;
   std::string_view commands;  ///< separated by spaces
   Kept kept;
+  Needs needs;
   std::string_view help;
   Range range = {};
   std::vector<std::string_view> choices = {};
@@ -49,11 +62,12 @@ struct OptionSpec {
 
   bool is_implied = false;  ///< its default goes unrecorded, so that fits without it write what older releases did
 
-  [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool Settings::*>(field); }
+  [[nodiscard]] bool is_switch() const { return value_name.empty(); }
   [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }
   [[nodiscard]] bool is_output() const {
-    return key == "output" || key == "report" || key == "out_of_fold" || key.starts_with("write_");
+    return key == "output" || key == "report" || key == "checkpoint" || key == "out_of_fold" ||
+           key.starts_with("write_");
   }
   [[nodiscard]] bool takes_commas() const { return value_name == "LIST" || takes_names(); }
   [[nodiscard]] bool takes_names() const { return value_name == "NAMES"; }

@@ -33,7 +33,8 @@ bool take(const OptionSpec& option, const Json& value, double& target) {
   return true;
 }
 
-bool take(const OptionSpec& option, const Json& value, std::optional<double>& target) {
+template <class Value>
+bool take(const OptionSpec& option, const Json& value, std::optional<Value>& target) {
   return take(option, value, target.emplace());
 }
 
@@ -94,7 +95,7 @@ Json value_of(const OptionSpec& option, const Settings& settings) {
   return std::visit(
       [&]<class Value>(Value Settings::* field) -> Json {
         const Value& value = settings.*field;
-        if constexpr (std::is_same_v<Value, std::optional<double>>) {
+        if constexpr (requires { value.has_value(); }) {
           return value ? Json(*value) : Json();
         } else if constexpr (std::is_class_v<Value>) {
           return value.empty() ? Json() : Json(value);

@@ -4,71 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/class_weights.hpp"
-#include "config/option_table.hpp"
-#include "config/option_values.hpp"
+#include "config/file_checks.hpp"
 #include "config/table_options.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
 namespace {
-
-/// One spelling for each place that can be written; "-" for standard output.
-std::string destination_of(const std::string& path) {
-  if (path == "-" || path == "/dev/stdout" || path == "/dev/fd/1") return "-";
-  std::error_code error;
-  const std::string resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-  return error ? path : resolved;
-}
-
-void check_outputs_differ(const Settings& settings) {
-  std::map<std::string, std::string_view> flag_of;
-  if (settings.json) flag_of["-"] = "--json";
-  for (const auto& [flag, path] : {std::pair("--output", settings.output),
-                                   {"--report", settings.report},
-                                   {"--write-folds", settings.write_folds},
-                                   {"--out-of-fold", settings.out_of_fold},
-                                   {"--write-path", settings.write_path},
-                                   {"--checkpoint", settings.checkpoint}}) {
-    if (path.empty() || path == "/dev/null") continue;
-    const auto [other, is_first] = flag_of.emplace(destination_of(path), flag);
-    if (is_first) continue;
-    throw UsageError(fmt::format("{} and {} would both go to {}. Give each its own file.", other->second, flag,
-                                 other->first == "-" ? "standard output" : "the same file"));
-  }
-  if (settings.checkpoint == "-") throw UsageError("a checkpoint cannot go to standard output. Name a file.");
-}
-
-void check_objective(const Settings& settings) {
-  const LossTraits loss = traits_of(*loss_named(settings.loss));
-  for (const auto& [flag, is_given] : {std::pair("--class-weight", settings.given.contains("class_weight")),
-                                       {"--positive-class", settings.given.contains("positive_class")},
-                                       {"--multiclass", settings.multiclass != "auto"},
-                                       {"--multilabel", settings.multilabel}}) {
-    if (is_given && !loss.is_classifier())
-      throw UsageError(fmt::format("{} needs classes, but the loss is {}. Leave it out.", flag, loss.name));
-  }
-  for (const Loss& other : registered_losses()) {
-    const std::string_view key = traits_of(other).parameter;
-    if (key == loss.parameter || !settings.given.contains(key)) continue;
-    throw UsageError(fmt::format("--{} shapes the {} loss, but the loss is {}. Pass --loss {}, or leave it out.", key,
-                                 traits_of(other).name, loss.name, traits_of(other).name));
-  }
-  if (settings.multiclass == "softmax" && (settings.multilabel || !loss.gives_probabilities))
-    throw UsageError("--multiclass softmax needs the logistic loss and one label per row. Use --multiclass ovr.");
-  if (settings.multilabel && !settings.positive_class.empty())
-    throw UsageError("--positive-class and --multilabel contradict each other. Keep one.");
-  const std::vector<std::string_view> metrics = settings.metrics();
-  if (settings.metric == "auto" || std::ranges::count(metrics, settings.metric) > 0) return;
-  throw UsageError(fmt::format("--metric {} does not suit {}. Use {} or {}.", settings.metric,
-                               settings.multilabel ? "multilabel data" : fmt::format("the {} loss", loss.name),
-                               fmt::join(metrics.begin(), metrics.end() - 1, ", "), metrics.back()));
-}
 
 void check_offsets(const Settings& settings) {
   if (settings.no_offsets && !settings.offsets.empty())
@@ -96,6 +41,34 @@ void check_splits(const Settings& settings) {
 
 }  // namespace
 
+void check_objective(const Settings& settings) {
+  if (settings.takes_loss_of_prior()) return;
+  const LossTraits loss = traits_of(settings.typed_loss());
+  for (const auto& [flag, is_given] : {std::pair("--class-weight", settings.given.contains("class_weight")),
+                                       {"--positive-class", settings.given.contains("positive_class")},
+                                       {"--multiclass", settings.multiclass != "auto"},
+                                       {"--multilabel", settings.multilabel}}) {
+    if (is_given && !loss.is_classifier())
+      throw UsageError(fmt::format("{} needs classes, but the loss is {}. Leave it out.", flag, loss.name));
+  }
+  for (const Loss& other : registered_losses()) {
+    const std::string_view key = traits_of(other).parameter;
+    if (key == loss.parameter || !settings.given.contains(key)) continue;
+    throw UsageError(fmt::format("--{} shapes the {} loss, but the loss is {}. Pass --loss {}, or leave it out.", key,
+                                 traits_of(other).name, settings.loss, traits_of(other).name));
+  }
+  if (settings.multiclass == "softmax" && (settings.multilabel || !loss.gives_probabilities))
+    throw UsageError("--multiclass softmax needs the logistic loss and one label per row. Use --multiclass ovr.");
+  if (settings.multilabel && !settings.positive_class.empty())
+    throw UsageError("--positive-class and --multilabel contradict each other. Keep one.");
+  if (settings.loss == "auto" && !settings.multilabel) return;
+  const std::vector<std::string_view> metrics = settings.metrics();
+  if (settings.metric == "auto" || std::ranges::count(metrics, settings.metric) > 0) return;
+  throw UsageError(fmt::format("--metric {} does not suit {}. Use {} or {}.", settings.metric,
+                               settings.multilabel ? "multilabel data" : fmt::format("the {} loss", loss.name),
+                               fmt::join(metrics.begin(), metrics.end() - 1, ", "), metrics.back()));
+}
+
 void check_settings(const Settings& settings, std::span<const std::string> operands) {
   if (settings.class_weight != "balanced") parse_class_weights(settings.class_weight);
   check_objective(settings);
@@ -110,14 +83,11 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
     throw UsageError("--keep-blank-lines is for rows without labels. Pass --unlabeled too, or leave it out.");
   if (settings.resume && settings.checkpoint.empty())
     throw UsageError("--resume needs a checkpoint. Pass --checkpoint FILE.");
-  check_outputs_differ(settings);
+  if (settings.checkpoint == "-") throw UsageError("a checkpoint cannot go to standard output. Name a file.");
   memory_limit(settings.memory);
   if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
   auto pipes = settings.data.empty() ? std::ranges::count(operands, "-") : 0;
-  for (const OptionSpec& option : option_table()) {
-    const bool is_input = option.is_path() && !option.is_output();
-    for (const Json& path : is_input ? value_of(option, settings) : Json()) pipes += path == "-" ? 1 : 0;
-  }
+  pipes += std::ranges::count(files_read(settings), "-", &FileUse::path);
   if (pipes > 1) throw UsageError("standard input (-) can be read only once. Put the other data in a file.");
 }
 

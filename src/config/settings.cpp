@@ -6,7 +6,7 @@
 namespace sparsefit {
 
 std::vector<std::string_view> Settings::metrics() const {
-  const LossTraits traits = traits_of(*loss_named(loss));
+  const LossTraits traits = traits_of(typed_loss());
   if (multilabel) return {"micro_f1", "macro_f1", "precision_at_1", "loss"};
   if (traits.gives_probabilities) return {"log_loss", "accuracy", "auc"};
   if (traits.is_classifier()) return {"accuracy", "auc", "loss"};
@@ -17,17 +17,16 @@ std::vector<std::string_view> Settings::metrics() const {
 
 FitOptions fit_options(const Settings& settings) {
   FitOptions options;
-  options.loss = *loss_named(settings.loss);
+  options.loss = settings.typed_loss();
   for (const std::optional<double>& parameter : {settings.power, settings.delta, settings.quantile}) {
     if (parameter) options.loss = with_parameter(options.loss, *parameter);
   }
   if (settings.multiclass != "auto")
     options.multiclass = settings.multiclass == "ovr" ? Multiclass::one_against_rest : Multiclass::softmax;
   options.rules.nonnegative = settings.nonnegative;
-  options.doubts_classes = !settings.given.contains("loss");
   options.penalty = settings.penalty();
   options.intercept = settings.intercept;
-  options.standardize = settings.standardize;
+  options.standardize = settings.standardize.value_or(false);
   options.balances_classes = settings.class_weight == "balanced";
   if (!options.balances_classes) options.class_weights = parse_class_weights(settings.class_weight);
   options.positive_class = settings.positive_class;

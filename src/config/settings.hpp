@@ -31,7 +31,7 @@ struct Settings {
   std::optional<std::int64_t> split_seed;  ///< no option: an experiment's own seed, so that its runs share their splits
 
   std::string target;
-  std::vector<std::string> numeric, categorical, text, ignore, cross;
+  std::vector<std::string> numeric, categorical, text, ignore, cross, date, exact;
   std::int64_t ngrams = 1;
   std::string char_ngrams;
   std::string text_weight = "tfidf";
@@ -39,10 +39,12 @@ struct Settings {
   std::int64_t hash_bits = 0;
   std::string weight_column, offset_column, exposure_column, group_column;
   std::vector<std::string> missing;
-  std::string delimiter, decimal, encoding;
+  std::string delimiter, decimal, encoding, date_format;
+  bool no_header = false;
   std::vector<std::string> keep;
 
-  std::string loss = "logistic";
+  std::string loss = "auto";
+  std::string loss_reason;  ///< no option: why auto became that loss
   std::optional<double> power;
   std::optional<double> delta;
   std::optional<double> quantile;
@@ -52,7 +54,7 @@ struct Settings {
   std::optional<double> l1;
   std::optional<double> l2;
   bool intercept = FitOptions().intercept;
-  bool standardize = FitOptions().standardize;
+  std::optional<bool> standardize;
   std::string penalty_factors;
   std::vector<std::string> unpenalized;
   std::string limits;
@@ -90,6 +92,7 @@ struct Settings {
   std::optional<double> threshold;
   bool per_class = false;
   bool header = false;
+  bool verbatim = false;
   bool unlabeled = false;
   bool keep_blank_lines = false;
   std::int64_t top = 20;
@@ -116,7 +119,11 @@ struct Settings {
 
   std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
 
-  [[nodiscard]] bool is_regression() const { return !traits_of(*loss_named(loss)).is_classifier(); }
+  /// Until the data has settled auto, it counts as logistic.
+  [[nodiscard]] Loss typed_loss() const { return loss_named(loss).value_or(Logistic()); }
+  [[nodiscard]] bool is_regression() const { return !traits_of(typed_loss()).is_classifier(); }
+  /// Whether the loss may still turn out to be any.
+  [[nodiscard]] bool takes_loss_of_prior() const { return loss == "auto" && !prior.empty(); }
   [[nodiscard]] bool has_validation() const { return !validation.empty() || holdout; }
   /// Whether a run of an experiment is cross-validated.
   [[nodiscard]] bool asks_for_folds() const { return given.contains("folds") || !fold_file.empty(); }

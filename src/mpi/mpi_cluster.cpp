@@ -32,8 +32,9 @@ void reduce(std::span<double> values, MPI_Op operation) {
 
 MpiCluster::MpiCluster() {
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED,
-                  &provided);  // Adam's steps may run on any thread of the pool
+  // Adam's steps may run on any thread of the pool.
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+  takes_threads_ = provided >= MPI_THREAD_SERIALIZED;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
   MPI_Comm node = MPI_COMM_NULL;
@@ -54,6 +55,8 @@ void MpiCluster::check_launch(std::size_t threads_asked_for, Observer& observer)
                     "the --mpi that suits this MPI, such as --mpi=pmix (see srun --mpi=list), or use its own mpirun.",
                     name, text));
   }
+  if (size_ > 1 && !takes_threads_ && threads_asked_for != 1)
+    throw UsageError("this MPI takes calls from one thread only. Pass --threads 1, and start a rank per core.");
   // The launcher's own process still has all the cores of the job on this machine.
   const std::size_t own = platform::allowed_cores();
   const std::size_t offered = platform::allowed_cores(getppid());

@@ -30,6 +30,7 @@ class MpiCluster final : public Cluster {
   void check_company();
   bool vote(bool goes_on, bool has_failed);
 
+  bool takes_threads_ = false;
   bool is_watching_ = false;
   bool has_seen_failure_ = false;
   int rank_on_node_ = 0;

@@ -25,6 +25,8 @@ class Observer {
 
   virtual void warn(std::string_view /*message*/) {}
   virtual void note(std::string_view /*message*/) {}
+  /// What only a verbose log shows.
+  virtual void detail(std::string_view /*message*/) {}
   /// Progress of any other kind; may come from any thread.
   virtual void working(std::string_view /*message*/) {}
   virtual void reading(std::uint64_t /*bytes*/, std::uint64_t /*rows*/) {}

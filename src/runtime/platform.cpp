@@ -10,8 +10,10 @@
 #include <thread>
 
 #if defined(__linux__) && defined(__GLIBC__) && !defined(SPARSEFIT_PORTABLE_CALLS)
+#include <linux/limits.h>
 #include <malloc.h>
 #include <sched.h>
+#include <sys/xattr.h>
 
 namespace sparsefit::platform {
 namespace {
@@ -44,8 +46,10 @@ std::size_t allowed_cores(int process) {
 }
 
 bool reserve_space(int descriptor, std::uint64_t bytes) {
-  return bytes == 0 || fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes)) == 0 ||
-         errno == EOPNOTSUPP;
+  while (bytes > 0 && fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes)) != 0) {
+    if (errno != EINTR) return errno == EOPNOTSUPP || errno == ENOSYS;
+  }
+  return true;
 }
 
 int open_nameless(const std::string& folder) {
@@ -56,6 +60,21 @@ int open_nameless(const std::string& folder) {
 bool give_name(int descriptor, const std::string& path) {
   const std::string open_file = "/proc/self/fd/" + std::to_string(descriptor);
   return linkat(AT_FDCWD, open_file.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool copy_attributes(const std::string& path, int descriptor) {
+  fremovexattr(descriptor, "system.posix_acl_access");  // which a new file inherits from its folder
+  std::string names(XATTR_LIST_MAX, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  const ssize_t length = listxattr(path.c_str(), names.data(), names.size());
+  if (length < 0) return errno == ENOTSUP;
+  for (const char* name = names.data(); name < names.data() + length; name += std::strlen(name) + 1) {
+    const ssize_t size = getxattr(path.c_str(), name, value.data(), value.size());
+    const bool is_copied =
+        size >= 0 && fsetxattr(descriptor, name, value.data(), static_cast<std::size_t>(size), 0) == 0;
+    if (!is_copied && std::string_view(name).starts_with("system.")) return false;
+  }
+  return true;
 }
 
 bool is_append_only(const std::string& path) { return has_attribute(path, STATX_ATTR_APPEND); }
@@ -80,6 +99,7 @@ std::size_t allowed_cores(int /*process*/) { return std::thread::hardware_concur
 bool reserve_space(int /*descriptor*/, std::uint64_t /*bytes*/) { return true; }
 int open_nameless(const std::string& /*folder*/) { return -1; }
 bool give_name(int /*descriptor*/, const std::string& /*path*/) { return false; }
+bool copy_attributes(const std::string& /*path*/, int /*descriptor*/) { return true; }
 bool is_append_only(const std::string& /*path*/) { return false; }
 bool is_mount_point(const std::string& /*path*/) { return false; }
 

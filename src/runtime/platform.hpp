@@ -21,6 +21,10 @@ bool reserve_space(int descriptor, std::uint64_t bytes);
 /// A file that leaves nothing behind until it gets a name; −1 if there are no such files.
 int open_nameless(const std::string& folder);
 bool give_name(int descriptor, const std::string& path);
+/// Gives an open file the access control list and the other extended attributes of `path`. False if that fails for the
+/// list.
+bool copy_attributes(const std::string& path, int descriptor);
+
 /// Either stops a file from being replaced.
 bool is_append_only(const std::string& path);
 bool is_mount_point(const std::string& path);

@@ -38,7 +38,10 @@ def test_init_takes_other_features_but_not_other_classes():
 def test_a_killed_adam_run_resumes_to_the_same_bytes(number):
     flags = [*ADAM, "--epochs", "3000"]
     with subprocess.Popen(
-        [SPARSEFIT, "train", *flags, *KEPT, "-v"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        [SPARSEFIT, "train", *flags, *KEPT, "-v"],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while b"iteration 50," not in (line := process.stderr.readline()):
             assert line

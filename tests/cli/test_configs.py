@@ -110,7 +110,7 @@ def test_bad_json_is_refused(text, message):
         ("--solver adam --l1-ratio 0.5", "Use --solver"),
         ("--class-weight a", "LABEL=WEIGHT"),
         ("--loss squared --class-weight balanced", "needs classes"),
-        ("--metric rmse", "does not suit"),
+        ("--loss logistic --metric rmse", "does not suit"),
     ],
 )
 def test_a_bad_flag_exits_2_before_any_data_is_read(flags, message):

@@ -58,9 +58,9 @@ def test_the_plot_follows_the_weights_that_matter():
 
 
 def test_advice_is_possible():
-    lone = run("cv", write("a 1:1\nb 1:2\n" * 5 + "c 2:1\n"), "--folds", 2, code=1).stderr
+    lone = run("cv", write("a 1:1\n" * 5 + "c 2:1\n"), "--folds", 2, code=1).stderr
     assert "--folds" not in lone
-    assert "Lower --folds to 3" in run("cv", write("a 1:1\nb 1:2\n" * 3), code=1).stderr
+    assert "Lower --folds to 6" in run("cv", write("a 1:1\nb 1:2\n" * 3), "--folds", 7, code=1).stderr
     x, y = regression(60, 3)[0], regression(60, 1, seed=5)[1]
     for values in ([], ["--values", "100,10,1e-4"]):
         log = run("cv", write_table(x, y), *SQUARED, "--search", "l1", *values).stderr

@@ -117,15 +117,6 @@ def test_labels_that_a_comment_swallows_earn_a_warning():
     assert warnings_of("train", write("#title: 3\n# 1 1:1\n1 1:1\n0 1:2\n")) == ""
 
 
-@pytest.mark.parametrize("kind", ["hill", "hundreds", "counts"])
-def test_a_whole_number_target_earns_a_warning(kind):
-    random = np.random.default_rng(0)
-    hill = np.round(random.normal(50, 8, 3000)).astype(int)
-    data = rows_of({"hill": hill, "hundreds": 100 * hill, "counts": random.geometric(0.2, 3000)}[kind])
-    assert "--loss squared" in warnings_of("train", data, "--tol", 0.1)
-    assert warnings_of("train", data, "--tol", 0.1, "--loss", "logistic") == ""
-
-
 @pytest.mark.parametrize("base", [0, 1])
 def test_another_index_base_earns_a_warning(base):
     x, y = two_classes(50, 5)

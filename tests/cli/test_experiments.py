@@ -84,9 +84,6 @@ def test_folds_are_stratified():
 
 def test_cv_warnings_and_refusals():
     assert "edge of the path" in run("cv", BINARY, "--values", "0.001,0.002").stderr
-    assert (
-        "the class 'rare' has only 2 rows" in run("cv", write("a 1:1\nb 1:2\n" * 5 + "rare 2:1\n" * 2), code=1).stderr
-    )
     assert "does not go with" in run("cv", "missing", "--search", "l1", "-C", 1, code=2).stderr
     assert report("cv", BINARY, "--solver", "gd", "--max-iterations", 1, code=3)["path"][-1]["status"] == "limit"
 

@@ -59,9 +59,16 @@ def test_the_report_has_every_promised_field():
     }
 
 
-def signal_during_fit(number):
+def signal_during_fit(number, *flags, action=signal.SIG_DFL):
+    def set_actions():
+        for other in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(other, action)
+
     with subprocess.Popen(
-        [*ENDLESS, "-v", "--json", "-o", "model.json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        [*ENDLESS, *flags, "-v", "--json", "-o", "model.json"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=set_actions,
     ) as process:
         while b"iteration 3," not in (line := process.stderr.readline()):
             assert line
@@ -70,12 +77,25 @@ def signal_during_fit(number):
     return process.returncode, output
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_keeps_the_best_model(number):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_keeps_the_best_model_and_the_older_one_and_ends_the_program(number):
+    write("old", "model.json")
     code, output = signal_during_fit(number)
-    assert code == 128 + number
+    assert (code, Path("model.previous.json").read_text()) == (-number, "old")
     assert json.loads(output)["status"] == "interrupted"
     assert report("evaluate", "model.json", BINARY)["log_loss"] < 0.69
+
+
+def test_an_ignored_signal_stays_ignored():
+    code, output = signal_during_fit(signal.SIGINT, "--epochs", "3000", action=signal.SIG_IGN)
+    assert (code, json.loads(output)["status"]) == (0, "finished")
+
+
+def test_a_signal_while_reading_ends_the_program_at_once():
+    with subprocess.Popen([SPARSEFIT, "train", "-"], stdin=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b"1 1:1\n" * 100_000)  # more than the pipe holds
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
 
 
 def test_a_killed_run_leaves_the_old_model_and_nothing_else():

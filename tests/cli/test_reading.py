@@ -151,6 +151,6 @@ def test_bad_weights_are_refused():
 
 def test_regression_targets_are_not_taken_for_classes():
     data = write("".join(f"{row / 7} 1:{row}\n" for row in range(30)))
-    assert "--loss squared" in run("train", data, code=1).stderr
+    assert train(data)[1]["loss"] == "squared"
     assert len(train(data, "--loss", "logistic")[1]["classes"]) == 30
     assert "needs numbers" in run("train", write("a 1:1\nb 1:2\n"), "--loss", "squared", code=1).stderr

@@ -37,7 +37,7 @@ def test_an_output_given_as_an_operand():
     train(BINARY)
     assert run("predict", "model.json", BINARY, "out.txt", code=1).stdout == ""
     run("predict", "model.json", BINARY, "-o", "out.txt")
-    assert "out.txt was read as data" in run("predict", "model.json", BINARY, "out.txt").stderr
+    assert "pass -o FILE" in run("predict", "model.json", BINARY, "out.txt", code=1).stderr
 
 
 def test_a_report_does_not_replace_the_initial_model():
@@ -86,7 +86,7 @@ def test_an_interrupted_search_keeps_the_old_model():
             assert line
         process.send_signal(signal.SIGTERM)
         log = process.communicate(timeout=60)[1]
-    assert process.returncode == 143
+    assert process.returncode == -signal.SIGTERM
     assert b"nothing was written" in log
     assert Path("model.json").read_text() == "old"
 

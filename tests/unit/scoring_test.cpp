@@ -47,6 +47,7 @@ TEST_CASE("folds share each class's weighted rows evenly, and follow the seed") 
   const auto assign = [&](std::int64_t count, std::int64_t seed) {
     Settings settings;
     settings.folds = count;
+    settings.given = {"folds"};
     settings.seed = seed;
     return make_folds(data, settings, Observer::silent()).of_row;
   };
@@ -57,7 +58,7 @@ TEST_CASE("folds share each class's weighted rows evenly, and follow the seed") 
   for (const auto& of_class : counts) CHECK(std::ranges::max(of_class) - std::ranges::min(of_class) <= 1);
   CHECK(std::ranges::equal(folds, assign(4, 1)));
   CHECK(!std::ranges::equal(folds, assign(4, 2)));
-  CHECK_THROWS_AS(assign(100, 1), InputError);
+  CHECK_THROWS_AS(assign(201, 1), InputError);
 }
 
 }  // namespace sparsefit::test

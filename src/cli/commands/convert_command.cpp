@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "experiment/training/label_doubts.hpp"
-#include "experiment/training/table_setup.hpp"
 #include "experiment/training/training.hpp"
 #include "io/binary/binary_writer.hpp"
 
@@ -15,11 +14,11 @@ namespace sparsefit {
 int convert_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
   if (settings.output.empty()) throw UsageError("convert needs a file to write. Pass -o FILE.");
-  OutputFile file(settings.output, invocation.operands);
+  OutputFile file(settings.output);
   const std::string folder =
       names_a_stream(settings.output) ? "" : std::filesystem::path(settings.output).parent_path();
   ReadOptions options = read_options(settings);
-  options.table = learn_encoding(invocation.operands, settings, options, nullptr, console);
+  options.table = plan_reading(invocation.operands, settings, options, nullptr, console);
   const Converted done = convert_to_binary(invocation.operands, options, folder, file, console);
   file.commit();
   warn_of_merged_labels(done.labels, console);  // the binary file keeps only the first spelling

@@ -9,6 +9,7 @@
 #include "cli/output/report_file.hpp"
 #include "cli/output/run_views.hpp"
 #include "cli/output/search_views.hpp"
+#include "config/file_checks.hpp"
 #include "experiment/search/fold_scores.hpp"
 #include "experiment/training/training_report.hpp"
 
@@ -32,17 +33,17 @@ void check_search(const Context& context, const Settings& settings) {
   if (settings.has_validation() && settings.folds > 1)
     observer.note(
         "the folds choose the penalty, and the validation data only scores the refit. To choose on it, pass --folds 1");
-  check_prediction_type(*loss_named(settings.loss), settings.type);
+  check_prediction_type(settings.typed_loss(), settings.type);
 }
 
 /// The files that the search may write beside the model.
 class SearchFiles {
  public:
   explicit SearchFiles(const Settings& settings)
-      : report_(settings.report, settings),
-        folds_(settings.write_folds, settings),
-        predictions_(settings.out_of_fold, settings),
-        path_(settings.write_path, settings) {}
+      : report_(settings.report),
+        folds_(settings.write_folds),
+        predictions_(settings.out_of_fold),
+        path_(settings.write_path) {}
 
   /// False if any could not be written.
   bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, const Model& model,
@@ -51,7 +52,8 @@ class SearchFiles {
     const FeatureNames names(chosen.feature_names, model, Observer::silent());
     const auto write_report = [&](OutputFile& file) {
       const auto charts = search_charts(search, trace_weights(context, data, search.path(), model, names));
-      file.write(html_report("Cross-validation on " + data.train.name, search_summary(search), charts,
+      file.write(html_report("Cross-validation on " + data.train.name,
+                             fmt::format("The loss is {}. {}", chosen.loss, search_summary(search)), charts,
                              {search_table(search)}));
       return true;
     };
@@ -62,7 +64,7 @@ class SearchFiles {
     const auto write_predictions = [&](OutputFile& file) {
       if (!chosen.given.contains("type") && traits_of(model.loss).gives_probabilities) chosen.type = "probability";
       std::string text;
-      PredictionFormat(model, chosen)
+      PredictionFormat(model, chosen, chosen.out_of_fold)
           .append_rows(out_of_fold_margins(context, data, chosen, search.folds, model.outputs()), {}, text);
       if (!context.cancelled()) file.write(text);
       return !context.cancelled();
@@ -81,11 +83,12 @@ class SearchFiles {
 }  // namespace
 
 int cv_command(const Invocation& invocation, const Context& context, Console& console) {
-  const Settings& settings = invocation.settings;
+  Settings settings = invocation.settings;
   check_search(context, settings);
   ModelDestination destination(settings, true);
   SearchFiles files(settings);
   const TrainingData data = read_training_data(context, settings);
+  check_prediction_type(settings.typed_loss(), settings.type);
   defer_interrupts();
   const CrossValidation search = cross_validate(context, data, settings);
   if (context.cancelled()) {
@@ -103,7 +106,7 @@ int cv_command(const Invocation& invocation, const Context& context, Console& co
     Json fields = cross_validation_report(search, settings);
     fields["refit"] = training_report(data, chosen, training);
     print_json(fields);
-  } else if (!destination.is_standard_output() && settings.out_of_fold != "-" && settings.write_path != "-") {
+  } else if (!fills_standard_output(invocation.command, settings)) {
     print(fmt::format("{}\n{} Refitted on all {}rows:\n{}", format_table(search_table(search)), search_summary(search),
                       settings.holdout ? "training " : "", training_summary(training)));
   }

@@ -7,6 +7,7 @@
 #include "cli/output/html_report.hpp"
 #include "cli/output/output.hpp"
 #include "cli/output/report_file.hpp"
+#include "config/file_checks.hpp"
 #include "experiment/scoring/margin_stream.hpp"
 #include "experiment/scoring/scorer.hpp"
 #include "experiment/training/training_report.hpp"
@@ -52,7 +53,7 @@ std::string evaluation_page(const Model& model, const Metrics& scores, Evaluatio
 
 int evaluate_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
-  ReportFile report(settings.report, settings, invocation.operands);
+  ReportFile report(settings.report);
   const Model model = read_model(invocation.operands[0]);
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   TargetLookup lookup(model);
@@ -94,7 +95,8 @@ int evaluate_command(const Invocation& invocation, const Context& /*context*/, C
   const std::string title = fmt::format("{} on {}", display_name(invocation.operands[0]), display_name(paths[0]));
   const bool is_delivered = !views || report.deliver(evaluation_page(model, scores, *views, title), console);
   console.clear_progress();
-  if (settings.report != "-") settings.json ? print_json(metrics) : print(format_facts(metrics));
+  if (!fills_standard_output(invocation.command, settings))
+    settings.json ? print_json(metrics) : print(format_facts(metrics));
   return is_delivered ? kDone : kBadInput;
 }
 

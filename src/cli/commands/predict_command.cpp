@@ -7,11 +7,9 @@ namespace sparsefit {
 
 int predict_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   const Settings& settings = invocation.settings;
-  std::vector<std::string> inputs = invocation.operands;
-  inputs.push_back(settings.offsets);
-  OutputFile output(settings.output.empty() ? "-" : settings.output, inputs);
+  OutputFile output(settings.output.empty() ? "-" : settings.output);
   const Model model = read_model(invocation.operands[0]);
-  const PredictionFormat format(model, settings);
+  const PredictionFormat format(model, settings, settings.output);
   std::string header =
       settings.header || !settings.keep.empty() ? format.header() : "";  // held back, so that a bad file prints nothing
   std::vector<std::string> texts(window_slots());

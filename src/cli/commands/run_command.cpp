@@ -10,7 +10,8 @@
 #include "cli/output/html_report.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/output/run_views.hpp"
-#include "config/option_table.hpp"
+#include "config/file_checks.hpp"
+#include "config/layers.hpp"
 #include "experiment/runs/experiment_runner.hpp"
 #include "experiment/training/training.hpp"
 
@@ -35,6 +36,19 @@ void warn_of_unused_options(const std::vector<PlannedRun>& runs, Observer& obser
   }
 }
 
+void check_experiment_files(const std::string& path, const std::vector<PlannedRun>& runs,
+                            const std::filesystem::path& folder) {
+  std::vector<FileUse> inputs{{path, "the experiment"}};
+  std::vector<FileUse> outputs{{folder / "summary.csv", "the summary", FileKind::lines},
+                               {folder / "report.html", "the report"}};
+  for (const PlannedRun& run : runs) {
+    std::ranges::copy(files_read(run.settings), std::back_inserter(inputs));
+    outputs.push_back({folder / run.model_file(), "a run's model", FileKind::model});
+    outputs.push_back({folder / run.report_file(), "a run's report"});
+  }
+  check_outputs(outputs, inputs);
+}
+
 }  // namespace
 
 int run_command(const Invocation& invocation, const Context& context, Console& console) {
@@ -43,28 +57,33 @@ int run_command(const Invocation& invocation, const Context& context, Console& c
   const std::string& path = invocation.operands[0];
   ExperimentPlan plan = plan_experiment(path);
   warn_of_unused_options(plan.runs, console);
-  std::set<std::string> metrics;
-  std::set<std::string> validation_metrics;
   for (PlannedRun& run : plan.runs) {
-    if (run.settings.has_validation()) validation_metrics.insert(run.settings.chosen_metric());
-    if (run.settings.has_validation() || run.settings.asks_for_folds()) metrics.insert(run.settings.chosen_metric());
     if (settings.given.contains("threads")) run.settings.threads = settings.threads;
-    run.settings.weighted = run.settings.weighted || settings.weighted;
+    if (settings.weighted) apply_flags({{"weighted", true}}, run.settings);
     if (!settings.memory.empty()) run.settings.memory = settings.memory;
   }
   if (!settings.output.empty()) plan.folder = settings.output;
   const fs::path folder = plan.folder.empty() ? fs::path(path).stem().string() + "-results" : plan.folder;
+  check_experiment_files(path, plan.runs, folder);
   if (std::error_code error; !fs::create_directories(folder, error) && error) {
     throw InputError(fmt::format("{}: cannot make this folder: {}. Choose another with -o.", printable(folder.string()),
                                  error.message()));
   }
-  Settings reading;
-  reading.config = path;
-  ReportFile summary(folder / "summary.csv", reading);
-  ReportFile page(folder / "report.html", reading);
+  ReportFile summary(folder / "summary.csv");
+  ReportFile page(folder / "report.html");
 
   defer_interrupts();
   const Json reports = run_experiment(context, plan.runs, folder);
+  std::set<std::string> metrics;
+  std::set<std::string> validation_metrics;
+  for (std::size_t at = 0; at < plan.runs.size(); ++at) {
+    if (!reports[at].contains("config")) continue;
+    Settings& own = plan.runs[at].settings;
+    own.loss = reports[at]["config"].value("loss", own.loss);  // as the data settled it
+    own.multilabel = reports[at]["config"].value("multilabel", false);
+    if (own.has_validation()) validation_metrics.insert(own.chosen_metric());
+    if (own.has_validation() || own.asks_for_folds()) metrics.insert(own.chosen_metric());
+  }
   const std::size_t failed = count_with_status(reports, "failed");
   const std::size_t impossible = count_with_status(reports, "impossible");
   const Table table = experiment_table(reports, validation_metrics);
@@ -75,7 +94,7 @@ int run_command(const Invocation& invocation, const Context& context, Console& c
   std::string outcome = fmt::format("{}, of which {} failed{}.", counted(reports.size(), "run"), failed,
                                     impossible == 0 ? "" : fmt::format(" and {} could not be run", impossible));
   for (const std::string& metric : metrics) outcome += " " + best_run(reports, metric);
-  const bool has_summary = summary.deliver(summary_csv(plan.runs, reports), console);
+  const bool has_summary = summary.deliver(summary_csv(plan.runs, reports, settings.verbatim), console);
   const bool has_page =
       page.deliver(html_report("Experiment " + fs::path(path).filename().string(), outcome, charts, {table}), console);
   if (has_summary && has_page)

@@ -8,6 +8,7 @@
 #include "cli/interrupt.hpp"
 #include "cli/output/model_destination.hpp"
 #include "cli/output/run_views.hpp"
+#include "config/file_checks.hpp"
 #include "experiment/training/checkpointing.hpp"
 #include "experiment/training/training_report.hpp"
 
@@ -45,8 +46,8 @@ int train_command(const Invocation& invocation, const Context& context, Console&
   const int code = destination.deliver(training, console);
   if (std::error_code error; code == kDone && !unasked.empty()) std::filesystem::remove(unasked, error);
   if (settings.json) {
-    print_json(training_report(data, invocation.settings, training));
-  } else if (!destination.is_standard_output()) {
+    print_json(training_report(data, settings, training));
+  } else if (!fills_standard_output(invocation.command, settings)) {
     print(training_summary(training));
   }
   return code;

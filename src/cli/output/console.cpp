@@ -1,16 +1,17 @@
 #include "cli/output/console.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/details/null_mutex.h>
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/base_sink.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "runtime/descriptors.hpp"
 
 namespace sparsefit {
 namespace {
@@ -31,18 +32,24 @@ std::size_t terminal_width() {
 /// Without escape codes, so that it works under NO_COLOR and on any terminal.
 void overwrite_line(const std::string& text) {
   const std::size_t width = terminal_width() - 1;
-  std::fputs(fmt::format("\r{:<{}}\r", text.substr(0, width), width).c_str(), stderr);
+  write_all(STDERR_FILENO, fmt::format("\r{:<{}}\r", text.substr(0, width), width));
 }
+
+/// C's stderr would drop the lines that a non-blocking pipe has no room for.
+class PatientSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    write_all(STDERR_FILENO, std::string(message.payload.begin(), message.payload.end()) + '\n');
+  }
+  void flush_() override {}
+};
 
 }  // namespace
 
 Console::Console()
-    : logger_(std::make_shared<spdlog::logger>("sparsefit", std::make_shared<spdlog::sinks::stderr_sink_st>())),
+    : logger_(std::make_shared<spdlog::logger>("sparsefit", std::make_shared<PatientSink>())),
       terminal_(isatty(STDERR_FILENO) == 1),
       colour_(terminal_ && environment("NO_COLOR").empty() && environment("TERM") != "dumb"),
-      next_progress_(terminal_ ? 0 : kLogInterval) {
-  logger_->set_pattern("%v");
-}
+      next_progress_(terminal_ ? 0 : kLogInterval) {}
 
 void Console::set_verbosity(bool quiet, bool verbose, bool leads) {
   if (quiet) logger_->set_level(spdlog::level::warn);
@@ -62,6 +69,8 @@ void Console::log(int level, std::string_view prefix, std::string_view colour, s
 void Console::error(std::string_view message) { log(spdlog::level::err, "error: ", "\x1b[1;31m", message); }
 void Console::warn(std::string_view message) { log(spdlog::level::warn, "warning: ", "\x1b[1;33m", message); }
 void Console::note(std::string_view message) { log(spdlog::level::info, "", "", message); }
+
+void Console::detail(std::string_view message) { log(spdlog::level::debug, "", "", message); }
 
 bool Console::attempt(const std::function<void()>& step) {
   try {
@@ -112,7 +121,7 @@ void Console::fitting(std::string_view solver, const HistoryEntry& entry) {
       fmt::format("{}: iteration {}, objective {:.10g}, gap {}{}, {:.3f} s", solver, entry.iteration, entry.objective,
                   entry.gap ? fmt::format("{:.1e}", *entry.gap) : "-",
                   entry.validation ? fmt::format(", validation {:.6g}", *entry.validation) : "", entry.seconds);
-  every_line ? log(spdlog::level::debug, "", "", line) : show_progress(line);
+  every_line ? detail(line) : show_progress(line);
 }
 
 }  // namespace sparsefit

@@ -29,6 +29,7 @@ class Console final : public Observer {
   bool attempt(const std::function<void()>& step);
   void warn(std::string_view message) override;
   void note(std::string_view message) override;
+  void detail(std::string_view message) override;
   void working(std::string_view message) override;
   void reading(std::uint64_t bytes, std::uint64_t rows) override;
   void fitting(std::string_view solver, const HistoryEntry& entry) override;

@@ -37,14 +37,14 @@ std::string numeric_key(const std::vector<PlannedRun>& runs) {
 
 }  // namespace
 
-std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports) {
+std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports, bool verbatim) {
   std::vector<Json> rows;
   Json columns = Json::object();
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const Json& report = reports[index];
     Json& row = rows.emplace_back(Json{{"name", runs[index].name}});
     row.update(runs[index].varied);
-    for (const char* key : {"status", "solver", "objective", "gap", "certified", "iterations", "passes",
+    for (const char* key : {"status", "loss", "solver", "objective", "gap", "certified", "iterations", "passes",
                             "nonzero_weights", "model", "error", "rank"}) {
       if (report.contains(key)) row[key] = report[key];
     }
@@ -59,14 +59,14 @@ std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports
   }
   std::vector<std::string> cells;
   for (const auto& column : columns.items()) cells.push_back(column.key());
-  std::string text = csv_line(cells);
+  std::string text = csv_line(cells, verbatim);
   for (Json& row : rows) {
     cells.clear();
     for (const auto& column : columns.items()) {
       const Json& value = row[column.key()];
       cells.push_back(value.is_null() ? "" : (value.is_string() ? value.get<std::string>() : dump_json(value)));
     }
-    text += csv_line(cells);
+    text += csv_line(cells, verbatim);
   }
   return text;
 }

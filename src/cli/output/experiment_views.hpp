@@ -12,7 +12,7 @@ namespace sparsefit {
 // one, or else that on its validation data.
 
 /// A row per run, with every option that varies and every result, at full precision.
-std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports);
+std::string summary_csv(const std::vector<PlannedRun>& runs, const Json& reports, bool verbatim);
 /// That of runs_table; cross-validated runs come by rank, with their scores.
 Table experiment_table(const Json& reports, const std::set<std::string>& validation_metrics);
 /// A sentence that names the run with the best held-out score; empty if none has the metric.

@@ -2,21 +2,18 @@
 
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
-#include "io/model/model_file.hpp"
 
 namespace sparsefit {
 
 ModelDestination::ModelDestination(const Settings& settings, bool leads) : path_(settings.output) {
-  if (!path_.empty() && leads) file_.emplace(path_, input_paths(settings));
+  if (!path_.empty() && leads) file_.emplace(path_);
 }
 
 int ModelDestination::deliver(Training& training, Console& console) {
   console.clear_progress();
   bool is_delivered = true;
   if (file_) {
-    const Stopwatch clock;
-    is_delivered = console.attempt([&] { save_model(training.model, *file_, path_); });
-    training.write_seconds = clock.seconds();
+    is_delivered = console.attempt([&] { save_training(training, *file_, path_, console); });
     if (is_delivered) console.note("wrote " + printable(path_));
   } else {
     console.note("no model was written; pass -o FILE to keep it");

@@ -16,8 +16,6 @@ class ModelDestination {
 
   /// Writes the model if there is a path, says how the fit ended, and returns the exit code.
   int deliver(Training& training, Console& console);
-  /// Whether the model itself takes standard output.
-  [[nodiscard]] bool is_standard_output() const { return file_ && file_->is_standard_output(); }
 
  private:
   std::string path_;

@@ -22,9 +22,11 @@ void check_prediction_type(const Loss& loss, std::string_view type) {
           : "--type probability needs a classifier, but this is a regression model. Use --type value.");
 }
 
-PredictionFormat::PredictionFormat(const Model& model, const Settings& settings)
+PredictionFormat::PredictionFormat(const Model& model, const Settings& settings, const std::string& path)
     : model_(model),
       kept_columns_(settings.keep),
+      is_csv_(!settings.keep.empty() || names_csv_file(path)),
+      verbatim_(settings.verbatim),
       labels_(settings.type == "value" && model.is_classifier()),
       margins_(settings.type == "margin") {
   check_prediction_type(model.loss, settings.type);
@@ -52,20 +54,24 @@ std::string PredictionFormat::csv_header() const {
   if (top_ > 0 || labels_ || (!model_.is_classifier() && !margins_)) {
     add(top_ > 0 ? "top" : "prediction");
   } else if (!model_.is_classifier() || model_.has_two_classes()) {
-    add(kind);
+    add(margins_ ? kind : fmt::format("{}_{}", kind, model_.classes[model_.positive_class]));
   } else {
     for (const std::string& label : model_.classes) add(fmt::format("{}_{}", kind, label));
   }
-  return csv_line(names);
+  return csv_line(names, verbatim_);
 }
 
 std::string PredictionFormat::header() const {
-  if (!kept_columns_.empty()) return csv_header();
+  if (is_csv_) return csv_header();
   if (top_ > 0) return "top\n";
   if (labels_) return model_.scheme == Scheme::multilabel ? "labels\n" : "label\n";
   if (!model_.is_classifier()) return "value\n";
   if (model_.has_two_classes()) return model_.classes[model_.positive_class] + '\n';
-  return fmt::format("{}\n", fmt::join(model_.classes, " "));
+  std::vector<std::string> names = model_.classes;
+  for (std::string& name : names) {
+    if (name.find_first_of(" \"") != std::string::npos) name = csv_quoted(name);  // spaces part the columns
+  }
+  return fmt::format("{}\n", fmt::join(names, " "));
 }
 
 void PredictionFormat::append_labels(std::span<const double> margins, std::string& text) const {
@@ -99,21 +105,21 @@ void PredictionFormat::append_best(std::span<const double> margins, std::string&
 
 void PredictionFormat::append_rows(std::span<const double> margins, const Levels& kept, std::string& text) const {
   const std::size_t outputs = model_.outputs();
-  const bool is_csv = !kept_columns_.empty();
   std::vector<double> numbers(outputs);
   std::string words;
   for (std::size_t row = 0; !margins.empty(); ++row, margins = margins.subspan(outputs)) {
-    if (is_csv) text += kept[row];
+    if (!kept_columns_.empty()) text += kept[row];
     const bool is_absent = std::isnan(margins[0]);
     if ((top_ > 0 || labels_) && !is_absent) {
       words.clear();
       labels_ ? append_labels(margins.first(outputs), words) : append_best(margins.first(outputs), words);
-      is_csv ? text += csv_cell(words) : text += words;
+      text +=
+          !is_csv_ ? words : (words.empty() && kept_columns_.empty() ? csv_quoted(words) : csv_cell(words, verbatim_));
     } else {
       std::copy_n(margins.begin(), outputs, numbers.begin());
       if (!margins_ && !is_absent) model_.predict_in_place(numbers);
       fmt::format_to(std::back_inserter(text), "{}",
-                     fmt::join(std::span(numbers).first(labels_ ? 1 : outputs), is_csv ? "," : " "));
+                     fmt::join(std::span(numbers).first(labels_ ? 1 : outputs), is_csv_ ? "," : " "));
     }
     text += '\n';
   }

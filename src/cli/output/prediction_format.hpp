@@ -12,8 +12,9 @@ void check_prediction_type(const Loss& loss, std::string_view type);
 /// Spells one line per row of margins, as --type, --top, --threshold and --keep ask.
 class PredictionFormat {
  public:
-  /// Throws UsageError if the model cannot give that.
-  PredictionFormat(const Model& model, const Settings& settings);
+  /// With --keep, or for a `path` that ends in .csv, the lines are CSV. Throws UsageError if the model cannot give
+  /// them.
+  PredictionFormat(const Model& model, const Settings& settings, const std::string& path);
 
   [[nodiscard]] std::string header() const;
   /// `kept` has what comes before each row's prediction, if anything does. Margins of NaN are written as nan.
@@ -27,6 +28,8 @@ class PredictionFormat {
   const Model& model_;
   std::vector<std::string> kept_columns_;
   std::size_t top_ = 0;
+  bool is_csv_;
+  bool verbatim_;
   bool labels_;
   bool margins_;
   double cut_ = 0;

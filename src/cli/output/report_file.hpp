@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "cli/output/console.hpp"
-#include "experiment/training/training.hpp"
 #include "io/stream/output_file.hpp"
 
 namespace sparsefit {
@@ -11,10 +10,8 @@ namespace sparsefit {
 /// An output that an option may ask for. Making it checks the path, so do that before the long work.
 class ReportFile {
  public:
-  ReportFile(const std::string& path, const Settings& settings, std::vector<std::string> inputs = {}) {
-    std::ranges::copy(input_paths(settings), std::back_inserter(inputs));
-    inputs.push_back(settings.init);
-    if (!path.empty()) file_.emplace(path, inputs);
+  explicit ReportFile(const std::string& path) {
+    if (!path.empty()) file_.emplace(path);
   }
 
   [[nodiscard]] bool is_wanted() const { return file_.has_value(); }

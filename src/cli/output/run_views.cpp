@@ -15,7 +15,10 @@ std::string name_of_run(const Json& report) {
 }
 
 std::string describe_gap(const FitSummary& fit) {
-  if (fit.gap >= 1) return "unknown: the model is not near enough to the optimum to bound it";
+  if (fit.gap >= 1) {
+    return fit.is_exact ? "none to speak of: the fit is exact, and the objective is zero but for rounding"
+                        : "unknown: the model is not near enough to the optimum to bound it";
+  }
   if (fit.is_exact) return fmt::format("{:.2g} (the fit is exact: the objective is zero but for rounding)", fit.gap);
   return fmt::format("{:.2g} ({})", fit.gap, fit.certified ? "certified" : "estimated");
 }
@@ -26,6 +29,7 @@ std::string training_summary(const Training& training) {
   const FitSummary& fit = training.fit;
   Table rows{
       {"status", std::string(name_of(fit.status))},
+      {"loss", training.loss},
       {"solver",
        fmt::format("{} on {}, {}, {:.3g} s", fit.solver, fit.device,
                    counted(static_cast<std::uint64_t>(fit.iterations), fit.solver == "adam" ? "epoch" : "iteration"),
@@ -62,7 +66,7 @@ Table runs_table(const Json& reports, const std::set<std::string>& metrics) {
     const auto number = [&](const char* key) { return report[key].get<double>(); };
     row.insert(row.end(), {fmt::format("{:.3g}", report["seconds"]["fit"].get<double>()),
                            fmt::format("{:.0f}", number("passes")), fmt::format("{:.9g}", number("objective")),
-                           number("gap") >= 1 ? "unknown"
+                           number("gap") >= 1 ? (report["status"] == "converged" ? "exact" : "unknown")
                                               : fmt::format("{:.1e}{}", number("gap"),
                                                             report["certified"] == true ? "" : " (estimate)"),
                            format_value(report["nonzero_weights"])});

@@ -64,7 +64,11 @@ std::string reference_page() {
   page +=
       "\nA config is one flat JSON object of the keys below. Defaults come first, then the config, then flags; a "
       "penalty in\nflags replaces the config's whole penalty. Paths in a config are relative to it. A switch that is a "
-      "config key also has\nan opposite flag, such as `--intercept`, to override a config.\n";
+      "config key also has\nan opposite flag, such as `--intercept`, to override a config, unless its key starts with "
+      "`no_`.\n"
+      "\nAn option that the input cannot obey is refused, such as a table's option for libsvm data. A converted table "
+      "and a\ntable's `--prior` keep their encoding, so they take only the options that agree with it. An option that "
+      "the chosen solver\nor search has no use for earns a warning.\n";
   std::string_view group;
   for (const OptionSpec& option : option_table()) {
     if (std::exchange(group, option.group) != option.group) {

@@ -47,7 +47,8 @@ std::string man_page() {
   }
   return page +
          ".SH EXIT STATUS\n0 done; 1 bad data, file or environment; 2 bad flag or config; 3 stopped short of the\n"
-         "tolerance, with the best model written; 130 and 143 interrupted, likewise.\n";
+         "tolerance, with the best model written; after SIGINT, SIGTERM or SIGHUP it writes that too, and ends by the "
+         "signal.\n";
 }
 
 std::string bash_completion() {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/file_checks.hpp"
 #include "config/layers.hpp"
 #include "config/penalty_keys.hpp"
 #include "config/setting_checks.hpp"
@@ -89,7 +90,7 @@ PlannedRun plan_run(const std::string& path, const Json& base, Json own, const J
   if (base.contains("seed")) apply_config({{"seed", base["seed"]}}, path, origin, shared);
   run.settings.split_seed = shared.seed;
   if (run.settings.data.empty()) throw UsageError(origin + R"(: no data was given. Add "data": ["train.svm"].)");
-  if (std::ranges::count(input_paths(run.settings), "-") > 0)
+  if (std::ranges::count(files_read(run.settings), "-", &FileUse::path) > 0)
     throw UsageError(origin + ": an experiment cannot read standard input. Name a file.");
   try {
     check_settings(run.settings);
@@ -134,6 +135,14 @@ ExperimentPlan plan_experiment(const std::string& path) {
         throw UsageError(fmt::format("{}: two runs are named {}. Keep one.", origin, quote(run.name)));
       run.file_stem = file_stem(run.name, stems);
     }
+  }
+  // Options of text that all runs share are meant for those that have some.
+  const auto has_text = [](const PlannedRun& run) { return !run.settings.text.empty(); };
+  const bool has_any_text = std::ranges::any_of(plan.runs, has_text);
+  for (PlannedRun& run : plan.runs) {
+    if (has_any_text && !has_text(run))
+      std::erase_if(run.settings.given,
+                    [](const std::string& key) { return find_option(key)->needs == Needs::text_column; });
   }
   if (std::ranges::none_of(plan.runs, [](const PlannedRun& run) { return run.obstacle.empty(); }))
     throw UsageError(fmt::format("{}, run {}: {}", origin, quote(plan.runs[0].name), plan.runs[0].obstacle));

@@ -13,6 +13,9 @@ struct PlannedRun {
   Json varied;            ///< the options that the grid and the run itself set
   Settings settings;
   std::string obstacle;  ///< why its options cannot go together; empty if they can
+
+  [[nodiscard]] std::string model_file() const { return file_stem + ".model.json"; }
+  [[nodiscard]] std::string report_file() const { return file_stem + ".report.json"; }
 };
 
 struct ExperimentPlan {

@@ -25,8 +25,10 @@ std::string data_key(const Settings& settings) {
   constexpr std::array kKeys{"data",        "validation",         "holdout",         "split",
                              "row_weights", "weighted",           "memory",          "multilabel",
                              "offsets",     "validation_offsets", "penalty_factors", "unpenalized",
-                             "limits",      "nonnegative",        "prior",           "feature_names"};
-  Json values{settings.holdout && settings.is_regression()};  // a holdout is drawn by class
+                             "limits",      "nonnegative",        "prior",           "feature_names",
+                             "no_offsets"};
+  Json values{settings.holdout && settings.is_regression(),
+              settings.holdout && settings.loss == "auto"};  // a holdout is drawn by class
   for (const OptionSpec& option : option_table()) {
     if (option.group == "Tables" || std::ranges::count(kKeys, option.key) > 0)
       values.push_back(value_of(option, settings));
@@ -64,8 +66,8 @@ class Runner {
   Runner(std::filesystem::path folder, Observer& observer) : folder_(std::move(folder)), observer_(observer) {}
 
   Json train_unless_done(const Context& context, const PlannedRun& run) {
-    const std::string model_path = folder_ / (run.file_stem + ".model.json");
-    const std::string report_path = folder_ / (run.file_stem + ".report.json");
+    const std::string model_path = folder_ / run.model_file();
+    const std::string report_path = folder_ / run.report_file();
     const std::uint64_t inputs = checksum_inputs(run.settings);
     // The model's own bytes are part of the fingerprint, so one that was lost or changed is made again.
     const auto fingerprint = [&] { return fmt::format("{:016x}", checksum_file(model_path, inputs)); };
@@ -75,16 +77,15 @@ class Runner {
       observer_.note(printable(run.name) + ": unchanged, skipped");
       return old;
     }
-    OutputFile model_file(model_path, input_paths(run.settings));
-    OutputFile report_file(report_path, input_paths(run.settings));
-    const TrainingData& data = data_for(context, run.settings);
-    Training training = train_model(context, data, run.settings);
-    const Stopwatch clock;
-    save_model(training.model, model_file, model_path);
-    training.write_seconds = clock.seconds();
-    Json report{{"name", run.name}, {"model", run.file_stem + ".model.json"}, {"fingerprint", fingerprint()}};
-    report.update(training_report(data, run.settings, training));
-    if (run.settings.asks_for_folds()) report["cross_validation"] = cross_validate_run(context, data, run.settings);
+    OutputFile model_file(model_path);
+    OutputFile report_file(report_path);
+    Settings settings = run.settings;
+    const TrainingData& data = data_for(context, settings);
+    Training training = train_model(context, data, settings);
+    save_training(training, model_file, model_path, observer_);
+    Json report{{"name", run.name}, {"model", run.model_file()}, {"fingerprint", fingerprint()}};
+    report.update(training_report(data, settings, training));
+    if (run.settings.asks_for_folds()) report["cross_validation"] = cross_validate_run(context, data, settings);
     report_file.write(dump_json(report, 2) + '\n');
     report_file.commit();
     observer_.note(
@@ -111,11 +112,14 @@ class Runner {
     return checksum(dump_json(options));
   }
 
-  const TrainingData& data_for(const Context& context, const Settings& settings) {
-    if (!data_ || data_key(settings) != loaded_) {
+  /// Settles the settings too.
+  const TrainingData& data_for(const Context& context, Settings& settings) {
+    if (std::string key = data_key(settings); !data_ || key != loaded_) {
       data_.reset();
       data_ = read_training_data(context, settings, true);
-      loaded_ = data_key(settings);
+      loaded_ = std::move(key);
+    } else {
+      settle(context.cluster, *data_, settings);
     }
     return *data_;
   }

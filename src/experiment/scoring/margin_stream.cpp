@@ -10,9 +10,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "experiment/scoring/id_shift.hpp"
+#include "experiment/training/option_effects.hpp"
 #include "experiment/training/table_setup.hpp"
 #include "experiment/training/training_data.hpp"
-#include "io/binary/binary_reader.hpp"
 #include "io/rows/id_table.hpp"
 #include "io/rows/row_numbers.hpp"
 #include "io/stream/byte_source.hpp"
@@ -120,10 +120,9 @@ void check_finite(const Model& model, const Window& window, std::span<const doub
 
 void stream_margins(const Model& model, const std::vector<std::string>& paths, const Settings& settings,
                     Purpose purpose, Observer& observer, const MarginHandler& prepare, const MarginHandler& consume) {
+  check_readable(paths);
+  check_effects(settings, kinds_to_score(paths, model));
   const ReadOptions options = options_for(model, settings, purpose);
-  if (!settings.keep.empty() && std::ranges::any_of(paths, is_binary_data))
-    throw UsageError(
-        "--keep needs the table itself, since a binary file has no cells. Pass the table, or leave it out.");
   const bool has_offsets = !settings.offsets.empty();
   const Buffer<double> offsets = has_offsets ? read_offsets(settings.offsets) : Buffer<double>();
   const WindowPredictor predictor(model);

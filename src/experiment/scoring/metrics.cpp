@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "experiment/scoring/ranking.hpp"
+
 namespace sparsefit {
 namespace {
 
@@ -22,11 +24,19 @@ Estimate weighted_mean(std::span<const Metrics> folds, const Value& value, const
   return {origin + offset, count > 1 ? scatter * std::sqrt(count / (count - 1)) : 0};
 }
 
+Estimate auc_of_all_rows(std::span<const Metrics> folds) {
+  Ranking all;
+  for (const Metrics& fold : folds) all.add(*fold.ranking);
+  const double auc = all.scores().auc.value_or(NAN);
+  return {auc, all.error_of_auc(auc)};
+}
+
 }  // namespace
 
 Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds) {
   const auto by_rows = [](const Metrics& fold) { return fold.weight; };
   const auto own = [&](const Metrics& fold) { return fold[metric].value.value_or(0); };
+  if (metric == "auc" && std::ranges::count(folds, 0, &Metrics::pair_weight) > 0) return auc_of_all_rows(folds);
   if (metric == "auc")
     return weighted_mean(folds, own, [](const Metrics& fold) { return fold.weight * fold.weight * fold.pair_weight; });
   const auto mean_of = [&](double Metrics::* field) {

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 namespace sparsefit {
+
+class Ranking;
 
 struct Metric {
   std::string_view name;
@@ -38,6 +41,7 @@ struct Metrics {
   double squared_error = 0;
   double target_mean = 0;
   double target_variance = 0;
+  std::shared_ptr<const Ranking> ranking = {};  ///< of two classes
 
   [[nodiscard]] const Metric& operator[](std::string_view name) const;
 };
@@ -56,7 +60,8 @@ struct Estimate {
 };
 
 /// One metric, or "loss", over all the folds' rows together. AUC compares only pairs of rows within a fold, since
-/// margins from different models do not share a scale.
+/// margins from different models do not share a scale; but if a fold lacks a class, it ranks all rows as one, for which
+/// the folds must have kept their rankings.
 Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds);
 
 }  // namespace sparsefit

@@ -42,4 +42,12 @@ RankingScores Ranking::scores() {
   return {smaller(area.value(), 1), smaller(precision.value(), 1), best};
 }
 
+double Ranking::error_of_auc(double auc) const {
+  const auto positives =
+      static_cast<double>(std::ranges::count_if(rows_, [](const Row& row) { return row.signed_weight > 0; }));
+  const double negatives = static_cast<double>(rows_.size()) - positives;
+  const double shared = (positives - 1) * (1 - auc) / (2 - auc) + (negatives - 1) * auc / (1 + auc);
+  return std::sqrt(auc * (1 - auc) * (1 + shared) / (positives * negatives));
+}
+
 }  // namespace sparsefit

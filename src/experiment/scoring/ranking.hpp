@@ -34,9 +34,12 @@ class Ranking {
   /// The weight must be above 0.
   void add(double score, bool is_positive, double weight) { rows_.push_back({score, is_positive ? weight : -weight}); }
 
+  void add(const Ranking& other) { rows_.append(other.rows_); }
   /// Visits each distinct score from the highest down, unless a class has no rows.
   void for_each_cut(const std::function<void(const Cut&)>& visit);
   RankingScores scores();
+  /// Hanley and McNeil's standard error of that area under the ROC curve.
+  [[nodiscard]] double error_of_auc(double auc) const;
 
  private:
   struct Row {

@@ -110,6 +110,7 @@ void Scorer::finish_classes(Metrics& metrics) {
                     {"brier", has_chances ? std::optional(squared_error_.value() / weight) : std::nullopt},
                     {"best_threshold", threshold}};
   metrics.pair_weight = tallies_[0].actual / weight * (tallies_[1].actual / weight);
+  metrics.ranking = std::make_shared<Ranking>(std::move(ranking_));
 }
 
 double Scorer::null_loss() const {

@@ -18,7 +18,7 @@ class Scorer {
   void add(const double* margins, double target, double weight, double null_margin = 0);
   /// For multilabel data. Labels that the model lacks have indices after its outputs.
   void add(const double* margins, std::span<std::size_t> labels, double weight);
-  /// Throws InputError, naming `data_name`, if no row had any weight.
+  /// Call it once. Throws InputError, naming `data_name`, if no row had any weight.
   Metrics finish(std::string_view data_name);
 
  private:

@@ -64,28 +64,30 @@ void FoldScorer::fit_fold(const PenaltyPath& path, std::size_t fold, const Train
     if (status == Status::interrupted) break;
     fits.push_back({validation ? validation->score(fitter.model(trainer)) : fitter.score(trainer, data_.train, scored),
                     status, fitter.nonzero_weights(trainer)});
+    if (settings_.metric != "auc") fits.back().metrics.ranking.reset();
     context_.observer.working(fmt::format("cv: {} of {} fits", ++fitted_, folds_.count * path.values.size()));
   }
   fitter.rest(std::max(kFreeBytes, data_.train.matrix.bytes()) / folds_.count);
 }
 
-PathPoint FoldScorer::summarise(std::size_t index, double value) const {
+PathPoint FoldScorer::summarise(std::size_t index, double value) {
   const std::string metric = settings_.chosen_metric();
   PathPoint point;
   point.value = value;
   std::vector<Metrics> metrics;
-  for (const Course& course : courses_) {
-    const FoldFit& fit = course.fits[index];
+  for (Course& course : courses_) {
+    FoldFit& fit = course.fits[index];
     metrics.push_back(fit.metrics);
+    fit.metrics.ranking.reset();
     const bool is_defined = metric != "r2" || fit.metrics.target_variance > 0;
     point.scores.push_back(is_defined ? fit.metrics[metric].value.value_or(NAN) : NAN);
     point.nonzero_weights += static_cast<double>(fit.nonzero_weights) / static_cast<double>(folds_.count);
     point.status = std::max(point.status, fit.status);
   }
-  if (metric == "auc" && std::ranges::all_of(point.scores, [](double score) { return std::isnan(score); }))
-    throw InputError(data_.train.name +
-                     ": auc needs exactly two classes, both in some held-out part. Choose another --metric.");
   point.score = pool_folds(metric, metrics);
+  if (metric == "auc" && (metrics[0].tallies.size() != 2 || std::isnan(point.score.value)))
+    throw InputError(data_.train.name +
+                     ": auc needs exactly two classes, both among the held-out rows. Choose another --metric.");
   point.loss = pool_folds("loss", metrics);
   return point;
 }

@@ -32,7 +32,7 @@ class FoldScorer {
   };
 
   void fit_fold(const PenaltyPath& path, std::size_t fold, const Trainer& trainer);
-  [[nodiscard]] PathPoint summarise(std::size_t index, double value) const;
+  PathPoint summarise(std::size_t index, double value);
 
   const Context& context_;
   const TrainingData& data_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/random.hpp"
@@ -40,27 +41,33 @@ class Splitter {
   }
 
   Folds folds() {
-    const auto count = static_cast<std::size_t>(settings_.folds);
     if (!settings_.fold_file.empty()) return checked(from_file());
     if (settings_.split == "time") {
-      const auto block = [&](std::uint64_t rank) { return static_cast<int>(rank * (count + 1) / weighted_rows_) - 1; };
-      return checked({in_order(block), count, true});
+      const std::vector<std::uint64_t> cuts = cuts_in_time();
+      std::vector<std::uint64_t> starts(
+          fold_count(cuts.size(), cuts.size() + 1, data_.groups.empty() ? "row" : "block"));
+      for (std::size_t fold = 0; fold < starts.size(); ++fold)
+        starts[fold] = divide_up((fold + 1) * weighted_rows_, starts.size() + 1);
+      return checked(in_time(starts, cuts));
     }
-    auto groups = by_group(std::vector(count, 1.0));
-    return checked({groups ? std::move(*groups) : dealt(count), count});
+    if (!keeps_groups()) {
+      const std::size_t count = fold_count(weighted_rows_, weighted_rows_, "row");
+      return checked({dealt(count), count});
+    }
+    const std::size_t groups = enough_groups();
+    const std::size_t count = fold_count(groups, groups, "group");
+    return checked({deal_groups(data_, by_class_, std::vector(count, 1.0), random_), count});
   }
 
   /// The rows to hold out are fold 0.
   Folds holdout() {
-    const double share = *settings_.holdout;
-    if (settings_.split == "time") {
-      const std::uint64_t first = weighted_rows_ - share_of(weighted_rows_);
-      return checked({in_order([&](std::uint64_t rank) { return rank >= first ? 0 : -1; }), 1, true});
-    }
-    auto groups = by_group(std::array{1 - share, share});
-    if (!groups) return checked({drawn(), 1});
-    for (std::int16_t& part : *groups) --part;
-    return checked({std::move(*groups), 1});
+    if (settings_.split == "time") return checked(in_time({weighted_rows_ - share_of(weighted_rows_)}, cuts_in_time()));
+    if (!keeps_groups()) return checked({drawn(), 1});
+    enough_groups();
+    Buffer<std::int16_t> parts =
+        deal_groups(data_, by_class_, std::array{1 - *settings_.holdout, *settings_.holdout}, random_);
+    for (std::int16_t& part : parts) --part;
+    return checked({std::move(parts), 1});
   }
 
  private:
@@ -68,33 +75,52 @@ class Splitter {
     return static_cast<std::uint64_t>(std::llround(*settings_.holdout * static_cast<double>(rows)));
   }
 
-  /// `fold_at` takes a row's rank among those with a weight.
-  template <class FoldAt>
-  [[nodiscard]] Buffer<std::int16_t> in_order(const FoldAt& fold_at) const {
+  /// --folds, of which the data allows `most`, since it has so many `units`.
+  [[nodiscard]] std::size_t fold_count(std::size_t most, std::size_t units, std::string_view unit) const {
+    if (std::cmp_less_equal(settings_.folds, most)) return static_cast<std::size_t>(settings_.folds);
+    const std::string cause = fmt::format("{} has only {}", data_.name, counted(units, unit));
+    if (most < 2 || settings_.given.contains("folds")) {
+      throw InputError(fmt::format("{}, too few for {} folds. {} {}s.", cause, settings_.folds,
+                                   most >= 2 ? fmt::format("Lower --folds to {}, or add", most) : "Add", unit));
+    }
+    observer_.note(fmt::format("{}, so there are {} folds", cause, most));
+    return most;
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> cuts_in_time() const {
+    std::vector<std::uint64_t> cuts = cuts_between_groups(data_);
+    if (!cuts.empty() || data_.groups.empty()) return cuts;
+    throw InputError(
+        data_.name +
+        ": every cut in time would part a group. Sort the rows by group, or pass --split group, or take the "
+        "groups away: for a table, with --ignore in place of --group-column.");
+  }
+
+  /// Each fold starts at the cut that is nearest to its wish. Both count the rows with a weight.
+  [[nodiscard]] Folds in_time(std::vector<std::uint64_t> starts, std::span<const std::uint64_t> cuts) const {
+    for (std::size_t fold = 0; fold < starts.size() && !data_.groups.empty(); ++fold) {
+      const auto choices = cuts.first(cuts.size() - (starts.size() - 1 - fold));  // each later fold needs a cut
+      auto at = static_cast<std::size_t>(std::ranges::lower_bound(choices, starts[fold]) - choices.begin());
+      if (at == choices.size() || (at > 0 && starts[fold] - cuts[at - 1] < cuts[at] - starts[fold])) --at;
+      starts[fold] = cuts[at];
+      cuts = cuts.subspan(at + 1);
+    }
     Buffer<std::int16_t> of_row(data_.matrix.rows, -1);
     for (std::uint64_t row = 0, rank = 0; row < of_row.size() && weighted_rows_ > 0; ++row) {
-      of_row[row] = static_cast<std::int16_t>(fold_at(std::min(rank, weighted_rows_ - 1)));
+      of_row[row] = static_cast<std::int16_t>(std::ranges::upper_bound(starts, std::min(rank, weighted_rows_ - 1)) -
+                                              starts.begin() - 1);
       rank += data_.weight(row) > 0 ? 1 : 0;
     }
-    return of_row;
+    return {std::move(of_row), starts.size(), true};
   }
 
   /// Shuffled, then dealt class by class, so that every fold gets its share of each.
   Buffer<std::int16_t> dealt(std::size_t folds) {
     auto of_row = Buffer<std::int16_t>::zeros(data_.matrix.rows);
     std::size_t count = 0;
-    for (std::size_t k = 0; k < strata_.size(); ++k) {
-      if (strata_[k].size() < folds) {
-        const std::size_t fewest = std::ranges::min_element(strata_, {}, &std::vector<std::uint64_t>::size)->size();
-        throw InputError(
-            fmt::format("{}: {} has only {}, too few for {} folds. {} {}rows.", data_.name,
-                        by_class_ ? "the class " + quote(data_.label_set.distinct[k].spelling) : "the data",
-                        counted(strata_[k].size(), "row"), folds,
-                        fewest >= 2 ? fmt::format("Lower --folds to {}, or add", fewest) : "Add",
-                        by_class_ ? "or remove that class's " : ""));
-      }
-      shuffle(std::span(strata_[k]), random_);
-      for (const std::uint64_t row : strata_[k]) of_row[row] = static_cast<std::int16_t>(count++ % folds);
+    for (std::vector<std::uint64_t>& rows : strata_) {
+      shuffle(std::span(rows), random_);
+      for (const std::uint64_t row : rows) of_row[row] = static_cast<std::int16_t>(count++ % folds);
     }
     return of_row;
   }
@@ -112,18 +138,30 @@ class Splitter {
     return of_row;
   }
 
-  std::optional<Buffer<std::int16_t>> by_group(std::span<const double> shares) {
-    const bool insists = settings_.split == "group" || (settings_.split == "auto" && !settings_.group_column.empty());
-    if (settings_.split == "random" || (data_.groups.empty() && !insists)) return std::nullopt;
-    if (data_.groups.empty())
+  [[nodiscard]] bool keeps_groups() const {
+    if (settings_.split == "group" && data_.groups.empty())
       throw InputError(data_.name + ": --split group needs groups. Give the rows a qid, or pass --group-column.");
-    auto parts = deal_groups(data_, by_class_, shares, random_);
-    if (parts) return parts;
-    const std::string cause =
-        fmt::format("{}: there are fewer than {} groups, too few for this split", data_.name, shares.size());
-    if (insists) throw InputError(cause + ". Use fewer folds, or --split random.");
-    observer_.warn(cause + ", so the rows of a group are spread over the parts");
-    return std::nullopt;
+    return settings_.split != "random" && !data_.groups.empty();
+  }
+
+  std::size_t enough_groups() {
+    const std::size_t groups = count_groups(data_);
+    if (groups >= 2) return groups;
+    throw InputError(data_.name +
+                     ": all rows are in one group, so none can be held out whole. Add groups, or pass --split random.");
+  }
+
+  void check_groups_are_whole(const Folds& folds) const {
+    std::unordered_map<std::uint64_t, std::size_t> first_rows;
+    for (std::size_t row = 0; row < data_.groups.size(); ++row) {
+      if (data_.weight(row) == 0 || data_.groups[row] == kNoGroup) continue;
+      const std::size_t first = first_rows.emplace(data_.groups[row], row).first->second;
+      if (folds.of_row[first] == folds.of_row[row]) continue;
+      throw InputError(
+          fmt::format("{}: the rows {} and {} are in one group, but in different folds. Change the file, or pass "
+                      "--split random to allow that.",
+                      printable(settings_.fold_file), first + 1, row + 1));
+    }
   }
 
   Folds from_file() {
@@ -140,7 +178,9 @@ class Splitter {
     const std::string name = printable(settings_.fold_file);
     if (folds.count == 0) throw InputError(name + ": no row has a fold. Give some a number from 0 up.");
     if (settings_.given.contains("folds") && std::cmp_not_equal(folds.count, settings_.folds))
-      observer_.warn(fmt::format("--folds is ignored, since {} has {}", name, counted(folds.count, "fold")));
+      throw UsageError(fmt::format("--folds is {}, but {} has {}. Leave it out.", settings_.folds, name,
+                                   counted(folds.count, "fold")));
+    if (keeps_groups()) check_groups_are_whole(folds);
     folds.is_ordered = settings_.split == "time" ||
                        (settings_.split == "auto" && folds.of_row[0] < 0 && std::ranges::is_sorted(folds.of_row));
     if (folds.is_ordered && folds.count > 1)
@@ -152,6 +192,8 @@ class Splitter {
     const bool is_holdout = folds.count == 1 && settings_.fold_file.empty();
     const std::string_view remedy = is_holdout ? "Change --holdout or --split" : "Use fewer or other folds";
     std::vector<bool> is_scored(folds.count);
+    std::vector<std::size_t> lacking(folds.count);  // per fold, the classes that its fit does not see
+    std::vector<std::string> unseen;
     for (std::size_t k = 0; k < strata_.size(); ++k) {
       int lowest = INT16_MAX;
       int highest = -1;
@@ -162,10 +204,19 @@ class Splitter {
         if (fold >= 0) is_scored[static_cast<std::size_t>(fold)] = true;
       }
       if (lowest < 0 || strata_[k].empty() || (!folds.is_ordered && lowest != highest)) continue;
-      throw InputError(fmt::format("{}: {} would be fitted without any row{}. {}, or add rows.", data_.name,
-                                   is_holdout ? "the model" : fmt::format("fold {}", folds.is_ordered ? 0 : lowest),
-                                   by_class_ ? " of the class " + quote(data_.label_set.distinct[k].spelling) : "",
-                                   remedy));
+      const std::size_t fold = folds.is_ordered ? 0 : static_cast<std::size_t>(lowest);
+      if (by_class_) unseen.push_back(quote(data_.label_set.distinct[k].spelling));
+      if (!is_holdout && strata_.size() - ++lacking[fold] >= 2) continue;
+      throw InputError(fmt::format("{}: {} would be fitted without any row{}. {}.", data_.name,
+                                   is_holdout ? "the model" : fmt::format("fold {}", fold),
+                                   by_class_ ? " of the class " + unseen.back() : "",
+                                   strata_[k].size() == 1 ? "Add rows" : fmt::format("{}, or add rows", remedy)));
+    }
+    if (!unseen.empty()) {
+      observer_.warn(
+          fmt::format("for the {} {}, a fit that scores such rows has seen none, so they count as missed. Add rows, or "
+                      "merge rare classes.",
+                      unseen.size() == 1 ? "class" : "classes", listed(unseen)));
     }
     const auto empty = std::find(is_scored.begin(), is_scored.end(), false);
     if (empty == is_scored.end()) return folds;

@@ -16,9 +16,10 @@ struct Folds {
   [[nodiscard]] Buffer<std::uint8_t> hidden(std::size_t fold) const;
 };
 
-// Both throw InputError if some fit would lack a class, or some part would have no row with a weight.
+// Both throw InputError if a group would be parted, a fit would have too few classes, or some part would have no row
+// with a weight.
 
-/// Those of --fold-file, or --folds of them by --split.
+/// Those of --fold-file, or --folds of them by --split. By default there are fewer where the rows or groups are few.
 Folds make_folds(const Dataset& data, const Settings& settings, Observer& observer);
 /// Flags the rows of --holdout.
 Buffer<std::uint8_t> choose_holdout(const Dataset& data, const Settings& settings, Observer& observer);

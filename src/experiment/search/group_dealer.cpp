@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include <unordered_map>
 
 #include "base/random.hpp"
 
@@ -32,14 +33,39 @@ std::vector<Group> find_groups(const Dataset& data, Buffer<std::uint64_t>& order
   return groups;
 }
 
+std::unordered_map<std::uint64_t, std::uint64_t> last_rows_of_groups(const Dataset& data) {
+  std::unordered_map<std::uint64_t, std::uint64_t> last_rows;
+  for (std::size_t row = 0; row < data.groups.size(); ++row) {
+    if (data.weight(row) > 0 && data.groups[row] != kNoGroup) last_rows[data.groups[row]] = row;
+  }
+  return last_rows;
+}
+
 }  // namespace
 
-std::optional<Buffer<std::int16_t>> deal_groups(const Dataset& data, bool by_class, std::span<const double> shares,
-                                                std::mt19937_64& random) {
+std::size_t count_groups(const Dataset& data) {
+  std::size_t loners = 0;
+  for (std::size_t row = 0; row < data.matrix.rows; ++row)
+    loners += data.weight(row) > 0 && data.groups[row] == kNoGroup ? 1 : 0;
+  return loners + last_rows_of_groups(data).size();
+}
+
+std::vector<std::uint64_t> cuts_between_groups(const Dataset& data) {
+  const auto last_rows = last_rows_of_groups(data);
+  std::vector<std::uint64_t> cuts;
+  for (std::uint64_t row = 0, rank = 0, reach = 0; row < data.matrix.rows; ++row) {
+    if (data.weight(row) == 0) continue;
+    if (rank++ > 0 && row > reach) cuts.push_back(rank - 1);
+    if (!data.groups.empty() && data.groups[row] != kNoGroup) reach = std::max(reach, last_rows.at(data.groups[row]));
+  }
+  return cuts;
+}
+
+Buffer<std::int16_t> deal_groups(const Dataset& data, bool by_class, std::span<const double> shares,
+                                 std::mt19937_64& random) {
   Buffer<std::uint64_t> order(data.matrix.rows);
   const std::vector<Group> groups = find_groups(data, order, random);
   const std::size_t parts = shares.size();
-  if (groups.size() < parts) return std::nullopt;
   const auto class_of = [&](std::uint64_t row) { return by_class ? data.label_set.index_of(data.labels[row]) : 0; };
   std::vector<double> totals(by_class ? data.label_set.distinct.size() : 1);
   for (const std::uint64_t row : order) totals[class_of(row)] += data.weight(row) > 0 ? 1 : 0;

@@ -60,17 +60,25 @@ bool write_path_weights(const Context& context, const TrainingData& data, const 
   const Context silent = context.silenced();
   const bool has_ratios = !search.path().settings.l1_ratios.empty();
   const bool has_classes = chosen.is_classifier() && !chosen.has_two_classes();
-  std::string text = fmt::format("{}{},feature{}{},weight\n", search.path().key, has_ratios ? ",l1_ratio" : "",
-                                 names.given() ? ",name" : "", has_classes ? ",class" : "");
+  std::string text;
+  const auto add_line = [&](std::string value, std::string ratio, std::string feature, std::string name,
+                            std::string label, std::string weight) {
+    std::vector<std::string> cells{std::move(value)};
+    if (has_ratios) cells.push_back(std::move(ratio));
+    cells.push_back(std::move(feature));
+    if (names.given()) cells.push_back(std::move(name));
+    if (has_classes) cells.push_back(std::move(label));
+    cells.push_back(std::move(weight));
+    text += csv_line(cells, search.path().settings.verbatim);
+    if (text.size() >= kBytesPerWrite) file.write(std::exchange(text, ""));
+  };
+  add_line(search.path().key, "l1_ratio", "feature", "name", "class", "weight");
   for (ScoredPath path : search.paths) {
     path.settings.given.emplace("tol");
     const auto write = [&](const PathPoint& point, const Model& model) {
-      const std::string start =
-          fmt::format("{},", point.value) + (has_ratios ? fmt::format("{},", path.settings.l1_ratio) : "");
-      const auto add = [&](std::string_view feature, std::string_view name, std::size_t output, double weight) {
-        text += fmt::format("{}{},{}{}{}\n", start, feature, names.given() ? csv_cell(name) + ',' : "",
-                            has_classes ? csv_cell(model.classes[output]) + ',' : "", weight);
-        if (text.size() >= kBytesPerWrite) file.write(std::exchange(text, ""));
+      const auto add = [&](std::string feature, std::string name, std::size_t output, double weight) {
+        add_line(fmt::to_string(point.value), fmt::to_string(path.settings.l1_ratio), std::move(feature),
+                 std::move(name), has_classes ? model.classes[output] : "", fmt::to_string(weight));
       };
       for (std::size_t k = 0; k < model.outputs(); ++k) add("intercept", "", k, model.intercept[k]);
       model.for_each_weight([&](std::size_t position, std::size_t output, double weight) {

@@ -66,7 +66,7 @@ void check_checkpoint_path(const Settings& settings) {
     throw InputError(printable(settings.checkpoint) +
                      ": not a checkpoint, so it will not be overwritten. Choose another --checkpoint path.");
   }
-  const OutputFile trial(settings.checkpoint, input_paths(settings));
+  const OutputFile trial(settings.checkpoint);
 }
 
 FileCheckpoints::FileCheckpoints(const Context& context, const TrainingData& data,

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "experiment/training/quantity_signs.hpp"
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
@@ -13,15 +14,6 @@ namespace {
 
 /// Two classes written in two ways make three or four.
 constexpr std::size_t kMostSpellings = 4;
-/// Up to this many whole numbers, such as digits or stars, are ordinary classes whatever their shares.
-constexpr std::size_t kMostPlainClasses = 12;
-
-std::vector<double> rows_per_class(Cluster& cluster, const Dataset& data) {
-  std::vector<double> counts(data.label_set.distinct.size());
-  for (const double label : data.labels) ++counts[data.label_set.index_of(label)];
-  cluster.sum(counts);
-  return counts;
-}
 
 std::optional<std::pair<std::size_t, std::size_t>> words_that_look_alike(const LabelSet& labels) {
   std::map<std::string, std::size_t> first_of;
@@ -74,26 +66,6 @@ std::optional<std::pair<std::size_t, std::size_t>> classes_that_never_mix(Cluste
   return std::nullopt;
 }
 
-/// A measured quantity fills nearly every step of its range, and its histogram is one hill with a thin tail.
-bool looks_like_a_quantity(const LabelSet& labels, const std::vector<double>& counts) {
-  if (labels.words || counts.size() <= kMostPlainClasses) return false;
-  std::vector<double> steps;
-  double climb = counts.front() + counts.back();  // all the histogram's ups and downs
-  double noise = 0;
-  for (std::size_t k = 1; k < counts.size(); ++k) {
-    steps.push_back(labels.distinct[k].value - labels.distinct[k - 1].value);
-    climb += std::fabs(counts[k] - counts[k - 1]);
-    noise += std::sqrt(counts[k] + counts[k - 1]);
-  }
-  const auto gaps = steps.size() - static_cast<std::size_t>(std::ranges::count(steps, std::ranges::min(steps)));
-  const double peak = std::ranges::max(counts);
-  const auto is_rare = [&](double count) { return 5 * count <= peak; };
-  // Classes numbered by falling frequency have a thin tail too, but no gaps.
-  const bool has_tail = is_rare(std::min(counts.front(), counts.back())) &&
-                        (gaps > 0 || is_rare(std::max(counts.front(), counts.back())));
-  return has_tail && 2 * gaps <= steps.size() && climb <= 2 * peak + noise;
-}
-
 }  // namespace
 
 void warn_of_merged_labels(const LabelSet& labels, Observer& observer) {
@@ -105,24 +77,14 @@ void warn_of_merged_labels(const LabelSet& labels, Observer& observer) {
                   second.place, quote(second.spelling), quote(first.spelling), first.place));
 }
 
-void warn_of_doubtful_classes(const Context& context, const Dataset& data, const FitOptions& options) {
+void warn_of_doubtful_classes(const Context& context, const Dataset& data) {
   const LabelSet& labels = data.label_set;
   Observer& observer = context.observer;
-  if (!traits_of(options.loss).is_classifier()) return;
   warn_of_merged_labels(labels, observer);
   if (labels.distinct.size() < 2) return;
   auto twins = words_that_look_alike(labels);
-  if (labels.distinct.size() > 2 && !data.is_multilabel()) {
-    const std::vector<double> counts = rows_per_class(context.cluster, data);
-    if (!twins) twins = classes_that_never_mix(context.cluster, data, counts);
-    if (options.doubts_classes && looks_like_a_quantity(labels, counts)) {
-      observer.warn(
-          fmt::format("{}: the {}, from {} to {}, are fitted as classes, but look like a regression target. Pass "
-                      "--loss squared, or --loss logistic if they are classes.",
-                      data.name, counted(counts.size(), "distinct label"), labels.distinct.front().spelling,
-                      labels.distinct.back().spelling));
-    }
-  }
+  if (!twins && labels.distinct.size() > 2 && !data.is_multilabel())
+    twins = classes_that_never_mix(context.cluster, data, rows_per_class(context.cluster, data));
   if (!twins) return;
   const Label& a = labels.distinct[twins->first];
   const Label& b = labels.distinct[twins->second];

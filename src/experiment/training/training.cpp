@@ -9,6 +9,7 @@
 #include "experiment/scoring/id_shift.hpp"
 #include "experiment/scoring/validation_set.hpp"
 #include "experiment/training/checkpointing.hpp"
+#include "experiment/training/loss_choice.hpp"
 #include "experiment/training/table_setup.hpp"
 #include "io/model/model_file.hpp"
 #include "runtime/cluster.hpp"
@@ -62,7 +63,8 @@ Demands demands_of(const Settings& settings, std::size_t ranks) {
 }
 
 void check_solver(const Context& context, const Settings& settings) {
-  check_suitable(solver_named(settings.solver), demands_of(settings, context.cluster.size()));
+  if (!settings.takes_loss_of_prior())
+    check_suitable(solver_named(settings.solver), demands_of(settings, context.cluster.size()));
   warn_of_ignored_options(settings, {&settings.solver, 1}, context.observer);
 }
 
@@ -103,6 +105,7 @@ Training train_model(const Context& context, const TrainingData& data, const Set
   if (!settings.checkpoint.empty())
     hooks.checkpoints = &checkpoints.emplace(context, data, trainer->parameter_count(), settings);
   Training training;
+  training.loss = describe_loss(settings, data.train);
   const std::uint64_t bytes_before = cluster.bytes_exchanged();
   Fit fit = trainer->fit(options, hooks);
   training.ranks = cluster.size();
@@ -116,6 +119,16 @@ Training train_model(const Context& context, const TrainingData& data, const Set
   if (const auto error = failure_of([&] { training.validation = validation->score(training.model); }))
     context.observer.warn(*error + " The model has no validation scores.");
   return training;
+}
+
+void save_training(Training& training, OutputFile& file, const std::string& path, Observer& observer) {
+  const Stopwatch clock;
+  if (!training.fit.succeeded()) file.keep_older();
+  save_model(training.model, file, path);
+  training.write_seconds = clock.seconds();
+  if (file.older().empty()) return;
+  observer.warn(fmt::format("the fit's status is {}, so the older {} was kept as {}", name_of(training.fit.status),
+                            printable(path), printable(file.older())));
 }
 
 }  // namespace sparsefit

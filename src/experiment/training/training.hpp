@@ -8,6 +8,7 @@
 #include "experiment/scoring/metrics.hpp"
 #include "experiment/training/training_data.hpp"
 #include "fit/plan/catalogue.hpp"
+#include "io/stream/output_file.hpp"
 
 namespace sparsefit {
 
@@ -25,6 +26,7 @@ std::string describe_training(const Settings& settings, const FitSummary& fit, I
 struct Training {
   FitSummary fit;
   Model model;
+  std::string loss;  ///< in words
   std::optional<Metrics> validation;
   double fit_seconds = 0;
   double write_seconds = 0;
@@ -32,6 +34,10 @@ struct Training {
   std::uint64_t bytes_exchanged = 0;
 };
 
+/// The data must have settled the settings.
 Training train_model(const Context& context, const TrainingData& data, const Settings& settings);
+
+/// As save_model does. A fit that stopped short keeps the model that it replaces beside it, and says where.
+void save_training(Training& training, OutputFile& file, const std::string& path, Observer& observer);
 
 }  // namespace sparsefit

@@ -5,11 +5,17 @@
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "config/file_checks.hpp"
+#include "config/setting_checks.hpp"
 #include "config/table_options.hpp"
 #include "experiment/scoring/id_shift.hpp"
 #include "experiment/search/folds.hpp"
 #include "experiment/training/label_doubts.hpp"
+#include "experiment/training/loss_choice.hpp"
+#include "experiment/training/option_effects.hpp"
+#include "experiment/training/prior_roles.hpp"
 #include "experiment/training/table_setup.hpp"
+#include "experiment/training/training.hpp"
 #include "fit/plan/plan.hpp"
 #include "io/model/feature_rules.hpp"
 #include "io/model/model_file.hpp"
@@ -27,8 +33,6 @@ void adopt_prior(Model prior, const std::string& path, TrainingData& data, Obser
     throw InputError(fmt::format("{}: the prior has features that {} cannot name. Train on the table itself.",
                                  printable(path), data.train.name));
   warn_of_shifted_ids(prior.trained_ids, data.train.features.id_range(), data.train.name, observer);
-  if (prior.has_offsets && !data.train.has_offsets)
-    observer.warn("the prior was trained with offsets, but this fit has none");
   data.rules.prior = std::make_shared<Model>(std::move(prior));
 }
 
@@ -64,18 +68,46 @@ ReadOptions read_options(const Settings& settings) {
   return {
       .start = settings.unlabeled ? unlabelled : labelled,
       .regression = settings.is_regression(),
+      .verbatim = settings.verbatim,
       .memory = memory,
       .plan_storage = [memory](std::uint64_t bytes, std::uint64_t rows) { return plan_storage(bytes, rows, memory); },
       .table = {.dialect = dialect_of(settings)}};
 }
 
-TrainingData read_training_data(const Context& context, const Settings& settings, bool keeps_spellings) {
+TableReading plan_reading(const std::vector<std::string>& paths, const Settings& settings, const ReadOptions& options,
+                          const Model* prior, Observer& observer) {
+  check_readable(paths);
+  check_effects(settings, kinds_to_learn(paths, settings, prior));
+  TableReading reading;
+  blaming_damage(paths, [&] { reading = learn_encoding(paths, settings, options, prior, observer); });
+  return reading;
+}
+
+void settle(Cluster& cluster, const TrainingData& data, Settings& settings) {
+  settings.standardize = settings.standardize.value_or(false);
+  if (data.rules.prior) inherit_objective(*data.rules.prior, settings);
+  choose_loss(cluster, data.train, data.encoding.get(), settings);
+  if (settings.no_offsets && (data.train.has_offsets || !data.rules.prior))
+    throw UsageError("--no-offsets is for a prior with offsets, and rows without any. Leave it out.");
+  if (settings.loss_reason.empty()) return;
+  try {
+    check_objective(settings);
+    check_suitable(solver_named(settings.solver), demands_of(settings, cluster.size()));
+  } catch (const UsageError& error) {
+    throw UsageError(
+        fmt::format("{} Without --loss, the loss is {}, since {}.", error.what(), settings.loss, settings.loss_reason));
+  }
+}
+
+TrainingData read_training_data(const Context& context, Settings& settings, bool keeps_spellings) {
   const Stopwatch clock;
   Observer& observer = context.observer;
   check_readable(settings.data);
-  for (const std::string& path : input_paths(settings)) check_readable({path});
-  for (const std::string& path : {settings.init, settings.prior}) {
-    if (!path.empty()) check_readable({path});
+  for (const FileUse& input : files_read(settings)) check_readable({input.path});
+  std::optional<Model> prior;
+  if (!settings.prior.empty()) {
+    inherit_objective(prior.emplace(read_model(settings.prior)), settings);
+    check_new_duties(*prior, settings);
   }
   TrainingData data;
   ReadOptions options = read_options(settings);
@@ -84,9 +116,7 @@ TrainingData read_training_data(const Context& context, const Settings& settings
   shared.cluster = &context.cluster;
   if (settings.holdout && shared.is_shared())
     throw UsageError("--holdout needs all rows in one process. Split the file, and pass --validation.");
-  std::optional<Model> prior;
-  if (!settings.prior.empty()) prior = read_model(settings.prior);
-  shared.table = learn_encoding(settings.data, settings, shared, prior ? &*prior : nullptr, observer);
+  shared.table = plan_reading(settings.data, settings, shared, prior ? &*prior : nullptr, observer);
   options.table.encoding = data.encoding = shared.table.encoding;
   data.train = read_dataset(settings.data, shared, observer);
   if (!settings.row_weights.empty()) apply_row_weights(settings.row_weights, data.train);
@@ -95,6 +125,7 @@ TrainingData read_training_data(const Context& context, const Settings& settings
     data.validation = read_dataset(settings.validation, options, observer);
     if (!settings.validation_offsets.empty()) apply_offsets(settings.validation_offsets, *data.validation);
   }
+  if (prior) check_roles_are_filled(context.cluster, *prior, settings, data.train);
   if (prior) adopt_prior(std::move(*prior), settings.prior, data, observer);
   read_rules(settings, data, observer);
   data.read_seconds = clock.seconds();
@@ -104,23 +135,15 @@ TrainingData read_training_data(const Context& context, const Settings& settings
                             data.read_seconds));
   if (data.train.total_rows > 0 && matrix.columns == 0)
     observer.warn("no row has a feature; only an intercept can be fitted");
-  warn_of_doubtful_classes(context, data.train, fit_options(settings));
+  settle(context.cluster, data, settings);
+  if (!settings.loss_reason.empty())
+    observer.note(fmt::format("loss: {}, since {}", describe_loss(settings, data.train), settings.loss_reason));
+  if (!settings.is_regression()) warn_of_doubtful_classes(context, data.train);
   if (data.validation && !data.encoding)
     warn_of_shifted_ids(data.train.features.id_range(), data.validation->features.id_range(), data.validation->name,
                         observer);
   if (settings.holdout) hold_out(settings, data, observer);
   return data;
-}
-
-std::vector<std::string> input_paths(const Settings& settings) {
-  std::vector<std::string> paths = settings.data;
-  paths.insert(paths.end(), settings.validation.begin(), settings.validation.end());
-  for (const std::string& path :
-       {settings.row_weights, settings.config, settings.offsets, settings.validation_offsets, settings.penalty_factors,
-        settings.limits, settings.feature_names, settings.fold_file}) {
-    if (!path.empty()) paths.push_back(path);
-  }
-  return paths;
 }
 
 }  // namespace sparsefit

@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "data/dataset.hpp"
 #include "io/rows/row_stream.hpp"
+#include "model/model.hpp"
 #include "runtime/context.hpp"
 
 namespace sparsefit {
@@ -33,10 +34,16 @@ struct TrainingData {
   }
 };
 
-/// With `keeps_spellings`, the data can also serve settings that take its labels for classes.
-TrainingData read_training_data(const Context& context, const Settings& settings, bool keeps_spellings = false);
+/// Reads the data, and settles the settings by it. With `keeps_spellings`, it can also serve other settings that take
+/// its labels for classes.
+TrainingData read_training_data(const Context& context, Settings& settings, bool keeps_spellings = false);
 
-/// The files that a run with these settings reads, apart from --init and --prior, which its model may replace.
-std::vector<std::string> input_paths(const Settings& settings);
+/// Fills in what the settings leave to the data and to the prior, above all the loss, and checks the result.
+/// Collective.
+void settle(Cluster& cluster, const TrainingData& data, Settings& settings);
+
+/// Checks that the files can obey the options, and learns how to read them. The prior may be null.
+TableReading plan_reading(const std::vector<std::string>& paths, const Settings& settings, const ReadOptions& options,
+                          const Model* prior, Observer& observer);
 
 }  // namespace sparsefit

@@ -20,6 +20,7 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
   }
   const SparseView& matrix = data.train.matrix;
   return {{"status", name_of(fit.status)},
+          {"loss", settings.loss},
           {"solver", fit.solver},
           {"device", fit.device},
           {"objective", fit.objective},

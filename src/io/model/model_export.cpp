@@ -98,18 +98,18 @@ void export_liblinear(const Model& model, OutputFile& file) {
   file.write(text + fmt::format("{}\n", fmt::join(model.intercept, " ")));
 }
 
-void export_csv(const Model& model, const FeatureNames& names, OutputFile& file) {
+void export_csv(const Model& model, const FeatureNames& names, OutputFile& file, bool verbatim) {
   const std::size_t outputs = model.outputs();
   std::vector<std::string> cells{"feature"};
   if (names.given()) cells.emplace_back("name");
   for (std::size_t k = 0; k < outputs; ++k)
     cells.push_back(outputs == 1 && model.scheme == Scheme::single ? "weight" : model.classes[k]);
-  std::string text = csv_line(cells);
+  std::string text = csv_line(cells, verbatim);
   const auto add_row = [&](const std::string& feature, const std::string& name, const double* weights) {
     cells = {feature};
     if (names.given()) cells.push_back(name);
     for (std::size_t k = 0; k < outputs; ++k) cells.push_back(fmt::format("{}", weights[k]));
-    text += csv_line(cells);
+    text += csv_line(cells, verbatim);
     write_when_long(text, file);
   };
   add_row("intercept", "", model.intercept.data());

@@ -10,6 +10,6 @@ namespace sparsefit {
 void export_liblinear(const Model& model, OutputFile& file);
 
 /// A row per feature, after one for the intercept, and a column of weights per output.
-void export_csv(const Model& model, const FeatureNames& names, OutputFile& file);
+void export_csv(const Model& model, const FeatureNames& names, OutputFile& file, bool verbatim = false);
 
 }  // namespace sparsefit

@@ -24,8 +24,8 @@ constexpr Kind kOffsets{
     "offset", "not an offset. Write one finite number per line, such as the log of an exposure above 0", -INFINITY};
 
 constexpr Kind kFolds{
-    "fold", "not a fold. Write one whole number per line, from 0 to 999, or -1 for a row that is never scored", -1,
-    999};
+    "fold", "not a fold. Write one whole number per line, from 0 to 10,000, or -1 for a row that is never scored", -1,
+    10'000};
 
 /// Calls take(number) per line. Blank lines, comments and words above the first number are skipped.
 template <class Take>
@@ -43,14 +43,16 @@ void for_each_number(const std::string& path, const Kind& kind, const Take& take
     has_begun = true;
     take(*number);
   };
-  try {
-    LineWindows windows(open_text(path), std::size_t{1} << 18);
-    for (Buffer<char> window; windows.next(window);) {
-      for (std::string_view rest(window.data(), window.size()); !rest.empty(); ++line) read_line(take_line(rest));
+  blaming_damage({path}, [&] {
+    try {
+      LineWindows windows(open_text(path), std::size_t{1} << 18);
+      for (Buffer<char> window; windows.next(window);) {
+        for (std::string_view rest(window.data(), window.size()); !rest.empty(); ++line) read_line(take_line(rest));
+      }
+    } catch (const BrokenStream& broken) {
+      throw InputError(fmt::format("{}:{}:1: {}", display_name(path), line, broken.reason));
     }
-  } catch (const BrokenStream& broken) {
-    throw InputError(fmt::format("{}:{}:1: {}", display_name(path), line, broken.reason));
-  }
+  });
 }
 
 void check_count(const std::string& path, const Kind& kind, std::uint64_t count, std::uint64_t rows,

@@ -7,6 +7,7 @@
 #include "data/paging.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/binary/binary_windows.hpp"
+#include "io/rows/file_profiles.hpp"
 #include "io/rows/window_pipeline.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/stream/line_windows.hpp"
@@ -22,7 +23,7 @@ struct Slot {
   Window window;
   Buffer<char> text;
   bool may_start_with_counts = false;
-  std::string stream_failure;
+  std::string stream_failure;  ///< at this window if it has no text, and else soon after
 };
 
 /// What a file's line of counts promises, and what was found. Doubles, so that the ranks can add theirs.
@@ -68,6 +69,7 @@ class FileReader {
     slot.window.part = part_.from > 0 ? &part_ : nullptr;
     try {
       if (!windows_.next(slot.text)) return nullptr;
+      slot.stream_failure = windows_.failure();
     } catch (const BrokenStream& broken) {
       slot.stream_failure = broken.reason;
       slot.text.clear();
@@ -87,7 +89,7 @@ class FileReader {
 
   void check(Slot& slot) {
     const ParsedRows& rows = slot.window.rows;
-    if (!slot.stream_failure.empty()) fail({0, 1, slot.stream_failure});
+    if (!slot.stream_failure.empty() && (slot.text.empty() || rows.fault)) fail({rows.lines, 1, slot.stream_failure});
     if (rows.fault) {
       const std::string advice =
           slot.may_start_with_counts ? advise_on_table({slot.text.data(), slot.text.size()}) : "";
@@ -102,7 +104,6 @@ class FileReader {
     hashed_labels_.add(line_ + rows.hashed_labels.first, rows.hashed_labels.count);
     line_ += rows.lines;
     count_.found += static_cast<double>(rows.size());
-    has_features_ = has_features_ || !rows.ids.empty();
   }
 
   void warn_of_doubtful_lines(Observer& observer) const {
@@ -118,7 +119,6 @@ class FileReader {
          "a comment");
   }
 
-  [[nodiscard]] bool has_only_labels() const { return count_.found > 1 && !has_features_; }
   [[nodiscard]] const RowCount& count() const { return count_; }
 
  private:
@@ -138,7 +138,6 @@ class FileReader {
   std::uint64_t line_ = 1;
   RowCount count_;
   DoubtfulLines blank_lines_, hashed_labels_;
-  bool has_features_ = false;
 };
 
 using Handler = std::function<void(const Window&)>;
@@ -170,6 +169,55 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
   }
 }
 
+/// libsvm text and binary files.
+void stream_sparse(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
+                   const Handler& prepare, const Handler& consume) {
+  for (const std::string& path : paths) check_encoding_of(path, options.table.encoding.get());
+  std::vector<Slot> slots(window_slots());
+  std::uint64_t bytes = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t repeated_ids = 0;
+  std::vector<RowCount> cut_counts(paths.size());
+  std::vector<FilePart> parts;
+  for (const std::string& path : paths) parts.push_back({.path = path, .file_index = parts.size()});
+  FileProfiles profiles(paths);
+  for (const FilePart& part : options.is_shared() ? share_of(paths, *options.cluster) : parts) {
+    const auto take = [&](const Window& window) {
+      profiles.add(part.file_index, window.rows);
+      consume(window);
+    };
+    if (is_binary_data(part.path)) {
+      stream_binary(part, options, slots, prepare, take);
+      continue;
+    }
+    FileReader reader(part, options, slots);
+    const auto parse_slot = [&](Slot* slot, std::size_t worker) {
+      reader.parse(*slot);
+      slot->window.worker = worker;
+      if (!slot->window.rows.fault) prepare(slot->window);
+    };
+    const auto consume_slot = [&](Slot* slot) {
+      reader.check(*slot);
+      take(slot->window);
+      repeated_ids += slot->window.rows.repeated_ids;
+      observer.reading(bytes += slot->text.size(), rows += slot->window.rows.size());
+    };
+    run_windows(reader, parse_slot, consume_slot);
+    reader.warn_of_doubtful_lines(observer);
+    if (part.is_whole()) {
+      reader.count().check(part.path);
+    } else {
+      cut_counts[part.file_index] = reader.count();
+    }
+  }
+  if (options.is_shared()) sum_over_ranks(*options.cluster, cut_counts);
+  for (std::size_t index = 0; index < paths.size(); ++index) cut_counts[index].check(paths[index]);
+  profiles.check(*options.cluster, observer);
+  if (repeated_ids > 0) {
+    observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));
+  }
+}
+
 }  // namespace
 
 std::string Window::place(std::size_t row) const {
@@ -188,49 +236,9 @@ std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16
 void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
                  const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume) {
   check_readable(paths);
-  if (options.table.encoding && std::ranges::none_of(paths, is_binary_data))
-    return stream_tables(paths, options, observer, prepare, consume);
-  for (const std::string& path : paths) check_encoding_of(path, options.table.encoding.get());
-  std::vector<Slot> slots(window_slots());
-  std::uint64_t bytes = 0;
-  std::uint64_t rows = 0;
-  std::uint64_t repeated_ids = 0;
-  std::vector<RowCount> cut_counts(paths.size());
-  std::vector<FilePart> parts;
-  std::ranges::transform(paths, std::back_inserter(parts), [](const std::string& path) { return FilePart{path}; });
-  for (const FilePart& part : options.is_shared() ? share_of(paths, *options.cluster) : parts) {
-    if (is_binary_data(part.path)) {
-      stream_binary(part, options, slots, prepare, consume);
-      continue;
-    }
-    FileReader reader(part, options, slots);
-    const auto parse_slot = [&](Slot* slot, std::size_t worker) {
-      reader.parse(*slot);
-      slot->window.worker = worker;
-      if (!slot->window.rows.fault) prepare(slot->window);
-    };
-    const auto consume_slot = [&](Slot* slot) {
-      reader.check(*slot);
-      consume(slot->window);
-      repeated_ids += slot->window.rows.repeated_ids;
-      observer.reading(bytes += slot->text.size(), rows += slot->window.rows.size());
-    };
-    run_windows(reader, parse_slot, consume_slot);
-    reader.warn_of_doubtful_lines(observer);
-    if (part.is_whole()) {
-      reader.count().check(part.path);
-      if (paths.size() > 1 && reader.has_only_labels())
-        observer.warn(display_name(part.path) +
-                      " was read as data, but has no features. To write a file, pass -o FILE");
-    } else {
-      cut_counts[part.file_index] = reader.count();
-    }
-  }
-  if (options.is_shared()) sum_over_ranks(*options.cluster, cut_counts);
-  for (std::size_t index = 0; index < paths.size(); ++index) cut_counts[index].check(paths[index]);
-  if (repeated_ids > 0) {
-    observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));
-  }
+  const bool are_tables = options.table.encoding && std::ranges::none_of(paths, is_binary_data);
+  blaming_damage(paths,
+                 [&] { (are_tables ? stream_tables : stream_sparse)(paths, options, observer, prepare, consume); });
 }
 
 }  // namespace sparsefit

@@ -9,6 +9,7 @@
 #include "io/libsvm/row_parser.hpp"
 #include "io/stream/decompress.hpp"
 #include "io/stream/line_windows.hpp"
+#include "io/stream/recode.hpp"
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
@@ -18,7 +19,7 @@ bool can_be_cut(const std::string& path) {
   if (is_binary_data(path)) return true;
   std::string head(16, '\0');
   std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
-  if (decoder_for(head) || head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return false;
+  if (decoder_for(head) || !marked_encoding(head).empty()) return false;
   Buffer<char> text;
   ParsedRows rows;
   try {

@@ -8,12 +8,15 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "base/error.hpp"
+#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "io/stream/decompress.hpp"
 #include "io/stream/file_stamp.hpp"
 #include "io/stream/recode.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/scratch_file.hpp"
 
 namespace sparsefit {
@@ -28,7 +31,8 @@ namespace {
 class FileSource final : public ByteSource {
  public:
   explicit FileSource(const std::string& path)
-      : FileSource(path, path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
+      : FileSource(path, path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)) {}
   FileSource(const std::string& path, int descriptor) : descriptor_(descriptor) {
     if (descriptor_ < 0) refuse_to_open(path, "");
     if (fstat(descriptor_, &opened_) == 0 && S_ISDIR(opened_.st_mode)) {
@@ -41,14 +45,14 @@ class FileSource final : public ByteSource {
   ~FileSource() override { close(descriptor_); }
 
   std::size_t read(std::span<char> out) override {
-    for (;;) {
-      const ssize_t count = ::read(descriptor_, out.data(), out.size());
-      if (count == 0 && was_cut_or_rewritten()) {
-        throw BrokenStream{"the file shrank or was rewritten while it was read. Run again once it is complete."};
-      }
-      if (count >= 0) return last_count_ = static_cast<std::size_t>(count);
-      if (errno != EINTR) throw BrokenStream{fmt::format("cannot read: {}. Check the disk.", std::strerror(errno))};
-    }
+    if (ended_) return 0;  // a terminal would wait for a second Ctrl-D
+    const ssize_t count = read_some(descriptor_, out);
+    if (count < 0)
+      throw BrokenStream{fmt::format("cannot read: {}. Check the disk or the pipe.", std::strerror(errno))};
+    if (count == 0 && was_cut_or_rewritten())
+      throw BrokenStream{"the file shrank or was rewritten while it was read. Run again once it is complete."};
+    ended_ = count == 0;
+    return last_count_ = static_cast<std::size_t>(count);
   }
 
   bool would_wait() override {
@@ -71,6 +75,7 @@ class FileSource final : public ByteSource {
   int descriptor_;
   struct stat opened_{};
   std::size_t last_count_ = 0;
+  bool ended_ = false;
 };
 
 /// Lets the first bytes be examined, also of a pipe, and then hands them out again.
@@ -99,6 +104,24 @@ class PeekedSource final : public ByteSource {
   std::string head_;
 };
 
+/// Why a compressed file cannot be unpacked; empty if it can, or if that takes long to learn.
+std::string damage_in(const std::string& path) {
+  constexpr double kMostSeconds = 2;
+  if (std::error_code error; path == "-" || !std::filesystem::is_regular_file(path, error)) return {};
+  try {
+    auto packed = std::make_unique<PeekedSource>(std::make_unique<FileSource>(path));
+    auto decoder = decoder_for(packed->head());
+    if (!decoder) return {};
+    const auto source = decompress(std::move(packed), std::move(decoder));
+    std::string block(std::size_t{1} << 18, '\0');
+    for (const Stopwatch clock; clock.seconds() < kMostSeconds && source->read(block) > 0;) {
+    }
+    return {};
+  } catch (const BrokenStream& broken) {
+    return broken.reason;
+  }
+}
+
 }  // namespace
 
 std::string display_name(const std::string& path) { return path == "-" ? "<stdin>" : printable(path); }
@@ -113,14 +136,15 @@ void check_readable(const std::vector<std::string>& paths) {
   }
 }
 
-StreamCopy::StreamCopy(const std::string& path) : descriptor_(open_scratch_file("")) {
+StreamCopy::StreamCopy(const std::string& path) : descriptor_(open_scratch_file(temporary_folder())) {
   std::string block(std::size_t{1} << 18, '\0');
   try {
     FileSource source(path);
     while (const std::size_t count = source.read(block)) {
-      if (write(descriptor_, block.data(), count) == static_cast<ssize_t>(count)) continue;
-      throw BrokenStream{
-          "cannot keep a copy of the stream to read it twice. Free some space in TMPDIR, or name a file."};
+      if (write_all(descriptor_, {block.data(), count})) continue;
+      throw BrokenStream{fmt::format(
+          "cannot keep a copy of the stream to read it twice: {}. Free some space in TMPDIR, or name a file.",
+          std::strerror(errno))};
     }
   } catch (const BrokenStream& broken) {
     close(descriptor_);
@@ -132,7 +156,7 @@ StreamCopy::~StreamCopy() { close(descriptor_); }
 
 int StreamCopy::reopen() const {
   lseek(descriptor_, 0, SEEK_SET);
-  return dup(descriptor_);
+  return fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
 }
 
 std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding, const StreamCopy* copy) {
@@ -143,12 +167,25 @@ std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string
       source = std::make_unique<PeekedSource>(decompress(std::move(source), std::move(decoder)));
     }
     const std::string head = source->head();
-    if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
-      return recode_to_utf8(std::move(source), "UTF-16");
+    if (const std::string marked = marked_encoding(head); !marked.empty())
+      return recode_to_utf8(std::move(source), marked);
     if (encoding.empty() || head.starts_with("\xEF\xBB\xBF")) return source;
     return recode_to_utf8(std::move(source), encoding);
   } catch (const BrokenStream& broken) {
     throw InputError(fmt::format("{}:1:1: {}", display_name(path), broken.reason));
+  }
+}
+
+void blaming_damage(const std::vector<std::string>& paths, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const InputError& error) {
+    const std::string_view message = error.what();
+    const auto path = std::ranges::find_if(
+        paths, [&](const std::string& own) { return message.starts_with(display_name(own) + ':'); });
+    const std::string damage = path == paths.end() ? "" : damage_in(*path);
+    if (message.ends_with(damage)) throw;
+    throw InputError(fmt::format("{}: {}", display_name(*path), damage));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -43,6 +44,10 @@ class StreamCopy {
 /// overrides `encoding`. With a `copy`, the path only names it.
 std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding = {},
                                       const StreamCopy* copy = nullptr);
+
+/// Runs `read`. Damaged compression shows as bad text long before its checksum fails, so an InputError about one of
+/// the files gives way to any damage in it.
+void blaming_damage(const std::vector<std::string>& paths, const std::function<void()>& read);
 
 /// Reads until `out` is full or the source ends.
 std::size_t read_fully(ByteSource& source, std::span<char> out);

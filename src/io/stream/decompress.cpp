@@ -7,6 +7,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include <algorithm>
+#include <climits>
 #include <new>
 #include <vector>
 
@@ -117,6 +119,7 @@ class DecompressedSource final : public ByteSource {
       : source_(std::move(source)), decoder_(std::move(decoder)) {}
 
   std::size_t read(std::span<char> out) override {
+    out = out.first(std::min<std::size_t>(out.size(), INT_MAX));  // the libraries count in 32 bits
     std::span<char> room = out;
     while (room.size() == out.size()) {
       if (state_ == State::damaged) fail("damaged");

@@ -24,6 +24,8 @@ class LineWindows {
   /// BrokenStream it hands out every complete line, so that the caller knows the place.
   bool next(Buffer<char>& text);
   [[nodiscard]] bool exhausted() const { return ended_ && failure_.empty(); }
+  /// Why the stream breaks after the lines that were read so far; empty if it does not.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
   /// Always false unless the windows are prompt.
   bool would_wait() { return is_prompt_ && !ended_ && source_->would_wait(); }
 

@@ -14,6 +14,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "runtime/descriptors.hpp"
 #include "runtime/platform.hpp"
 
 namespace sparsefit {
@@ -23,20 +24,14 @@ namespace fs = std::filesystem;
 
 bool same_file(const struct stat& a, const struct stat& b) { return a.st_dev == b.st_dev && a.st_ino == b.st_ino; }
 
-/// The file that `path` leads to, even if it does not exist yet, so that renaming keeps symbolic links.
-fs::path follow_links(fs::path path) {
-  std::error_code error;
-  for (int hops = 0; hops < 40 && fs::is_symlink(path, error); ++hops) {
-    path = path.parent_path() / fs::read_symlink(path, error);
-  }
-  return path;
-}
-
 std::string fresh_name_beside(const fs::path& target) {
   static std::atomic<unsigned> serial{0};
   const std::string name = fmt::format(".sparsefit-{}-{}-{}.tmp", getpid(), time(nullptr), serial++);
   return target.parent_path() / name;
 }
+
+/// Some file systems have no way to wait.
+bool reaches_disk(int descriptor) { return fdatasync(descriptor) == 0 || errno == EINVAL; }
 
 const char* remedy(int error) {
   switch (error) {
@@ -46,6 +41,7 @@ const char* remedy(int error) {
     case EDQUOT:
     case EFBIG: return "Free some space, or choose another disk";
     case EISDIR: return "Name a file, not a folder";
+    case EBADF: return "Leave it open, or send it to /dev/null";
     case EPIPE: return "The program reading the output ended early";
     default: return "Check the permissions, or choose another path";
   }
@@ -53,34 +49,36 @@ const char* remedy(int error) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& inputs)
-    : name_(path == "-" ? "standard output" : printable(path)) {
+std::string follow_links(const std::string& path) {
+  fs::path end = path;
+  std::error_code error;
+  for (int hops = 0; hops < 40 && fs::is_symlink(end, error); ++hops)
+    end = end.parent_path() / fs::read_symlink(end, error);
+  return end;
+}
+
+OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard output" : printable(path)) {
   struct stat existing{};
   const bool exists = path != "-" && stat(path.c_str(), &existing) == 0;
   if (!exists && path != "-" && errno != ENOENT) fail();
-  replaces_ = exists && S_ISREG(existing.st_mode);
-  for (const std::string& input : inputs) {
-    struct stat other{};
-    const int found = input == "-" ? fstat(STDIN_FILENO, &other) : stat(input.c_str(), &other);
-    if (replaces_ && found == 0 && same_file(existing, other)) {
-      throw UsageError(fmt::format("{}: the output is also an input. Choose another output path.", name_));
-    }
-  }
   struct stat standard_output{};
-  if (path == "-" || (exists && fstat(STDOUT_FILENO, &standard_output) == 0 && same_file(existing, standard_output))) {
-    descriptor_ = dup(STDOUT_FILENO);
-    is_standard_output_ = path != "/dev/null";
-  } else if (exists && !replaces_) {
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  is_standard_output_ = path == "-" || (exists && path != "/dev/null" && fstat(STDOUT_FILENO, &standard_output) == 0 &&
+                                        same_file(existing, standard_output));
+  if (is_standard_output_) {
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (exists && (!S_ISREG(existing.st_mode) || names_a_stream(path))) {
+    // A file behind /dev/fd/3 was opened by the shell, which has emptied it if that was wanted.
+    descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
   } else {
+    replaces_ = exists;
     if (replaces_ && access(path.c_str(), W_OK) != 0) fail();
-    target_ = follow_links(path);
+    target_ = follow_links(path);  // so that renaming keeps them
     check_replaceable();
     open_temporary();
-    if (replaces_ && descriptor_ >= 0) {
-      keeps_owner_ = fchown(descriptor_, existing.st_uid, existing.st_gid) == 0;
-      fchmod(descriptor_, existing.st_mode & 0777);
-    }
+    keeps_rights_ =
+        !replaces_ || descriptor_ < 0 ||
+        (platform::copy_attributes(target_, descriptor_) && fchmod(descriptor_, existing.st_mode & 0777) == 0 &&
+         fchown(descriptor_, existing.st_uid, existing.st_gid) == 0);
   }
   if (descriptor_ < 0) fail();
 }
@@ -111,7 +109,7 @@ void OutputFile::open_temporary() {
   descriptor_ = platform::open_nameless(fs::path(target_).parent_path() / ".");
   if (descriptor_ >= 0) return;
   const std::string name = fresh_name_beside(target_);
-  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, replaces_ ? 0600 : 0666);
   if (descriptor_ >= 0) temporary_ = name;
 }
 
@@ -129,10 +127,23 @@ void OutputFile::fail() const {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) fail();
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  if (!write_all(descriptor_, bytes)) fail();
+}
+
+void OutputFile::set_older_aside() {
+  const fs::path target = target_;
+  std::error_code error;
+  if (!fs::is_regular_file(target, error) || fs::file_size(target, error) == 0) return;
+  for (int copy = 1; older_.empty(); ++copy) {
+    const fs::path name =
+        target.parent_path() / fmt::format("{}.previous{}{}", target.stem().string(),
+                                           copy == 1 ? "" : fmt::format("-{}", copy), target.extension().string());
+    // A second name costs no space, but would share a write in place.
+    if (keeps_rights_) fs::create_hard_link(target, name, error);
+    if (!keeps_rights_ || (error && error != std::errc::file_exists)) fs::copy_file(target, name, error);
+    if (error == std::errc::file_exists) continue;
+    if (error) throw InputError(fmt::format("{}: cannot keep the older file beside it: {}.", name_, error.message()));
+    older_ = name;
   }
 }
 
@@ -146,19 +157,19 @@ void OutputFile::copy_over_target() {
   std::array<char, 1 << 16> block;
   for (off_t done = 0; is_sound && done < size;) {
     const ssize_t count = pread(descriptor_, block.data(), block.size(), done);
-    const ssize_t written = count > 0 ? pwrite(target, block.data(), static_cast<std::size_t>(count), done) : -1;
-    is_sound = written > 0;
-    done += written;
+    is_sound = count > 0 && write_all(target, {block.data(), static_cast<std::size_t>(count)});
+    done += count;
   }
-  is_sound = is_sound && ftruncate(target, size) == 0 && fdatasync(target) == 0;
+  is_sound = is_sound && ftruncate(target, size) == 0 && reaches_disk(target);
   if (close(target) != 0 || !is_sound) fail();
 }
 
 void OutputFile::commit() {
-  if (!keeps_owner_) return copy_over_target();
+  if (keeps_older_) set_older_aside();
+  if (!keeps_rights_) return copy_over_target();
   if (!target_.empty()) {
     // Waiting for the disk matters only when a power cut could otherwise cost an older file.
-    if (replaces_ && fdatasync(descriptor_) != 0) fail();
+    if (replaces_ && !reaches_disk(descriptor_)) fail();
     if (temporary_.empty()) name_temporary();
   }
   if (close(std::exchange(descriptor_, -1)) != 0) fail();

@@ -36,19 +36,30 @@ class RecodedSource final : public ByteSource {
   bool would_wait() override { return handed_out_ == decoded_.size() && source_->would_wait(); }
 
  private:
+  /// False at the end.
   bool refill() {
+    if (ended_) return false;
     const std::size_t count = source_->read(std::span(input_).subspan(unused_));
     unused_ += count;
-    decoded_.resize(4 * unused_);
-    char* from = input_.data();
-    char* to = decoded_.data();
-    std::size_t room = decoded_.size();
-    const bool failed = iconv(converter_, &from, &unused_, &to, &room) == SIZE_MAX;
-    broken_ = failed && (errno != EINVAL || count == 0);  // EINVAL is half a character, which the next read may finish
-    std::char_traits<char>::move(input_.data(), from, unused_);
-    decoded_.resize(decoded_.size() - room);
+    ended_ = count == 0;
+    decoded_.clear();
     handed_out_ = 0;
-    return count > 0 || broken_;
+    char* from = input_.data();
+    const int error = convert(&from, &unused_);
+    broken_ = error != 0 && (error != EINVAL || ended_);  // EINVAL is half a character, which the next read may finish
+    std::char_traits<char>::move(input_.data(), from, unused_);
+    if (ended_) convert(nullptr, nullptr);  // some encodings hold a letter back, in case an accent follows
+    return true;
+  }
+
+  /// Appends to decoded_. Returns errno, or 0 if all was converted.
+  int convert(char** from, std::size_t* left) {
+    std::size_t room = 12 * unused_ + 64;  // in TSCII, one byte may be four letters of three bytes each
+    decoded_.resize(decoded_.size() + room);
+    char* to = decoded_.data() + decoded_.size() - room;
+    const int error = iconv(converter_, from, left, &to, &room) == SIZE_MAX ? errno : 0;
+    decoded_.resize(decoded_.size() - room);
+    return error;
   }
 
   std::unique_ptr<ByteSource> source_;
@@ -58,10 +69,17 @@ class RecodedSource final : public ByteSource {
   std::size_t unused_ = 0;  ///< the bytes at the start of input_
   std::string decoded_;
   std::size_t handed_out_ = 0;
+  bool ended_ = false;
   bool broken_ = false;
 };
 
 }  // namespace
+
+std::string marked_encoding(std::string_view head) {
+  using std::string_view_literals::operator""sv;
+  if (head.starts_with("\xFF\xFE\0\0"sv) || head.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  return head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF") ? "UTF-16" : "";
+}
 
 std::unique_ptr<ByteSource> recode_to_utf8(std::unique_ptr<ByteSource> source, const std::string& encoding) {
   return std::make_unique<RecodedSource>(std::move(source), encoding);
