@@ -125,6 +125,8 @@ NB_MODULE(_core, module) {  // NOLINT
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   const nb::exception<UsageError> usage_error(module, "UsageError", PyExc_ValueError);
   const nb::exception<RepeatedIndex> repeated_index(module, "RepeatedIndex");
+  nb::set_leak_warnings(false);  // a daemon thread keeps what it holds at exit
+  Py_AtExit(before_exit);
   module.attr("version") = SPARSEFIT_VERSION;
   module.def("fit", fit_arrays);
   module.def("read_rows", read_rows);
