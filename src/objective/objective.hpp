@@ -2,6 +2,7 @@
 
 #include <cfloat>
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -114,6 +115,9 @@ class Objective {
   /// The work done so far. A forward and a backward product make one pass.
   [[nodiscard]] double passes() const { return passes_; }
   void count_passes(double passes) { passes_ += passes; }
+  /// The Newton systems and preconditioners that have run, for the log. Each notes its name, a literal.
+  [[nodiscard]] const std::set<std::string_view>& used_systems() const { return used_systems_; }
+  void note_system(std::string_view name) { used_systems_.insert(name); }
 
  private:
   void across_ranks(void (Cluster::*exchange)(std::span<double>), Span values);
@@ -136,6 +140,7 @@ class Objective {
   Vector curvature_;  ///< made on first use
   Buffer<double> staging_;
   double passes_ = 0;
+  std::set<std::string_view> used_systems_;
 };
 
 }  // namespace sparsefit

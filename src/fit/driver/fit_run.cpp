@@ -1,6 +1,7 @@
 #include "fit/driver/fit_run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/cluster.hpp"
 
@@ -111,6 +112,8 @@ FitResult FitRun::finish(const Gap& gap) {
   result.gap = share_of(size, value);
   result.certified = gap.certified && objective.is_certifiable() && result.gap < 1;
   result.passes = objective.passes();
+  if (!objective.used_systems().empty())
+    request.observer().detail(fmt::format("Newton systems: {}", fmt::join(objective.used_systems(), ", ")));
   objective.weights(point);
   result.weights = objective.backend().take_to_host(std::move(point.weights));
   result.margins = objective.backend().take_to_host(std::move(point.margins));

@@ -27,6 +27,7 @@ class BlockPreconditioner final : public Preconditioner {
   }
 
   void prepare(const HessianAt& where) override {
+    objective_.note_system(undoes_dependencies() ? "block" : "partial block");
     const bool is_plain = where.free.empty() && where.damping.empty();
     where_ = where;
     if (is_plain && !staleness_.needs_renewal(where.curvature)) return;

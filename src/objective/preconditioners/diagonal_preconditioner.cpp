@@ -9,6 +9,7 @@ class DiagonalPreconditioner final : public Preconditioner {
       : objective_(objective), inverse_(objective.parameter_vector()), scratch_(objective.margin_vector()) {}
 
   void prepare(const HessianAt& hessian) override {
+    objective_.note_system("diagonal");
     hessian_ = hessian;
     objective_.inverse_diagonal(hessian.curvature, scratch_, inverse_);
     for (std::size_t i = 0; i < hessian.damping.size(); ++i)

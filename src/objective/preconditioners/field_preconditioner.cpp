@@ -29,6 +29,7 @@ class FieldPreconditioner final : public Preconditioner {
         inverse_(objective.parameter_vector()) {}
 
   void prepare(const HessianAt& where) override {
+    objective_.note_system("fields");
     const bool is_known = !staleness_.needs_renewal(where.curvature) &&
                           (layout_.core.size() > 1 || objective_.rows().traits().is_quadratic);
     where_ = where;

@@ -9,6 +9,7 @@ class HostPreconditioner final : public Preconditioner {
   explicit HostPreconditioner(Objective& objective) : objective_(objective), device_(objective.backend()) {}
 
   void prepare(const HessianAt& hessian) override {
+    objective_.note_system("host");
     if (!twin_) twin_.emplace(objective_);
     const double before = twin_->objective.passes();
     twin_->preconditioner->prepare(

@@ -38,6 +38,7 @@ class JointPreconditioner final : public Preconditioner {
     const bool was_slow = static_cast<double>(std::exchange(uses_, 0)) > break_even(size);
     is_joint_ = has_room(size) && (is_joint_ || was_slow);
     if (!is_joint_) return by_class_->prepare(where);
+    objective_.note_system("joint");
     find_places(moving);
     if (was_slow || static_cast<double>(moving.size() - places_.size()) > kMostStrayShare * size) {
       parameters_ = moving;

@@ -33,6 +33,7 @@ class RowSpacePreconditioner final : public Preconditioner {
   }
 
   void prepare(const HessianAt& hessian) override {
+    objective_.note_system("row space");
     if (!staleness_.needs_renewal(hessian.curvature)) return;
     if (kernel_.size() == 0) make_kernel();
     parallel_tasks(at_.outputs, at_.outputs * rows_ * rows_ * rows_ / 32, [&](std::size_t k) {

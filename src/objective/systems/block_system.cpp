@@ -13,6 +13,7 @@ class BlockSystem final : public NewtonSystem {
       : objective_(objective), at_(objective.coordinates()), hessian_(objective) {}
 
   void prepare(const HessianAt& where) override {
+    objective_.note_system("exact block");
     features_.clear();
     for (std::uint32_t j = 0; j <= at_.features; ++j) {
       if (where.is_free(at_, j)) features_.push_back(j);

@@ -37,6 +37,7 @@ class DenseSystem final : public NewtonSystem {
         coordinates_(make_coordinates(objective.problem(), objective.penalty())) {}
 
   void prepare(const HessianAt& where) override {
+    objective_.note_system("dense");
     curvature_ = objective_.backend().on_host(where.curvature, curvature_staging_);
     Buffer<double> staging;
     const auto sides = where.free.empty() ? where.free : objective_.backend().on_host(where.free, staging);
@@ -132,6 +133,7 @@ class DenseSystem final : public NewtonSystem {
   }
 
   void factor_by_qr() {
+    objective_.note_system("QR");
     const Index size = gram_.rows();
     if (!rows_.traits().is_quadratic || root_.size() == 0) {
       MatrixXd start = MatrixXd::Zero(size + static_cast<Index>(shift_invariant_.size()), size);
