@@ -9,13 +9,12 @@
 #include "api/single_trainer.hpp"
 #include "base/text.hpp"
 #include "model/label_models.hpp"
+#include "objective/problem/limits.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// The log-odds at which a probability rounds to 1.
-constexpr double kCertainMargin = 40;
 /// Memory is planned for so many fits at once, without a look at the threads.
 constexpr std::size_t kMostFitsAtOnce = 16;
 /// The labels whose own warnings are shown.

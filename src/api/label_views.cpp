@@ -38,7 +38,7 @@ LabelViews::LabelViews(const Context& context, const Dataset& data, const FitOpt
 void LabelViews::prepare_common(const Context& context, FitOptions options) {
   plain_.offsets = {};
   plain_.has_offsets = false;
-  options.rules = {.factors = options.rules.factors};
+  options.rules = {.factors = options.rules.factors, .standardized = options.rules.standardized};
   options.loss = Logistic();
   if (data_.is_multilabel()) {
     plain_.labels = zeros_ = Buffer<double>::zeros(data_.matrix.rows, data_.matrix.spill);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "api/absent_classes.hpp"
 #include "api/label_trainer.hpp"
 #include "api/single_trainer.hpp"
 #include "base/text.hpp"
@@ -43,8 +44,11 @@ std::unique_ptr<Trainer> make_trainer(const Context& context, const Dataset& dat
   const Model shape = shape_of(data, options);
   if (const std::string why = options.rules.prior ? why_unlike(*options.rules.prior, shape) : ""; !why.empty())
     throw InputError(fmt::format("--prior: {}. Use the same classes and loss, or leave it out.", why));
-  if (shape.scheme == Scheme::single) return std::make_unique<SingleTrainer>(context, data, options, held_out);
-  return make_label_trainer(context, data, options, held_out);
+  if (shape.scheme != Scheme::single) return make_label_trainer(context, data, options, held_out);
+  auto single = std::make_unique<SingleTrainer>(context, data, options, held_out);
+  // Without an intercept, a class that has no rows still has a finite optimum.
+  if (single->problem().targets().absent_classes.empty() || !options.intercept) return single;
+  return leave_out_absent_classes(std::move(single), options, held_out);
 }
 
 }  // namespace sparsefit

@@ -96,7 +96,8 @@ struct Dataset {
   /// Where a GPU keeps its copy of the matrix from one fit to the next.
   std::shared_ptr<std::shared_ptr<void>> device_copy = std::make_shared<std::shared_ptr<void>>();
   FeatureSet features;
-  ValueRange range;  ///< of the non-zeros
+  std::function<std::string(std::uint64_t id)> name_of_feature = {};  ///< for messages; it may give no name
+  ValueRange range;                                                   ///< of the non-zeros
   std::span<const double> labels;
   /// For multilabel data, row i has the labels label_starts[i] .. label_starts[i + 1]. Otherwise empty.
   std::span<const std::uint64_t> label_starts;
@@ -111,6 +112,8 @@ struct Dataset {
   std::uint64_t total_rows = 0;
   std::uint64_t total_nonzeros = 0;
 
+  /// A column as messages call it: by its name in quotes or, without one, by its id.
+  [[nodiscard]] std::string describe(std::size_t column) const;
   [[nodiscard]] bool has_only_ones() const { return range.lowest == 1 && range.highest == 1; }
   [[nodiscard]] bool is_multilabel() const { return !label_starts.empty(); }
   [[nodiscard]] std::span<const double> labels_of(std::size_t row) const {

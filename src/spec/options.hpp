@@ -41,6 +41,8 @@ struct PenaltyOptions {
   std::optional<double> l2 = {};
   PenaltyShape shape = {};
   bool holds_weights = false;  ///< see Penalty
+  /// For the Huber and quantile losses: `c` applies to labels in units of their spread; see label_spread.
+  bool is_scaled = false;
 
   [[nodiscard]] bool is_direct() const { return l1 || l2; }
   [[nodiscard]] bool has_l1() const { return is_direct() ? l1.value_or(0) > 0 : l1_ratio > 0; }
@@ -53,8 +55,9 @@ struct Model;
 struct FeatureRules {
   std::vector<std::pair<std::uint64_t, double>> factors = {};  ///< of the penalty; the others have 1
   std::vector<std::pair<std::uint64_t, Interval>> limits = {};
-  bool nonnegative = false;                 ///< for the features without limits of their own
-  std::shared_ptr<const Model> prior = {};  ///< the penalty acts on the distance from its weights
+  bool nonnegative = false;                      ///< for the features without limits of their own
+  std::shared_ptr<const Model> prior = {};       ///< the penalty acts on the distance from its weights
+  std::vector<std::uint64_t> standardized = {};  ///< as FitOptions::standardize does for all
 
   [[nodiscard]] bool has_limits() const { return nonnegative || !limits.empty(); }
 };
@@ -83,7 +86,9 @@ struct FitOptions {
   Multiclass multiclass = Multiclass::automatic;
   bool intercept = true;
   bool standardize = false;
-  bool doubts_classes = false;  ///< refuse classes that look like a regression target
+  bool doubts_classes = false;   ///< refuse classes that look like a regression target
+  bool takes_one_class = false;  ///< do not refuse rows of which only one class has any weight
+  bool scales_delta = false;     ///< Huber's delta is in units of the labels' spread
   bool balances_classes = false;
   std::vector<std::pair<std::string, double>> class_weights = {};
   std::string positive_class = {};

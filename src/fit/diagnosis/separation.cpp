@@ -59,14 +59,14 @@ std::vector<std::string> one_class_features(const Objective& objective) {
   for (double& code : lowest) code = -code;
   objective.cluster().maximise(lowest);
   objective.cluster().maximise(highest);
-  std::vector<std::string> ids;
+  std::vector<std::string> names;
   for (const std::uint32_t column : data.features.columns_by_id) {
     const double code = highest[column];
     if (-lowest[column] != code) continue;
     const double way = (rows.outputs > 1 || code > 0) == (code == std::floor(code)) ? 1 : -1;
-    if (can_escape(objective, column, way)) ids.push_back(std::to_string(data.features.ids[column]));
+    if (can_escape(objective, column, way)) names.push_back(data.describe(column));
   }
-  return ids;
+  return names;
 }
 
 /// Newton's method on a point of its own: it converges quadratically to a finite optimum, and otherwise keeps taking
@@ -110,18 +110,17 @@ class EscapeSearch {
     const Problem& problem = objective_.problem();
     Buffer<double> staging;
     const auto step = objective_.backend().on_host(step_, staging);
-    std::vector<std::pair<double, std::uint64_t>> sizes;
-    for (std::size_t j = 0; j < problem.features(); ++j) {
+    std::vector<std::pair<double, std::size_t>> sizes;
+    for (const std::size_t j : problem.data().features.columns_by_id) {
       const auto [lowest, highest] = std::ranges::minmax(step.subspan(j * problem.outputs(), problem.outputs()));
-      sizes.emplace_back(problem.outputs() == 1 ? -std::fabs(lowest) : lowest - highest,
-                         problem.data().features.ids[j]);
+      sizes.emplace_back(problem.outputs() == 1 ? -std::fabs(lowest) : lowest - highest, j);
     }
-    std::ranges::sort(sizes);
-    std::vector<std::string> ids;
-    for (const auto& [size, id] : sizes) {
-      if (size <= kLeastNamedShare * sizes[0].first) ids.push_back(std::to_string(id));
+    std::ranges::stable_sort(sizes, {}, &std::pair<double, std::size_t>::first);
+    std::vector<std::string> names;
+    for (const auto& [size, column] : sizes) {
+      if (size <= kLeastNamedShare * sizes[0].first) names.push_back(problem.data().describe(column));
     }
-    return ids;
+    return names;
   }
 
   /// Those that no row is in any doubt about.

@@ -19,6 +19,16 @@ std::string find_gpu_obstacle(const Problem& problem, const FitOptions& options,
   return obstacle;
 }
 
+void note_scaled_defaults(const Problem& problem, const FitOptions& options) {
+  const Targets& targets = problem.targets();
+  if (targets.spread == 0) return;
+  const LossTraits loss = traits_of(targets.users_loss);
+  const Penalty penalty = problem.users_penalty(options);
+  problem.context().observer.note(
+      fmt::format("the labels' spread is {:.4g}, so the fit has {}--l1 {:.4g} --l2 {:.4g}", targets.spread,
+                  loss.has_kink ? "" : fmt::format("--delta {:.4g} ", loss.parameter_value), penalty.l1, penalty.l2));
+}
+
 }  // namespace
 
 Facts gather_facts(const Problem& problem, const FitOptions& options, const Company& company) {
@@ -47,6 +57,7 @@ Plan survey_and_plan(const Problem& problem, const FitOptions& options, const Co
     plan = make_plan(facts, options);
   }
   Observer& observer = problem.context().observer;
+  note_scaled_defaults(problem, options);
   if (facts.is_paged) observer.note("the data does not fit in memory, so each pass reads it from the file");
   if (!plan.device_reason.empty())
     observer.note(

@@ -52,19 +52,17 @@ std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const F
 
   std::vector<double> factors(count, 1);
   if (options.balances_classes) {
-    const double share = cpu::sum(totals) / static_cast<double>(count);
-    for (std::size_t k = 0; k < count; ++k) factors[k] = share / totals[k];
+    const auto present = std::ranges::count_if(totals, [](double total) { return total > 0; });
+    const double share = cpu::sum(totals) / static_cast<double>(present);
+    for (std::size_t k = 0; k < count; ++k) factors[k] = totals[k] > 0 ? share / totals[k] : 0;
   } else {
     for (const auto& [label, weight] : options.class_weights) {
       factors[find_class(data, targets, label, "--class-weight")] = weight;
     }
   }
   for (std::size_t k = 0; k < count; ++k) {
-    if (totals[k] == 0 || factors[k] == 0) {
-      throw InputError(fmt::format("{}: the class {} has no weight{}. Give it some, or remove its rows.", data.name,
-                                   quote(targets.classes[k]), count == 2 ? ", which leaves only one class" : ""));
-    }
     totals[k] *= factors[k];
+    if (totals[k] == 0) targets.absent_classes.push_back(k);
   }
   if (options.weighs_classes()) {
     parallel_elements(targets.values.size(), [&](std::size_t row) {
@@ -81,7 +79,8 @@ void describe_null_classifier(const std::vector<double>& totals, bool intercept,
   const auto largest = std::ranges::max_element(totals);
   const double others = std::accumulate(totals.begin(), largest, 0.0) + std::accumulate(largest + 1, totals.end(), 0.0);
   for (auto total = totals.begin(); total != totals.end(); ++total) {
-    const double share = intercept ? *total / targets.total_weight : 1 / count;
+    const double own = *total > 0 ? *total / targets.total_weight : std::exp(-kCertainMargin);
+    const double share = intercept ? own : 1 / count;
     const bool is_largest = intercept && total == largest;
     const double rest = is_largest ? others / targets.total_weight : 1 - share;
     logs.push_back(is_largest ? std::log1p(-rest) : std::log(share));
@@ -141,12 +140,14 @@ void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& op
   for (const Label& label : data.label_set.distinct) targets.classes.push_back(label.spelling);
   const std::size_t count = targets.classes.size();
   const std::string_view name = traits_of(options.loss).name;
-  const std::optional<Loss> suited = loss_named(name, count);
+  // Softmax stays softmax when all but two of its classes have been left out.
+  const bool is_softmax = count > 2 || traits_of(options.loss).labels == Labels::many_classes;
+  const std::optional<Loss> suited = is_softmax && count == 2 ? options.loss : loss_named(name, count);
   if (!suited)
     throw InputError(fmt::format("{}: the {} loss cannot take {} in one fit. Use --multiclass ovr.", data.name, name,
                                  counted(count, "class")));
-  if (suited->index() != targets.loss.index()) targets.loss = *suited;
-  targets.outputs = count == 2 ? 1 : count;
+  if (suited->index() != targets.loss.index()) targets.loss = targets.users_loss = *suited;
+  targets.outputs = is_softmax ? count : 1;
   if (!options.positive_class.empty()) {
     if (count > 2) {
       throw InputError(
@@ -161,11 +162,17 @@ void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& op
   });
   const std::vector<double> totals = weigh_classes(cluster, data, options, targets);
   normalise_weights(cluster, data, targets);
-  if (count == 2) {
+  if (!is_softmax) {
     const auto positive = static_cast<double>(targets.positive_class);
     for (double& value : targets.values) value = 1 - 2 * std::fabs(value - positive);
   }
   describe_null_classifier(totals, options.intercept, targets);
+}
+
+void require_two_classes(const Dataset& data, const Targets& targets) {
+  if (targets.absent_classes.size() + 1 < targets.classes.size()) return;
+  throw InputError(fmt::format("{}: the class {} has no weight, which leaves only one class. Give it some.", data.name,
+                               quote(targets.classes[targets.absent_classes[0]])));
 }
 
 }  // namespace sparsefit

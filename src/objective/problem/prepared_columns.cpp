@@ -13,7 +13,16 @@ namespace {
 /// Below this squared mean over variance, a mean's rounding is nothing beside the spread.
 constexpr double kMostPlainOffset = 1e12;
 
-void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& options) {
+std::vector<bool> standardized_columns(const Dataset& data, const FitOptions& options) {
+  std::vector<bool> flags(data.matrix.columns, options.standardize);
+  for (const std::uint64_t id : options.rules.standardized) {
+    if (const auto column = data.features.column_of(id)) flags[*column] = true;
+  }
+  return flags;
+}
+
+void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& options,
+                      const std::vector<bool>& is_standardized) {
   const ValueRange& range = data.range;
   if (larger(range.highest, -range.lowest) <= kHugeValue && range.least_magnitude >= kTinyValue) return;
   auto largest = Buffer<double>::zeros(data.matrix.columns);
@@ -23,14 +32,14 @@ void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& o
   }
   cluster.maximise(largest);
   // Under a penalty on its own scale, a tiny feature simply has no effect.
-  const bool tiny_matters =
-      options.standardize || !options.rules.factors.empty() || (!options.penalty.has_l1() && !options.penalty.has_l2());
+  const bool may_be_free = !options.rules.factors.empty() || (!options.penalty.has_l1() && !options.penalty.has_l2());
   for (const std::uint32_t column : data.features.columns_by_id) {
+    const bool tiny_matters = may_be_free || is_standardized[column];
     if (largest[column] > kHugeValue || (tiny_matters && largest[column] > 0 && largest[column] < kTinyValue)) {
       throw InputError(
           fmt::format("{}: feature {} has values of size {}, outside the range 1e-150 to 1e150 in which "
                       "their squares can be computed. Rescale that feature.",
-                      data.name, data.features.ids[column], largest[column]));
+                      data.name, data.describe(column), largest[column]));
     }
   }
 }
@@ -40,21 +49,35 @@ void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& o
 PreparedColumns::PreparedColumns(Cluster& cluster, const Dataset& data, const FitOptions& options,
                                  std::span<const double> weights, bool are_equal)
     : matrix(data.matrix) {
-  check_magnitudes(cluster, data, options);
+  const std::vector<bool> is_standardized = standardized_columns(data, options);
+  check_magnitudes(cluster, data, options, is_standardized);
   const bool counts_suffice = !cluster.any(!are_equal) && data.has_only_ones() && data.total_rows < UINT32_MAX;
   moments = counts_suffice ? indicator_moments(data.features.counts, data.total_rows)
                            : column_moments(cluster, data.matrix, weights);
-  if (options.intercept) shift_offset_columns(cluster, data, options.standardize, weights);
+  if (options.intercept) shift_offset_columns(cluster, data, is_standardized, weights);
+  if (options.standardize || !options.rules.standardized.empty()) measure_units(is_standardized);
 }
 
-void PreparedColumns::shift_offset_columns(Cluster& cluster, const Dataset& data, bool standardize,
-                                           std::span<const double> weights) {
+void PreparedColumns::measure_units(const std::vector<bool>& is_standardized) {
+  units = Buffer<double>(moments.size(), 1);
+  for (std::size_t column = 0; column < units.size(); ++column) {
+    const auto [mean, variance] = moments[column];
+    if (is_standardized[column] && (variance > 0 || mean != 0))
+      units[column] = variance > 0 ? std::sqrt(variance) : std::fabs(mean);
+  }
+  for (const ColumnShift& shift : shifts) {
+    if (shift.is_constant && is_standardized[shift.column]) units[shift.column] = std::fabs(shift.amount);
+  }
+}
+
+void PreparedColumns::shift_offset_columns(Cluster& cluster, const Dataset& data,
+                                           const std::vector<bool>& is_standardized, std::span<const double> weights) {
   if (data.has_only_ones()) return;
   for (std::uint32_t column = 0; column < data.matrix.columns; ++column) {
     const ColumnMoments& found = moments[column];
     const bool nearly_full = 2 * data.features.counts[column] >= data.total_rows;
     const bool is_constant = found.variance == 0;
-    const bool plain_bias = is_constant && std::fabs(found.mean) <= 1 && !standardize;
+    const bool plain_bias = is_constant && std::fabs(found.mean) <= 1 && !is_standardized[column];
     if (found.is_offset() && nearly_full && !plain_bias) shifts.push_back({column, found.mean, is_constant});
   }
   if (shifts.empty()) return;

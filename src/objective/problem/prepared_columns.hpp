@@ -18,13 +18,16 @@ struct PreparedColumns {
 
   SparseView matrix;  ///< the data's, or a copy in which the columns of `shifts` are centred
   Buffer<ColumnMoments> moments;
+  Buffer<double> units;  ///< see Problem::penalty_unit; empty if no column is standardized
   std::vector<ColumnShift> shifts;
   SparseMatrix shifted;
   std::shared_ptr<void> shifted_on_device;
   std::unique_ptr<MatrixCopies> copies;
 
  private:
-  void shift_offset_columns(Cluster& cluster, const Dataset& data, bool standardize, std::span<const double> weights);
+  void shift_offset_columns(Cluster& cluster, const Dataset& data, const std::vector<bool>& is_standardized,
+                            std::span<const double> weights);
+  void measure_units(const std::vector<bool>& is_standardized);
 };
 
 }  // namespace sparsefit

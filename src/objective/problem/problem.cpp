@@ -22,11 +22,9 @@ Problem::Problem(Context context, const Dataset& data, const FitOptions& options
                  std::span<const std::uint8_t> held_out, std::size_t folds, std::shared_ptr<PreparedColumns> columns)
     : context_(std::move(context)),
       data_(data),
-      users_loss_(options.loss),
       targets_(make_targets(context_.cluster, data, options, held_out)),
       rules_(options.rules, data.features, targets_),
       intercept_(options.intercept),
-      standardize_(options.standardize),
       memory_(options.memory ? *options.memory : memory_limit("")),
       folds_(folds),
       rows_{data.matrix, targets_.loss, targets_.outputs, targets_.values, targets_.weights},
@@ -62,7 +60,12 @@ std::uint64_t Problem::occurrences(std::size_t column) const {
 Penalty Problem::users_penalty(const FitOptions& options) const {
   if (options.penalty.is_direct()) return {options.penalty.l1.value_or(0), options.penalty.l2.value_or(0)};
   const double strength = 1 / (options.penalty.c * targets_.total_weight);
-  return {options.penalty.l1_ratio * strength, (1 - options.penalty.l1_ratio) * strength};
+  const Penalty plain{options.penalty.l1_ratio * strength, (1 - options.penalty.l1_ratio) * strength};
+  if (!options.penalty.is_scaled || targets_.spread == 0) return plain;
+  // The penalty acts on weight / spread, and counts as much as the loss of a residual of that spread.
+  const LossTraits loss = traits_of(targets_.users_loss);
+  const double slope = loss.has_kink ? 1 : smaller(loss.parameter_value, targets_.spread);
+  return {plain.l1 * slope, plain.l2 * (slope / targets_.spread)};
 }
 
 Penalty Problem::penalty(const FitOptions& options) const {
@@ -130,7 +133,7 @@ Buffer<double> Problem::weights_of(const Model& model) const {
 
 Model Problem::empty_model() const {
   Model model;
-  model.loss = rows_.traits().is_classifier() ? targets_.loss : users_loss_;
+  model.loss = targets_.users_loss;
   model.has_offsets = data_.has_offsets;
   model.classes = targets_.classes;
   model.positive_class = targets_.positive_class;
@@ -150,7 +153,7 @@ Model Problem::model_of(std::span<const double> weights, std::span<const double>
       row[k] = rules_.written(i, weights[i]);
       if (std::isfinite(row[k])) continue;
       throw InputError(fmt::format("{}: the weight of feature {} overflows. Rescale that feature or the labels.",
-                                   data_.name, data_.features.ids[column]));
+                                   data_.name, data_.describe(column)));
     }
     const bool is_in_null = !null_weights.empty() && rules_.factor(column) == 0;
     if (!is_in_null && std::ranges::all_of(row, [](double weight) { return weight == 0; })) {

@@ -33,7 +33,8 @@ class Problem {
   [[nodiscard]] std::size_t features() const { return rows_.matrix.columns; }
   [[nodiscard]] std::size_t outputs() const { return rows_.outputs; }
   [[nodiscard]] bool has_intercept() const { return intercept_; }
-  [[nodiscard]] bool is_standardized() const { return standardize_; }
+  /// Whether any column is.
+  [[nodiscard]] bool is_standardized() const { return !columns_->units.empty(); }
   /// The bytes to plan for, and those that dense matrices may take: half of what the data leaves.
   [[nodiscard]] std::uint64_t memory() const { return memory_; }
   [[nodiscard]] double spare_bytes() const {
@@ -43,11 +44,9 @@ class Problem {
   [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return columns_->moments[column]; }
   /// The rows of rows().matrix that hold the column.
   [[nodiscard]] std::uint64_t occurrences(std::size_t column) const;
-  /// The penalty applies to weight · penalty_unit. A constant column has no spread, so its size stands in.
+  /// The penalty applies to weight · penalty_unit: 1, or a standardized column's spread, or its size if it is constant.
   [[nodiscard]] double penalty_unit(std::size_t column) const {
-    if (!standardize_) return 1;
-    const auto [mean, variance] = columns_->moments[column];
-    return variance > 0 ? std::sqrt(variance) : (mean != 0 ? std::fabs(mean) : 1);
+    return is_standardized() ? columns_->units[column] : 1;
   }
   /// The L2 penalty is l2 · (weight · ridge_unit)² / 2.
   [[nodiscard]] double ridge_unit(std::size_t column) const {
@@ -61,7 +60,8 @@ class Problem {
   [[nodiscard]] double stiffness(double l2) const {
     return targets_.null_curvature * mean_row_square() / (l2 * static_cast<double>(data_.total_rows));
   }
-  /// The penalty that the options ask for, in the problem's units.
+  /// The penalty that the options ask for, in the user's units and in the problem's.
+  [[nodiscard]] Penalty users_penalty(const FitOptions& options) const;
   [[nodiscard]] Penalty penalty(const FitOptions& options) const;
   /// The user's objective is the problem's times this.
   [[nodiscard]] double value_unit() const { return std::pow(targets_.scale, rows_.traits().degree); }
@@ -78,7 +78,6 @@ class Problem {
   [[nodiscard]] std::vector<double> intercepts_as_written(std::span<const double> weights) const;
 
  private:
-  [[nodiscard]] Penalty users_penalty(const FitOptions& options) const;
   /// The model's intercept minus the problem's, both in the problem's units.
   [[nodiscard]] CompensatedSum intercept_offset(std::span<const double> weights, std::size_t output) const;
   [[nodiscard]] std::vector<double> written_intercepts(std::span<const double> weights) const;
@@ -86,11 +85,9 @@ class Problem {
 
   Context context_;
   const Dataset& data_;
-  Loss users_loss_;
   Targets targets_;
   WeightRules rules_;
   bool intercept_;
-  bool standardize_;
   std::uint64_t memory_;
   std::size_t folds_;  ///< that may run at once, and so share the memory
   TrainingRows rows_;

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "objective/problem/class_targets.hpp"
+#include "objective/problem/label_spread.hpp"
 #include "objective/problem/limits.hpp"
 #include "objective/problem/null_intercept.hpp"
 
@@ -112,8 +113,13 @@ void prepare_regression(Cluster& cluster, const Dataset& data, const FitOptions&
   }
   if (loss.degree == 0) return;
   rescale_labels(lowest, highest, options.intercept, targets);
-  if (loss.parameter == "delta")
-    targets.loss = Huber(std::clamp(loss.parameter_value / targets.scale, kTinyValue, kHugeValue));
+  const bool scales_delta = options.scales_delta && loss.parameter == "delta";
+  if (scales_delta || (loss.is_piecewise && options.penalty.is_scaled && !options.penalty.is_direct()))
+    targets.spread = label_spread(cluster, targets.values, targets.weights) * targets.scale;
+  if (loss.parameter != "delta") return;
+  const double delta = loss.parameter_value * (scales_delta ? targets.spread : 1);
+  targets.users_loss = Huber(delta);
+  targets.loss = Huber(std::clamp(delta / targets.scale, kTinyValue, kHugeValue));
 }
 
 void describe_null_model(Cluster& cluster, const Dataset& data, bool intercept, Targets& targets) {
@@ -157,7 +163,7 @@ Targets make_targets(Cluster& cluster, const Dataset& data, const FitOptions& op
   const std::size_t rows = data.matrix.rows;
   if (data.total_rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
   Targets targets;
-  targets.loss = options.loss;
+  targets.loss = targets.users_loss = options.loss;
   targets.values = Buffer<double>::in(data.matrix.spill, rows);
   targets.weights = Buffer<double>::in(data.matrix.spill, rows);
   for (std::size_t row = 0; row < rows; ++row) targets.weights[row] = data.weight(row);
@@ -165,13 +171,15 @@ Targets make_targets(Cluster& cluster, const Dataset& data, const FitOptions& op
   const LossTraits loss = traits_of(options.loss);
   if (loss.is_classifier()) {
     prepare_classes(cluster, data, options, targets);
+    if (held_out.empty() && !options.takes_one_class) require_two_classes(data, targets);
   } else {
     check_labels(data, loss);
     normalise_weights(cluster, data, targets);
   }
   gather_offsets(data, options, targets);
   if (!loss.is_classifier()) prepare_regression(cluster, data, options, targets);
-  if (targets.outputs == 1 && (targets.has_offsets || !loss.gives_probabilities))
+  const bool has_null_model = targets.absent_classes.empty() || !options.intercept;
+  if (targets.outputs == 1 && has_null_model && (targets.has_offsets || !loss.gives_probabilities))
     describe_null_model(cluster, data, options.intercept, targets);
   return targets;
 }

@@ -17,6 +17,7 @@ struct Targets {
   Loss loss;  ///< for the rescaled labels
   std::size_t outputs = 1;
   std::vector<std::string> classes;
+  std::vector<std::size_t> absent_classes;  ///< those without any weight, ascending
   std::size_t positive_class = 1;
   Buffer<double> values;    ///< see Labels
   Buffer<double> weights;   ///< row weight · class weight / total_weight
@@ -31,6 +32,8 @@ struct Targets {
   // A regression label is shift + scale · value, with both parts exact, so that its unit and offset cost no digits.
   double shift = 0;
   double scale = 1;
+  double spread = 0;  ///< see label_spread, in the user's unit; 0 unless the options scale something by it
+  Loss users_loss;    ///< with the delta that this gives
 
   // The best model with no weights at all: its intercepts, its objective, and a typical loss″ there.
   std::vector<double> null_intercepts;
