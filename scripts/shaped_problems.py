@@ -81,7 +81,7 @@ PROBLEMS = {
     "partial block": ShapedProblem(lambda: words(16_000, 3000, 30), l2=1e-6),
     "row space": ShapedProblem(lambda: correlated_columns(100, 600), classes=3, l2=1e-3),
     "fields": ShapedProblem(lambda: nested_fields(20_000), l2=1e-5),
-    "joint": ShapedProblem(lambda: correlated_columns(1500, 40), classes=6, l1=1e-4),
+    "joint": ShapedProblem(lambda: correlated_columns(400, 40), classes=16, l1=1e-3),
     "diagonal": ShapedProblem(lambda: words(2000, 20_000, 30), "poisson", 2, l2=1e-4),
 }
 

@@ -22,6 +22,11 @@ def two_classes(rows, columns, seed=0):
     return x, (y + np.random.default_rng(seed + 1).logistic(size=rows) > 0).astype(int)
 
 
+def most_passes(measured):
+    """Another processor's rounding changes a solver's path a little."""
+    return 1.3 * measured + 3
+
+
 def dense_weights(model, columns):
     """Outputs x columns, for ids from 1."""
     weights = np.zeros((len(model["weights"]), columns + 1))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from program import model_bytes, report, write
-from samples import write_table
+from samples import most_passes, write_table
 
 
 def correlated(rows, columns, classes, spread=0):
@@ -29,7 +29,8 @@ def test_a_table_is_certified_in_few_passes(shape, classes, l1_ratio):
     flags = [*correlated(rows, columns, classes, spread), "--l1-ratio", l1_ratio]
     result = report("train", *flags)
     assert (result["status"], result["certified"]) == ("converged", True)
-    assert result["passes"] < 1500
+    measured = {60: {0: (10, 48), 2: (62, 131), 4: (102, 181)}, 1500: {0: (6, 17), 2: (12, 25), 4: (22, 134)}}
+    assert result["passes"] < most_passes(measured[rows][classes][l1_ratio])
     assert model_bytes(*flags, "--threads", 1) == model_bytes(*flags, "--threads", 5)
 
 
@@ -54,7 +55,7 @@ def test_many_large_fields_take_few_passes(intercept):
     data = write("".join(f"{y}" + "".join(f" {j}:1" for j in row) + "\n" for y, row in zip(labels, ids, strict=True)))
     result = report("train", data, "--loss", "squared", "-C", 1, "--solver", "newton", intercept)
     assert (result["status"], result["certified"]) == ("converged", True)
-    assert result["passes"] < 150
+    assert result["passes"] < most_passes(32)
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
@@ -63,7 +64,7 @@ def test_nested_fields_are_certified_in_few_passes(classes, l1_ratio):
     flags = [*nested_fields(20_000, classes), "-C", 10, "--l1-ratio", l1_ratio]
     result = report("train", *flags)
     assert (result["status"], result["certified"]) == ("converged", True)
-    assert result["passes"] < (1500 if l1_ratio else 150)
+    assert result["passes"] < most_passes({0: (4, 56), 2: (18, 57), 3: (36, 762)}[classes][l1_ratio])
     assert model_bytes(*flags, "--threads", 1) == model_bytes(*flags, "--threads", 5)
 
 
@@ -75,4 +76,4 @@ def test_a_huge_value_in_a_row_without_weight_does_not_slow_the_fit():
     plain = report("train", data, *flags)
     spoilt = report("train", write("\n".join(["1 3:3e38", *lines]), "spoilt.svm"), *flags, "--row-weights", weights)
     assert spoilt["objective"] == pytest.approx(plain["objective"], rel=2e-6)
-    assert spoilt["passes"] < 2 * plain["passes"]
+    assert spoilt["passes"] < most_passes(plain["passes"])

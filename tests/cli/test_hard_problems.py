@@ -8,9 +8,12 @@ import pytest
 
 from exact import ExactProblem
 from program import BINARY, run, train, write
+from samples import most_passes
 
 HARD_CASES = json.loads(Path(__file__).with_name("hard_cases.json").read_text())
 NAMED = ["gd", "prox", "lbfgs", "newton", "cd", "dual-cd"]
+# Every named solver must converge on every hard case, except that one row at a time crawls on these.
+TOO_STIFF_FOR_DUAL_CD = ["feature in the billions beside a 0/1 feature", "one row weighs a million"]
 
 
 @pytest.mark.parametrize("case", HARD_CASES, ids=lambda case: case["name"])
@@ -21,9 +24,11 @@ def test_hard_case(case):
     assert model["weights"][0] == pytest.approx(case["weights"], rel=1e-4, abs=0)
     assert model["intercept"][0] == pytest.approx(case["intercept"], rel=1e-4, abs=1e-9)
     for solver in NAMED[: -1 if "--l2" in flags else None]:
-        result = train(*flags, "--solver", solver, code=(0, 3))[0]
-        if result["status"] == "converged":
-            assert result["objective"] <= best["objective"] * (1 + 1e-6) + 1e-14 * result["history"][0]["objective"]
+        crawls = solver == "dual-cd" and case["name"] in TOO_STIFF_FOR_DUAL_CD
+        result = train(*flags, "--solver", solver, "--max-iterations", 20_000, code=(0, 3))[0]
+        assert result["status"] == ("limit" if crawls else "converged"), solver
+        excess = result["objective"] - best["objective"] - 1e-14 * result["history"][0]["objective"]
+        assert excess <= (result["gap"] if crawls else 1e-6) * result["objective"], solver
 
 
 def random_column(generator, rows, earlier):
@@ -142,7 +147,7 @@ def test_l1_keeps_the_larger_of_nearly_equal_columns(loss, labels):
         twins = (f"{2 * word}:{x} {2 * word + 1}:{x * (1 + 1e-5 * (1 + word % 5))}" for word, x in words.items())
         rows.append(f"{generator.randrange(labels)} {' '.join(twins)}\n")
     result, model = train(write("".join(rows)), "--loss", loss, "--l1", 1e-4, "--solver", "cd", "--tol", 1e-10)
-    assert result["passes"] < 2000
+    assert result["passes"] < most_passes({10: 25, 2: 60, 3: 374}[labels])
     assert all(feature % 2 == 1 for feature in model["features"])
 
 

@@ -10,7 +10,7 @@ from sklearn import metrics
 from convex import LOSSES, Case, lines
 from program import BINARY, report, run, train, write, write_clicks
 from reference_objective import KINKED_LOSSES, LOG_LINK_LOSSES
-from samples import write_table
+from samples import most_passes, write_table
 
 NEW_LOSSES = LOSSES[2:]
 SMOOTH = [loss for loss in NEW_LOSSES if loss not in KINKED_LOSSES]
@@ -57,7 +57,9 @@ def test_the_piecewise_losses_run_in_their_own_solvers(loss, solver):
 def test_a_column_that_dwarfs_the_others_does_not_hold_up_dual_cd(loss, seed):
     case = Case.random(loss, seed, rows=400, columns=12, l1=0.002 * (seed == 1), l2=0.01)
     case.x[:, 5] *= 1000
-    assert case.with_rules(["factors"] * (seed == 2)).check("--solver", "dual-cd")[0]["passes"] < 3000
+    result = case.with_rules(["factors"] * (seed == 2)).check("--solver", "dual-cd")[0]
+    measured = {"huber": (112, 232), "quantile": (67, 67), "squared-hinge": (98, 425), "hinge": (56, 129)}
+    assert result["passes"] < most_passes(measured[loss][seed == 2])
 
 
 @pytest.mark.parametrize(

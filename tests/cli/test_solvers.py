@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from program import BINARY, MULTICLASS, REGRESSION, ROOT, held_out, model_bytes, report, run, train, write, write_clicks
+from samples import most_passes
 
 OPTIMA = json.loads(Path(__file__).with_name("optima.json").read_text())
 SOLVERS = ["auto", "gd", "prox", "lbfgs", "newton", "cd", "dual-cd"]
@@ -63,7 +64,7 @@ def test_a_softmax_sweep_on_two_cores_is_the_same_sweep():
 def test_newton_certifies_nearly_separable_rare_features_in_few_passes(classes):
     result = report("train", write_clicks(2500, features=3000, classes=classes), "-C", 1e4, "--solver", "newton")
     assert (result["status"], result["certified"]) == ("converged", True)
-    assert result["passes"] < 4000
+    assert result["passes"] < most_passes({2: 224, 3: 365}[classes])
 
 
 @pytest.mark.slow
@@ -76,7 +77,7 @@ def test_cd_certifies_a_lasso_that_nearly_interpolates():
         rows.append(f"{target:.4f}" + "".join(f" {j}:{generator.randrange(1, 100) / 100}" for j in ids) + "\n")
     result = report("train", write("".join(rows)), "--loss", "squared", "-C", 1000, "--l1-ratio", 1)
     assert (result["status"], result["solver"], result["certified"]) == ("converged", "cd", True)
-    assert result["passes"] < 22_000
+    assert result["passes"] < most_passes(4656)
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
@@ -91,7 +92,7 @@ def test_cd_is_not_slowed_by_features_that_most_classes_use(l1_ratio):
     flags = [write("".join(rows)), "-C", 10, "--l1-ratio", l1_ratio]
     result = report("train", *flags, "--solver", "cd")
     assert result["objective"] == pytest.approx(report("train", *flags, "--solver", "lbfgs")["objective"], rel=1e-6)
-    assert result["passes"] < 150
+    assert result["passes"] < most_passes(122 if l1_ratio else 84)
 
 
 def test_the_seed_and_not_the_backward_strategy_decides_adams_model():
@@ -144,7 +145,7 @@ def test_adam_stops_early_and_keeps_its_best_epoch():
     flags = [BINARY, "--solver", "adam", "--l2", 0, "--learning-rate", 0.2, "--batch-size", 50]
     stopped, model = train(*flags, "--epochs", 200, "--validation", held_out(BINARY), "--patience", 4)
     assert stopped["status"] == "finished"
-    assert stopped["iterations"] < 200
+    assert stopped["iterations"] < 10
     assert train(*flags, "--epochs", stopped["iterations"] - 4)[1]["weights"] == model["weights"]
     assert stopped["validation"] == pytest.approx(report("evaluate", "model.json", held_out(BINARY)))
 
@@ -192,12 +193,12 @@ def test_a_few_huge_rows_do_not_let_momentum_run_away(intercept):
     flags = [dependent_rows(200), "--loss", "squared", "-C", 1, intercept]
     result = report("train", *flags)
     assert result["status"] == "converged"
-    assert result["passes"] < 2 * report("train", *flags, "--solver", "newton")["passes"] + 100
+    assert result["passes"] < most_passes(report("train", *flags, "--solver", "newton")["passes"])
 
 
 def test_momentum_keeps_a_weak_ridge_on_wide_data_with_dependent_rows_to_few_passes():
     flags = [dependent_rows(), "--loss", "squared", "-C", 100]
     result = report("train", *flags, "--solver", "dual-cd")
     assert (result["status"], result["certified"]) == ("converged", True)
-    assert result["passes"] < 600
+    assert result["passes"] < most_passes(319)
     assert result["objective"] == pytest.approx(report("train", *flags, "--solver", "newton")["objective"], rel=2e-6)

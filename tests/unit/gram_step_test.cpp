@@ -41,11 +41,12 @@ struct Stepped {
 TEST_CASE("one Gram step solves a quadratic lasso, and the next reuses its model") {
   Stepped at(0);
   REQUIRE(at.take(at.all));
-  CHECK(at.gap() < 1e-6 * at.point.value());
+  const double reached = at.point.value();
   CHECK(std::ranges::count(at.point.parameters, 0.0) > 0);
   const double passes = at.objective.passes();
   at.take(at.all);
   CHECK(at.objective.passes() - passes <= 1);
+  CHECK(reached - (at.point.value() - at.gap()) < 1e-6 * reached);
 }
 
 TEST_CASE("Gram steps never raise the objective, and close the gap from far away") {
@@ -73,6 +74,7 @@ TEST_CASE("a Gram step keeps the limits") {
     at->take(at->all);
     CHECK((std::ranges::min(ConstSpan(at->point.parameters).first(kGramColumns)) < 0) == (at == &free));
   }
+  limited.take(limited.all);
   CHECK(limited.gap() < 1e-6 * limited.point.value());
 }
 

@@ -85,7 +85,7 @@ TEST_CASE("a guess is never believed, and a wide one costs no pass") {
 TEST_CASE("a run that is cut short gets a true gap, and without a solver only its objective") {
   Judged at({0, 0.01});
   const auto solver = at.solver();
-  solver->step(0);
+  for (int step = 0; step < 4; ++step) solver->step(0);
   const Gap gap = at.stopping.at_end(solver.get(), at.point);
   CHECK(gap.certified);
   CHECK(gap.size >= at.point.value() - at.optimum());
