@@ -71,7 +71,7 @@ def write_data() -> None:
         ("narrow", (300, 130, 100), 2, [1]),
     ]:
         x = words(*shape)
-        x.data = random.choice(values, x.nnz)
+        x.data = random.choice(np.asarray(values), x.nnz)
         write_libsvm(name, x, labels_for(x, classes))
     x = correlated_columns(800, 20)
     means = np.exp(labels_for(x, 0) / 4)

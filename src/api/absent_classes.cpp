@@ -74,7 +74,6 @@ class PresentClassTrainer final : public Trainer {
 
   [[nodiscard]] FitOptions narrowed(FitOptions options) const {
     options.loss = problem_.targets().loss;
-    options.doubts_classes = false;
     options.rules.prior = prior_;
     std::erase_if(options.class_weights, [&](const auto& entry) {
       return std::ranges::none_of(data_.label_set.distinct,

@@ -86,7 +86,6 @@ struct FitOptions {
   Multiclass multiclass = Multiclass::automatic;
   bool intercept = true;
   bool standardize = false;
-  bool doubts_classes = false;   ///< refuse classes that look like a regression target
   bool takes_one_class = false;  ///< do not refuse rows of which only one class has any weight
   bool scales_delta = false;     ///< Huber's delta is in units of the labels' spread
   bool balances_classes = false;

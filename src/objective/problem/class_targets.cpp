@@ -16,21 +16,6 @@
 namespace sparsefit {
 namespace {
 
-/// Beyond so many labels, classes need this many rows each on average, or the labels look like measurements.
-constexpr std::size_t kFewClasses = 10;
-constexpr std::size_t kLeastRowsPerClass = 4;
-/// Beyond so many, they look like measurements once their number nears the root of the rows'.
-constexpr std::size_t kManyClasses = 100;
-
-bool looks_like_regression(const LabelSet& labels, std::size_t rows) {
-  const std::size_t distinct = labels.distinct.size();
-  if (labels.words || distinct <= 2) return labels.too_many;
-  const auto is_fraction = [](const Label& label) { return label.value != std::floor(label.value); };
-  return std::ranges::any_of(labels.distinct, is_fraction) ||
-         (distinct > kFewClasses && kLeastRowsPerClass * distinct > rows) ||
-         (distinct > kManyClasses && distinct * distinct > kLeastRowsPerClass * rows);
-}
-
 std::size_t find_class(const Dataset& data, const Targets& targets, const std::string& label, const char* flag) {
   const auto& classes = targets.classes;
   const auto found = std::ranges::find_if(classes, [&](const std::string& known) { return same_label(known, label); });
@@ -95,20 +80,11 @@ void describe_null_classifier(const std::vector<double>& totals, bool intercept,
   for (const double log : logs) targets.null_intercepts.push_back(intercept ? log - mean : 0);
 }
 
-}  // namespace
-
-void check_classes(const Dataset& data, const FitOptions& options) {
+void check_classes(const Dataset& data) {
   const LabelSet& labels = data.label_set;
   if (labels.too_many) {
     throw InputError(fmt::format("{}: more than {}: they look like a regression target. Pass --loss squared.",
                                  data.name, counted(kMostClasses, "distinct label")));
-  }
-  if (options.doubts_classes && looks_like_regression(labels, data.total_rows)) {
-    throw InputError(fmt::format(
-        "{}: the {}, from {} to {}, look like a regression target. Pass --loss squared, or --loss logistic if they "
-        "are classes.",
-        data.name, counted(labels.distinct.size(), "distinct label"), labels.distinct.front().spelling,
-        labels.distinct.back().spelling));
   }
   for (const Label& label : labels.distinct) {
     if (std::fabs(label.value) < kLargestExactInteger || label.spelling.find_first_of("eE") != std::string::npos)
@@ -126,6 +102,8 @@ void check_classes(const Dataset& data, const FitOptions& options) {
   }
 }
 
+}  // namespace
+
 void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets) {
   const double total = targets.total_weight = cluster.total(cpu::sum(targets.weights));
   if (total == 0) throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
@@ -136,7 +114,7 @@ void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets) 
 }
 
 void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
-  check_classes(data, options);
+  check_classes(data);
   for (const Label& label : data.label_set.distinct) targets.classes.push_back(label.spelling);
   const std::size_t count = targets.classes.size();
   const std::string_view name = traits_of(options.loss).name;

@@ -4,10 +4,8 @@
 
 namespace sparsefit {
 
-/// Throws InputError for labels that cannot be fitted as classes.
-void check_classes(const Dataset& data, const FitOptions& options);
-
-/// Fills the classes, the values and the null model without offsets, and applies the class weights.
+/// Fills the classes, the values and the null model without offsets, and applies the class weights. Throws
+/// InputError for labels that cannot be fitted as classes.
 void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets);
 
 /// Throws InputError if only one class has any weight.
