@@ -30,7 +30,7 @@ include(src/backend/cuda/toolchain.cmake)
 # Compensated sums need every rounding to happen where the source says: no contraction, no fast-math.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-semantic-interposition;-Wall;-Wextra;-Wshadow>"
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-stringop-overflow>" # false alarms in std::string (GCC bug 105329)
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>" # false alarms in std::string (GCC bug 105329)
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${SPARSEFIT_WERROR}>>:-Werror>")
 add_link_options(LINKER:--as-needed)
 

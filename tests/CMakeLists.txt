@@ -6,13 +6,11 @@ function(sparsefit_test_objects name folder)
   add_library(${name} OBJECT ${sources} ${ARGN})
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC sparsefit_api sparsefit_io Catch2::Catch2 TBB::tbb)
-  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-  sparsefit_batch(${name} catch_main)
+  sparsefit_batch(${name} Og catch_main)
 endfunction()
 
 # The kernel tests are compiled once and linked for every device.
 sparsefit_test_objects(kernel_tests kernels support/catch_main.cpp support/fixtures.cpp)
-set_source_files_properties(support/catch_main.cpp PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=undefined") # it is all Catch2's own code
 sparsefit_test_objects(unit_tests unit support/cpu_device.cpp)
 target_link_libraries(unit_tests PRIVATE sparsefit_experiment)
 add_executable(cpu-tests)
@@ -26,6 +24,7 @@ set_tests_properties(cpu-baseline PROPERTIES ENVIRONMENT SPARSEFIT_SIMD=off)
 # A program of its own, so that ThreadSanitizer needs to build little else.
 add_executable(concurrent-fits api/concurrent_fits.cpp)
 target_link_libraries(concurrent-fits PRIVATE sparsefit_api sparsefit_no_cuda)
+sparsefit_batch(concurrent-fits Og)
 add_test(NAME concurrent-fits COMMAND concurrent-fits)
 
 include(fuzz/targets.cmake)

@@ -23,6 +23,7 @@ add_library(ptx_interpreter OBJECT ${interpreter_sources})
 target_include_directories(ptx_interpreter PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(ptx_interpreter SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_options(ptx_interpreter PRIVATE -frounding-math)
+set_target_properties(ptx_interpreter PROPERTIES UNITY_BUILD ${SPARSEFIT_BATCHES} UNITY_BUILD_BATCH_SIZE 0)
 
 function(sparsefit_interpreted name)
   add_executable(${name} $<TARGET_OBJECTS:sparsefit_cuda>)
