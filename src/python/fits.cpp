@@ -14,7 +14,9 @@ double strength_of(const PenaltyOptions& penalty) {
 
 std::vector<Fit> fit_path(const Context& context, const Dataset& data, std::span<const Settings> path,
                           const FitPlan& plan) {
-  const auto trainer = make_trainer(context, data, fit_options(path[0]), {.folds = plan.targets.size()});
+  FitOptions options = fit_options(path[0]);
+  options.takes_one_class = true;  // a fold or a bootstrap sample may leave no more
+  const auto trainer = make_trainer(context, data, options, {.folds = plan.targets.size()});
   FitHooks hooks{.company = {.has_siblings = plan.targets.size() * path.size() > 1}};
   if (plan.start && why_unlike(*plan.start, trainer->shape()).empty()) hooks.start = &*plan.start;
   std::vector<Fit> fits;

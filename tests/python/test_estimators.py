@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -63,6 +64,10 @@ def both(name, y, weights, **parameters):
         ("GammaRegressor", AMOUNTS, {}),
         ("TweedieRegressor", AMOUNTS, {"power": 1.3}),
         ("TweedieRegressor", VALUES, {}),
+        ("TweedieRegressor", AMOUNTS, {"power": 3, "alpha": 0.1}),
+        ("TweedieRegressor", AMOUNTS, {"power": -1, "link": "log", "fit_intercept": False}),
+        ("TweedieRegressor", AMOUNTS - 0.5, {"link": "log"}),
+        ("TweedieRegressor", AMOUNTS + 9, {"power": 1.5, "link": "identity", "alpha": 0.01}),
         ("QuantileRegressor", VALUES, {"quantile": 0.833, "alpha": 0.02}),
     ],
     ids=lambda value: "" if isinstance(value, np.ndarray) else str(value),
@@ -122,6 +127,66 @@ def test_a_search_scores_with_the_offsets():
     assert (search.scores_[1] == 1).all()
 
 
+def test_fisher_scoring_takes_offsets_and_says_when_it_stops_short():
+    fitted = sparsefit.TweedieRegressor(power=3, alpha=0, tol=1e-12).fit(X, AMOUNTS * WEIGHTS, offset=np.log(WEIGHTS))
+    assert fitted.predict(X, offset=0) == pytest.approx(AMOUNTS, rel=0.5) and not fitted.certified_
+    means = fitted.predict(X, offset=np.log(WEIGHTS))
+    assert X.T @ ((AMOUNTS * WEIGHTS - means) / means**2) == pytest.approx(np.zeros(6), abs=1e-4)
+    with pytest.raises(ValueError, match="Pickle"):
+        fitted.save("model.json")
+    with pytest.raises(ValueError, match="NaN"):
+        fitted.fit(X * np.nan, AMOUNTS)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        fitted.set_params(max_iter=1).fit(X, AMOUNTS)
+
+
+def test_the_dual_gap_bounds_the_objective():
+    def objective(fitted):
+        return np.mean((VALUES - fitted.predict(x)) ** 2) / 2 + 0.01 * np.abs(fitted.coef_).sum()
+
+    x = X + X[:, :1]
+    rough, exact = (sparsefit.Lasso(0.01, tol=tol, solver="prox").fit(x, VALUES) for tol in (0.1, 1e-12))
+    assert 0 < objective(rough) - objective(exact) <= rough.dual_gap_
+    assert rough.dual_gap_ == pytest.approx(rough.gap_ * objective(rough))
+
+
+def test_one_against_the_rest_is_a_fit_per_class():
+    joint = sparsefit.LogisticRegression(multi_class="ovr", tol=1e-12).fit(X, THREE)
+    each = OneVsRestClassifier(sparsefit.LogisticRegression(tol=1e-12)).fit(X, THREE)
+    assert joint.predict_proba(X) == pytest.approx(each.predict_proba(X), abs=1e-5)
+
+
+@pytest.mark.parametrize("parameters", [{"penalty": None, "C": 4}, {"penalty": "l2", "l1_ratio": 0.5}], ids=str)
+def test_a_void_parameter_is_named_at_the_callers_line(parameters):
+    with pytest.warns(sparsefit.SparsefitWarning, match="overrules") as caught:
+        sparsefit.LogisticRegression(**parameters).fit(X, TWO)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_crammer_and_singers_two_classes():
+    ours, theirs = both("LinearSVC", TWO, None, multi_class="crammer_singer", C=0.1)
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=1e-4)
+
+
+def test_ransac_takes_linear_regression():
+    fitted = linear_model.RANSACRegressor(sparsefit.LinearRegression(), random_state=0)
+    assert fitted.fit(X, VALUES + 100 * (np.arange(200) < 20)).score(X, VALUES) > 0.95
+
+
+def test_no_iterations_leave_the_start():
+    fitted = sparsefit.Lasso(0.1, warm_start=True).fit(X, VALUES)
+    expected = fitted.coef_
+    with pytest.warns(ConvergenceWarning, match="max_iter is 0"):
+        assert fitted.set_params(max_iter=0).fit(X, AMOUNTS).coef_ == pytest.approx(expected)
+    with pytest.warns(ConvergenceWarning, match="max_iter is 0"):
+        assert not clone(fitted).fit(X, AMOUNTS).coef_.any()
+
+
+def test_a_warning_names_the_class():
+    with pytest.warns(ConvergenceWarning, match="the label '[abc]'"):
+        sparsefit.LinearSVC(max_iter=1).fit(X, THREE)
+
+
 def test_a_fit_accounts_for_itself():
     fitted = sparsefit.LogisticRegression().fit(X, TWO)
     assert fitted.certified_ and fitted.history_[-1]["gap"] == fitted.gap_ <= 1e-6
@@ -137,9 +202,12 @@ def test_a_fit_accounts_for_itself():
     [
         (sparsefit.LogisticRegression(C=-1), TWO, "C must be"),
         (sparsefit.LogisticRegression(penalty="l3"), TWO, "penalty must be"),
+        (sparsefit.LogisticRegressionCV(penalty="elasticnet"), TWO, "l1_ratios"),
+        (sparsefit.LogisticRegression(class_weight={0: 0, 1: 0}), TWO, "weight zero"),
+        (sparsefit.LassoCV(alphas=[1, -1]), VALUES, r"alphas\[1\]"),
         (sparsefit.Lasso(solver="newton"), VALUES, "L1 penalty. Use solver"),
         (sparsefit.PoissonRegressor(), VALUES, "row 3.*from 0 up"),
-        (sparsefit.TweedieRegressor(power=3), AMOUNTS, "power"),
+        (sparsefit.TweedieRegressor(power=0.5), AMOUNTS, "power"),
         (sparsefit.LinearSVC(multi_class="crammer_singer"), THREE, "multi_class"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

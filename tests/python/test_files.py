@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_svmlight_file
 
 import sparsefit
 from program import BINARY, CUSTOMERS, MULTICLASS, NEW_CUSTOMERS, REGRESSION, ROOT, run, train, write
@@ -76,6 +77,12 @@ def test_labels_and_names_survive_saving(labels, estimator):
     assert loaded.decision_function(frame) == pytest.approx(estimator.decision_function(frame))
     lines = run("predict", "model.json", write_table(x, np.zeros(90), first_id=0)).stdout.splitlines()
     assert lines == [str(label).removesuffix(".0") for label in loaded.predict(frame)]
+
+
+def test_columns_that_another_reader_shifted_earn_a_warning():
+    train(BINARY)
+    with pytest.warns(sparsefit.SparsefitWarning, match="column 0.*load_libsvm"):
+        sparsefit.load("model.json").predict(load_svmlight_file(str(BINARY))[0])
 
 
 def test_a_multilabel_model():

@@ -56,6 +56,18 @@ def test_a_layout_changes_nothing(layout):
     assert fitted.predict_proba(x) == pytest.approx(expected.predict_proba(X), abs=1e-5)
 
 
+@pytest.mark.parametrize("estimator", [sparsefit.LogisticRegression(), sparsefit.Ridge(), sparsefit.Lasso(0.01)])
+def test_float32_stays_float32(estimator):
+    expected, x = estimator.fit(X, Y).coef_, X.astype(np.float32)
+    assert (estimator.fit(x, Y).coef_ == expected.astype(np.float32)).all()
+    assert getattr(estimator, "predict_proba", estimator.predict)(x).dtype == np.float32
+
+
+def test_weights_beyond_float32_stay_float64():
+    x = (1e-30 * X[:, :1]).astype(np.float32)
+    assert sparsefit.LinearRegression().fit(x, 1e20 * X[:, 0]).coef_ == pytest.approx([1e50])
+
+
 def test_a_frame_keeps_its_names():
     frame = pd.DataFrame(X[:, :3], columns=[*"abc"]).astype({"b": np.float32})
     fitted = sparsefit.Ridge().fit(frame, pd.Series(Y))

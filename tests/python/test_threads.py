@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -42,3 +44,42 @@ def test_a_forked_child_can_fit(busy_threads):
         with multiprocessing.get_context("fork").Pool(2) as pool:
             assert np.array_equal(pool.map_async(weights, [None] * 2).get(60), [expected] * 2)
     assert (weights() == expected).all()
+
+
+def run_python(code, **variables):
+    prelude = "import os, threading, numpy as np, sparsefit\nx = np.random.default_rng(0).normal(size=(20_000, 30))\n"
+    command = [sys.executable, "-c", prelude + code]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=120)
+
+
+def test_python_exits_while_daemon_threads_fit():
+    done = run_python("""
+began = threading.Semaphore(0)
+def work(estimator, rows):
+    while True:
+        began.release()
+        estimator.fit(x[:rows], x[:rows, 0])
+threading.Thread(target=work, args=(sparsefit.LassoCV(alphas=500, solver="prox", cv=50), None), daemon=True).start()
+for _ in range(3):
+    threading.Thread(target=work, args=(sparsefit.Lasso(0.01), 500), daemon=True).start()
+for _ in range(300):
+    began.acquire()
+""")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_omp_num_threads_limits_the_default():
+    """It counts the threads that appear during a fit, beside the one that calls it."""
+    code = """
+for n_jobs in (None, 2):
+    slow = sparsefit.LinearRegression(solver="gd", max_iter=100, n_jobs=n_jobs)
+    caller = threading.Thread(target=slow.fit, args=(x + 100 * x[:, :1], x[:, 1]))
+    before, seen = set(os.listdir("/proc/self/task")), set()
+    caller.start()
+    while caller.is_alive():
+        seen |= set(os.listdir("/proc/self/task"))
+        caller.join(0.001)
+    print(len(seen - before) - 1)
+"""
+    done = run_python(code, OMP_NUM_THREADS="1,4")
+    assert done.stdout.split() == ["1", str(min(len(os.sched_getaffinity(0)), 2))], done.stderr

@@ -6,6 +6,8 @@ from . import _core
 from ._classifiers import LinearSVC, LogisticRegression
 from ._engine import SparsefitWarning
 from ._files import load, load_libsvm
+from ._lasso_search import ElasticNetCV, LassoCV
+from ._logistic_search import LogisticRegressionCV
 from ._regressors import (
     ElasticNet,
     GammaRegressor,
@@ -17,7 +19,6 @@ from ._regressors import (
     Ridge,
     TweedieRegressor,
 )
-from ._searches import ElasticNetCV, LassoCV, LogisticRegressionCV
 
 __version__ = _core.version
 __all__ = [

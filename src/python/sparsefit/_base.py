@@ -1,26 +1,34 @@
 """What all estimators share: the options, the fitted state, the margins and saving."""
 
+import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._engine import NOTHING, Config, Outcome, Target, per_row, solve
+from ._engine import NOTHING, Config, Outcome, Target, per_row, solve, warn
 from ._frames import encode
-from ._model import Matrix, Model, multiply
+from ._model import Matrix, Model, as_rows, as_weights, multiply
+from ._parameters import stored_parameters
+
+Self = TypeVar("Self", bound="LinearModel")
 
 OWN_SOLVERS = ["auto", "gd", "prox", "newton", "cd", "dual-cd", "interior", "adam"]
 # Their choice changes only the speed, so `auto` stands in.
 FOREIGN_SOLVERS = ["lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga", "svd", "cholesky", "lsqr",
                    "sparse_cg", "highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex"]  # fmt: skip
+PENALTY_KEYS = ["C", "l1_ratio", "l1", "l2"]
+ADAM_KEYS = ["epochs", "batch_size", "learning_rate", "schedule", "shuffle", "beta1", "beta2", "epsilon"]
+OPTION_KEYS = [*PENALTY_KEYS, "standardize", "nonnegative", "multiclass", "max_seconds", *ADAM_KEYS]
 
 
 def checked(name: str, value: Any, lowest: float = 0, highest: float = np.inf, ends: str = "[)") -> float:
@@ -53,7 +61,8 @@ class LinearModel(BaseEstimator):
     tol : The fit ends once its objective is provably within this share of the optimum.
     max_iter : A limit on the iterations; None for 100,000.
     solver : "auto", or a solver of sparsefit. scikit-learn's names mean "auto".
-    n_jobs : The threads. None and -1 take every core. Results do not depend on it.
+    n_jobs : The threads. None takes every core that OMP_NUM_THREADS allows. Results do not depend on it.
+    options : Keys of a config file, such as {"standardize": True}. A penalty there counts if alpha or C is None.
 
     Attributes
     ----------
@@ -69,34 +78,78 @@ class LinearModel(BaseEstimator):
     random_state: Any = None
     n_jobs: int | None = None
     verbose: int = 0
+    options: Config | None = None
+
+    _takes_any_width = False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
-    def _objective(self) -> Config:
-        """The loss and the penalty."""
+    def _loss(self) -> Config:
+        raise NotImplementedError
+
+    def _penalty(self) -> Config:
         raise NotImplementedError
 
     def _constant(self) -> float:
         """The value of a penalised column that stands in for the intercept, or 0."""
         return 0
 
-    def _config(self, objective: Config) -> Config:
-        config = objective | {"intercept": bool(self.fit_intercept) and not self._constant()}
+    def _blank(self) -> Model:
+        """A model of this estimator's kind, with all weights at 0."""
+        loss, *parameter = self._loss().values()
+        return Model.blank(loss, parameter[0] if parameter else 0.0, 0, "single")
+
+    @property
+    def _shape(self) -> Model:
+        """The fitted model without its weights, or its stand-in where they were set by hand."""
+        return vars(self).get("_model") or self._blank()
+
+    def _options(self) -> Config:
+        options = dict(self.options or {})
+        if others := [key for key in options if key not in OPTION_KEYS]:
+            raise ValueError(
+                f"options has {others[0]!r}, which an estimator cannot apply. Remove it, or fit with the command. "
+                f"It takes {', '.join(OPTION_KEYS)}."
+            )
+        return options
+
+    def _chosen_penalty(self) -> Config:
+        given = {key: value for key, value in self._options().items() if key in PENALTY_KEYS}
+        return given if given and getattr(self, "alpha", getattr(self, "C", 0)) is None else self._penalty()
+
+    def _config(self, penalty: Config) -> Config:
+        config = {key: value for key, value in self._options().items() if key not in PENALTY_KEYS}
+        config |= self._loss() | penalty | {"intercept": bool(self.fit_intercept) and not self._constant()}
         if one_of("solver", self.solver, OWN_SOLVERS + FOREIGN_SOLVERS) in OWN_SOLVERS:
             config["solver"] = self.solver
         if self.solver != "adam":
             config["tol"] = checked("tol", self.tol, 0, 1)
         if self.max_iter is not None:
-            config["max_iterations"] = int(checked("max_iter", self.max_iter, 1))
+            config["max_iterations"] = int(checked("max_iter", self.max_iter))
         if self.random_state is not None:
             is_seed = isinstance(self.random_state, Integral)
             config["seed"] = self.random_state if is_seed else check_random_state(self.random_state).randint(2**31)
         if getattr(self, "positive", False):
             config["nonnegative"] = True
         return config
+
+    def _fit(self, X: Matrix, y: Any, sample_weight: Any, offset: Any, **params: Any) -> None:
+        raise NotImplementedError
+
+    def _fit_whole(self: Self, X: Matrix, y: Any, sample_weight: Any, offset: Any, **params: Any) -> Self:
+        """A copy is fitted, so that an error or an interrupt leaves this estimator as it was."""
+        trial = object.__new__(type(self))
+        trial.__dict__.update(vars(self))
+        trial._fit(X, y, sample_weight, offset, **params)
+        self.__dict__ = trial.__dict__
+        return self
+
+    def fit(self: Self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> Self:
+        """Fit the model. `offset` is a number per row that is added to its margin, such as the log of its exposure."""
+        return self._fit_whole(X, y, sample_weight, offset)
 
     def _validate(self, X: Matrix, y: Any, **options: bool) -> tuple[Matrix, np.ndarray]:
         """The program checks the values of X, in a pass that it makes anyway."""
@@ -111,75 +164,116 @@ class LinearModel(BaseEstimator):
         )
         return X, y
 
+    def _start(self) -> Model | None:
+        """The present weights, if a warm start is asked for and they suit this fit."""
+        if not getattr(self, "warm_start", False) or not hasattr(self, "coef_"):
+            return None
+        blank = self._blank()
+        suits = as_rows(self.coef_).shape[0] == len(blank.intercept)
+        return blank.with_weights(self.coef_, getattr(self, "intercept_", 0)) if suits else None
+
     def _solve(
-        self, X: Matrix, targets: Sequence[Target], objectives: Sequence[Config], offset: Any
+        self, X: Matrix, targets: Sequence[Target], penalties: Sequence[Config], offset: Any
     ) -> list[list[Outcome]]:
-        is_warm = getattr(self, "warm_start", False) and hasattr(self, "_model") and len(targets) == 1
+        configs, start = [self._config(penalty) for penalty in penalties], self._start() if len(targets) == 1 else None
+        if self.max_iter == 0:
+            warn(["max_iter is 0, so the weights are those of the start. Raise it."], ConvergenceWarning)
+            model = start if start and start.ids.max(initial=0) < X.shape[1] else self._blank()
+            return [[Outcome(replace(model, has_offsets=offset is not None)) for _ in configs] for _ in targets]
         return solve(
             X,
             targets,
-            [self._config(objective) for objective in objectives],
+            configs,
             offsets=per_row("offset", offset, X.shape[0]),
             n_jobs=self.n_jobs,
             constant=self._constant(),
-            start=self._model.with_weights(self.coef_, self.intercept_) if is_warm else None,
+            start=start,
+            classes=getattr(self, "classes_", ()),
         )
-
-    def _weights_of(self, model: Model, columns: int) -> tuple[Matrix, np.ndarray]:
-        """Outputs x columns, and an intercept per output."""
-        if not (constant := self._constant()):
-            return model.coefficients(columns), model.intercept
-        weights = model.coefficients(columns + 1)
-        last = weights[:, columns:]
-        return weights[:, :columns].copy(), constant * (last.toarray() if sp.issparse(last) else last)[:, 0]
 
     def _adopt(self, outcomes: Sequence[Outcome], columns: int) -> None:
         """Take the outputs of all these fits, and the worst one's account of itself."""
-        blocks, intercepts = zip(*(self._weights_of(outcome.model, columns) for outcome in outcomes))
+        blocks = [outcome.model.coefficients(columns) for outcome in outcomes]
         stack = sp.vstack if sp.issparse(blocks[0]) else np.vstack
         self.coef_: Matrix = stack(blocks) if len(blocks) > 1 else blocks[0]
-        self.intercept_: Any = np.concatenate(intercepts)
+        self.intercept_: Any = np.concatenate([outcome.model.intercept for outcome in outcomes])
         worst = max(outcomes, key=lambda outcome: outcome.gap)
         self.gap_, self.certified_ = worst.gap, all(outcome.certified for outcome in outcomes)
         self.history_ = [dict(zip(("iteration", "seconds", "objective", "gap"), entry)) for entry in worst.history]
-        self.n_iter_: Any = max(1, *(outcome.iterations for outcome in outcomes))
+        self.n_iter_: Any = max(outcome.iterations for outcome in outcomes)
         self._model: Model = worst.model.without_weights()
         self._takes_any_width = False
 
-    def _checked_rows(self, X: Matrix) -> Matrix:
+    def _keeps_float32(self) -> bool:
+        return False
+
+    def _match_type(self, X: Matrix) -> None:
+        """With weights of its own type, a float32 matrix is not converted for every prediction."""
+        if X.dtype != np.float32 or not self._keeps_float32():
+            return
+        sizes = np.abs(
+            np.append(self.coef_.data if sp.issparse(self.coef_) else self.coef_[self.coef_ != 0], self.intercept_)
+        )
+        if ((sizes == 0) | ((sizes > 1e-36) & (sizes < 1e36))).all():
+            self.coef_, self.intercept_ = self.coef_.astype(np.float32), self.intercept_.astype(np.float32)
+
+    def _warn_of_shifted_columns(self, X: Matrix) -> None:
+        """Data that counts from 1 leaves column 0 empty, unless its reader moved every id down."""
+        first, last = map(int, json.loads(self._model.training).get("feature_ids", [0, 0]))
+        if first > 0 and X.shape[1] <= last and (X.data[X.indices == 0] if sp.issparse(X) else X[:, 0]).any():
+            warn([
+                f"the model has the feature ids {first} to {last}, but X uses column 0 and ends at {X.shape[1] - 1}. "
+                "If its reader moved the ids down, every feature meets the wrong weight. Read it with load_libsvm."
+            ])  # fmt: skip
+
+    def _checked_rows(self, X: Matrix, width: int) -> Matrix:
         if self._takes_any_width:
-            return check_array(X, accept_sparse="csr", input_name="X")
-        return validate_data(self, X, accept_sparse="csr", reset=False)
+            X = check_array(X, accept_sparse="csr", input_name="X")
+            self._warn_of_shifted_columns(X)
+            return X
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        if X.shape[1] != width:
+            raise ValueError(f"X has {X.shape[1]} features, but coef_ has {width}. Give them the same.")
+        return X
+
+    def _weights(self) -> Matrix:
+        return as_weights(self.coef_)
 
     def _products(self, X: Matrix) -> np.ndarray:
-        if is_plain(X) and X.shape[1] == self.n_features_in_ and not hasattr(self, "feature_names_in_"):
+        weights = self._weights()
+        if is_plain(X) and X.shape[1] == weights.shape[-1] and not hasattr(self, "feature_names_in_"):
             # A bad value would show in the product.
             with np.errstate(invalid="ignore"):
-                products = multiply(X, self.coef_)
+                products = multiply(X, weights)
             if np.isfinite(products).all():
                 return products
-        return multiply(self._checked_rows(X), self.coef_)
+        return multiply(self._checked_rows(X, weights.shape[-1]), weights)
 
     def _margins(self, X: Matrix, offset: Any) -> np.ndarray:
-        if not hasattr(self, "_model"):
+        if not hasattr(self, "coef_"):
             check_is_fitted(self, "coef_")
-        offsets = NOTHING
-        if self._model.table:
+        shape, offsets = self._shape, NOTHING
+        if shape.table:
             if not hasattr(X, "to_csv"):
                 raise ValueError("the model was trained on a table. Give it a pandas DataFrame with those columns.")
-            X, offsets = encode(X, self._model.table, reads_offsets=offset is None)
+            X, offsets = encode(X, shape.table, reads_offsets=offset is None)
         margins: np.ndarray = self._products(X) + self.intercept_
         if offset is not None:
             offsets = per_row("offset", offset, len(margins))
         if offsets.size:
-            margins += offsets if margins.ndim == 1 else offsets[:, None]
-        elif self._model.has_offsets:
+            margins = margins + (offsets if margins.ndim == 1 else offsets[:, None])
+        elif shape.has_offsets:
             raise ValueError("the model was fitted with offsets. Pass offset, or offset=0 to leave them out.")
         return margins
 
     def _stored(self) -> Model:
         """The model with the present `coef_` and `intercept_`."""
-        return self._model.with_weights(self.coef_, self.intercept_)
+        return self._shape.with_weights(self.coef_, self.intercept_)
+
+    def _facts(self) -> dict[str, Any]:
+        """What `load` needs beside the model."""
+        names = {"column_names": list(self.feature_names_in_)} if hasattr(self, "feature_names_in_") else {}
+        return {"columns": self._weights().shape[-1]} | names | stored_parameters(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file that `sparsefit.load` and the command read. Column j is feature id j."""
@@ -188,6 +282,5 @@ class LinearModel(BaseEstimator):
         if not np.isfinite(model.values).all() or not np.isfinite(model.intercept).all():
             raise ValueError("coef_ or intercept_ is not finite. Correct it, or fit again.")
         if not self._takes_any_width:
-            names = {"column_names": self.feature_names_in_.tolist()} if hasattr(self, "feature_names_in_") else {}
-            model = model.noting({"columns": self.n_features_in_} | names)
+            model = model.noting(self._facts())
         _core.write_model(vars(model), os.fspath(path))

@@ -1,6 +1,7 @@
 """Logistic regression and support vector machines."""
 
 import re
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, TypeVar
 
@@ -14,8 +15,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import LinearModel, checked, one_of
-from ._engine import Config, Outcome, row_weights
-from ._model import Matrix, Model
+from ._engine import Config, Outcome, row_weights, warn
+from ._model import Matrix, Model, as_rows
 
 Self = TypeVar("Self", bound="LinearClassifier")
 
@@ -34,55 +35,68 @@ class LinearClassifier(ClassifierMixin, LinearModel):
     dual: bool | str = "auto"
 
     def _scaling(self) -> float:
-        return checked("intercept_scaling", self.intercept_scaling, ends="()") if self.fit_intercept else 0
+        """An infinite column would leave the intercept free, so there is none."""
+        scaling = checked("intercept_scaling", self.intercept_scaling, ends="(]") if self.fit_intercept else 0
+        return 0 if scaling == np.inf else scaling
 
-    def _read_classes(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Set `classes_`, and return each row's place in it and each class's weight."""
+    def _fits_each_class(self) -> bool:
+        """Whether three or more classes are each fitted against the rest."""
+        return True
+
+    def _blank(self) -> Model:
+        count = len(self.classes_)
+        return Model.blank(
+            self._loss()["loss"], 0.0, count, "ovr" if count > 2 and self._fits_each_class() else "single"
+        )
+
+    def _weights(self) -> Matrix:
+        return as_rows(self.coef_)
+
+    def _read_classes(self, y: np.ndarray) -> np.ndarray:
+        """Set `classes_`, and return each row's place in it."""
         self.classes_ = np.unique(y)
         if y.dtype.kind not in "biu":
             check_classification_targets(y)
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {self.classes_[0]}. Give rows of at least two.")
-        codes = np.searchsorted(self.classes_, y)
-        if weights.size and not (totals := np.bincount(codes, weights)).all():
-            raise ValueError(
-                f"the class {self.classes_[totals.argmin()]} has no weight. Give it some, or drop its rows."
-            )
-        factors = np.ones(len(self.classes_))
-        if self.class_weight is not None:
-            given = weights if weights.size else None
-            factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y, sample_weight=given)
-        return codes, factors
+        return np.searchsorted(self.classes_, y)
+
+    def _class_factors(self, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if self.class_weight is None:
+            return np.ones(len(self.classes_))
+        if self.class_weight == "balanced":
+            totals = np.bincount(codes, weights if weights.size else None)
+            return np.asarray(totals.sum() / (np.count_nonzero(totals) * np.where(totals > 0, totals, np.inf)))
+        factors = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        return np.array([checked("a class's weight", factor) for factor in factors.tolist()])
 
     def _fit_classes(
         self, X: Matrix, codes: np.ndarray, weights: np.ndarray, factors: np.ndarray, offset: Any
     ) -> list[Outcome]:
         target = (codes.astype(np.float64), weighted(weights, factors, codes))
-        return self._solve(X, [target], [self._objective()], offset)[0]
+        return self._solve(X, [target], [self._chosen_penalty()], offset)[0]
 
-    def fit(self: Self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> Self:
-        """Fit the model. `offset` is a number per row that is added to its margin."""
+    def _fit(self, X: Matrix, y: Any, sample_weight: Any, offset: Any, **params: Any) -> None:
         X, y = self._validate(X, y)
-        weights = row_weights(sample_weight, len(y))
-        codes, factors = self._read_classes(y, weights)
-        outcomes = self._fit_classes(X, codes, weights, factors, offset)
+        weights, codes = row_weights(sample_weight, len(y)), self._read_classes(y)
+        outcomes = self._fit_classes(X, codes, weights, self._class_factors(codes, weights), offset, **params)
         self._adopt(outcomes, X.shape[1])
+        self._match_type(X)
         if len(outcomes) > 1:
             self._model = replace(self._model, scheme="ovr")
-        return self
 
     def decision_function(self, X: Matrix, offset: Any = None) -> np.ndarray:
         """The margins: of two classes, one per row, which favours the second; otherwise one per class."""
         margins = self._margins(X, offset)
-        return margins[:, 0] if margins.shape[1] == 1 and self._model.scheme == "single" else margins
+        return margins[:, 0] if margins.shape[1] == 1 and self._shape.scheme == "single" else margins
 
     def predict(self, X: Matrix, offset: Any = None) -> np.ndarray:
         """The class of each row; for a multilabel model, a 0 or a 1 per label."""
         margins = self.decision_function(X, offset)
-        if self._model.scheme == "multilabel":
+        if self._shape.scheme == "multilabel":
             return (margins > 0).astype(int)
-        chosen: np.ndarray = self.classes_[(margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)]
-        return chosen
+        places = (margins > 0).astype(int) if margins.ndim == 1 else margins.argmax(axis=1)
+        return np.asarray(np.asarray(self.classes_)[places])
 
     def score(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
         """The accuracy."""
@@ -101,21 +115,23 @@ class LinearClassifier(ClassifierMixin, LinearModel):
         return self
 
     def _stored(self) -> Model:
-        model = self._model
+        model, classes = self._shape, np.asarray(self.classes_)
+        weights, intercept = self._weights(), np.zeros(self._weights().shape[0]) + self.intercept_
+        if len(intercept) != (1 if len(classes) == 2 and model.scheme == "single" else len(classes)):
+            raise ValueError(f"coef_ has {len(intercept)} rows for {len(classes)} classes. Correct it, or fit again.")
         if not self._takes_any_width:
             spellings = [
-                str(label).removesuffix(".0") if isinstance(label, float) else str(label)
-                for label in self.classes_.tolist()
+                str(label).removesuffix(".0") if isinstance(label, float) else str(label) for label in classes.tolist()
             ]
-            model = replace(model, classes=spellings, positive_class=1).noting({"class_kind": self.classes_.dtype.kind})
+            model = replace(model, classes=spellings, positive_class=1).noting({"class_kind": classes.dtype.kind})
         # A file's classes ascend as the command reads them, and "10" comes after "9" there.
         order = np.argsort(label_values(model.classes), kind="stable")
         model = replace(model, classes=[model.classes[k] for k in order])
         if model.scheme != "single" or len(order) > 2:
-            return model.with_weights(self.coef_[order], self.intercept_[order])
+            return model.with_weights(weights[order], intercept[order])
         sign = 1 if model.positive_class == 1 else -1
         model = replace(model, positive_class=int(order[model.positive_class]))
-        return model.with_weights(sign * self.coef_, sign * self.intercept_)
+        return model.with_weights(sign * weights, sign * intercept)
 
 
 def weighted(weights: np.ndarray, factors: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -127,6 +143,20 @@ def weighted(weights: np.ndarray, factors: np.ndarray, codes: np.ndarray) -> np.
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class LogisticClassifier(LinearClassifier):
+    multi_class: str = "auto"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles from before `multi_class` have "elasticnet" as their default penalty."""
+        is_default = "multi_class" not in state and state.get("penalty") == "elasticnet"
+        super().__setstate__(state | {"penalty": "auto"} if is_default else state)
+
+    def _fits_each_class(self) -> bool:
+        is_asked = one_of("multi_class", self.multi_class, ["auto", "multinomial", "ovr", "deprecated"]) == "ovr"
+        return is_asked or (self.options or {}).get("multiclass") == "ovr"
+
+    def _loss(self) -> Config:
+        return {"loss": "logistic"} | ({"multiclass": "ovr"} if self._fits_each_class() else {})
+
     def _constant(self) -> float:
         return self._scaling() if self.solver == "liblinear" else 0
 
@@ -135,21 +165,35 @@ class LogisticClassifier(LinearClassifier):
         margins = self.decision_function(X, offset)
         if margins.ndim == 1:
             return np.asarray(log_expit(np.column_stack([-margins, margins])))
-        if self._model.scheme != "single":
+        if self._shape.scheme != "single":
             margins = log_expit(margins)
-        return np.asarray(margins if self._model.scheme == "multilabel" else log_softmax(margins, axis=1))
+        return np.asarray(margins if self._shape.scheme == "multilabel" else log_softmax(margins, axis=1))
 
     def predict_proba(self, X: Matrix, offset: Any = None) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
         return np.asarray(np.exp(self.predict_log_proba(X, offset)))
 
 
-def logistic_objective(penalty: str | None, c: Any, l1_ratio: Any) -> Config:
-    one_of("penalty", penalty, ["elasticnet", "l1", "l2", None])
+def logistic_penalty(penalty: str | None, c: Any, l1_ratio: Any) -> Config:
+    """scikit-learn's default, "deprecated", means "auto"."""
+    one_of("penalty", penalty, ["auto", "elasticnet", "l1", "l2", None, "deprecated"])
     if checked("C", c, ends="(]") == np.inf or penalty is None:
-        return {"loss": "logistic", "l2": 0}
+        return {"l2": 0}
     ratio = {"l1": 1, "l2": 0}.get(penalty, l1_ratio or 0)
-    return {"loss": "logistic", "C": c, "l1_ratio": checked("l1_ratio", ratio, 0, 1, "[]")}
+    return {"C": c, "l1_ratio": checked("l1_ratio", ratio, 0, 1, "[]")}
+
+
+def check_against_penalty(penalty: str | None, c: Any, l1_ratios: Collection[Any]) -> None:
+    """Refuses a ratio that `penalty` lacks, and warns of a value other than the default that it makes void."""
+    if penalty == "elasticnet" and None in l1_ratios:
+        raise ValueError(
+            "penalty='elasticnet' needs the share of L1. Give it as l1_ratio, or to a search as l1_ratios."
+        )
+    if penalty is None and c not in (1, np.inf):
+        warn([f"penalty=None overrules C={c}. Leave out one of them."])
+    if penalty in ("l1", "l2", None):
+        void = [ratio for ratio in l1_ratios if ratio and ratio != (penalty == "l1")][:1]
+        warn(f"penalty={penalty!r} overrules the L1 ratio {ratio}. Leave out one of them." for ratio in void)
 
 
 @dataclass(repr=False, eq=False)
@@ -160,14 +204,18 @@ class LogisticRegression(LogisticClassifier):
     overrule `l1_ratio`. The intercept is free, but with solver="liblinear" it is penalised, as in scikit-learn.
     """
 
-    penalty: str | None = "elasticnet"
+    penalty: str | None = "auto"
     _: KW_ONLY
-    C: float = 1.0
+    C: float | None = 1.0
     l1_ratio: float | None = 0.0
     warm_start: bool = False
 
-    def _objective(self) -> Config:
-        return logistic_objective(self.penalty, self.C, self.l1_ratio)
+    def _keeps_float32(self) -> bool:
+        return self.solver != "liblinear"
+
+    def _penalty(self) -> Config:
+        check_against_penalty(self.penalty, self.C, [self.l1_ratio])
+        return logistic_penalty(self.penalty, self.C, self.l1_ratio)
 
     def _adopt(self, outcomes: Any, columns: int) -> None:
         super()._adopt(outcomes, columns)
@@ -179,35 +227,39 @@ class LinearSVC(LinearClassifier):
     """A linear support vector machine, with one fit per class if there are more than two.
 
     It minimises C · Σ loss + ‖w‖² / 2, or + ‖w‖₁. As in scikit-learn, the intercept is the weight of a penalised
-    column of `intercept_scaling`.
+    column of `intercept_scaling`. If that is infinite, the intercept is free.
     """
 
     penalty: str = "l2"
     loss: str = "squared_hinge"
     _: KW_ONLY
-    C: float = 1.0
+    C: float | None = 1.0
     multi_class: str = "ovr"
 
     def _constant(self) -> float:
         return self._scaling()
 
-    def _objective(self) -> Config:
-        one_of("multi_class", self.multi_class, ["ovr"])
-        return {
-            "loss": one_of("loss", self.loss, ["hinge", "squared_hinge"]).replace("_", "-"),
-            "C": checked("C", self.C, ends="()"),
-            "l1_ratio": int(one_of("penalty", self.penalty, ["l1", "l2"]) == "l1"),
-        }
+    def _loss(self) -> Config:
+        if one_of("multi_class", self.multi_class, ["ovr", "crammer_singer"]) != "ovr":
+            if len(self.classes_) > 2:
+                raise ValueError("multi_class='crammer_singer' takes only two classes. Use 'ovr'.")
+            return {"loss": "hinge"}
+        return {"loss": one_of("loss", self.loss, ["hinge", "squared_hinge"]).replace("_", "-")}
+
+    def _penalty(self) -> Config:
+        c, ratio = checked("C", self.C, ends="()"), int(one_of("penalty", self.penalty, ["l1", "l2"]) == "l1")
+        # Crammer and Singer give two classes the weights ±w / 2, which have half the L2 penalty of w.
+        return {"C": c, "l1_ratio": ratio} if self.multi_class == "ovr" else {"C": 2 * c, "l1_ratio": 0}
 
     def _fit_classes(
         self, X: Matrix, codes: np.ndarray, weights: np.ndarray, factors: np.ndarray, offset: Any
     ) -> list[Outcome]:
-        if len(factors) == 2 or (factors == 1).all():
+        if len(factors) == 2 or (factors == 1).all() or "multiclass" in self._options() or self.max_iter == 0:
             return super()._fit_classes(X, codes, weights, factors, offset)
-        # LIBLINEAR applies a class's weight only in that class's own fit.
+        # LIBLINEAR applies a class's weight only in that class's own fit. The command's ovr does so in every fit.
         sides = [(codes == k).astype(int) for k in range(len(factors))]
         targets = [
             (own.astype(np.float64), weighted(weights, np.array([1, factor]), own))
             for own, factor in zip(sides, factors)
         ]
-        return [path[0] for path in self._solve(X, targets, [self._objective()], offset)]
+        return [path[0] for path in self._solve(X, targets, [self._chosen_penalty()], offset)]

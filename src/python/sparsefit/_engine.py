@@ -1,5 +1,6 @@
 """Hands arrays to the program, and turns what it says into Python's terms."""
 
+import inspect
 import json
 import re
 import warnings
@@ -22,7 +23,16 @@ Target = tuple[np.ndarray, np.ndarray]  # the labels, and the weights or NOTHING
 NOTHING = np.empty(0)
 # With more columns than this beyond its entries, a matrix loses its empty ones first.
 MOST_IDLE_COLUMNS = 2**22
-PARAMETERS = {"--max-iterations": "max_iter", "--no-intercept": "fit_intercept=False", "--nonnegative": "positive"}
+PARAMETERS = {
+    "--max-iterations": "max_iter",
+    "--no-intercept": "fit_intercept=False",
+    "--nonnegative": "positive",
+    "--offsets": "offset",
+    "--multiclass": "multi_class",
+}
+CLASS_LOSSES = ("logistic", "hinge", "squared-hinge")
+# A class without weight is usual in a fold or a bootstrap sample, and otherwise it was asked for.
+CONSTANT_CLASS = re.compile(r"so it is (never|always) predicted|there are such warnings")
 
 
 class SparsefitWarning(UserWarning):
@@ -32,25 +42,37 @@ class SparsefitWarning(UserWarning):
 @dataclass
 class Outcome:
     model: Model
-    advice: str  # empty unless the fit stopped short
-    gap: float
-    certified: bool
-    iterations: int
-    history: list[tuple[int, float, float, float | None]]
+    advice: str = ""  # empty unless the fit stopped short
+    gap: float = 1.0
+    certified: bool = False
+    iterations: int = 0
+    history: Sequence[tuple[int, float, float, float | None]] = ()
 
 
-def in_python_terms(message: str, config: Config) -> str:
-    """Name parameters where the program names flags."""
-    penalty = "C" if config["loss"] in ("logistic", "hinge", "squared-hinge") else "alpha"
+def in_python_terms(message: str, config: Config, classes: Sequence[Any] = ()) -> str:
+    """Name parameters where the program names flags, and classes where it has their numbers."""
+    penalty = "C" if config["loss"] in CLASS_LOSSES else "alpha"
     names = PARAMETERS | dict.fromkeys(["-C", "--l1", "--l2"], penalty)
-    return re.sub(
+    message = re.sub(
         r"(?<![\w-])(-C|--[a-z][\w-]*)", lambda flag: names.get(flag[0], flag[0][2:].replace("-", "_")), message
+    )
+    if "is NaN" in message:
+        return f"Input X contains NaN. {message}"
+    spellings = {str(code): str(label) for code, label in enumerate(classes)}
+    return re.sub(
+        r"(?<=the class |the label )('?\d+'?(, | and )?)+",
+        lambda codes: re.sub(r"\d+", lambda code: spellings.get(code[0], code[0]), codes[0]),
+        message,
     )
 
 
 def warn(messages: Iterable[str], category: type[Warning] = SparsefitWarning) -> None:
+    """Each is shown at the line that called this package."""
     for message in dict.fromkeys(messages):
-        warnings.warn(message, category, stacklevel=4)
+        frame, level = inspect.currentframe(), 1
+        while frame is not None and frame.f_globals.get("__package__") == __package__:
+            frame, level = frame.f_back, level + 1
+        warnings.warn(message, category, stacklevel=level)
 
 
 def per_row(name: str, numbers: Any, rows: int) -> np.ndarray:
@@ -98,10 +120,12 @@ def solve(
     n_jobs: int | None,
     constant: float = 0,
     start: Model | None = None,
+    classes: Sequence[Any] = (),
 ) -> list[list[Outcome]]:
     """Fit every target with every config, each from the last. x is a float array or CSR.
 
-    Unless `constant` is 0, x gets one more column with that value.
+    Unless `constant` is 0, the intercept is the weight of one more column with that value. The labels are places in any
+    `classes`.
     """
     arrays, ids = arrays_of(x)
     texts = [json.dumps(config, default=np.generic.item) for config in configs]
@@ -112,13 +136,18 @@ def solve(
     except _core.RepeatedIndex:
         summed = sp.csr_array((x.data, x.indices, x.indptr), shape=x.shape, copy=True)
         summed.sum_duplicates()
-        return solve(summed, targets, configs, offsets=offsets, n_jobs=n_jobs, constant=constant, start=start)
+        return solve(
+            summed, targets, configs, offsets=offsets, n_jobs=n_jobs, constant=constant, start=start, classes=classes
+        )
     except ValueError as error:
-        raise ValueError(in_python_terms(str(error), configs[0])) from None
+        raise ValueError(in_python_terms(str(error), configs[0], classes)) from None
     outcomes = [Outcome(Model(**fields.pop("model")), **fields) for fields in found]
-    if ids is not None:
-        for outcome in outcomes:
+    for outcome in outcomes:
+        if ids is not None:
             outcome.model = replace(outcome.model, ids=ids[outcome.model.ids])
-    warn(in_python_terms(message, configs[0]) for message in messages)
-    warn([in_python_terms(own.advice, configs[0]) for own in outcomes if own.advice][:1], ConvergenceWarning)
+        if constant:
+            outcome.model = outcome.model.with_constant_folded(x.shape[1], constant)
+    warn(in_python_terms(message, configs[0], classes) for message in messages if not CONSTANT_CLASS.search(message))
+    advice = [own.advice for own in outcomes if own.advice][:1]
+    warn((in_python_terms(message, configs[0], classes) for message in advice), ConvergenceWarning)
     return [outcomes[first : first + len(configs)] for first in range(0, len(outcomes), len(configs))]

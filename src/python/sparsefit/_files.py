@@ -7,49 +7,18 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._classifiers import LinearClassifier, LinearSVC, LogisticRegression, label_values
+from ._classifiers import LinearClassifier, label_values
 from ._engine import Outcome, warn
 from ._frames import describe, matrix_of
 from ._model import Matrix, Model
-from ._regressors import (
-    ElasticNet,
-    GammaRegressor,
-    HuberLossRegressor,
-    Lasso,
-    LinearRegression,
-    LinearRegressor,
-    PoissonRegressor,
-    QuantileRegressor,
-    Ridge,
-    TweedieRegressor,
-)
+from ._regressors import LinearRegressor
+from ._restoring import estimator_for
 
 
 def checked_width(width: int, path: str) -> int:
     if width >= 2**63:
         raise ValueError(f"{path}: SciPy cannot hold feature ids from 2**63 - 1 up. Use the command for such data.")
     return max(width, 1)
-
-
-def estimator_for(model: Model, training: dict[str, Any]) -> LinearClassifier | LinearRegressor:
-    """It has the parameters that the model was trained with, as far as it can say them."""
-    c, ratio, l1, l2 = training.get("C", 1.0), training.get("l1_ratio", 0.0), training.get("l1", 0), training.get("l2")
-    if model.loss == "logistic":
-        return LogisticRegression(C=np.inf if (l1, l2) == (0, 0) else c, l1_ratio=ratio)
-    if model.classes:
-        return LinearSVC("l1" if ratio == 1 else "l2", model.loss.replace("-", "_"), C=c)
-    if model.loss == "squared":
-        if l1 or l2:
-            return ElasticNet(l1 + l2, l1_ratio=l1 / (l1 + l2)) if l2 else Lasso(l1)
-        return Ridge(1 / c) if l2 is None else LinearRegression()
-    if model.loss == "quantile":
-        return QuantileRegressor(quantile=model.parameter, alpha=l1)
-    alpha = 1.0 if l2 is None else l2
-    if model.loss == "huber":
-        return HuberLossRegressor(delta=model.parameter, alpha=alpha)
-    if model.loss == "tweedie":
-        return TweedieRegressor(power=model.parameter, alpha=alpha)
-    return PoissonRegressor(alpha=alpha) if model.loss == "poisson" else GammaRegressor(alpha=alpha)
 
 
 def restore_classes(estimator: LinearClassifier, model: Model, kind: str | None) -> None:
@@ -78,17 +47,16 @@ def load(path: str | os.PathLike[str]) -> Any:
     training = json.loads(model.training)
     width = describe(model.table)[2] if model.table else training.get("columns", model.width)
     columns = checked_width(max(width, int(model.ids.max(initial=0)) + 1), os.fspath(path))
-    estimator = estimator_for(model, training)
-    # A file's intercept is never the weight of a column, as LinearSVC's would be.
-    estimator.set_params(fit_intercept=False)
-    estimator._adopt([Outcome(model, "", training.get("gap", 1.0), training.get("certified", False), 1, [])], columns)
-    estimator.set_params(fit_intercept=bool(training.get("intercept", True) or model.intercept.any()))
+    estimator = estimator_for(model, training, os.fspath(path))
+    estimator._adopt(
+        [Outcome(model, gap=training.get("gap", 1.0), certified=training.get("certified", False))], columns
+    )
     estimator.n_features_in_, estimator._takes_any_width = columns, "columns" not in training
     if "column_names" in training:
         estimator.feature_names_in_ = np.array(training["column_names"], dtype=object)
     if isinstance(estimator, LinearClassifier):
         restore_classes(estimator, model, training.get("class_kind"))
-    else:
+    elif isinstance(estimator, LinearRegressor):
         estimator._flatten()
     return estimator
 

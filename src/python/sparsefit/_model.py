@@ -33,6 +33,14 @@ class Model:
     null_ids: np.ndarray
     null_values: np.ndarray
 
+    @classmethod
+    def blank(cls, loss: str, parameter: float, classes: int, scheme: str) -> "Model":
+        """All its weights are 0, and its classes are numbered."""
+        outputs, no_ids = classes if classes > 2 else 1, np.empty(0, np.uint64)
+        numbers = [str(code) for code in range(classes)]
+        weights = (np.zeros(outputs), np.zeros(outputs + 1, np.uint64), no_ids, np.empty(0))
+        return cls(loss, parameter, scheme, numbers, 1, False, 0, "{}", "", *weights, no_ids, np.empty(0))
+
     def coefficients(self, columns: int) -> Matrix:
         """Outputs x columns."""
         outputs, ids = len(self.intercept), self.ids.view(np.int64)
@@ -44,8 +52,7 @@ class Model:
         return weights
 
     def with_weights(self, coefficients: Matrix, intercept: Any) -> "Model":
-        rows = sp.csr_array(coefficients if coefficients.ndim == 2 else coefficients[None], dtype=np.float64)
-        rows = rows.sorted_indices()
+        rows = sp.csr_array(as_rows(coefficients), dtype=np.float64).sorted_indices()
         return replace(
             self,
             starts=rows.indptr.astype(np.uint64),
@@ -54,6 +61,15 @@ class Model:
             intercept=np.zeros(rows.shape[0]) + intercept,
         )
 
+    def with_constant_folded(self, column: int, constant: float) -> "Model":
+        """The weights of the last column, which is `constant` in every row, become intercepts."""
+        is_last = self.ids == column
+        before = np.append(0, np.cumsum(is_last))[self.starts.view(np.int64)]
+        intercept = self.intercept.copy()
+        intercept[np.diff(before) > 0] += constant * self.values[is_last]
+        starts = self.starts - before.astype(np.uint64)
+        return replace(self, starts=starts, ids=self.ids[~is_last], values=self.values[~is_last], intercept=intercept)
+
     def without_weights(self) -> "Model":
         return replace(self, starts=np.empty(0), ids=np.empty(0), values=np.empty(0))
 
@@ -61,11 +77,22 @@ class Model:
         return replace(self, training=json.dumps(json.loads(self.training) | facts, separators=(",", ":")))
 
 
+def as_weights(coefficients: Any) -> Matrix:
+    """A `coef_` that was set by hand may be a list."""
+    return coefficients if sp.issparse(coefficients) else np.asarray(coefficients)
+
+
+def as_rows(coefficients: Any) -> Matrix:
+    """With a row per output, even if there is one."""
+    weights = as_weights(coefficients)
+    return weights if weights.ndim == 2 else weights.reshape(1, -1)
+
+
 def multiply(x: Matrix, coefficients: Matrix) -> np.ndarray:
     """x @ coefficients.T. Where their widths differ, the columns that one lacks count as 0."""
     if isinstance(coefficients, np.ndarray) and x.shape[1] == coefficients.shape[-1]:
         return np.asarray(x @ coefficients.T)
-    weights, x = sp.csr_array(coefficients if coefficients.ndim == 2 else coefficients[None]), sp.csr_array(x)
+    weights, x = sp.csr_array(as_rows(coefficients)), sp.csr_array(x)
     # Renumbered by the ids in use, so that nothing grows with the width.
     ids, places = np.unique(np.concatenate([x.indices, weights.indices]), return_inverse=True)
     x, weights = (

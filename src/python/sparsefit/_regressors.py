@@ -1,62 +1,73 @@
 """Least squares, counts, amounts and quantiles."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn import linear_model
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import d2_tweedie_score, r2_score
+from sklearn.utils.metadata_routing import UNUSED
 
 from ._base import LinearModel, checked, one_of
-from ._engine import Config, row_weights
-from ._model import Matrix, Model
+from ._engine import Config, Outcome, Target, row_weights
+from ._fisher_scoring import Family, fit_by_scoring
+from ._model import Matrix, Model, as_rows
 
-Self = TypeVar("Self", bound="LinearRegressor")
+Self = TypeVar("Self", bound="Lasso")
 
 LOG_LINKS = ("poisson", "tweedie", "gamma")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class LinearRegressor(RegressorMixin, LinearModel):
-    def fit(self: Self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> Self:
-        """Fit the model. `offset` is a number per row that is added to its margin, such as the log of its exposure."""
+    def _fit(self, X: Matrix, y: Any, sample_weight: Any, offset: Any, **params: Any) -> None:
         X, y = self._validate(X, y, y_numeric=True, multi_output=isinstance(self, MultiOutputMixin))
         if sp.issparse(y):
             raise ValueError("y is sparse. Pass y.toarray().")
         weights = row_weights(sample_weight, len(y))
         targets = [(np.ascontiguousarray(column, np.float64), weights) for column in y.reshape(len(y), -1).T]
-        self._fit_targets(X, targets, offset)
-        if y.ndim == 1 or (len(targets) == 1 and not isinstance(self, LinearRegression)):
+        self._adopt(self._fit_targets(X, targets, offset, **params), X.shape[1])
+        self._match_type(X)
+        if y.ndim == 1:
             self._flatten()
-        return self
+        elif len(targets) == 1 and not isinstance(self, LinearRegression) and not sp.issparse(self.coef_):
+            self.coef_ = self.coef_[0]
 
-    def _fit_targets(self, X: Matrix, targets: list[Any], offset: Any) -> None:
-        self._adopt([path[0] for path in self._solve(X, targets, [self._objective()], offset)], X.shape[1])
+    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any) -> list[Outcome]:
+        return [path[0] for path in self._solve(X, targets, [self._chosen_penalty()], offset)]
+
+    def _adopt(self, outcomes: Sequence[Outcome], columns: int) -> None:
+        super()._adopt(outcomes, columns)
+        if len(outcomes) > 1:
+            self.n_iter_ = np.array([outcome.iterations for outcome in outcomes])
 
     def _flatten(self) -> None:
         """One target has a vector and a number. A sparse `coef_` stays a row."""
-        self.intercept_ = float(self.intercept_[0])
+        self.intercept_ = self.intercept_[0]
         if not sp.issparse(self.coef_):
             self.coef_ = self.coef_[0]
 
     def predict(self, X: Matrix, offset: Any = None) -> np.ndarray:
         """The predicted values."""
         margins = self._margins(X, offset)
-        if margins.ndim == 2 and np.ndim(self.intercept_) == 0:
+        if margins.shape[1:] == (1,) and np.ndim(self.intercept_) == 0:
             margins = margins[:, 0]
-        return np.exp(margins) if self._model.loss in LOG_LINKS else margins
+        return np.exp(margins) if self._shape.loss in LOG_LINKS else margins
 
     def score(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
-        """R², or under a log link the share of a constant model's deviance that this one explains."""
-        predicted = self.predict(X, offset)
-        if self._model.loss not in LOG_LINKS:
+        """R², or for counts and amounts the share of a constant model's deviance that this one explains."""
+        predicted, shape = self.predict(X, offset), self._shape
+        power = {"poisson": 1, "gamma": 2, "tweedie": shape.parameter, "squared": shape.parameter}.get(shape.loss, 0)
+        if power == 0:
             return float(r2_score(y, predicted, sample_weight=sample_weight))
-        power = {"poisson": 1, "gamma": 2}.get(self._model.loss, self._model.parameter)
         return float(d2_tweedie_score(y, predicted, sample_weight=sample_weight, power=power))
 
     def _stored(self) -> Model:
-        if np.size(self.intercept_) > 1:
+        if as_rows(self.coef_).shape[0] > 1:
             raise ValueError("a model file holds one target. Fit and save each on its own.")
         return super()._stored()
 
@@ -66,13 +77,21 @@ class LeastSquares(LinearRegressor):
     positive: bool = False
     copy_X: bool = True
 
+    def _loss(self) -> Config:
+        return {"loss": "squared"}
 
+    def _keeps_float32(self) -> bool:
+        return True
+
+
+# RANSACRegressor knows how many rows a fit needs only for instances of that class.
+@linear_model.LinearRegression.register
 @dataclass(repr=False, eq=False, kw_only=True)
 class LinearRegression(MultiOutputMixin, LeastSquares):
-    """Least squares without a penalty. Of dependent columns, up to 1,000, it takes the weights of least norm."""
+    """Least squares without a penalty. Of dependent columns, it takes the weights of least norm."""
 
-    def _objective(self) -> Config:
-        return {"loss": "squared", "l2": 0}
+    def _penalty(self) -> Config:
+        return {"l2": 0}
 
 
 @dataclass(repr=False, eq=False)
@@ -81,43 +100,70 @@ class Ridge(MultiOutputMixin, LeastSquares):
 
     alpha: Any = 1.0
 
-    def _fit_targets(self, X: Matrix, targets: list[Any], offset: Any) -> None:
+    def _penalty(self) -> Config:
+        return ridge_penalty(np.ravel(self.alpha)[0])
+
+    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any) -> list[Outcome]:
         alphas = np.ravel(self.alpha)
-        if len(alphas) not in (1, len(targets)):
+        if len(alphas) == 1:
+            return super()._fit_targets(X, targets, offset)
+        if len(alphas) != len(targets):
             raise ValueError(f"alpha has {len(alphas)} values for {len(targets)} targets. Give one, or one per target.")
-        outcomes = []
-        for alpha, own in zip(alphas, [targets] if len(alphas) == 1 else ([target] for target in targets)):
-            objective = {"loss": "squared"} | ({"C": 1 / float(alpha)} if checked("alpha", alpha) else {"l2": 0})
-            outcomes += [path[0] for path in self._solve(X, own, [objective], offset)]
-        self._adopt(outcomes, X.shape[1])
+        return [
+            self._solve(X, [target], [ridge_penalty(alpha)], offset)[0][0] for alpha, target in zip(alphas, targets)
+        ]
+
+    @property
+    def solver_(self) -> str:
+        """The solver of sparsefit that ended the fit."""
+        return str(json.loads(self._model.training).get("solver", ""))
+
+
+def ridge_penalty(alpha: Any) -> Config:
+    return {"C": 1 / float(alpha)} if checked("alpha", alpha) else {"l2": 0}
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class SparseLeastSquares(LeastSquares):
+    """`dual_gap_` is how far the objective may be above the optimum, in its own units, for each target."""
+
     precompute: Any = False
     selection: str = "cyclic"
 
+    def _adopt(self, outcomes: Sequence[Outcome], columns: int) -> None:
+        super()._adopt(outcomes, columns)
+        gaps = [outcome.gap * json.loads(outcome.model.training).get("objective", np.inf) for outcome in outcomes]
+        self.dual_gap_ = np.array(gaps) if len(gaps) > 1 else np.float64(gaps[0])
 
-def elastic_objective(alpha: Any, l1_ratio: Any) -> Config:
+
+def elastic_penalty(alpha: Any, l1_ratio: Any) -> Config:
     alpha, ratio = checked("alpha", alpha), checked("l1_ratio", l1_ratio, 0, 1, "[]")
-    return {"loss": "squared", "l1": alpha * ratio, "l2": alpha * (1 - ratio)}
+    return {"l1": alpha * ratio, "l2": alpha * (1 - ratio)}
 
 
 @dataclass(repr=False, eq=False)
 class Lasso(MultiOutputMixin, SparseLeastSquares):
     """It minimises mean((y − Xw − b)²) / 2 + alpha · ‖w‖₁."""
 
-    alpha: float = 1.0
+    alpha: float | None = 1.0
     _: KW_ONLY
     warm_start: bool = False
 
-    def _objective(self) -> Config:
-        return elastic_objective(self.alpha, 1)
+    __metadata_request__fit = {"check_input": UNUSED}
+
+    def _penalty(self) -> Config:
+        return elastic_penalty(self.alpha, 1)
+
+    def fit(
+        self: Self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None, *, check_input: bool = True
+    ) -> Self:
+        """Fit the model. The checks are part of reading X, so they are made whatever `check_input` says."""
+        return super().fit(X, y, sample_weight, offset)
 
     @property
     def sparse_coef_(self) -> Matrix:
         """`coef_` as a sparse array with a row per target."""
-        return sp.csr_array(self.coef_.reshape(-1, self.n_features_in_))
+        return sp.csr_array(as_rows(self.coef_))
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -126,25 +172,22 @@ class ElasticNet(Lasso):
 
     l1_ratio: float = 0.5
 
-    def _objective(self) -> Config:
-        return elastic_objective(self.alpha, self.l1_ratio)
+    def _penalty(self) -> Config:
+        return elastic_penalty(self.alpha, self.l1_ratio)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class RidgedRegressor(LinearRegressor):
-    alpha: float = 1.0
+    alpha: float | None = 1.0
     warm_start: bool = False
 
-    def _loss(self) -> Config:
-        raise NotImplementedError
-
-    def _objective(self) -> Config:
-        return self._loss() | {"l2": checked("alpha", self.alpha)}
+    def _penalty(self) -> Config:
+        return {"l2": checked("alpha", self.alpha)}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = (
-            isinstance(self, PoissonRegressor | GammaRegressor) or vars(self).get("power", 0) != 0
+            isinstance(self, PoissonRegressor | GammaRegressor) or vars(self).get("power", 0) > 0
         )
         return tags
 
@@ -167,17 +210,44 @@ class GammaRegressor(RidgedRegressor):
 class TweedieRegressor(RidgedRegressor):
     """It minimises half the mean deviance + alpha · ‖w‖² / 2.
 
-    `power` is 0, with the identity as the link, or from 1 to 2, with the log. Other pairs are not convex.
+    `power` is at most 0, where "auto" takes the identity as the link, or at least 1, where it takes the log. Only 0
+    with the identity, and 1 to 2 with the log, are sure to be convex. Other pairs get a local optimum, with an
+    estimated gap.
     """
 
     power: float = 0.0
     link: str = "auto"
 
+    def _family(self) -> Family:
+        power = checked("power", self.power, -np.inf, ends="()")
+        if 0 < power < 1:
+            raise ValueError(f"no Tweedie distribution has the power {power}. Use one up to 0, or from 1 up.")
+        link = one_of("link", self.link, ["auto", "identity", "log"])
+        return Family(power, has_log_link=link == "log" or (link == "auto" and power > 0))
+
     def _loss(self) -> Config:
-        one_of("link", self.link, ["auto", "identity" if self.power == 0 else "log"])
-        if self.power in (0, 1, 2):
-            return {"loss": ["squared", "poisson", "gamma"][int(self.power)]}
-        return {"loss": "tweedie", "power": checked("power, unless it is 0,", self.power, 1, 2, "[]")}
+        """Fisher scoring's steps are least squares."""
+        family = self._family()
+        if not family.is_native() or family.power == 0:
+            return {"loss": "squared"}
+        if family.power in (1, 2):
+            return {"loss": "poisson" if family.power == 1 else "gamma"}
+        return {"loss": "tweedie", "power": family.power}
+
+    def _blank(self) -> Model:
+        family = self._family()
+        return super()._blank() if family.is_native() else family.blank()
+
+    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any) -> list[Outcome]:
+        if self._family().is_native():
+            return super()._fit_targets(X, targets, offset)
+        return [fit_by_scoring(self, self._family(), checked("alpha", self.alpha), X, targets[0], offset)]
+
+    def _stored(self) -> Model:
+        loss, power = self._shape.loss, self._shape.parameter
+        if loss in ("squared", "tweedie") and not Family(power, has_log_link=loss == "tweedie").is_native():
+            raise ValueError(f"a model file has no loss for this link with the power {power}. Pickle the estimator.")
+        return super()._stored()
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -185,12 +255,14 @@ class QuantileRegressor(LinearRegressor):
     """It minimises the mean pinball loss + alpha · ‖w‖₁, for up to 5,000 features."""
 
     quantile: float = 0.5
-    alpha: float = 1.0
+    alpha: float | None = 1.0
     solver_options: Any = None
 
-    def _objective(self) -> Config:
-        quantile = checked("quantile", self.quantile, 0, 1, "()")
-        return {"loss": "quantile", "quantile": quantile, "l1": checked("alpha", self.alpha)}
+    def _loss(self) -> Config:
+        return {"loss": "quantile", "quantile": checked("quantile", self.quantile, 0, 1, "()")}
+
+    def _penalty(self) -> Config:
+        return {"l1": checked("alpha", self.alpha)}
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -198,7 +270,7 @@ class HuberLossRegressor(RidgedRegressor):
     """It minimises the mean Huber loss + alpha · ‖w‖² / 2. Unlike scikit-learn's HuberRegressor, it fits no scale."""
 
     delta: float = 1.0
-    alpha: float = 1e-4
+    alpha: float | None = 1e-4
 
     def _loss(self) -> Config:
         return {"loss": "huber", "delta": checked("delta", self.delta, ends="()")}

@@ -1,0 +1,108 @@
+"""The penalty of a lasso or an elastic net, chosen by cross-validation."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.utils import check_scalar
+from sklearn.utils.metadata_routing import MetadataRouter
+
+from ._base import checked
+from ._engine import Config, Outcome, Target, per_row
+from ._folds import fold_weights, routed, router_of, scorable, split
+from ._model import Matrix, multiply
+from ._parameters import to_json
+from ._regressors import SparseLeastSquares, elastic_penalty
+
+Self = TypeVar("Self", bound="LassoCV")
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class LassoCV(SparseLeastSquares):
+    """A lasso whose `alpha_` has the least mean squared error over the folds of `cv`.
+
+    `alphas` is the values to try, or how many: they then fall from the one that empties the model to `eps` times that.
+    Before scikit-learn 1.9, that count may be `n_alphas`.
+    """
+
+    eps: float = 1e-3
+    alphas: Any = 100
+    n_alphas: Any = None
+    cv: Any = None
+
+    def _ratios(self) -> np.ndarray:
+        return np.ones(1)
+
+    def _alphas(self) -> Any:
+        """A count, or the values."""
+        if self.alphas is None or isinstance(self.alphas, Integral) or str(self.alphas) == "warn":
+            return next(count for count in (self.n_alphas, self.alphas, 100) if isinstance(count, Integral))
+        if np.ndim(self.alphas) != 1 or len(self.alphas) == 0:
+            raise ValueError(f"alphas must be a count or a list of values, not {self.alphas!r}.")
+        return [check_scalar(alpha, f"alphas[{at}]", Real, min_val=0.0) for at, alpha in enumerate(self.alphas)]
+
+    def _grid(self, X: Matrix, residuals: np.ndarray, weights: np.ndarray, ratio: float) -> np.ndarray:
+        if not isinstance(alphas := self._alphas(), Integral):
+            return np.sort(np.asarray(alphas, dtype=np.float64))[::-1]
+        if ratio == 0:
+            raise ValueError("no alpha empties a model with l1_ratio=0. Give the values to try as alphas.")
+        shares = weights / weights.sum() if weights.size else np.full(len(residuals), 1 / len(residuals))
+        with np.errstate(invalid="ignore"):
+            slopes = X.T @ (shares * (residuals - (shares @ residuals if self.fit_intercept else 0)))
+        if self._options().get("standardize"):
+            raise ValueError("the range of alphas does not allow for standardize. Give the values to try as alphas.")
+        # A value that is not finite is refused by the fit, with its place.
+        top = np.nan_to_num((slopes if self.positive else abs(slopes)).max() / ratio, posinf=1)
+        count, tiny = int(checked("alphas", alphas, 1)), np.finfo(float).resolution
+        return (
+            np.geomspace(top, top * checked("eps", self.eps, ends="()"), count) if top > tiny else np.full(count, tiny)
+        )
+
+    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any, **params: Any) -> list[Outcome]:
+        (y, weights), (rows, columns) = targets[0], X.shape
+        residuals = y if offset is None else y - per_row("offset", offset, rows)
+        split_arguments, _ = routed(self, "fit", None, params)
+        folds, ratios = split(self.cv, X, y, split_arguments, has_classes=False), self._ratios()
+        scored = scorable(folds, weights)
+        parts = [(y, fold_weights(folds[fold][0], weights, rows)) for fold in scored]
+        alphas = np.array([self._grid(X, residuals, weights, ratio) for ratio in ratios])
+        errors = np.full((*alphas.shape, len(folds)), np.nan)
+        for at, ratio in enumerate(ratios):
+            paths = self._solve(X, parts, [elastic_penalty(alpha, ratio) for alpha in alphas[at]], offset)
+            for fold, path in zip(scored, paths):
+                test = folds[fold][1]
+                held_out, held_weights = X[test], weights[test] if weights.size else None
+                for point, outcome in enumerate(path):
+                    margins = multiply(held_out, outcome.model.coefficients(columns))[:, 0] + outcome.model.intercept
+                    errors[at, point, fold] = np.average((margins - residuals[test]) ** 2, weights=held_weights)
+        best = np.unravel_index(errors[:, :, scored].mean(axis=2).argmin(), alphas.shape)
+        self.alpha_, self.l1_ratio_ = float(alphas[best]), float(ratios[best[0]])
+        self.alphas_ = alphas if len(ratios) > 1 and isinstance(self._alphas(), Integral) else alphas[0]
+        self.mse_path_ = np.squeeze(errors)
+        return super()._fit_targets(X, targets, offset)
+
+    def _penalty(self) -> Config:
+        return elastic_penalty(self.alpha_, self.l1_ratio_)
+
+    def fit(self: Self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None, **params: Any) -> Self:
+        """Search, then fit the model. Metadata routing takes `params`, such as groups, to `cv`."""
+        return self._fit_whole(X, y, sample_weight, offset, **params)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Metadata goes to the splitter."""
+        return router_of(self)
+
+    def _facts(self) -> dict[str, Any]:
+        chosen = {name: vars(self)[name] for name in ("alpha_", "l1_ratio_") if name in vars(self)}
+        return super()._facts() | {"chosen": to_json(chosen)}
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ElasticNetCV(LassoCV):
+    """LassoCV for an elastic net. `l1_ratio` may be a list, which is searched too."""
+
+    l1_ratio: Any = 0.5
+
+    def _ratios(self) -> np.ndarray:
+        return np.atleast_1d(self.l1_ratio)
