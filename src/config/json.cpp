@@ -13,6 +13,18 @@
 
 namespace sparsefit {
 
+namespace {
+
+/// By the text at which the parser stopped.
+const char* remedy_for_json(std::string_view rest) {
+  if (rest.starts_with("```")) return "Remove the lines of ``` around the object";
+  if (rest.starts_with("NaN") || rest.starts_with("Infinity"))
+    return "JSON has no NaN or Infinity: give a number, or leave the key out";
+  return "Write strict JSON: double quotes, no comments, no trailing commas";
+}
+
+}  // namespace
+
 Json read_json_object(const std::string& path) {
   constexpr std::size_t kLargestConfig = 16'000'000;
   const std::string name = display_name(path);
@@ -45,8 +57,9 @@ Json read_json_object(const std::string& path) {
   try {
     object = Json::parse(text, check);
   } catch (const Json::parse_error& error) {
-    throw UsageError(fmt::format("{}:{}. Write strict JSON: double quotes, no comments, no trailing commas.", name,
-                                 describe_json_error(text, error.byte, error.what())));
+    throw UsageError(
+        fmt::format("{}:{}. {}.", name, describe_json_error(text, error.byte, error.what()),
+                    remedy_for_json(std::string_view(text).substr(std::min(error.byte - 1, text.size())))));
   } catch (const Json::out_of_range&) {
     throw UsageError(name + ": a number overflows. Keep numbers below 1e308.");
   }

@@ -44,7 +44,10 @@ void reset_penalty(const Json& layer, std::string_view origin, Settings& setting
   for (const OptionSpec& option : option_table()) {
     if (option.kept != Kept::nowhere) keys.push_back(option.key);
   }
-  throw UsageError(fmt::format("{}: unknown key {}.{}", origin, quote(key), advice_on_unknown(key, keys, "'")));
+  const std::string advice = advice_on_unknown(key, keys, "'");
+  throw UsageError(fmt::format(
+      "{}: unknown key {}.{}", origin, quote(key),
+      advice.empty() ? " Remove it; the keys are the flags of sparsefit train --help, with _ for -." : advice));
 }
 
 /// Applies `change` to a path, or to each path of a list, other than "-".

@@ -113,7 +113,9 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
   }
   const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
   std::string hint;
-  if (value.is_string() && !option.choices.empty() && !option.is_list()) {
+  if (value.is_null() || (text.empty() && !place.starts_with('-'))) {
+    hint = " Leave the key out for the default.";
+  } else if (value.is_string() && !option.choices.empty() && !option.is_list()) {
     hint = advice_on_unknown(text, option.choices);
   } else if (option.group == "Objective" && !option.is_switch() && !option.is_list() &&
              text.find(',') != std::string::npos) {
@@ -122,8 +124,6 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
              (option.is_switch() ? text == "true" || text == "false" : !is_text(option) && parse_number(text)) &&
              !place.starts_with('-')) {
     hint = " Write it without quotes.";
-  } else if (value.is_null()) {
-    hint = " Leave the key out for the default.";
   }
   throw UsageError(fmt::format("{}: {} is not valid. Give {}.{}", place, quote(text), describe_values(option), hint));
 }

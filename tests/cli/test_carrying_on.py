@@ -77,6 +77,15 @@ def test_other_solvers_resume_warm():
     )
 
 
+def test_forgetting_to_resume_keeps_the_older_checkpoint():
+    run("train", *ADAM, *KEPT, "--max-iterations", 5, code=3)
+    state = Path("state").read_bytes()
+    assert "kept as state.previous" in run("train", *ADAM, *KEPT, "--max-iterations", 2, code=3).stderr
+    assert Path("state.previous").read_bytes() == state
+    run("train", *ADAM, *KEPT, "-C", 2)
+    assert len(list(Path().iterdir())) == 2
+
+
 def test_a_checkpoint_for_anything_else_is_refused():
     run("train", *ADAM, *KEPT)
     state = Path("state").read_bytes()

@@ -72,6 +72,8 @@ def test_a_config_saved_on_windows_loads():
         ({"intercept": 0}, "true or false"),
         ({"solver": "lbgfs"}, "Did you mean lbfgs?"),
         ({"C": 1, "l1": 1}, "two ways"),
+        ({"loss": None}, "Leave the key out"),
+        ({"remarks": "x"}, "Remove it"),
         ({"json": True}, "not a config key"),
         ({"data": []}, "list of paths"),
     ],
@@ -86,6 +88,8 @@ def test_program_and_schema_refuse_a_bad_config(config, message):
     [
         ('{\n "C": 1,\n}', "c.json:3:1:"),
         ('{"C": 1, "C": 2}', "twice"),
+        ('{"C": Infinity}', "no NaN or Infinity"),
+        ('```json\n{"C": 1}\n```', "lines of ```"),
         ("[]", "not a JSON object"),
         ("", "c.json:1:1:"),
         ("[" * 99, "nested"),

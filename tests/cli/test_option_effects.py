@@ -46,7 +46,7 @@ def files():
     [
         (["train", BINARY], ENCODING + COLUMNS[1:] + DIALECT),
         (["train", "libsvm.bin"], ENCODING + COLUMNS + DIALECT),
-        (["train", "table.bin"], [*ENCODING, *COLUMNS, *DIALECT, "--min-count 2", "--weighted"]),
+        (["train", "table.bin"], [*ENCODING, *COLUMNS, *DIALECT, "--min-count 2", "--weighted", "--multilabel"]),
         (["convert", "table.bin", "-o", "again.bin"], ["--ignore a"]),
         (["cv", "table.csv", "--prior", "table.json"], [*ENCODING, "--weighted"]),
         (["train", "table.csv", "--target", "y"], ["--ngrams 2", "--text-weight count", "--weighted", "--no-offsets"]),

@@ -19,11 +19,15 @@ Json binding_options(const Settings& settings) {
   options["solver"] = settings.solver;
   options.erase("tol");
   if (settings.schedule == "constant") options.erase("epochs");
+  // Stored checkpoints record the defaults of Huber's and the quantile loss as these numbers.
+  if (!settings.penalty().is_direct()) options["C"] = settings.c;
+  if (settings.delta == 1) options.erase("delta");
   return options;
 }
 
 /// By key, not as text: a later release may order the options differently, or have more of them.
-std::vector<std::string> changed_options(const Json& then, const Settings& settings) {
+std::vector<std::string> changed_options(Json then, const Settings& settings) {
+  if (then.is_object() && then.value("delta", Json()) == 1) then.erase("delta");
   const Json now = binding_options(settings);
   const Json defaults = binding_options({});
   std::vector<std::string> changed;
@@ -76,7 +80,12 @@ FileCheckpoints::FileCheckpoints(const Context& context, const TrainingData& dat
       cluster_(context.cluster),
       identity_{checksum_everywhere(cluster_, data), dump_json(binding_options(settings)), {}} {
   if (!settings.resume) {
-    if (is_checkpoint(path_)) observer_.note(printable(path_) + " will be replaced; --resume would continue from it");
+    // Forgetting --resume must not cost the work so far. The state of another fit is simply replaced.
+    failure_of([&] {
+      const Checkpoint older = read_checkpoint(path_);
+      keeps_older_ = older.data_checksum == identity_.data_checksum &&
+                     changed_options(Json::parse(older.options), settings).empty();
+    });
     return;
   }
   if (cluster_.any(is_checkpoint(path_))) {
@@ -117,7 +126,11 @@ void FileCheckpoints::save(Snapshot state) {
   try {
     OutputFile file(path_);
     write_checkpoint({identity_.data_checksum, identity_.options, std::move(state)}, file);
+    if (keeps_older_) file.keep_older();
     file.commit();
+    if (std::exchange(keeps_older_, false) && !file.older().empty())
+      observer_.note(fmt::format("without --resume the fit starts again; its older checkpoint was kept as {}",
+                                 printable(file.older())));
     if (std::exchange(is_failing_, false)) observer_.note("checkpoints are being written again");
   } catch (const InputError& error) {
     if (!std::exchange(is_failing_, true))

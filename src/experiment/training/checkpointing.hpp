@@ -28,6 +28,7 @@ class FileCheckpoints final : public Checkpoints {
   std::string path_;
   Observer& observer_;
   Cluster& cluster_;
+  bool keeps_older_ = false;
   bool is_failing_ = false;
   Checkpoint identity_;
   std::optional<Snapshot> resumed_;

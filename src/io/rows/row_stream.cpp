@@ -149,6 +149,9 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
       part.path, [](std::uint64_t, std::uint64_t) { return Storage{.paged_bytes = 1}; });  // read once, so kept nowhere
   if (data.is_multilabel() && has_label(options.start) && !has_label_list(options.start))
     throw InputError(data.name + ": the rows have lists of labels. Pass --multilabel.");
+  if (!data.is_multilabel() && has_label_list(options.start) && options.table.encoding)
+    throw UsageError(data.name +
+                     ": the target's cells were not converted as lists. Convert the table again with --multilabel.");
   const auto row_at = [&](double share) {
     return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));
   };
