@@ -86,10 +86,14 @@ void apply_config(const Json& config, const std::string& file, const std::string
 
 Json settings_to_json(const Settings& settings, Kept level) {
   Json config = Json::object();
+  // For these losses the default C is scaled by the labels, so no one number repeats it.
+  const bool has_scaled_c =
+      settings.is_regression() && traits_of(settings.typed_loss()).is_piecewise && !settings.given.contains("C");
   for (const OptionSpec& option : option_table()) {
     const bool other_spelling =
         settings.penalty().is_direct() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
     if (option.kept < level || other_spelling || !option.is_used_by(settings.solver)) continue;
+    if (option.key == "C" && has_scaled_c) continue;
     const Json value = value_of(option, settings);
     if (value.is_null() || (option.is_implied && value == value_of(option, {}))) continue;
     config[std::string(option.key)] =

@@ -118,14 +118,16 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
     {"power", &S::power, "P", "Objective", kFits, in_model, nothing,
      "The power of the tweedie loss. By default, 1.5.", {1, 2, true, true}},
     {"delta", &S::delta, "D", "Objective", kFits, in_model, nothing,
-     "The residual at which the huber loss becomes straight. By default, 1.", kPositive},
+     "The residual at which the huber loss becomes straight. By default, the labels' median distance from their "
+     "median.", kPositive},
     {"quantile", &S::quantile, "Q", "Objective", kFits, in_model, nothing,
      "The share of the labels that the quantile loss leaves below the fit. By default, 0.5.", {0, 1, true, true}},
     {"multiclass", &S::multiclass, "NAME", "Objective", kFits, in_model, nothing,
      "ovr fits each of three or more classes against the rest. auto does so for the hinge losses.", {},
      {"auto", "softmax", "ovr"}, {}, kImplied},
     {"C", &S::c, "X", "Objective", kFits, in_model, nothing,
-     "The inverse strength of the penalty, as in scikit-learn and LIBLINEAR.", kPositive},
+     "The inverse strength of the penalty, as in scikit-learn and LIBLINEAR. For the huber and quantile losses, the "
+     "default is scaled so that the labels' unit does not matter.", kPositive},
     {"l1_ratio", &S::l1_ratio, "X", "Objective", kFits, in_model, nothing,
      "The share of that penalty that is L1.", kShare},
     {"l1", &S::l1, "X", "Objective", kFits, in_model, nothing,

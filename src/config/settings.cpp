@@ -25,6 +25,8 @@ FitOptions fit_options(const Settings& settings) {
     options.multiclass = settings.multiclass == "ovr" ? Multiclass::one_against_rest : Multiclass::softmax;
   options.rules.nonnegative = settings.nonnegative;
   options.penalty = settings.penalty();
+  options.penalty.is_scaled = !settings.given.contains("C");
+  options.scales_delta = !settings.delta;
   options.intercept = settings.intercept;
   options.standardize = settings.standardize.value_or(false);
   options.balances_classes = settings.class_weight == "balanced";

@@ -77,6 +77,13 @@ def test_other_solvers_resume_warm():
     )
 
 
+def test_the_robust_defaults_repeat_from_a_config_and_resume_as_the_numbers_that_they_were():
+    flags = [REGRESSION, "--loss", "huber"]
+    config = report("train", *flags, *KEPT)["config"]
+    assert model_bytes("--config", write(config, "c.json")) == model_bytes(*flags) != model_bytes(*flags, "-C", 1)
+    assert "resuming" in run("train", *flags, "--delta", 1, "-C", 1, *KEPT, "--resume").stderr
+
+
 def test_forgetting_to_resume_keeps_the_older_checkpoint():
     run("train", *ADAM, *KEPT, "--max-iterations", 5, code=3)
     state = Path("state").read_bytes()

@@ -106,6 +106,11 @@ def test_the_objective_of_a_prior_carries_over(data, flags):
     assert model_bytes(data, "--prior", "prior.json") == model_bytes(data, "--prior", "prior.json", *flags)
 
 
+def test_a_warning_names_the_level_of_a_table():
+    rows = "".join(f"{job},{label}\n" for job, label in [("clerk", 0), ("clerk", 1), ("pilot", 1)] * 5)
+    assert "job=pilot" in run("train", write("job,y\n" + rows, "jobs.csv"), "--target", "y", "--l2", 0, "-q").stderr
+
+
 def test_a_class_with_a_space_takes_its_weight():
     data = [write("x,y\n" + "1,New York\n1,Paris\n" * 5, "table.csv"), "--target", "y"]
     model = train(*data, "--class-weight", "New York = 2, Paris=1")[1]

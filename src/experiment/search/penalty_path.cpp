@@ -115,7 +115,10 @@ std::string searched_key(const Settings& settings) {
 }
 
 Settings with_penalty(Settings settings, const std::string& key, double value) {
-  if (key == "C") settings.c = value;
+  if (key == "C") {
+    settings.c = value;
+    settings.given.emplace("C");  // and not a default that is scaled
+  }
   if (key == "l1") settings.l1 = value;
   if (key == "l2") settings.l2 = value;
   return settings;

@@ -38,9 +38,11 @@ void adopt_prior(Model prior, const std::string& path, TrainingData& data, Obser
 
 void read_rules(const Settings& settings, TrainingData& data, Observer& observer) {
   data.rules.nonnegative = settings.nonnegative;
-  const FeatureNames names(settings.feature_names, data.train.features.id_range(), data.encoding.get(), observer);
+  const auto names = std::make_shared<const FeatureNames>(settings.feature_names, data.train.features.id_range(),
+                                                          data.encoding.get(), observer);
+  if (names->given()) data.train.name_of_feature = [names](std::uint64_t id) { return (*names)[id]; };
   if (settings.penalty_factors.empty() && settings.limits.empty() && settings.unpenalized.empty()) return;
-  RuleReader reader(names, data.train.features, data.rules, observer);
+  RuleReader reader(*names, data.train.features, data.rules, observer);
   if (!settings.penalty_factors.empty()) reader.read_factors(settings.penalty_factors);
   if (!settings.limits.empty()) reader.read_limits(settings.limits);
   for (const std::string& items : settings.unpenalized) reader.spare(split(items, ','));

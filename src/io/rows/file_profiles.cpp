@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <cmath>
-#include <set>
 
 #include "base/error.hpp"
 #include "base/message.hpp"
@@ -83,9 +82,8 @@ void FileProfiles::check_features() const {
   }
 }
 
-void FileProfiles::check_copies() const {
-  const bool repeats_on_purpose = std::set(paths_.begin(), paths_.end()).size() < paths_.size();  // as no wildcard does
-  if (!has_both_formats_ || repeats_on_purpose) return;
+void FileProfiles::check_copies(Observer& observer) const {
+  if (!has_both_formats_) return;
   Profile all_text;
   for (std::size_t file = 0; file < profiles_.size(); ++file) {
     if (!is_binary_[file]) all_text.include(profiles_[file]);
@@ -93,13 +91,15 @@ void FileProfiles::check_copies() const {
   for (std::size_t file = 0; file < profiles_.size(); ++file) {
     const Profile& own = profiles_[file];
     if (!is_binary_[file] || own.ids.empty()) continue;
-    const auto is_same = [&](const Profile& other) {
-      return &other != &own && other.rows == own.rows && other.content == own.content;
-    };
-    if (!is_same(all_text) && std::ranges::none_of(profiles_, is_same)) continue;
-    throw InputError(
+    const auto is_same = [&](const Profile& other) { return other.rows == own.rows && other.content == own.content; };
+    const auto copies = std::ranges::count_if(profiles_, is_same);
+    if (copies == 1 && !is_same(all_text)) continue;
+    const std::string message =
         display_name(paths_[file]) +
-        ": it was converted from data that is named too, so the rows would count twice. Name one of the two.");
+        ": it was converted from data that is named too, so the rows count twice. Name one of the two.";
+    // Converting leaves one copy. More of them are probably meant.
+    if (copies <= 2) throw InputError(message);
+    return observer.warn(message);
   }
 }
 
@@ -134,7 +134,7 @@ void FileProfiles::check(Cluster& cluster, Observer& observer) {
   if (profiles_.empty()) return;
   if (cluster.size() > 1) gather(cluster);
   check_features();
-  check_copies();
+  check_copies(observer);
   check_bases(observer);
 }
 

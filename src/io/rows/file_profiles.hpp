@@ -38,7 +38,7 @@ class FileProfiles {
 
   void gather(Cluster& cluster);
   void check_features() const;
-  void check_copies() const;
+  void check_copies(Observer& observer) const;
   void check_bases(Observer& observer) const;
 
   const std::vector<std::string>& paths_;
