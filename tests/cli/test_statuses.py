@@ -42,6 +42,15 @@ def test_separation_by_a_combination_names_just_its_features(rows, columns):
     assert "features 2, 3 together" in log or "features 3, 2 together" in log
 
 
+def test_separation_names_the_features_that_have_names():
+    rows = "x,job,y\n" + "".join(f"{i % 7 / 2},{('clerk', 'nurse')[i % 2]},{i % 3 // 2}\n" for i in range(60))
+    table = write(rows + "1,pilot,1\n2,pilot,1\n", "jobs.csv")
+    assert "feature 'job=pilot' occurs" in run("train", table, "--target", "y", "--l2", 0).stderr
+    names = ["--feature-names", write("2 left\n3 right\n", "names")]
+    log = run("train", write_table(*hyperplane_with_ties(100, 5)), "--l2", 0, *names).stderr
+    assert "'left', 'right' together" in log or "'right', 'left' together" in log
+
+
 @pytest.mark.parametrize("outlier", [1, 30, 1e4, 1e9])
 def test_overlapping_classes_are_not_called_separated(outlier):
     x, y = two_classes(200, 4)
@@ -101,12 +110,13 @@ def test_least_norm_for_classes_and_beside_columns_of_other_sizes():
 
 
 @pytest.mark.parametrize("has_twin", [False, True])
-def test_dependent_columns_of_large_data_earn_a_warning(has_twin):
+def test_dependent_columns_of_large_data_are_noted(has_twin):
     random = np.random.default_rng(0)
     x = random.normal(size=(4000, 1200)) * (random.random((4000, 1200)) < 0.02)
     x[:, 7] = 2 * x[:, 3] - x[:, 5] if has_twin else x[:, 7]
     log = run("train", write_table(x, random.normal(size=4000)), "--loss", "squared", "--l2", 0).stderr
-    assert ("depend linearly" in log) == has_twin
+    assert ("have the least norm" in log) == has_twin
+    assert "warning" not in log
 
 
 @pytest.mark.parametrize("constant", [0.3, 3e9])

@@ -4,24 +4,26 @@
 #include <Eigen/QR>
 
 #include "base/random.hpp"
+#include "fit/diagnosis/moved_weights.hpp"
+#include "fit/diagnosis/row_span.hpp"
 #include "objective/systems/dense_hessian.hpp"
-#include "objective/systems/newton_system.hpp"
 
 namespace sparsefit {
 namespace {
 
 /// Each round of the projection gains at least four digits.
 constexpr int kRefinements = 3;
-/// The search for a flat direction solves so often, each time to this residual or for so many products.
-constexpr int kProbeSolves = 3;
-constexpr double kProbeResidual = 1e-4;
-constexpr std::size_t kProbeProducts = 300;
+/// A dependency keeps a part of about 1 of a random probe. With less left of it there is none, and a column whose entry
+/// changes by less takes no part in one.
+constexpr double kVanishedProbe = 1e-4;
+constexpr double kLeastProbePart = 1e-8;
 
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// A pivoted QR of this size takes about half a second.
+/// A pivoted QR of this size takes about half a second. It costs tall data fewer passes than a projection would,
+/// and finds dependencies between columns whose sizes differ more.
 constexpr std::size_t kMostFactoredFeatures = 1000;
 /// Up to this many multiplications, the rank comes from the rows themselves, which doubles its digits.
 constexpr double kCheapRowFactor = 1e9;
@@ -60,100 +62,93 @@ MatrixXd null_space(const MatrixXd& matrix) {
   return qr.colsPermutation() * (basis.array().abs() < kLeastPart).select(0, basis).eval();
 }
 
-/// The weights minus their projection on the null space; empty if there is none.
-Buffer<double> shortest_weights(const Objective& objective, std::span<const double> start) {
+/// Subtracts the weights' projection on a basis of all dependencies.
+void shorten_by_basis(const Objective& objective, const Coordinates& coordinates, MovedWeights& weights) {
   const Problem& problem = objective.problem();
-  const Coordinates coordinates = make_coordinates(problem, objective.penalty());
   const auto features = static_cast<Index>(problem.features());
-  const auto outputs = static_cast<Index>(problem.outputs());
   const Eigen::Map<const VectorXd> scale(coordinates.scale.data(), features);
-  const Eigen::Map<const VectorXd> centre(coordinates.centre.data(), features);
   VectorXd units(features);
   for (Index j = 0; j < features; ++j) units[j] = problem.penalty_unit(static_cast<std::size_t>(j));
   MatrixXd basis = units.cwiseProduct(scale).asDiagonal() * null_space(compress_features(objective, coordinates));
-  if (basis.isZero(0)) return {};
+  if (basis.isZero(0)) return;
   for (auto vector : basis.colwise()) vector.stableNormalize();
 
-  Buffer<double> result(start);
-  Eigen::Map<MatrixXd> weights(result.data(), outputs, features + 1);
   // The normal equations keep the basis's zeros. Repeating the step recovers the digits that they lose.
   MatrixXd normal = basis.transpose() * basis;
   normal.diagonal().array() += kRankCutoff;
   const Eigen::LLT<MatrixXd> factor(normal);
-  for (int round = 0; round < kRefinements; ++round) {
-    const MatrixXd sized = (weights.leftCols(features) * units.asDiagonal()).transpose();
-    const MatrixXd excess =
-        (units.cwiseInverse().asDiagonal() * (basis * factor.solve(basis.transpose() * sized))).transpose();
-    weights.leftCols(features) -= excess;
-    weights.col(features) += excess * centre;
+  for (std::size_t k = 0; k < problem.outputs(); ++k) {
+    VectorXd own(features);
+    for (Index j = 0; j < features; ++j) own[j] = weights.at(static_cast<std::size_t>(j), k);
+    for (int round = 0; round < kRefinements; ++round)
+      own -= (basis * factor.solve(basis.transpose() * own.cwiseProduct(units))).cwiseQuotient(units);
+    for (Index j = 0; j < features; ++j) weights.set(static_cast<std::size_t>(j), k, own[j]);
   }
-  if (problem.rounds_on_writing())
-    std::ranges::copy(problem.intercepts_as_written(result), weights.col(features).begin());
-  return result;
 }
 
-/// Conjugate gradients remove from a random vector all that the Hessian sees. Whatever is left is a dependency.
-bool finds_flat_direction(const SolverContext& context) {
-  Objective& objective = context.objective;
-  const Problem& problem = objective.problem();
-  if (problem.features() + (problem.has_intercept() ? 1 : 0) > problem.data().total_rows) return true;
-  Backend& backend = objective.backend();
-  const Coordinates coordinates = make_coordinates(problem, objective.penalty());
-  auto start = Buffer<double>::zeros(problem.rows().parameter_count());
+/// The columns that take part in some dependency: those where a random vector differs from its projection. Any units
+/// show that, so this takes the solvers', which need the fewest passes. With more columns than rows, it takes all.
+std::optional<std::vector<RowSpan::Column>> dependent_columns(Objective& objective, const Coordinates& coordinates) {
+  std::vector<RowSpan::Column> columns;
+  Buffer<double> probe;
   auto random = random_stream(0, 0);
-  for (std::size_t j = 0; j < problem.features(); ++j) {
-    const double part = coordinates.scale[j] > 0 ? std::ldexp(static_cast<double>(random()), -63) - 1 : 0;
-    start[j * problem.outputs()] = part;
-    if (problem.outputs() > 1) start[j * problem.outputs() + 1] = -part;  // softmax itself ignores a common shift
+  for (std::uint32_t j = 0; j < objective.problem().features(); ++j) {
+    if (coordinates.scale[j] == 0) continue;
+    columns.push_back({j, coordinates.scale[j]});
+    probe.push_back(0x1p-63 * static_cast<double>(random()) - 1);
   }
-  Vector rest = backend.adopt(std::move(start));
-  Point scratch = objective.make_point();
-  objective.start_at_intercepts(scratch, problem.targets().null_intercepts);
-  const auto system = make_iterative_system(objective);
-  const ConstSpan curvature = objective.curvature(scratch);
-  system->prepare({curvature});
-  // A dependency keeps a part of about 1 and has no curvature. Each round removes four digits of all else.
-  constexpr double kVanished = 1e-6;
-  constexpr double kFlat = 1e-11;
-  for (int round = 0; round <= kProbeSolves && !objective.should_stop(); ++round) {
-    const double square = backend.dot(rest, rest);
-    if (square < kVanished) return false;
-    objective.hessian_product(curvature, rest, scratch.margins, scratch.gradient);
-    if (backend.dot(rest, scratch.gradient) < kFlat * square) return true;
-    if (round == kProbeSolves) break;
-    system->solve(scratch.gradient, {.relative_residual = kProbeResidual, .most_products = kProbeProducts},
-                  scratch.parameters);
-    backend.assign(rest, {{1, rest}, {1, scratch.parameters}});
+  if (columns.empty() || columns.size() > objective.problem().data().total_rows) return columns;
+  const auto seen = RowSpan(objective, columns).project(probe, kVanishedProbe);
+  if (!seen) return std::nullopt;
+  std::vector<RowSpan::Column> dependent;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (std::fabs(probe[at] - (*seen)[at]) > kLeastProbePart) dependent.push_back(columns[at]);
   }
-  return false;
+  return dependent;
 }
 
-/// False if the columns are dependent and the point could not be moved.
-bool try_to_shorten(const SolverContext& context, double allowance, Observer& observer) {
-  Objective& objective = context.objective;
-  if (objective.problem().features() > kMostFactoredFeatures) return !finds_flat_direction(context);
-  Buffer<double> staging;
-  const Buffer<double> shortest =
-      shortest_weights(objective, objective.backend().on_host(objective.weights(context.point), staging));
-  if (shortest.empty()) return true;
-  Point moved = objective.make_point();
-  objective.backend().upload(shortest, moved.weights);
-  objective.evaluate_weights(moved);
-  if (!(moved.value() <= context.point.value() + allowance)) return false;
-  context.point = std::move(moved);
-  observer.note(
-      std::string("some features depend linearly on others; of the many optima, these weights have the least norm") +
-      (objective.problem().is_standardized() ? " in standardized units" : ""));
+/// Projects the weights of those columns on the span of the rows. False if that does not settle.
+bool shorten_by_projection(Objective& objective, const Coordinates& coordinates, MovedWeights& weights) {
+  const Problem& problem = objective.problem();
+  auto columns = dependent_columns(objective, coordinates);
+  if (!columns || columns->empty()) return columns.has_value();
+  for (RowSpan::Column& column : *columns) column.factor = 1 / problem.penalty_unit(column.index);
+  RowSpan span(objective, *columns);
+  for (std::size_t k = 0; k < problem.outputs(); ++k) {
+    Buffer<double> own;
+    for (const auto [j, factor] : *columns) own.push_back(weights.at(j, k) / factor);
+    const auto shortest = span.project(own);
+    if (!shortest) return false;
+    for (std::size_t at = 0; at < own.size(); ++at)
+      weights.set((*columns)[at].index, k, (*shortest)[at] * (*columns)[at].factor);
+  }
   return true;
 }
 
 }  // namespace
 
 void shorten_weights(const SolverContext& context, double allowance, Observer& observer) {
-  if (context.objective.problem().features() < 2 || try_to_shorten(context, allowance, observer)) return;
+  Objective& objective = context.objective;
+  const Problem& problem = objective.problem();
+  if (problem.features() < 2) return;
+  const Coordinates coordinates = make_coordinates(problem, objective.penalty());
+  MovedWeights weights(context);
+  bool is_settled = true;
+  if (problem.features() <= kMostFactoredFeatures) {
+    shorten_by_basis(objective, coordinates, weights);
+  } else {
+    is_settled = shorten_by_projection(objective, coordinates, weights);
+  }
+  if (is_settled && !weights.has_moved()) return;
+  if (is_settled && weights.adopt(allowance)) {
+    observer.note(
+        std::string("some features depend linearly on others; of the many optima, these weights have the least norm") +
+        (problem.is_standardized() ? " in standardized units" : ""));
+    return;
+  }
   observer.warn(
-      "some features depend linearly on others, so many weights fit equally well, and these need not have the least "
-      "norm. For unique weights, add a small penalty, such as -C 1e4.");
+      "some features depend linearly on others, or nearly so, and these weights need not be the shortest that fit as "
+      "well. For unique weights, add a small penalty, such as -C 1e4.");
 }
 
 }  // namespace sparsefit

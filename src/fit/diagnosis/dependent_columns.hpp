@@ -6,7 +6,7 @@
 namespace sparsefit {
 
 /// Without a penalty, dependent columns leave many optima. This moves the point to the one whose weights have the
-/// least norm, if that is affordable and raises the objective by no more than `allowance`. Otherwise it warns.
+/// least norm, unless that raises the objective by more than `allowance`. Then it warns.
 void shorten_weights(const SolverContext& context, double allowance, Observer& observer);
 
 }  // namespace sparsefit

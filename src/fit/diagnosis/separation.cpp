@@ -23,6 +23,8 @@ constexpr double kFarthestStart = 16;
 constexpr double kLeastEscape = 0.4;
 /// Once a step would gain this share of F₀, all that can converge has, and what still moves is escaping.
 constexpr double kSettledShare = 1e-11;
+/// A rough solver may leave the other rows as much to gain as that, which so many more steps remove.
+constexpr int kMostSettledSteps = 3;
 /// Near a finite optimum, a step worsens about as much as it improves. An escape worsens less than this share.
 constexpr double kMostLosingShare = 1e-4;
 /// An escape cuts the gain by a factor of e or more per step, and needs about 25 of those.
@@ -89,6 +91,8 @@ class EscapeSearch {
     const bool is_dense = prefers_dense_newton(objective_.problem());
     const auto system = is_dense ? make_dense_system(objective_) : make_iterative_system(objective_);
     LineSearch search(objective_);
+    const double settled = kSettledShare * objective_.problem().targets().null_value;
+    int settled_steps = 0;
     for (int round = 0; round < kMostSteps && !objective_.should_stop(); ++round) {
       objective_.differentiate(point_);
       if (free_.size() > 0)
@@ -97,9 +101,11 @@ class EscapeSearch {
       const double decrement = system->solve(point_.gradient, {.relative_residual = kResidual}, step_).decrement;
       objective_.margin_change(step_, change_);
       const OperationSums found = gains(point_, change_);
-      if (found[ClassGains::largest_gain] < kLeastEscape) return false;
-      const bool is_escape = found[ClassGains::losing] < kMostLosingShare * found[ClassGains::gaining];
-      if (decrement < kSettledShare * objective_.problem().targets().null_value) return is_escape;
+      const bool is_long = found[ClassGains::largest_gain] >= kLeastEscape;
+      // In an exact fit, the escaping rows pull so little that a rough solve can miss them.
+      if (!is_long && point_.value() >= settled) return false;
+      const bool is_escape = is_long && found[ClassGains::losing] < kMostLosingShare * found[ClassGains::gaining];
+      if (decrement < settled && (is_escape || ++settled_steps > kMostSettledSteps)) return is_escape;
       if (search.move(point_, step_, {.slope_share = kSlopeShare}) == 0) return is_escape;
     }
     return false;

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "fit/diagnosis/dependent_columns.hpp"
 #include "fit/diagnosis/separation.hpp"
+#include "fit/diagnosis/twin_columns.hpp"
 #include "fit/driver/fit_run.hpp"
 #include "fit/plan/catalogue.hpp"
 
@@ -101,18 +102,18 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor, double
   }
 }
 
-/// Without a penalty there may be no optimum, or many.
+/// Without a penalty there may be no optimum, and without L2 there may be many.
 void inspect_optimum(FitRun& run, Gap& gap) {
   const Penalty& penalty = run.objective.penalty();
-  if (run.result.status == Status::unbounded || penalty.holds_weights ||
-      !(penalty.is_none() || penalty.spares_features))
-    return;
-  const bool is_separated = warn_of_partial_separation(run.context(), run.request.observer());
-  if (run.result.status != Status::converged || is_separated || gap.has_full_rank || !penalty.is_none() ||
-      penalty.has_limits)
-    return;
+  if (run.result.status == Status::unbounded || penalty.holds_weights) return;
+  const bool is_separated = (penalty.is_none() || penalty.spares_features) &&
+                            warn_of_partial_separation(run.context(), run.request.observer());
+  if (run.result.status != Status::converged) return;
   const double before = run.point.value();
-  shorten_weights(run.context(), run.stopping.target(before) - gap.size, run.request.observer());
+  const double allowance = run.stopping.target(before) - gap.size;
+  if (penalty.l1 > 0) thin_out_weights(run.context(), allowance);
+  if (penalty.is_none() && !penalty.has_limits && !is_separated && !gap.has_full_rank)
+    shorten_weights(run.context(), allowance, run.request.observer());
   gap.size += larger(run.point.value() - before, 0);
 }
 
