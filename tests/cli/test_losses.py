@@ -103,6 +103,17 @@ def test_a_level_with_only_zero_counts_is_separation(loss, flags):
     assert "warning" not in run("train", data, "--loss", loss).stderr
 
 
+def test_counts_that_can_be_fitted_exactly_take_few_passes_and_are_called_exact():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(350, 300)) * (random.random((350, 300)) < 0.04)
+    flags = [write_table(x, random.poisson(1, 350)), "--loss", "poisson", "--l2", 0]
+    assert report("train", *flags)["passes"] < most_passes(1)
+    done = run("train", *flags)
+    assert "converged" in done.stdout
+    assert "the fit is exact" in done.stdout
+    assert "no finite optimum" in done.stderr
+
+
 @pytest.mark.parametrize("scale", [1e-12, 1, 1e12])
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.95])
 def test_the_share_below_a_quantile_fit_is_right_at_any_scale(scale, share):

@@ -31,6 +31,9 @@ std::unique_ptr<Preconditioner> make_diagonal_preconditioner(Objective& objectiv
 /// rest. It undoes correlations between columns.
 std::unique_ptr<Preconditioner> make_block_preconditioner(Objective& objective, std::size_t features);
 
+/// The block system itself, factored anew at every point.
+std::unique_ptr<Preconditioner> make_exact_preconditioner(Objective& objective);
+
 /// For softmax under L1. It is `by_class` until solves get long, and then one factored block over all classes.
 std::unique_ptr<Preconditioner> make_joint_preconditioner(Objective& objective,
                                                           std::unique_ptr<Preconditioner> by_class);

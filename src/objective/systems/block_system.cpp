@@ -49,6 +49,11 @@ std::unique_ptr<NewtonSystem> make_block_system(Objective& objective) {
   return std::make_unique<BlockSystem>(objective);
 }
 
+bool takes_block_system(const Objective& objective) {
+  return objective.problem().outputs() == 1 && objective.backend().name() == "cpu" && objective.cluster().size() == 1 &&
+         objective.problem().rows().matrix.paged == 0;
+}
+
 double block_system_passes(const Problem& problem, std::size_t features) {
   if (features > kMostBlockFeatures + 1) return INFINITY;
   const auto size = static_cast<double>(features);

@@ -17,6 +17,15 @@ constexpr double kLeastFloatCurvature = 1e-11;
 /// Copying the rows costs about so many products, so a fit that needs no more does without.
 constexpr int kProductsBeforeCopy = 2;
 
+/// The products after which a solve has cost so much that an exact factor is the cheaper preconditioner.
+double products_worth_a_factor(const Objective& objective) {
+  constexpr double kFewestProducts = 50;
+  const Problem& problem = objective.problem();
+  const auto size = static_cast<double>(problem.features() + 1);
+  if (!takes_block_system(objective) || 3 * size * size > room_for_dense_numbers(problem)) return INFINITY;
+  return larger(block_system_passes(problem, problem.features() + 1), kFewestProducts);
+}
+
 /// Below every feature's L2 factor in the solvers' coordinates. It stands in for the intercept's, which has none.
 double curvature_floor(const Objective& objective) {
   const Problem& problem = objective.problem();
@@ -30,6 +39,9 @@ double curvature_floor(const Objective& objective) {
 /// The doubt, like the duality gap, weighs the residual by 1 / l2, and in that norm the iterates' residuals are
 /// large and erratic. A running mixture of the iterates (minimal residual smoothing, Zhou and Walker 1994) gets
 /// there much sooner.
+///
+/// The planner cannot foresee how ill conditioned the Hessian will become, as it does when a fit nearly interpolates.
+/// So once a solve has cost as much as an exact factor would, such factors take over.
 class IterativeSystem final : public NewtonSystem {
  public:
   explicit IterativeSystem(Objective& objective)
@@ -37,6 +49,7 @@ class IterativeSystem final : public NewtonSystem {
         backend_(objective.backend()),
         floor_(curvature_floor(objective)),
         preconditioner_(make_preconditioner(objective)),
+        most_rough_products_(products_worth_a_factor(objective)),
         residual_(objective.parameter_vector()),
         direction_(objective.parameter_vector()),
         product_(objective.parameter_vector()),
@@ -61,6 +74,10 @@ class IterativeSystem final : public NewtonSystem {
     for (std::size_t products = 0; products < goal.most_products && size > enough; ++products) {
       if (result.decrement > goal.decrement && size < rough) break;
       if (products > 0 && (result.doubt < goal.doubt || objective_.should_stop())) break;
+      if (static_cast<double>(products) >= most_rough_products_) {
+        take_exact_factors();
+        return solve(gradient, goal, step);
+      }
       const double curvature = curvature_along_direction();
       if (curvature == 0) {
         if (products == 0) backend_.copy(direction_, step);  // downhill is all that is known
@@ -79,6 +96,12 @@ class IterativeSystem final : public NewtonSystem {
   }
 
  private:
+  void take_exact_factors() {
+    most_rough_products_ = INFINITY;
+    preconditioner_ = make_exact_preconditioner(objective_);
+    preconditioner_->prepare(hessian_);
+  }
+
   [[nodiscard]] bool floats_suffice() const {
     return objective_.system().has_float_rows &&
            (!hessian_.damping.empty() || (hessian_.free.empty() && floor_ > kLeastFloatCurvature));
@@ -128,6 +151,7 @@ class IterativeSystem final : public NewtonSystem {
   Backend& backend_;
   double floor_;
   std::unique_ptr<Preconditioner> preconditioner_;
+  double most_rough_products_;  ///< per solve; infinite once the preconditioner is exact
   std::optional<FloatRows> float_rows_;
   int exact_products_ = 0;
   HessianAt hessian_;

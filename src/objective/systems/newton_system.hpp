@@ -60,6 +60,8 @@ std::unique_ptr<NewtonSystem> make_dense_system(Objective& objective);
 std::unique_ptr<NewtonSystem> make_iterative_system(Objective& objective);
 /// Cholesky of the block of the free parameters. It needs one output, and all rows on this host.
 std::unique_ptr<NewtonSystem> make_block_system(Objective& objective);
+/// Whether that holds, and the rows are in memory.
+bool takes_block_system(const Objective& objective);
 /// The cost of that for so many features, in passes; infinite if there is no room for it.
 double block_system_passes(const Problem& problem, std::size_t features);
 
