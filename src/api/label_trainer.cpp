@@ -49,6 +49,7 @@ FitSummary sum_up(std::span<const Fit> fits, std::span<const std::string> labels
     all.passes += fit.passes;
   }
   all.gap = all.objective > 0 ? all.gap / all.objective : 0;
+  all.is_exact = all.status == Status::converged && all.gap >= 1;
   all.history = {{all.iterations, seconds, all.objective, all.gap}};
   return all;
 }

@@ -27,7 +27,8 @@ FitResult SingleTrainer::solve(const FitOptions& options, const FitHooks& hooks,
   FitResult result = run_plan(request, plan);
   problem_.data().check_source();
   if (const double absent = problem_.absent_penalty(options); absent > 0) {
-    result.gap *= result.gap < 1 ? result.objective / (result.objective + absent) : 1;
+    result.gap *= result.gap < 1 || result.is_exact ? result.objective / (result.objective + absent) : 1;
+    result.is_exact = false;
     result.objective += absent;
     for (HistoryEntry& entry : result.history) entry.objective += absent;
   }

@@ -105,7 +105,7 @@ FitResult FitRun::finish(const Gap& gap) {
   const bool is_last_recorded = result.history.back().objective == value * request.problem.value_unit();
   // When all of F is negligible, F* ≥ 0 is the whole proof. The part of F that is mere rounding is then no gap.
   const double rounding = kRoundingShare * request.problem.targets().null_value;
-  result.is_exact = (result.status == Status::converged || value <= rounding) && value > 0 && gap.size >= value;
+  result.is_exact = (result.status == Status::converged || value <= rounding) && share_of(gap.size, value) == 1;
   const double size = result.is_exact ? larger(value - rounding, 0) : gap.size;
   record(value, size, is_last_recorded ? result.history.back().validation : std::nullopt);
   result.objective = value * request.problem.value_unit();

@@ -36,13 +36,13 @@ constexpr double kRetryGrowth = 1.25;
 /// Only a system with one feature is iterative there, and needs two.
 constexpr std::size_t kProductsAtEnd = 100;
 
-double least_target(const Objective& objective) {
+double least_target(const Objective& objective, double null_value) {
   const Targets& targets = objective.problem().targets();
   const LossTraits loss = objective.problem().rows().traits();
   const bool is_first_order = loss.is_piecewise || (objective.is_certifiable() && objective.free_features() > 0);
   const double of_margins =
       loss.has_log_link ? targets.null_curvature * (1 + std::pow(targets.null_intercepts[0], 2)) : 0;
-  return larger((is_first_order ? kNegligibleFirstOrder : kNegligibleShare) * targets.null_value,
+  return larger((is_first_order ? kNegligibleFirstOrder : kNegligibleShare) * larger(null_value, targets.null_value),
                 kMarginRounding * of_margins);
 }
 
@@ -52,9 +52,14 @@ StoppingTest::StoppingTest(Objective& objective, double tolerance)
     : objective_(objective),
       tolerance_(tolerance),
       null_value_(objective.penalty().holds_weights ? INFINITY : objective.problem().targets().null_value),
-      least_target_(least_target(objective)),
+      least_target_(least_target(objective, 0)),
       duality_(objective),
       newton_(objective, duality_) {}
+
+void StoppingTest::set_null_value(double value) {
+  null_value_ = value;
+  least_target_ = least_target(objective_, value);
+}
 
 double StoppingTest::target(double value) const {
   const bool has_kink = objective_.problem().rows().traits().has_kink;

@@ -11,7 +11,7 @@ class StoppingTest {
   StoppingTest(Objective& objective, double tolerance);
 
   /// F₀, if it is not the targets' null value.
-  void set_null_value(double value) { null_value_ = value; }
+  void set_null_value(double value);
   [[nodiscard]] double null_value() const { return null_value_; }
   /// The gap that is small enough at this objective value.
   [[nodiscard]] double target(double value) const;

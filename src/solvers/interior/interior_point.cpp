@@ -14,6 +14,9 @@ constexpr double kLargestL1 = 1e100;
 constexpr double kRoundingSlackness = 1e-18;
 /// Above this share, a step gains even if the point does not change.
 constexpr double kUnresolvedSlackness = 1e-12;
+/// A direction is refined until what it leaves of the gradient would add this share of the target to the gap.
+constexpr double kResidualShare = 0.01;
+constexpr int kMostRefiningRounds = 30;
 
 /// A term of the penalty or a limit, whose r is a parameter minus `place`.
 struct Corner {
@@ -43,7 +46,7 @@ class InteriorPoint final : public Solver {
         slopes_(Buffer<double>::zeros(terms_.size(), spill())),
         changes_(Buffer<double>::zeros(terms_.size(), spill())) {}
 
-  Progress step(double /*target*/) override {
+  Progress step(double target) override {
     if (first_value_ == 0) return {0, GapGuess{0, INFINITY}, true};
     terms_.predict(curvatures_, slopes_);
     std::ranges::fill(damping_, 0);
@@ -52,12 +55,15 @@ class InteriorPoint final : public Solver {
     find_direction();
     terms_.correct(changes_, slopes_);
     find_direction();
+    refine_direction(kResidualShare * target);
     const double length = terms_.advance(changes_, objective_.penalty().l2 == 0 && rows_.traits().has_kink);
     backend_.assign(parameters_, {{1, parameters_}, {length, direction_}});
     const double slackness = terms_.slackness();
     if (!std::isfinite(slackness)) return {.value = point_.value(), .stuck = true};
+    const double before = point_.value();
     keep_if_better();
-    Progress progress{point_.value(), GapGuess{slackness, INFINITY}, slackness < kRoundingSlackness * first_value_};
+    Progress progress{point_.value(), GapGuess{slackness, INFINITY}};
+    progress.stuck = slackness < kRoundingSlackness * first_value_ && point_.value() == before;
     progress.gains_unseen = smaller(slackness / first_value_, length) > kUnresolvedSlackness;
     return progress;
   }
@@ -113,8 +119,51 @@ class InteriorPoint final : public Solver {
     objective_.pull_back(of_rows(slopes_), parameters_, 1, gradient_);
     add_corners(slopes_, gradient_);
     system_->solve(gradient_, {}, direction_);
-    objective_.margin_change(direction_, of_rows(changes_));
-    for (std::size_t at = 0; at < corners_.size(); ++at) changes_[rows_.rows + at] = direction_[corners_[at].parameter];
+    follow(direction_, changes_);
+  }
+
+  void follow(ConstSpan direction, Buffer<double>& changes) {
+    objective_.margin_change(direction, of_rows(changes));
+    for (std::size_t at = 0; at < corners_.size(); ++at) changes[rows_.rows + at] = direction[corners_[at].parameter];
+  }
+
+  /// Moves the slopes by `length` times these changes of r, and leaves in gradient_ what the step would not remove.
+  /// Returns about how much that adds to the gap, which is much if a weight has only a weak penalty to absorb it.
+  double measure_residual(double length, const Buffer<double>& changes) {
+    parallel_elements(slopes_.size(), [&](std::size_t i) { slopes_[i] += length * curvatures_[i] * changes[i]; });
+    objective_.pull_back(of_rows(slopes_), parameters_, 1, gradient_);
+    add_corners(slopes_, gradient_);
+    double harm = 0;
+    for (std::size_t j = 0; j < gradient_.size(); ++j) {
+      const double size = std::fabs(gradient_[j] = free_[j] * (gradient_[j] + at_.l2[j] * direction_[j]));
+      const double absorbed = smaller(point_.value() / at_.l1[j], size / at_.l2[j]);
+      if (size > 0) harm = larger(harm, size * (at_.is_penalised(j) ? absorbed : reach()));
+    }
+    return harm;
+  }
+
+  /// Near the end, the rows at their kink have so much curvature that the factor loses the directions that only the
+  /// penalty bends, as dependent columns make them. Conjugate gradients on the terms themselves bring those back.
+  void refine_direction(double harmless) {
+    double harm = measure_residual(1, changes_);
+    if (harm <= harmless) return;
+    Buffer<double> solved(direction_.size());
+    auto search = Buffer<double>::zeros(direction_.size());
+    auto changes = Buffer<double>::zeros(changes_.size(), spill());
+    double last_size = INFINITY;
+    for (int round = 0; round < kMostRefiningRounds && harm > harmless; ++round) {
+      const double size = system_->solve(gradient_, {}, solved).decrement;
+      backend_.assign(search, {{1, solved}, {size / std::exchange(last_size, size), search}});
+      follow(search, changes);
+      double curvature = 0;
+      for (std::size_t i = 0; i < changes.size(); ++i) curvature += curvatures_[i] * changes[i] * changes[i];
+      for (std::size_t j = 0; j < search.size(); ++j) curvature += at_.l2[j] * search[j] * search[j];
+      const double length = -backend_.dot(gradient_, search) / curvature;
+      if (!(length > 0 && std::isfinite(length))) return;
+      backend_.assign(direction_, {{1, direction_}, {length, search}});
+      backend_.assign(changes_, {{1, changes_}, {length, changes}});
+      harm = measure_residual(length, changes);
+    }
   }
 
   /// A parameter goes to a corner where θ has more room than the parameter has distance, each beside its usual size.
