@@ -67,8 +67,8 @@ class Case:
 
     def shape(self):
         """The fields that name the loss in a model file."""
-        shaped = {PARAMETERS[self.loss][0]: self.parameter} if self.parameter else {}
-        return {"loss": self.loss} | shaped
+        key, usual = PARAMETERS.get(self.loss, (None, None))
+        return {"loss": self.loss} | ({key: self.parameter or usual} if key else {})
 
     def data_flags(self):
         flags = [write_table(self.x, self.y), *(f"--{key}={value}" for key, value in self.shape().items())]
@@ -80,7 +80,7 @@ class Case:
         if self.limits:
             flags += ["--limits", write("".join(f"{j} {a} {b}\n" for j, (a, b) in self.limits.items()), "limits")]
         if self.prior is not None:
-            model = {"format_version": 2, "classes": ["0", "1"], "power": 1.5, "delta": 1, "quantile": 0.5}
+            model = {"format_version": 2, "classes": ["0", "1"]}
             model |= {"intercept": [0], "features": [*range(1, len(self.prior) + 1)], "weights": [self.prior.tolist()]}
             flags += ["--prior", write(model | self.shape(), "prior.json")]
         return flags

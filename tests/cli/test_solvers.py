@@ -53,7 +53,7 @@ def test_the_same_bytes_at_any_thread_count(solver, classes):
 
 def test_a_softmax_sweep_on_two_cores_is_the_same_sweep():
     data = write_clicks(3000, features=100_000, classes=16)
-    flags = [data, "--solver", "dual-cd", "-C", 0.05]
+    flags = [data, "--loss", "logistic", "--solver", "dual-cd", "-C", 0.05]
     assert len({model_bytes(*flags, "--threads", n) for n in (1, 2, 7)}) == 1
     result = report("train", *flags)
     assert result["features"] * len(json.loads(Path("model.json").read_text())["classes"]) > 250_000
