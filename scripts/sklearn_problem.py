@@ -19,7 +19,7 @@ from reference_objective import Objective, parameter_of
 from sparsefit_model import dense_weights, is_number, read_model
 
 TABLE_OPTIONS = """target numeric categorical text ignore cross ngrams char_ngrams text_weight min_count hash_bits
-weight_column offset_column exposure_column group_column missing delimiter decimal encoding"""
+weight_column offset_column exposure_column group_column missing delimiter decimal encoding date date_format exact"""
 
 
 def read_bytes(path: str) -> bytes:
@@ -69,7 +69,7 @@ def read_converted(path: Path) -> tuple[Any, list[str], np.ndarray]:
 
 def read_encoded(program: str, config: dict[str, Any]) -> tuple[Any, list[str], np.ndarray]:
     """A table, as the program encodes it."""
-    flags = ["--multilabel"] if config.get("multilabel") else []
+    flags = [f"--{key.replace('_', '-')}" for key in ("multilabel", "no_header") if config.get(key)]
     for key in TABLE_OPTIONS.split():
         values = np.atleast_1d(config.get(key, []))
         flags += [f"--{key.replace('_', '-')}={value}" for value in values]
@@ -83,6 +83,18 @@ def read_table(path: str | None, columns: int) -> dict[int, list[float]]:
     lines = [re.split(r"[\s,;]+", line.strip()) for line in read_bytes(path).decode().splitlines()] if path else []
     rows = {int(line[0]): [*map(float, line[1:])] for line in lines if line[0] and line[0][0] != "#"}
     return {column: numbers for column, numbers in rows.items() if column < columns}
+
+
+def ids_with_units(table: dict[str, Any]) -> list[int]:
+    """The features of a table that are penalised in standard deviations by default."""
+    ids: list[int] = []
+    first = 1
+    for term in table["terms"]:
+        roles = [table["columns"][term[key]]["role"] for key in ("column", "partner") if key in term]
+        if {"numeric", "date"} & set(roles):
+            ids += range(first, first + (len(term["levels"]) if term["kind"] == "cross" else 1))
+        first += len(term["levels"])
+    return ids
 
 
 class Problem:
@@ -102,11 +114,13 @@ class Problem:
         self.row_weights = weights if (weights != 1).any() else None
         self.total = float(weights.sum())
         self.units = np.ones(x.shape[1])
-        if config["standardize"]:
+        if config.get("standardize", "table" in model):
             scaler = StandardScaler(with_mean=False).fit(self.x, sample_weight=self.row_weights)
             # A constant column has no spread, so its size stands in.
             is_constant = (scaler.mean_ != 0) & (scaler.scale_ == 1) & (scaler.var_ != 1)
             scaler.scale_[is_constant] = abs(scaler.mean_[is_constant])
+            if "standardize" not in config:
+                scaler.scale_[~np.isin(np.arange(x.shape[1]), ids_with_units(model["table"]))] = 1
             self.x, self.units = scaler.transform(self.x), scaler.scale_
         self.l1, self.l2 = config.get("l1", 0.0), config.get("l2", 0.0)
         if "C" in config:
@@ -168,7 +182,7 @@ class Problem:
         return sign * dense_weights(model, self.x.shape[1]) * self.units, sign * np.array(model["intercept"])
 
     def fit_arguments(self) -> str:
-        x = "StandardScaler(with_mean=False).fit_transform(X)" if self.config["standardize"] else "X"
+        x = "StandardScaler(with_mean=False).fit_transform(X)" if self.config.get("standardize") else "X"
         if "offsets" in self.config:
             return f"{x}, y and sample_weight with the offsets folded in"
         y = "y == label" if self.y.ndim == 2 else "y"

@@ -19,17 +19,19 @@ function(sparsefit_library name level)
   sparsefit_batch(sparsefit_${name} ${level} ${arg_APART})
 endfunction()
 
-sparsefit_library(base O3 PRIVATE FastFloat::fast_float system::utf8proc)
+sparsefit_library(base O3 PRIVATE FastFloat::fast_float system::utf8proc system::xxhash)
+sparsefit_library(cells O2 PUBLIC sparsefit_base PRIVATE system::utf8proc)
 sparsefit_library(runtime O2 PUBLIC sparsefit_base PRIVATE TBB::tbb)
 if(MPI_CXX_FOUND)
   sparsefit_library(mpi O2 PUBLIC sparsefit_runtime PRIVATE MPI::MPI_CXX)
 endif()
 sparsefit_library(data O3 PUBLIC sparsefit_runtime)
 sparsefit_library(spec O2 PUBLIC sparsefit_base)
-sparsefit_library(model O2 PUBLIC sparsefit_data sparsefit_spec)
-sparsefit_library(io O2 APART /model/ "/(binary|table)/" PUBLIC sparsefit_model
+sparsefit_library(terms O2 PUBLIC sparsefit_cells sparsefit_data)
+sparsefit_library(model O2 PUBLIC sparsefit_terms sparsefit_spec)
+sparsefit_library(io O2 APART /model/ "/(binary|delimited|frames|survey|table)/" PUBLIC sparsefit_model
   PRIVATE TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json
-          Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA system::zstd system::xxhash)
+          Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA system::zstd)
 sparsefit_library(backend O3 PUBLIC sparsefit_model PRIVATE hwy::hwy)
 
 # The device code is a library apart, which each program links with a runtime, so that the same objects serve the

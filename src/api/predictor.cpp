@@ -1,7 +1,5 @@
 #include "api/predictor.hpp"
 
-#include <numeric>
-
 #include "backend/cpu/products/matrix_products.hpp"
 #include "runtime/parallel.hpp"
 
@@ -24,24 +22,8 @@ Predictor::Predictor(const Model& model, std::span<const std::uint32_t> position
   if (model.scheme == Scheme::single) {
     table_ = gather(model.weights, model.outputs(), positions);
   } else {
-    sort_by_column(positions);
+    by_column_ = model.weights_by_column(positions);
   }
-}
-
-void Predictor::sort_by_column(std::span<const std::uint32_t> positions) {
-  // Features without a column go to one more row, which nothing reads.
-  Buffer<std::size_t> column_of(model_.features.size() + 1, positions.size());
-  for (std::size_t column = 0; column < positions.size(); ++column) column_of[positions[column]] = column;
-  Buffer<std::uint64_t>& starts = by_column_.offsets = Buffer<std::uint64_t>::zeros(positions.size() + 3);
-  model_.for_each_weight([&](std::size_t position, std::size_t, double) { ++starts[column_of[position] + 2]; });
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  by_column_.indices.resize(starts.end()[-1]);
-  by_column_.doubles.resize(starts.end()[-1]);
-  model_.for_each_weight([&](std::size_t position, std::size_t output, double weight) {
-    const std::uint64_t entry = starts[column_of[position] + 1]++;
-    by_column_.indices[entry] = static_cast<std::uint32_t>(output);
-    by_column_.doubles[entry] = weight;
-  });
 }
 
 void Predictor::margins(const SparseView& x, std::span<double> out) const {

@@ -16,8 +16,6 @@ class Predictor {
   void null_margins(const SparseView& x, std::span<double> out) const;
 
  private:
-  void sort_by_column(std::span<const std::uint32_t> positions);
-
   const Model& model_;
   Buffer<double> table_;  ///< columns × outputs, for a single fit
   Buffer<double> null_weights_;

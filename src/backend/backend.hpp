@@ -60,7 +60,7 @@ struct DotPair {
   ConstSpan right;
 };
 
-struct Term {
+struct Summand {
   double factor;
   ConstSpan vector;
 };
@@ -101,7 +101,7 @@ class Backend {
   virtual OperationSums run(const Operation& operation) = 0;
   virtual void dots(std::span<const DotPair> pairs, std::span<double> results) = 0;
   /// out = Σ factor · vector. `out` may be one of the vectors; no terms give zeros.
-  virtual void combine(std::span<const Term> terms, Span out) = 0;
+  virtual void combine(std::span<const Summand> terms, Span out) = 0;
   virtual std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) = 0;
 
   Vector take_to_host(Vector values) {
@@ -109,7 +109,7 @@ class Backend {
     on_host(values, staging);
     return staging.empty() ? std::move(values) : Vector(std::move(staging));
   }
-  void assign(Span out, std::initializer_list<Term> terms) { combine(terms, out); }
+  void assign(Span out, std::initializer_list<Summand> terms) { combine(terms, out); }
   void copy(ConstSpan source, Span target) { assign(target, {{1, source}}); }
   double dot(ConstSpan left, ConstSpan right) {
     double result = 0;

@@ -11,6 +11,8 @@
 #include <memory>
 #include <numeric>
 
+#include "base/words.hpp"
+
 namespace sparsefit {
 namespace {
 
@@ -99,6 +101,12 @@ std::string quote(std::string_view text) {
 }
 
 std::string folded(std::string_view text) {
+  if (is_ascii(text)) {
+    std::string lower(text);
+    for (char& letter : lower)
+      letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + ('a' - 'A')) : letter;
+    return lower;
+  }
   constexpr auto kOptions = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
   utf8proc_uint8_t* mapped = nullptr;
   const auto length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
@@ -154,7 +162,7 @@ std::string listed(std::span<const std::string> items) {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   std::string digits = std::to_string(count);
-  for (std::size_t cut = digits.size(); cut > 3; cut -= 3) digits.insert(cut - 3, ",");
+  for (std::size_t cut = digits.size(); cut > 3; cut -= 3) digits.insert(cut - 3, 1, ',');
   const char* plural = noun.ends_with('s') ? "es" : "s";
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : plural);
 }

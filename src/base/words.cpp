@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
@@ -34,7 +35,52 @@ void write_ascii_words(std::string_view text, std::string& words) {
   words.resize(static_cast<std::size_t>(out - words.data()));
 }
 
+bool is_unspaced(utf8proc_int32_t letter) {
+  // Thai and Lao, Myanmar, Khmer, kana, and the blocks of Han.
+  constexpr std::array<std::pair<int, int>, 9> kBlocks{{{0xE00, 0xEFF},
+                                                        {0x1000, 0x109F},
+                                                        {0x1780, 0x17FF},
+                                                        {0x3005, 0x30FF},
+                                                        {0x31F0, 0x31FF},
+                                                        {0x3400, 0x9FFF},
+                                                        {0xF900, 0xFAFF},
+                                                        {0xFF66, 0xFF9F},
+                                                        {0x20000, 0x3FFFF}}};
+  return letter >= kBlocks[0].first && std::ranges::any_of(kBlocks, [&](const auto& block) {
+           return letter >= block.first && letter <= block.second;
+         });
+}
+
+bool is_mark(utf8proc_int32_t letter) {
+  const utf8proc_category_t category = utf8proc_category(letter);
+  return category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
+}
+
 }  // namespace
+
+std::int32_t take_character(std::string_view& text) {
+  utf8proc_int32_t letter = 0;
+  const auto length = utf8proc_iterate(bytes(text), std::ssize(text), &letter);
+  text.remove_prefix(length > 0 ? static_cast<std::size_t>(length) : 1);
+  return letter;
+}
+
+bool has_unspaced_script(std::string_view text) {
+  while (!text.empty()) {
+    if (is_unspaced(take_character(text))) return true;
+  }
+  return false;
+}
+
+WordPiece first_piece(std::string_view word) {
+  std::string_view rest = word;
+  const bool is_character = is_unspaced(take_character(rest));
+  for (std::string_view after = rest; !after.empty(); rest = after) {
+    const std::int32_t letter = take_character(after);
+    if (!is_mark(letter) && (is_character || is_unspaced(letter))) break;
+  }
+  return {word.substr(0, word.size() - rest.size()), is_character};
+}
 
 bool is_ascii(std::string_view text) {
   unsigned char all = 0;
@@ -43,6 +89,7 @@ bool is_ascii(std::string_view text) {
 }
 
 std::string composed(std::string_view text) {
+  if (is_ascii(text)) return std::string(text);
   utf8proc_uint8_t* mapped = nullptr;
   const auto length = utf8proc_map(bytes(text), std::ssize(text), &mapped, UTF8PROC_COMPOSE);
   const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
@@ -52,15 +99,12 @@ std::string composed(std::string_view text) {
 void write_words(std::string_view text, std::string& words) {
   if (is_ascii(text)) return write_ascii_words(text, words);
   const std::string whole = composed(text);
-  words = " ";
+  words.assign(1, ' ');
   for (std::string_view rest = whole; !rest.empty();) {
-    utf8proc_int32_t letter = 0;
-    const auto length = utf8proc_iterate(bytes(rest), std::ssize(rest), &letter);
-    rest.remove_prefix(length > 0 ? static_cast<std::size_t>(length) : 1);
+    const std::int32_t letter = take_character(rest);
     const utf8proc_category_t category = utf8proc_category(letter);
-    const bool is_mark = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
-    const bool is_letter = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO && !is_mark;
-    if (is_letter || letter == '_' || (is_mark && words.back() != ' ')) {
+    const bool is_in_word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+    if (is_mark(letter) ? words.back() != ' ' : is_in_word || letter == '_') {
       std::array<utf8proc_uint8_t, 4> lower{};
       words.append(lower.begin(), lower.begin() + utf8proc_encode_char(utf8proc_tolower(letter), lower.data()));
     } else if (words.back() != ' ') {

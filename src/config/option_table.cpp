@@ -1,5 +1,5 @@
 #include "config/option_table.hpp"
-#include "model/encoding.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 namespace {

@@ -29,13 +29,18 @@ std::pair<std::size_t, std::size_t> character_range(const std::string& text) {
 }  // namespace
 
 Dialect dialect_of(const Settings& settings) {
-  const Dialect dialect{mark_named(settings.delimiter), mark_named(settings.decimal), settings.encoding};
+  const Dialect dialect{mark_named(settings.delimiter), mark_named(settings.decimal), settings.encoding,
+                        settings.date_format, settings.no_header};
   if (!settings.delimiter.empty() &&
       std::string_view("\t !#$%&*,/:;@\\^|~\x01\x1F").find(dialect.delimiter) == std::string_view::npos)
     throw UsageError(
         fmt::format("--delimiter: {} is not valid. Give one mark, such as ';', or tab.", quote(settings.delimiter)));
   if (!settings.decimal.empty() && dialect.decimal != '.' && dialect.decimal != ',')
     throw UsageError(fmt::format("--decimal: {} is not valid. Give '.' or ','.", quote(settings.decimal)));
+  if (!settings.date_format.empty() && settings.date_format.find('%') == std::string::npos)
+    throw UsageError(
+        fmt::format("--date-format: {} is not valid. Write it as for strptime, such as '%d/%m/%Y' or '%Y%m%d %H:%M'.",
+                    quote(settings.date_format)));
   return dialect;
 }
 
@@ -49,7 +54,9 @@ TableRequest table_request(const Settings& settings) {
   request.text_weight =
       static_cast<TextWeight>(std::ranges::find(kTextWeightNames, settings.text_weight) - kTextWeightNames.begin());
   request.hash_bits = static_cast<std::size_t>(settings.hash_bits);
-  request.by_role = {settings.numeric, settings.categorical, settings.text, settings.ignore};
+  request.by_role = {settings.numeric, settings.categorical, settings.text, settings.ignore, settings.date};
+  request.exact = settings.exact;
+  request.dialect = dialect_of(settings);
   request.crosses = settings.cross;
   request.min_count = static_cast<std::uint64_t>(settings.min_count);
   return request;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "io/table/table_plan.hpp"
+#include "io/survey/table_plan.hpp"
 
 namespace sparsefit {
 

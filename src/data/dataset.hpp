@@ -105,7 +105,9 @@ struct Dataset {
   std::span<const double> weights;        ///< empty when all are 1
   std::span<const double> offsets;        ///< added to the margins; empty when all are 0
   std::span<const std::uint64_t> groups;  ///< equal for rows that a split keeps together; empty if there are none
-  bool has_offsets = false;               ///< also on a rank that holds no rows
+  std::span<const std::uint64_t>
+      left_out;              ///< the places in a table of its rows that are not here, ascending; over all ranks
+  bool has_offsets = false;  ///< also on a rank that holds no rows
 
   // Over all ranks, when the rows above are one rank's share. Features, labels and range always cover all.
   std::uint64_t first_row = 0;

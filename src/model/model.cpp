@@ -1,6 +1,7 @@
 #include "model/model.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/error.hpp"
 
@@ -49,6 +50,24 @@ Buffer<double> Model::weights_for(const FeatureSet& columns) const {
       std::copy_n(&weights[positions[column] * width], width, &aligned[column * width]);
   }
   return aligned;
+}
+
+SparseMatrix Model::weights_by_column(std::span<const std::uint32_t> positions) const {
+  SparseMatrix by_column;
+  // Features without a column go to one more row, which nothing reads.
+  Buffer<std::size_t> column_of(features.size() + 1, positions.size());
+  for (std::size_t column = 0; column < positions.size(); ++column) column_of[positions[column]] = column;
+  Buffer<std::uint64_t>& starts = by_column.offsets = Buffer<std::uint64_t>::zeros(positions.size() + 3);
+  for_each_weight([&](std::size_t position, std::size_t, double) { ++starts[column_of[position] + 2]; });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  by_column.indices.resize(starts.end()[-1]);
+  by_column.doubles.resize(starts.end()[-1]);
+  for_each_weight([&](std::size_t position, std::size_t output, double weight) {
+    const std::uint64_t entry = starts[column_of[position] + 1]++;
+    by_column.indices[entry] = static_cast<std::uint32_t>(output);
+    by_column.doubles[entry] = weight;
+  });
+  return by_column;
 }
 
 void Model::predict_in_place(std::span<double> margins) const {

@@ -73,6 +73,8 @@ struct Model {
   [[nodiscard]] Buffer<double> weights_for(const FeatureSet& columns) const;
   /// Per column of other data, its position in `features`, or their number.
   [[nodiscard]] Buffer<std::uint32_t> positions_for(const FeatureSet& columns) const;
+  /// A row per column with these positions, whose indices are the outputs.
+  [[nodiscard]] SparseMatrix weights_by_column(std::span<const std::uint32_t> positions) const;
   /// Replaces rows × outputs margins by what they predict. Probabilities of classes add up to 1.
   void predict_in_place(std::span<double> margins) const;
 };

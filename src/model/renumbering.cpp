@@ -1,18 +1,15 @@
 #include "model/renumbering.hpp"
 
-#include <unordered_map>
-
-#include "model/encoding.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 
 void renumber_features(Model& model, std::shared_ptr<const Encoding> encoding) {
-  std::unordered_map<std::string, std::uint64_t> id_of;
-  for (std::uint64_t id = 1; id <= encoding->levels.size(); ++id) id_of.emplace(encoding->name_of(id), id);
+  const std::vector<std::uint64_t> ids = model.encoding->ids_in(*encoding);
   std::vector<std::pair<std::uint64_t, std::size_t>> order;
   for (std::size_t position = 0; position < model.features.size(); ++position) {
-    const auto found = id_of.find(model.encoding->name_of(model.features[position]));
-    order.emplace_back(found != id_of.end() ? found->second : encoding->levels.size() + 1 + position, position);
+    const std::uint64_t id = model.features[position] - 1 < ids.size() ? ids[model.features[position] - 1] : 0;
+    order.emplace_back(id != 0 ? id : encoding->levels.size() + 1 + position, position);
   }
   std::ranges::sort(order);
   const std::size_t width = model.scheme == Scheme::single ? model.outputs() : 0;

@@ -172,7 +172,7 @@ std::vector<double> Objective::dot_slices(std::span<const DotPair> pairs) {
   return dots;
 }
 
-void Objective::combine_slices(std::span<const Term> terms, Span whole) {
+void Objective::combine_slices(std::span<const Summand> terms, Span whole) {
   backend_.combine(terms, cluster().slice(whole, cluster().rank()));
   across_ranks(&Cluster::join_slices, whole);
 }

@@ -110,7 +110,7 @@ class Objective {
   /// Dot products of whole vectors, from their slices.
   std::vector<double> dot_slices(std::span<const DotPair> pairs);
   /// whole = Σ factor · vector, from the vectors' slices.
-  void combine_slices(std::span<const Term> terms, Span whole);
+  void combine_slices(std::span<const Summand> terms, Span whole);
 
   /// The work done so far. A forward and a backward product make one pass.
   [[nodiscard]] double passes() const { return passes_; }

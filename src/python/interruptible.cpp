@@ -8,7 +8,6 @@
 #include <charconv>
 #include <cstdlib>
 #include <future>
-#include <mutex>
 #include <thread>
 
 namespace sparsefit::python {
@@ -27,15 +26,6 @@ constexpr std::chrono::milliseconds kPatience(50);
 
 /// Takes one from `running` when it is dropped.
 using RunningMark = std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* count) { --*count; })>;
-
-struct WarningList final : Observer {
-  void warn(std::string_view message) override {
-    const std::scoped_lock lock(mutex);
-    messages.emplace_back(message);
-  }
-  std::mutex mutex;
-  std::vector<std::string> messages;
-};
 
 /// The first number of OMP_NUM_THREADS, which joblib also sets in its workers; or 0.
 std::size_t thread_limit() {

@@ -1,11 +1,21 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "runtime/context.hpp"
 
 namespace sparsefit::python {
+
+struct WarningList final : Observer {
+  void warn(std::string_view message) override {
+    const std::scoped_lock lock(mutex);
+    messages.emplace_back(message);
+  }
+  std::mutex mutex;
+  std::vector<std::string> messages;
+};
 
 /// Runs `work` on a thread of its own, without the GIL, and returns its warnings. If a signal handler raises an
 /// exception meanwhile, the work is cancelled and that is thrown. 0 threads are all that OMP_NUM_THREADS allows.

@@ -5,10 +5,10 @@
 #include <nanobind/stl/vector.h>
 
 #include "experiment/training/training_data.hpp"
-#include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
 #include "io/rows/dataset_reader.hpp"
 #include "python/fits.hpp"
+#include "python/frames.hpp"
 #include "python/interruptible.hpp"
 #include "python/model_fields.hpp"
 #include "runtime/parallel.hpp"
@@ -69,12 +69,8 @@ nb::tuple fit_arrays(const Array& values, const Vector<std::int64_t>& starts, co
   return nb::make_tuple(outcomes, warnings);
 }
 
-nb::dict read_rows(const std::string& path, const std::string& table, bool reads_offsets) {
-  ReadOptions options = read_options({});
-  if (!table.empty()) {
-    options.start = RowStart::nothing;
-    options.table = {.encoding = encoding_from_text(table), .dialect = {',', '.'}, .reads_offsets = reads_offsets};
-  }
+nb::dict read_rows(const std::string& path) {
+  const ReadOptions options = read_options({});
   Dataset data;
   Buffer<std::uint64_t> ids;
   Buffer<double> values;
@@ -99,7 +95,6 @@ nb::dict read_rows(const std::string& path, const std::string& table, bool reads
   fields["ids"] = to_numpy(std::move(ids));
   fields["values"] = to_numpy(std::move(values));
   fields["labels"] = to_numpy(Buffer<double>(data.labels));
-  fields["offsets"] = to_numpy(Buffer<double>(data.offsets));
   fields["words"] = words;
   return fields;
 }
@@ -129,6 +124,7 @@ NB_MODULE(_core, module) {  // NOLINT
   Py_AtExit(before_exit);
   module.attr("version") = SPARSEFIT_VERSION;
   module.def("fit", fit_arrays);
+  bind_frames(module);
   module.def("read_rows", read_rows);
   module.def("read_model", read_fields);
   module.def("write_model", write_fields);

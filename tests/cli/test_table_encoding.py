@@ -36,6 +36,7 @@ def named_weights():
     ("flags", "options"),
     [
         ([], {}),
+        (["--no-standardize"], {}),
         (["--ngrams", 2], {"ngram_range": (1, 2)}),
         (["--text-weight", "count"], {"use_idf": False, "norm": None}),
         (
@@ -56,11 +57,14 @@ def test_the_model_is_that_of_a_scikit_learn_pipeline(flags, options):
         parts = [numbers, levels.transform(np.c_[table["city"], table["plan"]]), words.transform(table["comment"])]
         return sp.hstack(parts).toarray()
 
-    theirs = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(encode(old), old["churned"])
+    units = np.ones(encode(old).shape[1])
+    if "--no-standardize" not in flags:
+        units[[0, 2, 3]] = encode(old)[:, [0, 2, 3]].std(axis=0)
+    theirs = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(encode(old) / units, old["churned"])
     train(CUSTOMERS, *FLAGS, *flags, "--tol", 1e-12)
-    assert chances() == pytest.approx(theirs.predict_proba(encode(new))[:, 1], abs=1e-6)
+    assert chances() == pytest.approx(theirs.predict_proba(encode(new) / units)[:, 1], abs=1e-6)
     weights = named_weights()
-    assert [weights["age"], weights["age=missing"]] == pytest.approx(theirs.coef_[0, :2], abs=1e-5)
+    assert [weights["age"], weights["age=missing"]] == pytest.approx((theirs.coef_[0] / units)[:2], abs=1e-5)
     assert {"city=Zürich", "comment:support"} < weights.keys()
 
 
@@ -78,10 +82,11 @@ def test_unseen_levels_count_as_nothing_with_one_note():
     _, model = train(
         write("y,c,t\n1,a,one\n5,b,two\n2,NA,\n7,,two\n"), "--target", "y", "--text", "t", "--loss", "squared"
     )
-    assert named_weights().keys() == {"c=a", "c=b", "c=NA", "c=", "t:one", "t:two"}
+    assert named_weights().keys() == {"c=a", "c=b", "c=", "t:one", "t:two"}
     done = run("predict", "model.json", write("c,t\nz,three\nq,four\n"))
     assert np.loadtxt(done.stdout.split()).tolist() == model["intercept"] * 2
     assert done.stderr.count("unseen") == 1
+    assert all(word in done.stderr for word in ("warning", "'c'", "'t'"))
 
 
 def test_words_are_lower_cased_composed_and_keep_their_marks():
@@ -115,7 +120,7 @@ def test_weights_offsets_and_exposure_come_from_columns():
     np.savetxt("t.csv", np.c_[y, x, w, o, e], delimiter=",", header="y,x,w,o,e", comments="")
     np.savetxt("offsets.txt", o + np.log(e))
     plain = write("".join(f"{a}:{c} 1:{b}\n" for a, b, c in zip(y, x, w)))
-    expected, _ = train(plain, "--loss", "poisson", "--weighted", "--offsets", "offsets.txt")
+    expected, _ = train(plain, "--loss", "poisson", "--weighted", "--offsets", "offsets.txt", "--standardize")
     means = run("predict", "model.json", plain, "--weighted", "--offsets", "offsets.txt").stdout
     duties = ["--target", "y", "--weight-column", "w", "--offset-column", "o", "--exposure-column", "e"]
     assert train("t.csv", "--loss", "poisson", *duties)[0]["objective"] == pytest.approx(expected["objective"])
@@ -162,9 +167,9 @@ def test_predict_keeps_columns():
     train(CUSTOMERS, *FLAGS)
     output = run("predict", "model.json", NEW_CUSTOMERS, "--keep", "id,comment", "--type", "probability").stdout
     kept, table = columns_of(write(output, "out.csv")), columns_of(NEW_CUSTOMERS)
-    assert list(kept) == ["id", "comment", "probability"]
+    assert list(kept) == ["id", "comment", "probability_yes"]
     assert (kept["comment"] == table["comment"]).all()
-    assert (kept["probability"].astype(float) == chances()).all()
+    assert (kept["probability_yes"].astype(float) == chances()).all()
 
 
 def test_predict_answers_each_row_of_a_pipe():

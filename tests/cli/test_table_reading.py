@@ -62,12 +62,12 @@ def test_pipes_several_files_and_named_encodings():
     ("line", "words"),
     [
         ("1,abc,p", ["t.csv:22", "'abc'", "'x'", "--missing"]),
-        ('1,"1,234.5",p', ["t.csv:22", "'x'", "grouping"]),
-        ('1,"1,234",p', ["t.csv:22", "'x'", "--decimal"]),
+        ("1,12 kg,p", ["t.csv:22", "'x'", "unit"]),
+        ("1,12%,p", ["t.csv:22", "'x'", "unit"]),
         ("1,inf,p", ["t.csv:22", "'x'", "finite"]),
         ("1,2", ["t.csv:22", "'c'"]),
         ("1,2,p,q", ["t.csv:22", "4 cells"]),
-        (",2,p", ["t.csv:22", "'y'", "missing"]),
+        ("maybe,2,p", ["t.csv:22", "'y'", "--missing", "--categorical"]),
         ('1,2,"p', ["t.csv:22", "quote"]),
     ],
 )

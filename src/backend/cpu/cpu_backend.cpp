@@ -45,7 +45,7 @@ class CpuBackend final : public Backend {
   void column_sums(ConstSpan factors, ConstSpan table, Span sums) override { cpu::column_sums(factors, table, sums); }
   OperationSums run(const Operation& operation) override { return cpu::run(operation); }
   void dots(std::span<const DotPair> pairs, std::span<double> results) override { cpu::dots(pairs, results); }
-  void combine(std::span<const Term> terms, Span out) override { cpu::combine(terms, out); }
+  void combine(std::span<const Summand> terms, Span out) override { cpu::combine(terms, out); }
   std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) override {
     return std::make_unique<cpu::CpuAdam>(rows(), settings);
   }

@@ -74,7 +74,7 @@ class CudaBackend final : public Backend {
   }
   OperationSums run(const Operation& operation) override { return reductions_.run(operation); }
   void dots(std::span<const DotPair> pairs, std::span<double> results) override { reductions_.dots(pairs, results); }
-  void combine(std::span<const Term> terms, Span out) override { gpu::combine(terms, out); }
+  void combine(std::span<const Summand> terms, Span out) override { gpu::combine(terms, out); }
   std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) override {
     // Only the sparse rows tell which features a batch touches.
     if (matrix_->is_dense()) sparse_rows_ = gpu::DeviceRows(rows().matrix);

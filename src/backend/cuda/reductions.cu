@@ -217,9 +217,9 @@ void Reductions::column_sums(ConstSpan factors, ConstSpan table, Span sums) {
   launch_blocks(join_partials, width, partials_.data(), parts, width, sums.data());
 }
 
-void combine(std::span<const Term> terms, Span out) {
+void combine(std::span<const Summand> terms, Span out) {
   Combination operands{};
-  for (const Term& term : terms) {
+  for (const Summand& term : terms) {
     operands.factor[operands.count] = term.factor;
     operands.vector[operands.count++] = term.vector.data();
   }

@@ -30,6 +30,6 @@ class Reductions {
   DeviceArray<double> results_;
 };
 
-void combine(std::span<const Term> terms, Span out);
+void combine(std::span<const Summand> terms, Span out);
 
 }  // namespace sparsefit::gpu

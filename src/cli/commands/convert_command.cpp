@@ -18,6 +18,7 @@ int convert_command(const Invocation& invocation, const Context& /*context*/, Co
   const std::string folder =
       names_a_stream(settings.output) ? "" : std::filesystem::path(settings.output).parent_path();
   ReadOptions options = read_options(settings);
+  options.keeps_rows = false;
   options.table = plan_reading(invocation.operands, settings, options, nullptr, console);
   const Converted done = convert_to_binary(invocation.operands, options, folder, file, console);
   file.commit();

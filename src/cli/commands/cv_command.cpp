@@ -36,6 +36,18 @@ void check_search(const Context& context, const Settings& settings) {
   check_prediction_type(settings.typed_loss(), settings.type);
 }
 
+/// From `width` values per row that was fitted, makes those of each row of the table. The others get the filler.
+template <class T>
+Buffer<T> beside_all_rows(const Buffer<T>& values, std::size_t width, const Dataset& data, T filler) {
+  Buffer<T> all(values.size() + width * data.left_out.size(), filler);
+  for (std::size_t row = 0, kept = 0; kept < values.size(); ++row) {
+    if (std::ranges::binary_search(data.left_out, row)) continue;
+    std::copy_n(&values[kept], width, &all[row * width]);
+    kept += width;
+  }
+  return all;
+}
+
 /// The files that the search may write beside the model.
 class SearchFiles {
  public:
@@ -58,14 +70,18 @@ class SearchFiles {
       return true;
     };
     const auto write_folds = [&](OutputFile& file) {
-      file.write(fmt::format("{}\n", fmt::join(search.folds.of_row, "\n")));
+      file.write(
+          fmt::format("{}\n", fmt::join(beside_all_rows<std::int16_t>(search.folds.of_row, 1, data.train, -1), "\n")));
       return true;
     };
     const auto write_predictions = [&](OutputFile& file) {
       if (!chosen.given.contains("type") && traits_of(model.loss).gives_probabilities) chosen.type = "probability";
       std::string text;
       PredictionFormat(model, chosen, chosen.out_of_fold)
-          .append_rows(out_of_fold_margins(context, data, chosen, search.folds, model.outputs()), {}, text);
+          .append_rows(
+              beside_all_rows<double>(out_of_fold_margins(context, data, chosen, search.folds, model.outputs()),
+                                      model.outputs(), data.train, NAN),
+              {}, text);
       if (!context.cancelled()) file.write(text);
       return !context.cancelled();
     };

@@ -7,14 +7,15 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cells/cell_match.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
 #include "experiment/training/option_effects.hpp"
 #include "experiment/training/training.hpp"
+#include "experiment/training/training_report.hpp"
 #include "io/model/feature_names.hpp"
 #include "io/model/model_file.hpp"
 #include "io/rows/dataset_reader.hpp"
-#include "model/label_models.hpp"
 
 namespace sparsefit {
 namespace {
@@ -94,6 +95,8 @@ Json describe_data(const std::vector<std::string>& paths, const Settings& settin
                   {"max_value", data.range.highest},
                   {"min_magnitude", data.range.least_magnitude}});
   }
+  if (const std::string left_out = describe_left_out(options.table.left_out); !left_out.empty())
+    facts["left_out"] = left_out;
   describe_columns(options.table.encoding.get(), facts);
   describe_labels(data, static_cast<std::size_t>(settings.top), facts);
   return facts;
@@ -104,7 +107,7 @@ std::optional<std::size_t> chosen_output(const Model& model, const std::string& 
   if (label.empty()) return std::nullopt;
   if (!model.is_classifier() || model.has_two_classes())
     throw UsageError("--class needs a model of more than two classes. Leave it out.");
-  if (const auto output = find_class(model, label)) return output;
+  if (const auto output = find_spelling(model.classes, label)) return output;
   throw UsageError(
       fmt::format("--class: the model has no class {}. Choose from {}.", quote(label), listed(model.classes)));
 }
@@ -125,14 +128,21 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
                 {"intercept", model.intercept},
                 {"training", Json::parse(model.training)}});
   describe_columns(model.encoding.get(), facts);
+  const TermEffects effects = effects_in(model);
+  const bool has_effects = !effects.spreads.empty();
+  if (has_effects) {
+    for (const char* key : {"importance", "spreads"}) facts["training"].erase(key);
+    Json& terms = facts["terms"] = terms_to_json(*model.encoding, effects);
+    if (std::cmp_greater(terms.size(), settings.top)) terms.erase(terms.begin() + settings.top, terms.end());
+  }
   facts["largest_weights"] = Json::array();
   std::set<std::tuple<double, std::uint64_t, std::size_t, double>> largest;
   model.for_each_weight([&](std::size_t position, std::size_t k, double weight) {
     const bool is_full = std::cmp_equal(largest.size(), settings.top);
-    if (output.value_or(k) != k ||
-        (is_full && (largest.empty() || -std::fabs(weight) > std::get<0>(*largest.rbegin()))))
-      return;
-    largest.emplace(-std::fabs(weight), model.features[position], k, weight);
+    const double effect =
+        std::fabs(weight) * (has_effects ? effects.spread_of(*model.encoding, model.features[position]) : 1);
+    if (output.value_or(k) != k || (is_full && (largest.empty() || -effect > std::get<0>(*largest.rbegin())))) return;
+    largest.emplace(-effect, model.features[position], k, weight);
     if (is_full) largest.erase(std::prev(largest.end()));
   });
   for (const auto& [order, id, k, weight] : largest) {
@@ -140,6 +150,7 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
     if (names.given()) entry["name"] = names[id];
     if (model.is_classifier() && !model.has_two_classes()) entry["class"] = model.classes[k];
     entry["weight"] = weight;
+    if (has_effects) entry["effect"] = -order;
     facts["largest_weights"].push_back(entry);
   }
   return facts;

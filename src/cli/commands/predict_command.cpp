@@ -6,9 +6,14 @@
 namespace sparsefit {
 
 int predict_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
-  const Settings& settings = invocation.settings;
+  Settings settings = invocation.settings;
   OutputFile output(settings.output.empty() ? "-" : settings.output);
   const Model model = read_model(invocation.operands[0]);
+  if (model.encoding && settings.keep.size() > 1) {
+    std::vector<std::string> names;
+    for (const Column& column : model.encoding->columns) names.push_back(column.name);
+    settings.keep = ColumnNames(names).rejoin(settings.keep);
+  }
   const PredictionFormat format(model, settings, settings.output);
   std::string header =
       settings.header || !settings.keep.empty() ? format.header() : "";  // held back, so that a bad file prints nothing

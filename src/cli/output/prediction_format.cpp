@@ -47,7 +47,7 @@ std::string PredictionFormat::csv_header() const {
   std::vector<std::string> names = kept_columns_;
   const auto add = [&](std::string name) {
     while (std::ranges::count(kept_columns_, folded(name), folded) > 0 || std::ranges::count(names, name) > 0)
-      name.insert(0, "_");
+      name.insert(0, 1, '_');
     names.push_back(name);
   };
   const std::string kind = margins_ ? "margin" : "probability";

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "model/encoding.hpp"
 #include "model/model.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 

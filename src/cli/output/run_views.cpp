@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "experiment/training/training_report.hpp"
+#include "terms/term.hpp"
 
 namespace sparsefit {
 namespace {
@@ -23,6 +24,17 @@ std::string describe_gap(const FitSummary& fit) {
   return fmt::format("{:.2g} ({})", fit.gap, fit.certified ? "certified" : "estimated");
 }
 
+std::string describe_leading_terms(const Training& training) {
+  constexpr std::size_t kMostShown = 5;
+  std::vector<std::string> terms;
+  for (const std::size_t term : training.effects.ranking()) {
+    if (terms.size() == kMostShown) break;
+    terms.push_back(
+        fmt::format("{} (±{:.2g})", Term(*training.model.encoding, term).title(), training.effects.importance[term]));
+  }
+  return listed(terms);
+}
+
 }  // namespace
 
 std::string training_summary(const Training& training) {
@@ -38,6 +50,10 @@ std::string training_summary(const Training& training) {
       {"gap", describe_gap(fit)},
       {"weights", counted(training.model.nonzero_weights(), "non-zero")},
   };
+  if (const std::string left_out = describe_left_out(training.left_out); !left_out.empty())
+    rows.push_back({"left out", left_out});
+  if (const std::string terms = describe_leading_terms(training); !terms.empty())
+    rows.push_back({"matters most", terms});
   if (training.validation) {
     for (const auto& row : field_rows(metrics_to_json(*training.validation))) {
       if (row[1] != "-") rows.push_back({"validation " + row[0], row[1]});

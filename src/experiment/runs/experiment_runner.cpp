@@ -29,6 +29,7 @@ std::string data_key(const Settings& settings) {
                              "no_offsets"};
   Json values{settings.holdout && settings.is_regression(),
               settings.holdout && settings.loss == "auto"};  // a holdout is drawn by class
+  values.push_back(traits_of(fit_options(settings).loss).exposure_power);
   for (const OptionSpec& option : option_table()) {
     if (option.group == "Tables" || std::ranges::count(kKeys, option.key) > 0)
       values.push_back(value_of(option, settings));

@@ -9,11 +9,11 @@
 #include "api/predictor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "data/id_table.hpp"
 #include "experiment/scoring/id_shift.hpp"
 #include "experiment/training/option_effects.hpp"
 #include "experiment/training/table_setup.hpp"
 #include "experiment/training/training_data.hpp"
-#include "io/rows/id_table.hpp"
 #include "io/rows/row_numbers.hpp"
 #include "io/stream/byte_source.hpp"
 
@@ -111,6 +111,9 @@ void check_finite(const Model& model, const Window& window, std::span<const doub
   const double largest = traits_of(model.loss).has_log_link ? std::log(DBL_MAX) : DBL_MAX;
   for (std::size_t at = 0; at < margins.size(); ++at) {
     if (margins[at] >= -DBL_MAX && margins[at] <= largest) continue;
+    const Buffer<double>& offsets = window.rows.row_offsets;
+    if (model.outputs() == 1 && !offsets.empty() && offsets[at] == -INFINITY && margins[at] < 0)
+      continue;  // no exposure
     throw InputError(fmt::format("{}: the prediction for row {} overflows. Scale the data like the training data.",
                                  window.file, rows_before + at / model.outputs() + 1));
   }
@@ -143,12 +146,16 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
   std::string file;
   stream_rows(paths, options, observer, compute, [&](const Window& window) {
     Scratch& slot = slots[window.slot];
-    const std::uint64_t first = std::exchange(rows, rows + window.rows.size());
+    const std::uint64_t first = std::exchange(rows, rows + window.rows.size() + window.rows.left_out.size());
     if (has_offsets) {
       if (rows > offsets.size()) return;  // the rest is only counted, for the message
       // Only now is it known which rows these are.
-      add_offsets({offsets.data() + first, window.rows.size()}, slot.margins);
-      add_offsets({offsets.data() + first, window.rows.size()}, slot.null_margins);
+      Buffer<double> own;
+      for (std::uint64_t row = first; row < rows; ++row) {
+        if (!std::ranges::binary_search(window.rows.left_out, row - first)) own.push_back(offsets[row]);
+      }
+      add_offsets(own, slot.margins);
+      add_offsets(own, slot.null_margins);
       prepare(window, slot);
     }
     if (std::exchange(file, window.file) != window.file) rows_of_file = 0;

@@ -70,7 +70,7 @@ bool write_path_weights(const Context& context, const TrainingData& data, const 
     if (has_classes) cells.push_back(std::move(label));
     cells.push_back(std::move(weight));
     text += csv_line(cells, search.path().settings.verbatim);
-    if (text.size() >= kBytesPerWrite) file.write(std::exchange(text, ""));
+    if (text.size() >= kBytesPerWrite) file.write(std::exchange(text, {}));
   };
   add_line(search.path().key, "l1_ratio", "feature", "name", "class", "weight");
   for (ScoredPath path : search.paths) {

@@ -2,8 +2,8 @@
 
 #include "config/settings.hpp"
 #include "data/dataset.hpp"
-#include "model/encoding.hpp"
 #include "runtime/cluster.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 

@@ -7,7 +7,7 @@
 #include "config/option_values.hpp"
 #include "config/table_options.hpp"
 #include "io/binary/binary_reader.hpp"
-#include "model/encoding.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 namespace {
@@ -33,6 +33,17 @@ bool have_role(const std::vector<std::string>& names, Role role, const Encoding&
   return are_all_among(names, keys);
 }
 
+bool are_exact(const std::vector<std::string>& names, const Encoding& encoding) {
+  std::set<std::string> keys;
+  for (const Column& column : encoding.columns) {
+    if (column.format.is_exact) keys.insert(column_key(column.name));
+  }
+  for (const Duty duty : {kTarget, kGroup}) {
+    if (encoding.duty_formats[duty].is_exact) keys.insert(column_key(encoding.duties[duty]));
+  }
+  return are_all_among(names, keys);
+}
+
 bool are_crossed(const std::vector<std::string>& pairs, const Encoding& encoding) {
   std::set<std::string> keys;
   for (const TableTerm& term : encoding.terms) {
@@ -54,6 +65,8 @@ bool is_obeyed(std::string_view key, const Settings& settings, const Encoding& e
   if (key == "categorical") return have_role(settings.categorical, Role::categorical, encoding);
   if (key == "text") return have_role(settings.text, Role::text, encoding);
   if (key == "ignore") return have_role(settings.ignore, Role::ignored, encoding);
+  if (key == "date") return have_role(settings.date, Role::date, encoding);
+  if (key == "exact") return are_exact(settings.exact, encoding);
   if (key == "cross") return are_crossed(settings.cross, encoding);
   if (key == "missing") return asked.missing == encoding.missing;
   if (key == "ngrams") return asked.ngrams == encoding.ngrams;

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/table_options.hpp"
-#include "model/encoding.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 

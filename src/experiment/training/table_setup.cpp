@@ -4,94 +4,55 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "config/option_table.hpp"
 #include "config/table_options.hpp"
 #include "io/binary/binary_reader.hpp"
-#include "io/table/table_survey.hpp"
+#include "io/delimited/delimited_source.hpp"
+#include "io/survey/table_survey.hpp"
 #include "model/renumbering.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// The flags of the table options that were given and pass the test.
-template <class Test>
-std::vector<std::string> given_flags(const Settings& settings, const Test& test) {
-  std::vector<std::string> flags;
-  for (const OptionSpec& option : option_table()) {
-    if (option.group == "Tables" && settings.given.contains(option.key) && test(option)) flags.push_back(option.flag());
-  }
-  return flags;
-}
-
-bool any_option(const OptionSpec& /*option*/) { return true; }
-bool shapes_features(const OptionSpec& option) { return !option.belongs_to("predict"); }
-
-void refuse_weighted_labels(const Settings& settings) {
-  if (settings.weighted) throw UsageError("--weighted is for libsvm rows. For a table, train with --weight-column.");
-}
-
-void warn_of_idle_options(const Settings& settings, const Model* prior, Observer& observer) {
-  const auto is_for_text = [](const OptionSpec& option) {
-    return option.key.ends_with("ngrams") || option.key == "text_weight";
-  };
-  const auto is_fixed = [](const OptionSpec& option) {
-    return shapes_features(option) && option.key != "min_count" && !option.key.ends_with("_column");
-  };
-  if (prior != nullptr) {
-    if (const auto flags = given_flags(settings, is_fixed); !flags.empty())
-      observer.note(fmt::format("the columns are encoded as in the prior, whatever {} may say", listed(flags)));
-  } else if (settings.text.empty()) {
-    for (const std::string& flag : given_flags(settings, is_for_text))
-      observer.warn(flag + " is ignored without --text");
-  }
+/// For the loss as far as it is known before the data, which is always so for those that weigh by exposure.
+double exposure_power(const Loss& loss, const Encoding& encoding) {
+  return encoding.duties[kExposure].empty() ? 0 : traits_of(loss).exposure_power;
 }
 
 }  // namespace
 
 TableReading learn_encoding(const std::vector<std::string>& paths, const Settings& settings, const ReadOptions& options,
                             const Model* prior, Observer& observer) {
-  check_readable(paths);
   TableReading reading = options.table;
-  if (auto stored = is_binary_data(paths[0]) ? encoding_of_binary(paths[0]) : nullptr) {
-    reading.encoding = std::move(stored);
-    std::vector<std::string> flags = given_flags(settings, shapes_features);
-    if (!settings.target.empty() && folded(settings.target) != folded(reading.encoding->duties[kTarget]))
-      throw UsageError(fmt::format("{} was converted with the target {}. For another, convert the table again.",
-                                   printable(paths[0]), quote(reading.encoding->duties[kTarget])));
-    if (!flags.empty())
-      observer.warn(fmt::format("{} keeps the encoding that it was converted with, whatever {} may say",
-                                printable(paths[0]), listed(flags)));
-    return reading;
-  }
   if (prior != nullptr && !prior->encoding) prior = nullptr;
-  if (settings.target.empty() && prior == nullptr) {
-    if (const auto flags = given_flags(settings, any_option); !flags.empty())
-      throw UsageError(flags[0] + " is for tables. Pass --target with the column to predict, or leave it out.");
-    return reading;
+  if (!reading.sources && is_binary_data(paths[0])) {
+    reading.encoding = encoding_of_binary(paths[0]);
+  } else if (!settings.target.empty() || prior != nullptr) {
+    if (settings.unlabeled) throw UsageError("--unlabeled and --target contradict each other. Keep one.");
+    TableRequest request = table_request(settings);
+    if (prior != nullptr) std::tie(request.prior, request.classes) = std::pair(prior->encoding.get(), prior->classes);
+    reading = survey_tables(reading.sources ? *reading.sources : delimited_files(paths, options, true), request,
+                            options, observer);
   }
-  refuse_weighted_labels(settings);
-  if (settings.unlabeled) throw UsageError("--unlabeled and --target contradict each other. Keep one.");
-  warn_of_idle_options(settings, prior, observer);
-  TableRequest request = table_request(settings);
-  request.prior = prior == nullptr ? nullptr : prior->encoding.get();
-  return survey_tables(paths, request, options, observer);
+  if (reading.encoding) reading.exposure_power = exposure_power(fit_options(settings).loss, *reading.encoding);
+  return reading;
 }
 
 TableReading reading_for(const Model& model, const Settings& settings) {
   TableReading reading{model.encoding, dialect_of(settings), settings.keep,
-                       !settings.no_offsets && settings.offsets.empty()};
-  if (!model.encoding) {
-    if (const auto flags = given_flags(settings, any_option); !flags.empty())
-      throw UsageError(
-          flags[0] + " is for tables, but the model was trained on libsvm data. Leave it out, or train with --target.");
-    return reading;
+                       !settings.no_offsets && settings.offsets.empty(), model.classes};
+  if (!model.encoding) return reading;
+  if (reading.reads_offsets) reading.exposure_power = exposure_power(model.loss, *model.encoding);
+  const bool is_renamed = !settings.target.empty() && settings.target != model.encoding->duties[kTarget];
+  if (!is_renamed && settings.date_format.empty()) return reading;
+  const auto changed = std::make_shared<Encoding>(*model.encoding);
+  if (is_renamed) changed->duties[kTarget] = settings.target;
+  if (!settings.date_format.empty()) {
+    changed->dialect.date_format = settings.date_format;
+    for (Column& column : changed->columns) {
+      if (column.role == Role::date) column.format.convention = kStatedFormat;
+    }
   }
-  refuse_weighted_labels(settings);
-  if (!settings.target.empty() && settings.target != model.encoding->duties[kTarget]) {
-    const auto renamed = std::make_shared<Encoding>(*model.encoding);
-    renamed->duties[kTarget] = settings.target;
-    reading.encoding = renamed;
-  }
+  reading.encoding = changed;
   return reading;
 }
 

@@ -45,7 +45,8 @@ Model read_start(const std::string& path, const Trainer& trainer, const Training
 
 }  // namespace
 
-std::string describe_training(const Settings& settings, const FitSummary& fit, IdRange ids) {
+std::string describe_training(const Settings& settings, const FitSummary& fit, IdRange ids,
+                              const TermEffects& effects) {
   Json training{{"solver", fit.solver},
                 {"status", name_of(fit.status)},
                 {"objective", fit.objective},
@@ -53,7 +54,19 @@ std::string describe_training(const Settings& settings, const FitSummary& fit, I
                 {"certified", fit.certified}};
   if (!ids.empty()) training["feature_ids"] = Json::array({id_to_json(ids.first), id_to_json(ids.last)});
   training.update(settings_to_json(settings, Kept::in_model));
+  if (!effects.importance.empty()) training.update({{"importance", effects.importance}, {"spreads", effects.spreads}});
   return dump_json(training);
+}
+
+TermEffects effects_in(const Model& model) {
+  const Json training = Json::parse(model.training);
+  TermEffects effects;
+  for (const auto& [key, numbers] : {std::pair("importance", &effects.importance), {"spreads", &effects.spreads}}) {
+    for (const Json& number : training.value(key, Json::array()))
+      numbers->push_back(number.is_number() ? number.get<double>() : 0);
+    if (!model.encoding || numbers->size() != model.encoding->terms.size()) return {};
+  }
+  return effects;
 }
 
 Demands demands_of(const Settings& settings, std::size_t ranks) {
@@ -113,7 +126,9 @@ Training train_model(const Context& context, const TrainingData& data, const Set
   training.model = std::move(fit.model);
   training.model.encoding = data.encoding;
   training.fit = std::move(static_cast<FitSummary&>(fit));
-  training.model.training = describe_training(settings, training.fit, training.model.trained_ids);
+  if (data.encoding) training.effects = TermEffects::of(training.model, data.train);
+  training.left_out = data.left_out;
+  training.model.training = describe_training(settings, training.fit, training.model.trained_ids, training.effects);
   training.fit_seconds = clock.seconds();
   if (!validation) return training;
   if (const auto error = failure_of([&] { training.validation = validation->score(training.model); }))

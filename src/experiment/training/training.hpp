@@ -9,6 +9,7 @@
 #include "experiment/training/training_data.hpp"
 #include "fit/plan/catalogue.hpp"
 #include "io/stream/output_file.hpp"
+#include "model/effects.hpp"
 
 namespace sparsefit {
 
@@ -21,11 +22,17 @@ void check_solver(const Context& context, const Settings& settings);
 void warn_of_ignored_options(const Settings& settings, std::span<const std::string> solvers, Observer& observer);
 
 /// The text of Model::training.
-std::string describe_training(const Settings& settings, const FitSummary& fit, IdRange ids);
+std::string describe_training(const Settings& settings, const FitSummary& fit, IdRange ids,
+                              const TermEffects& effects = {});
+
+/// Those that it keeps there; none for a model without them.
+TermEffects effects_in(const Model& model);
 
 struct Training {
   FitSummary fit;
   Model model;
+  TermEffects effects;  ///< for a table
+  LeftOut left_out;
   std::string loss;  ///< in words
   std::optional<Metrics> validation;
   double fit_seconds = 0;

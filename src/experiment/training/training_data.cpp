@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "cells/cell_match.hpp"
 #include "config/file_checks.hpp"
 #include "config/setting_checks.hpp"
 #include "config/table_options.hpp"
@@ -85,8 +86,24 @@ TableReading plan_reading(const std::vector<std::string>& paths, const Settings&
   return reading;
 }
 
+FitOptions TrainingData::options(const Settings& settings) const {
+  FitOptions all = fit_options(settings);
+  all.rules = rules;
+  if (!encoding) return all;
+  if (!settings.standardize) all.rules.standardized = encoding->ids_with_units();
+  // A class that the user types may be any spelling of the table's.
+  std::vector<std::string> classes;
+  for (const Label& label : train.label_set.distinct) classes.push_back(label.spelling);
+  const auto respell = [&](std::string& label) {
+    if (const auto known = label.empty() ? std::nullopt : find_spelling(classes, label)) label = classes[*known];
+  };
+  respell(all.positive_class);
+  for (auto& entry : all.class_weights) respell(entry.first);
+  return all;
+}
+
 void settle(Cluster& cluster, const TrainingData& data, Settings& settings) {
-  settings.standardize = settings.standardize.value_or(false);
+  if (!data.encoding) settings.standardize = settings.standardize.value_or(false);
   if (data.rules.prior) inherit_objective(*data.rules.prior, settings);
   choose_loss(cluster, data.train, data.encoding.get(), settings);
   if (settings.no_offsets && (data.train.has_offsets || !data.rules.prior))
@@ -120,6 +137,9 @@ TrainingData read_training_data(const Context& context, Settings& settings, bool
     throw UsageError("--holdout needs all rows in one process. Split the file, and pass --validation.");
   shared.table = plan_reading(settings.data, settings, shared, prior ? &*prior : nullptr, observer);
   options.table.encoding = data.encoding = shared.table.encoding;
+  options.table.classes = shared.table.classes;
+  options.table.exposure_power = shared.table.exposure_power;
+  data.left_out = shared.table.left_out;
   data.train = read_dataset(settings.data, shared, observer);
   if (!settings.row_weights.empty()) apply_row_weights(settings.row_weights, data.train);
   if (!settings.offsets.empty()) apply_offsets(settings.offsets, data.train);

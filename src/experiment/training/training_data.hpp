@@ -19,6 +19,7 @@ struct TrainingData {
   /// With --holdout, the validation data is the training matrix: it has these rows, whose weight in `train` is 0.
   Buffer<std::uint8_t> held_out;
   std::shared_ptr<const Encoding> encoding;  ///< null unless the data is a table
+  LeftOut left_out;
   FeatureRules rules;
   double read_seconds = 0;
 
@@ -27,11 +28,7 @@ struct TrainingData {
   }
 
   /// The settings must name the same files as those that this was read with.
-  [[nodiscard]] FitOptions options(const Settings& settings) const {
-    FitOptions all = fit_options(settings);
-    all.rules = rules;
-    return all;
-  }
+  [[nodiscard]] FitOptions options(const Settings& settings) const;
 };
 
 /// Reads the data, and settles the settings by it. With `keeps_spellings`, it can also serve other settings that take

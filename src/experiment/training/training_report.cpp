@@ -1,6 +1,7 @@
 #include "experiment/training/training_report.hpp"
 
 #include "config/layers.hpp"
+#include "terms/term.hpp"
 
 namespace sparsefit {
 
@@ -8,6 +9,17 @@ Json metrics_to_json(const Metrics& metrics) {
   Json fields{{"rows", metrics.rows}};
   for (const auto& [name, value] : metrics.values) fields[std::string(name)] = value ? Json(*value) : Json();
   return fields;
+}
+
+Json terms_to_json(const Encoding& encoding, const TermEffects& effects) {
+  Json terms = Json::array();
+  for (const std::size_t index : effects.ranking()) {
+    const Term term(encoding, index);
+    terms.push_back({{"name", term.title()},
+                     {"kind", kTermNames[static_cast<std::size_t>(term.kind)]},
+                     {"importance", effects.importance[index]}});
+  }
+  return terms;
 }
 
 Json training_report(const TrainingData& data, const Settings& settings, const Training& training) {
@@ -19,29 +31,34 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
     if (entry.validation) history.back()["validation"] = *entry.validation;
   }
   const SparseView& matrix = data.train.matrix;
-  return {{"status", name_of(fit.status)},
-          {"loss", settings.loss},
-          {"solver", fit.solver},
-          {"device", fit.device},
-          {"objective", fit.objective},
-          {"gap", fit.gap},
-          {"certified", fit.certified},
-          {"iterations", fit.iterations},
-          {"passes", fit.passes},
-          {"ranks", training.ranks},
-          {"bytes_exchanged", training.bytes_exchanged},
-          {"rows", data.fitted_rows()},
-          {"features", matrix.columns},
-          {"nonzeros", data.train.total_nonzeros},
-          {"nonzero_weights", training.model.nonzero_weights()},
-          {"seconds",
-           {{"read", data.read_seconds},
-            {"fit", training.fit_seconds},
-            {"write", training.write_seconds},
-            {"total", data.read_seconds + training.fit_seconds + training.write_seconds}}},
-          {"validation", training.validation ? metrics_to_json(*training.validation) : Json()},
-          {"config", settings_to_json(settings, Kept::in_report)},
-          {"history", history}};
+  Json report{{"status", name_of(fit.status)},
+              {"loss", settings.loss},
+              {"solver", fit.solver},
+              {"device", fit.device},
+              {"objective", fit.objective},
+              {"gap", fit.gap},
+              {"certified", fit.certified},
+              {"iterations", fit.iterations},
+              {"passes", fit.passes},
+              {"ranks", training.ranks},
+              {"bytes_exchanged", training.bytes_exchanged},
+              {"rows", data.fitted_rows()},
+              {"features", matrix.columns},
+              {"nonzeros", data.train.total_nonzeros},
+              {"nonzero_weights", training.model.nonzero_weights()},
+              {"seconds",
+               {{"read", data.read_seconds},
+                {"fit", training.fit_seconds},
+                {"write", training.write_seconds},
+                {"total", data.read_seconds + training.fit_seconds + training.write_seconds}}},
+              {"validation", training.validation ? metrics_to_json(*training.validation) : Json()},
+              {"config", settings_to_json(settings, Kept::in_report)},
+              {"history", history}};
+  if (!data.encoding) return report;
+  const auto [no_target, no_exposure, totals] = data.left_out;
+  report["left_out"] = {{"no_target", no_target}, {"no_exposure", no_exposure}, {"totals", totals}};
+  report["terms"] = terms_to_json(*data.encoding, training.effects);
+  return report;
 }
 
 }  // namespace sparsefit

@@ -10,8 +10,8 @@
 namespace sparsefit::binary {
 
 constexpr std::string_view kMagic = "\x89SFDATA\n";
-/// A file that version 1 can describe is written as version 1.
-constexpr std::uint64_t kVersion = 2;
+/// A file is written in the lowest version that can describe it.
+constexpr std::uint64_t kVersion = 3;
 /// The last eight bytes are the sum of the checksums of all blocks before them, each seeded with its number.
 constexpr std::size_t kBlockBytes = std::size_t{1} << 18;
 constexpr std::size_t kAlignment = 64;

@@ -4,7 +4,7 @@
 
 #include "data/dataset.hpp"
 #include "data/paging.hpp"
-#include "model/encoding.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 

@@ -130,14 +130,15 @@ class Converter {
     header_.range.include(rows.range);
   }
 
-  Converted write(OutputFile& file, std::string_view encoding) {
+  Converted write(OutputFile& file, const Encoding* table) {
+    const std::string encoding = table == nullptr ? "" : encoding_to_text(*table);
     const ColumnNumbering numbering = number_columns(tables_);
     const LabelSet set = collector_.finish();
     std::string spellings;
     for (const Label& label : set.distinct) spellings += (spellings.empty() ? "" : "\n") + label.spelling;
     kMagic.copy(header_.magic.data(), kMagic.size());
     header_.encoding_bytes = encoding.size();
-    header_.version = header_.flags >= kLabelLists || !encoding.empty() ? kVersion : 1;
+    header_.version = table != nullptr ? format_version_of(*table) : (header_.flags >= kLabelLists ? 2 : 1);
     header_.columns = numbering.ids.size();
     header_.flags |= (set.words ? kWordLabels : 0) | (set.too_many ? kTooManyLabels : 0);
     header_.spelling_bytes = spellings.size();
@@ -235,7 +236,7 @@ Converted convert_to_binary(const std::vector<std::string>& paths, const ReadOpt
   stream_rows(
       paths, options, observer, [&](const Window& window) { converter.number_ids(window); },
       [&](const Window& window) { converter.spill(window); });
-  return converter.write(file, options.table.encoding ? encoding_to_text(*options.table.encoding) : "");
+  return converter.write(file, options.table.encoding.get());
 }
 
 }  // namespace sparsefit

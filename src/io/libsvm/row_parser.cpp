@@ -320,6 +320,7 @@ void ParsedRows::clear() {
   weights.clear();
   row_offsets.clear();
   groups.clear();
+  left_out.clear();
   kept.clear();
   lines = repeated_ids = 0;
   blank_lines = hashed_labels = {};

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "data/dataset.hpp"
-#include "model/encoding.hpp"
 #include "runtime/buffer.hpp"
+#include "terms/levels.hpp"
 
 namespace sparsefit {
 
@@ -63,6 +63,7 @@ struct ParsedRows {
   Buffer<double> weights;            ///< only for rows that start with one
   Buffer<double> row_offsets;        ///< only from a table's offset and exposure columns
   Buffer<std::uint64_t> groups;      ///< only if some row has one; see Dataset
+  Buffer<std::uint32_t> left_out;    ///< the places of a table's rows that are not among these
   Levels kept;                       ///< per row, its cells that are to be copied, as CSV
   ValueType value_type = ValueType::ones;
   ValueRange range;

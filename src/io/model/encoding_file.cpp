@@ -7,12 +7,18 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "base/text.hpp"
+#include "terms/term.hpp"
 
 namespace sparsefit {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+constexpr std::array<std::pair<const char*, bool CellFormat::*>, 4> kFormatFlags{
+    {{"grouped", &CellFormat::may_group},
+     {"dash_is_zero", &CellFormat::dash_is_zero},
+     {"words", &CellFormat::takes_words},
+     {"exact", &CellFormat::is_exact}}};
 
 struct Invalid {};
 
@@ -62,15 +68,52 @@ void append_term(const Encoding& encoding, std::size_t index, std::string& text)
   text += "]}";
 }
 
-bool suits(const Encoding& encoding, const TableTerm& term) {
-  const Role role = encoding.columns[term.column].role;
-  switch (term.kind) {
-    case TermKind::number: return role == Role::numeric;
-    case TermKind::category: return role == Role::categorical;
-    case TermKind::cross: return std::max(role, encoding.columns[term.partner].role) <= Role::categorical;
-    case TermKind::hashed: return encoding.hash_bits > 0;
-    default: return role == Role::text && (term.kind == TermKind::words || encoding.fewest_characters > 0);
+/// Empty for the usual one.
+Json format_to_json(const CellFormat& format) {
+  Json fields = Json::object();
+  if (format.convention != kPoint)
+    fields["convention"] = format.convention == kUnsettled ? "unsettled" : kConventionNames[format.convention];
+  if (!format.unit.empty()) fields["unit"] = format.unit;
+  for (const auto& [key, flag] : kFormatFlags) {
+    if (format.*flag) fields[key] = true;
   }
+  return fields;
+}
+
+CellFormat format_from_json(const Json& fields) {
+  CellFormat format{.unit = fields.value("unit", "")};
+  const Json convention = fields.value("convention", Json(kConventionNames[kPoint]));
+  format.convention = convention == "unsettled" ? kUnsettled : named<Convention>(kConventionNames, convention);
+  for (const auto& [key, flag] : kFormatFlags) format.*flag = fields.value(key, false);
+  return format;
+}
+
+/// The fields that version 2 lacks, but for those of the columns.
+Json newer_fields(const Encoding& encoding) {
+  Json fields = Json::object();
+  const Dialect& dialect = encoding.dialect;
+  if (dialect.delimiter != 0) fields["delimiter"] = std::string(1, dialect.delimiter);
+  if (!dialect.encoding.empty()) fields["encoding"] = dialect.encoding;
+  if (!dialect.date_format.empty()) fields["date_format"] = dialect.date_format;
+  if (dialect.has_no_header) fields["no_header"] = true;
+  if (encoding.joins_spellings) fields["joins_spellings"] = true;
+  if (encoding.splits_unspaced) fields["splits_unspaced"] = true;
+  for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty) {
+    if (const Json format = format_to_json(encoding.duty_formats[duty]); !format.empty())
+      fields[fmt::format("{}_format", kDutyNames[duty])] = format;
+  }
+  return fields;
+}
+
+void read_newer_fields(const Json& fields, Encoding& encoding) {
+  encoding.dialect = {fields.value("delimiter", "").c_str()[0], 0, fields.value("encoding", ""),
+                      fields.value("date_format", ""), fields.value("no_header", false)};
+  require(std::string_view("\"\r\n").find(encoding.dialect.delimiter) == std::string_view::npos);
+  encoding.joins_spellings = fields.value("joins_spellings", false);
+  encoding.splits_unspaced = fields.value("splits_unspaced", false);
+  for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty)
+    encoding.duty_formats[duty] =
+        format_from_json(fields.value(fmt::format("{}_format", kDutyNames[duty]), Json::object()));
 }
 
 void read_term(const Json& fields, Encoding& encoding) {
@@ -80,18 +123,22 @@ void read_term(const Json& fields, Encoding& encoding) {
   const Json& counts = fields.at("counts");
   const TableTerm term{named<TermKind>(kTermNames, fields.at("kind")), up_to(last, fields.value("column", Json(0U))),
                        up_to(last, fields.value("partner", Json(0U))), encoding.levels.size() + levels.size()};
-  require(levels.is_array() && counts.is_array() && levels.size() == counts.size() && suits(encoding, term));
-  require(term.kind != TermKind::number || levels.size() == 1 || levels.size() == 2);
-  for (const Json& level : levels) {
-    const auto& text = level.get_ref<const std::string&>();
-    require(term.kind != TermKind::hashed || parse_id(text));
-    encoding.levels.push_back(text);
-  }
+  require(levels.is_array() && counts.is_array() && levels.size() == counts.size());
+  for (const Json& level : levels) encoding.levels.push_back(level.get_ref<const std::string&>());
   for (const Json& count : counts) require(encoding.counts.emplace_back(count.get<double>()) > -1 && count < kMostRows);
   encoding.terms.push_back(term);
+  const Term added(encoding, encoding.terms.size() - 1);
+  require(added.rules().is_valid(added));
 }
 
 }  // namespace
+
+int format_version_of(const Encoding& encoding) {
+  const auto is_newer = [](const Column& column) {
+    return column.role == Role::date || !format_to_json(column.format).empty();
+  };
+  return newer_fields(encoding).empty() && std::ranges::none_of(encoding.columns, is_newer) ? 2 : 3;
+}
 
 std::string encoding_to_text(const Encoding& encoding) {
   Json head = Json::object();
@@ -105,9 +152,11 @@ std::string encoding_to_text(const Encoding& encoding) {
                {"char_ngrams", {encoding.fewest_characters, encoding.most_characters}},
                {"text_weight", kTextWeightNames[static_cast<std::size_t>(encoding.text_weight)]},
                {"hash_bits", encoding.hash_bits}});
-  for (const auto& [name, role, mean] : encoding.columns) {
+  head.update(newer_fields(encoding));
+  for (const auto& [name, role, mean, format] : encoding.columns) {
     head["columns"].push_back({{"name", name}, {"role", kRoleNames[static_cast<std::size_t>(role)]}});
-    if (role == Role::numeric) head["columns"].back()["mean"] = mean;
+    if (has_values(role)) head["columns"].back()["mean"] = mean;
+    head["columns"].back().update(format_to_json(format));
   }
   std::string text = head.dump(-1, ' ', false, Json::error_handler_t::replace);
   text.back() = ',';
@@ -130,8 +179,9 @@ std::shared_ptr<const Encoding> encoding_from_json(const Json& fields) {
     encoding->text_weight = named<TextWeight>(kTextWeightNames, fields.at("text_weight"));
     encoding->hash_bits = up_to(kMostHashBits, fields.at("hash_bits"));
     for (const Json& column : fields.at("columns"))
-      encoding->columns.push_back(
-          {column.at("name"), named<Role>(kRoleNames, column.at("role")), column.value("mean", 0.0)});
+      encoding->columns.push_back({column.at("name"), named<Role>(kRoleNames, column.at("role")),
+                                   column.value("mean", 0.0), format_from_json(column)});
+    read_newer_fields(fields, *encoding);
     require(!encoding->columns.empty() && !encoding->duties[kTarget].empty() && encoding->rows >= 0);
     for (const Json& term : fields.at("terms")) read_term(term, *encoding);
   } catch (const Json::exception&) {

@@ -3,12 +3,15 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 
-#include "model/encoding.hpp"
+#include "terms/encoding.hpp"
 
 // An encoding as models and binary data files keep it; see docs/formats.md.
 namespace sparsefit {
 
 std::string encoding_to_text(const Encoding& encoding);
+
+/// The lowest version of a model or a binary data file that can hold it.
+int format_version_of(const Encoding& encoding);
 
 /// Null if it is not valid.
 std::shared_ptr<const Encoding> encoding_from_json(const nlohmann::ordered_json& fields);

@@ -197,7 +197,16 @@ FeatureNames::FeatureNames(const std::string& path, IdRange ids, const Encoding*
 
 FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer& observer)
     : FeatureNames(path, model.trained_ids, model.encoding.get(), observer) {
-  if (path.empty()) return;
+  if (path.empty()) {
+    if (table_ != nullptr || model.training.find("column_names") == kAbsent) return;
+    // Python stores those of a data frame.
+    const auto columns = nlohmann::ordered_json::parse(model.training).value("column_names", nlohmann::ordered_json());
+    for (std::size_t id = 0; columns.is_array() && id < columns.size(); ++id) {
+      if (columns[id].is_string()) names_.emplace(id, columns[id]);
+    }
+    given_ = !names_.empty();
+    return;
+  }
   const auto unnamed = std::ranges::count_if(model.features, [&](std::uint64_t id) { return !names_.contains(id); });
   const bool may_be_shifted = model.trained_ids.first == 0 && !names_.contains(0);
   if (unnamed == 0 && !may_be_shifted) return;

@@ -5,9 +5,9 @@
 #include <string>
 #include <unordered_map>
 
-#include "model/encoding.hpp"
 #include "model/model.hpp"
 #include "runtime/observer.hpp"
+#include "terms/encoding.hpp"
 
 namespace sparsefit {
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/text/typed_number.hpp"
+#include "terms/level_index.hpp"
 
 namespace sparsefit {
 namespace {
@@ -53,7 +54,9 @@ std::optional<std::uint64_t> RuleReader::find(std::string_view feature) const {
     if (const auto id = parse_id(text); id && !(is_name && table_ != nullptr)) return id;
     if (is_name) return ids_.find(text)->second;
   }
-  return std::nullopt;
+  if (table_ == nullptr) return std::nullopt;
+  if (!levels_) levels_ = std::make_shared<LevelIndex>(*table_);
+  return levels_->id_named(*table_, trimmed(feature, " \t\""));
 }
 
 std::string RuleReader::why_unknown(std::string_view feature) const {

@@ -8,6 +8,8 @@
 
 namespace sparsefit {
 
+class LevelIndex;
+
 /// Adds what users say about single features, by id or name, to FeatureRules. docs/formats.md gives the forms.
 class RuleReader {
  public:
@@ -32,6 +34,7 @@ class RuleReader {
 
   std::multimap<std::string, std::uint64_t, std::less<>> ids_;
   const Encoding* table_;
+  mutable std::shared_ptr<const LevelIndex> levels_;  ///< of the table, once a name needs them
   const FeatureSet& columns_;
   FeatureRules& rules_;
   Observer& observer_;

@@ -8,7 +8,7 @@
 namespace sparsefit {
 
 /// A model that version 1 can express is written as version 1.
-constexpr int kModelFormatVersion = 2;
+constexpr int kModelFormatVersion = 3;
 
 /// Streams the model as JSON whose numbers round-trip exactly. The caller commits the file.
 void write_model(const Model& model, OutputFile& file);

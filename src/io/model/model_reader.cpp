@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -25,11 +26,10 @@ constexpr std::size_t kLargestModelFile = std::size_t{64} << 30;
 class ModelReader {
  public:
   explicit ModelReader(const std::string& path) : name_(display_name(path)) {
-    const std::string text = read_text(path, kLargestModelFile);
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    if (first == std::string::npos || text[first] != '{') {
+    const std::string text = read_text(path, kLargestModelFile, [&](std::string_view head) {
+      if (trimmed(head, " \t\r\n\xEF\xBB\xBF").starts_with('{')) return;
       throw InputError(name_ + ": not a model file. Give the model that `train -o` wrote first, then the data.");
-    }
+    });
     try {
       fields_ = Json::parse(text, [&](int depth, Event event, Json& value) { return keep(depth, event, value); });
     } catch (const Json::parse_error& error) {
@@ -59,6 +59,9 @@ class ModelReader {
     read_null_weights();
     if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
     read_trained_ids();
+    for (auto& [key, list] : table_lists_) {
+      if (fields_["table"].is_object()) fields_["table"][key] = std::move(list);
+    }
     if (fields_.contains("table")) model_.encoding = encoding_from_json(fields_["table"]);
     if (fields_.contains("table") && !model_.encoding) fail("\"table\" is not an encoding");
     return std::move(model_);
@@ -69,7 +72,15 @@ class ModelReader {
     throw InputError(fmt::format("{}: not a valid model: {}. Restore the file or train again.", name_, cause));
   }
 
-  bool keep(int depth, Event event, const Json& value) {
+  /// At the end of each object, the parser searches its whole list. So a table's long lists are set aside as they grow.
+  bool keep_in_table(int depth, Event event, Json& value) {
+    if (depth == 2 && event == Event::key) table_key_ = value.get<std::string>();
+    if (depth != 3 || event != Event::object_end) return true;
+    table_lists_[table_key_].push_back(std::move(value));
+    return false;
+  }
+
+  bool keep(int depth, Event event, Json& value) {
     if (depth > kDeepestJson) fail("it is nested too deeply");
     if (event == Event::key && depth == 1) {
       key_ = value.get<std::string>();
@@ -77,6 +88,7 @@ class ModelReader {
       in_features_ = key_ == "features";
       lists_ = key_ == "weights" ? &weights_ : (key_ == "positions" ? &positions_ : nullptr);
     }
+    if (key_ == "table") return keep_in_table(depth, event, value);
     if (depth < 2 || (!in_features_ && lists_ == nullptr) || event == Event::array_end) return true;
     if (lists_ != nullptr && depth == 2 && event == Event::array_start) {
       lists_->emplace_back();
@@ -211,7 +223,8 @@ class ModelReader {
   std::vector<Buffer<double>> weights_, positions_;
   std::vector<Buffer<double>>* lists_ = nullptr;  ///< the one of those that is being read
   std::set<std::string> keys_;
-  std::string key_;
+  std::map<std::string, Json> table_lists_;
+  std::string key_, table_key_;
   std::string misplaced_;
   bool in_features_ = false;
 };

@@ -54,10 +54,10 @@ char* format_id(char* out, std::uint64_t id) {
 void write_model(const Model& model, OutputFile& file) {
   using Json = nlohmann::ordered_json;
   const LossTraits loss = traits_of(model.loss);
-  const bool is_plain = (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single &&
-                        !model.has_offsets && !model.encoding;
-  file.write(
-      fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", is_plain ? 1 : kModelFormatVersion, loss.name));
+  const bool is_plain =
+      (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets;
+  file.write(fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n",
+                         model.encoding ? format_version_of(*model.encoding) : (is_plain ? 1 : 2), loss.name));
   if (!loss.parameter.empty()) file.write(fmt::format(" \"{}\": {},\n", loss.parameter, loss.parameter_value));
   if (model.scheme != Scheme::single) file.write(fmt::format(" \"scheme\": \"{}\",\n", name_of(model.scheme)));
   if (model.has_offsets) file.write(" \"offsets\": true,\n");

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "data/dataset.hpp"
-#include "io/rows/id_table.hpp"
+#include "data/id_table.hpp"
 
 namespace sparsefit {
 

@@ -5,9 +5,11 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/message.hpp"
 #include "base/text.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/rows/label_collector.hpp"
+#include "io/rows/row_numbers.hpp"
 #include "io/shards/shard_agreement.hpp"
 #include "io/stream/byte_source.hpp"
 #include "runtime/cluster.hpp"
@@ -28,7 +30,7 @@ struct Arrays {
   SparseMatrix matrix;
   ColumnNumbering numbering;
   Buffer<double> labels, weights, row_offsets;
-  Buffer<std::uint64_t> label_starts, groups;
+  Buffer<std::uint64_t> label_starts, groups, left_out;
 };
 
 /// Widens the values read so far, the first `count`, to `type`.
@@ -55,6 +57,8 @@ void append_optional(Buffer<T>& all, std::size_t rows, const Buffer<T>& last, T 
 void append_rows(Arrays& storage, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
   SparseMatrix& matrix = storage.matrix;
   const std::uint64_t base = matrix.indices.size();
+  const std::uint64_t rows_before = matrix.offsets.size() - 1 + storage.left_out.size();
+  for (const std::uint32_t row : rows.left_out) storage.left_out.push_back(rows_before + row);
   if (rows.value_type > matrix.type) widen_values(matrix, base, rows.value_type);
   std::transform(rows.offsets.begin() + 1, rows.offsets.end(), matrix.offsets.extend(rows.size()),
                  [&](std::uint64_t offset) { return base + offset; });
@@ -75,6 +79,17 @@ std::string joint_name(const std::vector<std::string>& paths) {
   return paths.size() == 1 ? first : fmt::format("{} and {}", first, counted(paths.size() - 1, "more file"));
 }
 
+/// Gives each rank the places, among the rows of all ranks, of those that any left out.
+void gather_left_out(Cluster& cluster, std::uint64_t kept_rows, Buffer<std::uint64_t>& left_out) {
+  const std::vector<std::uint64_t> rows = cluster.counts(kept_rows + left_out.size());
+  const std::vector<std::string> parts = cluster.gather(bytes_of(std::exchange(left_out, {})));
+  for (std::uint64_t rank = 0, before = 0; rank < parts.size(); before += rows[rank++]) {
+    const std::span own(left_out.extend(parts[rank].size() / sizeof before), parts[rank].size() / sizeof before);
+    parts[rank].copy(reinterpret_cast<char*>(own.data()), own.size_bytes());
+    for (std::uint64_t& row : own) row += before;
+  }
+}
+
 void check_room(const SparseView& matrix, const ReadOptions& options, const std::string& name) {
   if (matrix.bytes() + kWorkingBytesPerRow / 2 * matrix.rows <= options.memory / 8 * 7) return;
   throw InputError(
@@ -90,6 +105,7 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   if (paths.size() == 1 && !options.is_shared() && is_binary_data(paths[0])) {
     check_encoding_of(paths[0], options.table.encoding.get());
     Dataset mapped = open_binary_data(paths[0], options.plan_storage);
+    if (options.table.exposure_power != 0) weigh_by_exposure(options.table, mapped);
     if (mapped.is_multilabel() == has_label_list(options.start)) return mapped;
   }
   Dataset data;
@@ -124,6 +140,7 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
     agree_on_labels(cluster, data.label_set, storage->labels);
     agree_on_columns(cluster, numbering);
     agree_on_range(cluster, data.range);
+    if (options.table.encoding) gather_left_out(cluster, data.total_rows, storage->left_out);
     const std::vector<std::uint64_t> rows = cluster.counts(data.total_rows);
     data.first_row =
         std::accumulate(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(cluster.rank()), std::uint64_t{0});
@@ -149,6 +166,7 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   data.offsets = storage->row_offsets;
   data.has_offsets = options.cluster->any(!data.offsets.empty());
   data.groups = storage->groups;
+  data.left_out = storage->left_out;
   data.storage = storage;
   return data;
 }

@@ -62,18 +62,40 @@ void check_count(const std::string& path, const Kind& kind, std::uint64_t count,
                                counted(count, kind.noun), counted(rows, "row"), data_name, kind.noun));
 }
 
-/// This rank's numbers, which live as long as the data.
-std::span<double> read_beside(const std::string& path, const Kind& kind, Dataset& data) {
+void check_count(const std::string& path, const Kind& kind, std::uint64_t count, const Dataset& data) {
+  if (count != data.total_rows) check_count(path, kind, count, data.total_rows + data.left_out.size(), data.name);
+}
+
+/// A file may have a number for each row of a table, or only for those that were not left out.
+template <class T>
+void drop_left_out(const Dataset& data, Buffer<T>& numbers) {
+  if (data.left_out.empty() || numbers.size() != data.total_rows + data.left_out.size()) return;
+  std::size_t kept = 0;
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (!std::ranges::binary_search(data.left_out, row)) numbers[kept++] = numbers[row];
+  }
+  numbers.resize(kept);
+}
+
+/// Makes the data keep an array alive.
+Buffer<double>& new_array(Dataset& data) {
   const auto kept = std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(
       Buffer<double>::in(data.matrix.spill), data.storage);
-  Buffer<double>& numbers = kept->first;
-  std::uint64_t count = 0;
-  for_each_number(path, kind, [&](double number) {
-    if (count++ >= data.first_row && numbers.size() < data.matrix.rows) numbers.push_back(number);
-  });
-  check_count(path, kind, count, data.total_rows, data.name);
   data.storage = kept;
-  return numbers;
+  return kept->first;
+}
+
+/// This rank's numbers, which live as long as the data.
+std::span<double> read_beside(const std::string& path, const Kind& kind, Dataset& data) {
+  Buffer<double>& numbers = new_array(data);
+  std::uint64_t count = 0;
+  const bool takes_all = !data.left_out.empty();  // only their count shows which rows they are for
+  for_each_number(path, kind, [&](double number) {
+    if ((count++ >= data.first_row && numbers.size() < data.matrix.rows) || takes_all) numbers.push_back(number);
+  });
+  drop_left_out(data, numbers);
+  check_count(path, kind, count, data);
+  return std::span(numbers).subspan(takes_all ? data.first_row : 0, data.matrix.rows);
 }
 
 }  // namespace
@@ -81,6 +103,17 @@ std::span<double> read_beside(const std::string& path, const Kind& kind, Dataset
 void apply_row_weights(const std::string& path, Dataset& data) {
   const std::span<double> weights = read_beside(path, kWeights, data);
   for (std::size_t row = 0; row < weights.size(); ++row) weights[row] *= data.weight(row);
+  data.weights = weights;
+}
+
+void weigh_by_exposure(const TableReading& table, Dataset& data) {
+  if (!table.encoding->duties[kOffset].empty())
+    throw InputError(data.name +
+                     ": the file has its exposures added to its offsets, but this loss weighs the rows by them. Use "
+                     "the table itself.");
+  Buffer<double>& weights = new_array(data);
+  for (std::size_t row = 0; row < data.matrix.rows; ++row)
+    weights.push_back(data.weight(row) * std::exp(table.exposure_power * data.offset(row)));
   data.weights = weights;
 }
 
@@ -99,7 +132,8 @@ Buffer<double> read_offsets(const std::string& path) {
 Buffer<std::int16_t> read_folds(const std::string& path, const Dataset& data) {
   Buffer<std::int16_t> folds;
   for_each_number(path, kFolds, [&](double number) { folds.push_back(static_cast<std::int16_t>(number)); });
-  check_count(path, kFolds, folds.size(), data.total_rows, data.name);
+  check_count(path, kFolds, folds.size(), data);
+  drop_left_out(data, folds);
   return folds;
 }
 

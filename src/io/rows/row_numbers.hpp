@@ -3,6 +3,7 @@
 #include <string>
 
 #include "data/dataset.hpp"
+#include "io/table/table_reading.hpp"
 
 // Files with one number per row of the data.
 namespace sparsefit {
@@ -18,5 +19,8 @@ Buffer<std::int16_t> read_folds(const std::string& path, const Dataset& data);
 Buffer<double> read_offsets(const std::string& path);
 void check_offset_count(const std::string& path, std::uint64_t offsets, std::uint64_t rows,
                         const std::string& data_name);
+
+/// For a converted table, whose offsets are the logs of its exposures.
+void weigh_by_exposure(const TableReading& table, Dataset& data);
 
 }  // namespace sparsefit

@@ -7,11 +7,12 @@
 #include "data/paging.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/binary/binary_windows.hpp"
+#include "io/delimited/header_search.hpp"
 #include "io/rows/file_profiles.hpp"
+#include "io/rows/row_numbers.hpp"
 #include "io/rows/window_pipeline.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/stream/line_windows.hpp"
-#include "io/table/table_header.hpp"
 #include "io/table/table_rows.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
@@ -145,13 +146,14 @@ using Handler = std::function<void(const Window&)>;
 /// A binary file's rows count as its lines.
 void stream_binary(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots, const Handler& prepare,
                    const Handler& consume) {
-  const Dataset data = open_binary_data(
+  Dataset data = open_binary_data(
       part.path, [](std::uint64_t, std::uint64_t) { return Storage{.paged_bytes = 1}; });  // read once, so kept nowhere
   if (data.is_multilabel() && has_label(options.start) && !has_label_list(options.start))
     throw InputError(data.name + ": the rows have lists of labels. Pass --multilabel.");
   if (!data.is_multilabel() && has_label_list(options.start) && options.table.encoding)
     throw UsageError(data.name +
                      ": the target's cells were not converted as lists. Convert the table again with --multilabel.");
+  if (options.table.exposure_power != 0) weigh_by_exposure(options.table, data);
   const auto row_at = [&](double share) {
     return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));
   };
@@ -238,6 +240,8 @@ std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16
 
 void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
                  const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume) {
+  if (options.table.sources && options.table.sources->is_in_memory)
+    return stream_tables(paths, options, observer, prepare, consume);
   check_readable(paths);
   const bool are_tables = options.table.encoding && std::ranges::none_of(paths, is_binary_data);
   blaming_damage(paths,

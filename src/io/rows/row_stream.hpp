@@ -18,6 +18,7 @@ struct ReadOptions {
   bool regression = false;  ///< numeric labels are not classes, so their spellings are not kept
   bool is_prompt = false;   ///< rows that have arrived on a pipe are handled without waiting for more
   bool verbatim = false;    ///< cells that are copied to CSV get no guard against formulas
+  bool keeps_rows = true;   ///< the rows will all be in memory, so a survey of tables may keep their cells
   std::uint64_t memory = UINT64_MAX;
   Cluster* cluster = &Cluster::alone();  ///< each of its ranks takes its share of the files
   StoragePlanner plan_storage = [](std::uint64_t, std::uint64_t) { return Storage(); };

@@ -78,32 +78,6 @@ class FileSource final : public ByteSource {
   bool ended_ = false;
 };
 
-/// Lets the first bytes be examined, also of a pipe, and then hands them out again.
-class PeekedSource final : public ByteSource {
- public:
-  explicit PeekedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)), head_(16, '\0') {
-    std::size_t filled = 0;
-    // No signature holds a line end, so a short first row on a pipe need not wait for the next.
-    for (std::size_t count = 1; count > 0 && filled < head_.size() && head_.find('\n') == std::string::npos;
-         filled += count)
-      count = source_->read(std::span(head_).subspan(filled));
-    head_.resize(filled);
-  }
-  [[nodiscard]] std::string head() const { return head_; }
-
-  std::size_t read(std::span<char> out) override {
-    if (head_.empty()) return source_->read(out);
-    const std::size_t count = head_.copy(out.data(), out.size());
-    head_.erase(0, count);
-    return count;
-  }
-  bool would_wait() override { return head_.empty() && source_->would_wait(); }
-
- private:
-  std::unique_ptr<ByteSource> source_;
-  std::string head_;
-};
-
 /// Why a compressed file cannot be unpacked; empty if it can, or if that takes long to learn.
 std::string damage_in(const std::string& path) {
   constexpr double kMostSeconds = 2;
@@ -199,13 +173,16 @@ std::size_t read_fully(ByteSource& source, std::span<char> out) {
   return filled;
 }
 
-std::string read_text(const std::string& path, std::size_t most_bytes) {
+std::string read_text(const std::string& path, std::size_t most_bytes,
+                      const std::function<void(std::string_view)>& check_head) {
   const auto source = open_text(path);
   std::string text;
   try {
     for (std::size_t filled = 0; filled == text.size();) {
       text.resize(std::min(2 * filled + 4096, most_bytes + 1));
+      const bool is_head = filled == 0;
       filled += read_fully(*source, std::span(text).subspan(filled));
+      if (is_head && check_head) check_head({text.data(), filled});
       if (filled > most_bytes) {
         throw InputError(fmt::format("{}: larger than the limit of {}. Check that this is the right file.",
                                      display_name(path), format_bytes(most_bytes)));

@@ -17,6 +17,33 @@ class ByteSource {
   virtual bool would_wait() { return false; }
 };
 
+/// Lets the first bytes be examined, also of a pipe, and then hands them out again.
+class PeekedSource final : public ByteSource {
+ public:
+  explicit PeekedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)), head_(16, '\0') {
+    std::size_t filled = 0;
+    // No signature holds a line end, so a short first row on a pipe need not wait for the next.
+    for (std::size_t count = 1; count > 0 && filled < head_.size() && head_.find('\n') == std::string::npos;
+         filled += count)
+      count = source_->read(std::span(head_).subspan(filled));
+    head_.resize(filled);
+  }
+  PeekedSource(std::string head, std::unique_ptr<ByteSource> rest) : source_(std::move(rest)), head_(std::move(head)) {}
+  [[nodiscard]] std::string head() const { return head_; }
+
+  std::size_t read(std::span<char> out) override {
+    if (head_.empty()) return source_->read(out);
+    const std::size_t count = head_.copy(out.data(), out.size());
+    head_.erase(0, count);
+    return count;
+  }
+  bool would_wait() override { return head_.empty() && source_->would_wait(); }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  std::string head_;
+};
+
 /// A stream that cannot go on. The reader adds the place.
 struct BrokenStream {
   std::string reason;
@@ -53,7 +80,9 @@ void blaming_damage(const std::vector<std::string>& paths, const std::function<v
 std::size_t read_fully(ByteSource& source, std::span<char> out);
 
 /// The whole of open_text(path) without a byte-order mark, refused if longer than `most_bytes`.
-std::string read_text(const std::string& path, std::size_t most_bytes);
+/// `check_head` sees its first few kB before the rest is read.
+std::string read_text(const std::string& path, std::size_t most_bytes,
+                      const std::function<void(std::string_view)>& check_head = {});
 
 /// Refuses a missing file before any time is spent on the others.
 void check_readable(const std::vector<std::string>& paths);

@@ -1,15 +1,8 @@
 #include "io/stream/checksum.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "io/stream/mapped_file.hpp"
 
 namespace sparsefit {
-
-std::uint64_t checksum(std::string_view bytes, std::uint64_t seed) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
-}
 
 std::uint64_t checksum_data(const Dataset& data, std::uint64_t seed) {
   const SparseView& matrix = data.matrix;

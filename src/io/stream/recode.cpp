@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <string>
@@ -73,7 +74,36 @@ class RecodedSource final : public ByteSource {
   bool broken_ = false;
 };
 
+class UndecidedSource final : public ByteSource {
+ public:
+  UndecidedSource(std::unique_ptr<ByteSource> source, std::string encoding)
+      : source_(std::move(source)), encoding_(std::move(encoding)) {}
+
+  std::size_t read(std::span<char> out) override {
+    const std::size_t count = source_->read(out);
+    const auto is_plain = [](char byte) { return static_cast<signed char>(byte) > 0 && byte != '\x1B'; };
+    if (encoding_.empty() || std::ranges::all_of(out.first(count), is_plain)) return count;
+    std::string head(out.data(), count);
+    for (char byte = 0; (head.back() & 0x80) != 0 && head.size() < count + 256 && source_->read({&byte, 1}) == 1;)
+      head += byte;
+    const bool stays = is_utf8(head) && head.find_first_of(std::string_view("\0\x1B", 2)) == std::string::npos;
+    source_ = std::make_unique<PeekedSource>(std::move(head), std::move(source_));
+    if (!stays) source_ = recode_to_utf8(std::move(source_), encoding_);
+    encoding_.clear();
+    return source_->read(out);
+  }
+  bool would_wait() override { return source_->would_wait(); }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  std::string encoding_;  ///< empty once that is decided
+};
+
 }  // namespace
+
+std::unique_ptr<ByteSource> recode_unless_utf8(std::unique_ptr<ByteSource> source, const std::string& encoding) {
+  return std::make_unique<UndecidedSource>(std::move(source), encoding);
+}
 
 std::string marked_encoding(std::string_view head) {
   using std::string_view_literals::operator""sv;

@@ -1,34 +1,45 @@
 #pragma once
 
-#include <map>
 #include <memory>
+#include <optional>
 
-#include "io/stream/byte_source.hpp"
-#include "model/encoding.hpp"
+#include "io/table/source.hpp"
 
 namespace sparsefit {
 
-/// How one file is written. 0 and empty leave it to the file.
-struct Dialect {
-  char delimiter = 0;
-  char decimal = 0;
-  std::string encoding = {};
+class LevelIndex;
+struct Surveyed;
+
+/// The rows of a table that cannot be fitted or scored.
+struct LeftOut {
+  std::uint64_t no_target = 0;
+  std::uint64_t no_exposure = 0;  ///< and no events
+  std::uint64_t totals = 0;
+
+  void add(const LeftOut& other) {
+    no_target += other.no_target;
+    no_exposure += other.no_exposure;
+    totals += other.totals;
+  }
 };
+
+/// "3 rows with no target and a last row of totals". Empty if there are none.
+std::string describe_left_out(const LeftOut& rows);
 
 /// What it takes to read tables as rows of features.
 struct TableReading {
   std::shared_ptr<const Encoding> encoding = {};  ///< null if the data is not a table
-  Dialect dialect = {};
-  std::vector<std::string> keep = {};  ///< columns to copy into ParsedRows::kept
+  Dialect dialect = {};                           ///< as far as the user has stated it
+  std::vector<std::string> keep = {};             ///< columns to copy into ParsedRows::kept
   bool reads_offsets = true;
+  std::vector<std::string> classes = {};         ///< a target takes the spelling of the one that it matches
+  double exposure_power = 0;                     ///< a row's weight is multiplied by its exposure to this power
+  std::optional<Sources> sources = {};           ///< in place of files
+  std::shared_ptr<const LevelIndex> index = {};  ///< of the encoding, if the caller keeps one
 
-  /// Set if the encoding was made from these very files.
-  struct Surveyed {
-    char decimal;
-    std::uint64_t bytes;
-    std::map<std::string, std::shared_ptr<StreamCopy>> copies;  ///< of the pipes among them
-  };
-  std::shared_ptr<const Surveyed> surveyed = {};
+  /// These two are set if the encoding was made from these very tables.
+  std::shared_ptr<Surveyed> surveyed = {};
+  LeftOut left_out = {};
 };
 
 }  // namespace sparsefit

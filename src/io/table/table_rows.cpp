@@ -2,231 +2,176 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <deque>
-
+#include "base/error.hpp"
 #include "base/text.hpp"
-#include "io/table/cell_numbers.hpp"
-#include "io/table/feature_encoder.hpp"
-#include "io/table/table_plan.hpp"
+#include "io/delimited/delimited_source.hpp"
+#include "io/rows/window_pipeline.hpp"
+#include "io/table/batch_reader.hpp"
+#include "io/table/column_sums.hpp"
+#include "io/table/format_watch.hpp"
+#include "io/table/row_encoder.hpp"
 #include "io/text/csv.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// What a window's rows need, and point to, while it is in flight.
-struct Scratch {
-  TermPieces found;
-  std::deque<std::string> spellings;
-  std::vector<double> numbers;  ///< per column, in the current row; NaN if missing
-};
+using WindowHandler = std::function<void(const Window&)>;
 
-std::vector<Duty> needed_duties(const ReadOptions& options) {
-  std::vector<Duty> duties;
-  if (has_label(options.start)) duties.push_back(kTarget);
-  if (options.table.reads_offsets) duties.insert(duties.end(), {kOffset, kExposure});
-  if (options.table.surveyed) duties.insert(duties.end(), {kWeight, kGroup});
-  return duties;
-}
-
-/// Reads the rows of one file.
-class RowReader {
+class TableStream {
  public:
-  RowReader(const TableFile& file, const ReadOptions& options, const FeatureEncoder& encoder, Observer& observer)
-      : file_(file),
-        encoding_(*options.table.encoding),
-        encoder_(encoder),
-        reader_(encoding_.missing),
-        places_(places_in(file, encoding_)),
-        has_lists_(has_label_list(options.start)) {
-    for (const Duty duty : needed_duties(options)) {
-      if (encoding_.duties[duty].empty()) continue;
-      duties_[duty] = file.place_of(
-          encoding_.duties[duty],
-          fmt::format(
-              ", which is the {}{}", kDutyNames[duty],
-              duty == kOffset || duty == kExposure ? " (predict and evaluate can do without, with --no-offsets)" : ""));
-    }
-    if (const std::string& name = encoding_.duties[kWeight]; duties_[kTarget] && !name.empty()) {
-      duties_[kWeight] = file.header().find(name);
-      if (!duties_[kWeight])
-        observer.warn(fmt::format("{} has no column {}, so every row has the weight 1", file.name(), quote(name)));
-    }
-    for (const std::string& name : options.table.keep) kept_.push_back(file.place_of(name, " for --keep"));
-    const char stated = options.table.dialect.decimal;
-    decimal_ = {
-        options.table.surveyed ? options.table.surveyed->decimal : (stated != 0 ? stated : peek_at_decimal_mark()),
-        stated != 0};
+  TableStream(const ReadOptions& options, Observer& observer, const WindowHandler& prepare,
+              const WindowHandler& consume)
+      : options_(options),
+        table_(options.table),
+        encoding_(*table_.encoding),
+        target_(encoding_, table_.classes, has_label_list(options.start)),
+        encoder_(table_, target_),
+        observer_(observer),
+        prepare_(prepare),
+        consume_(consume),
+        gaps_(encoding_.terms.size()) {}
+
+  void read_kept_batches(std::vector<KeptBatch> batches) {
+    kept_ = std::move(batches);
+    const auto parse = [&](Slot* slot, std::size_t worker) {
+      slot->window.worker = worker;
+      try {
+        encoder_.encode(slot->batch, slot->scratch, slot->window.rows);
+      } catch (const RowFault& fault) {
+        slot->batch.fault = fault;
+        return;
+      }
+      prepare_(slot->window);
+    };
+    run_windows(*this, parse, [&](Slot* slot) {
+      if (const auto& fault = slot->batch.fault)
+        throw InputError(
+            fmt::format("{}:{}: {}", slot->window.file, slot->window.first_line + fault->line, fault->message));
+      finish(*slot);
+    });
   }
 
-  void read(TableWindow& window, Scratch& scratch) const {
-    TermLevels levels(encoding_, places_);
-    scratch.numbers.assign(encoding_.columns.size(), 1);
-    std::size_t count = 0;
-    file_.for_each_row(window.text, [&](const Cells& cells, std::uint64_t line) {
-      read_duties(cells, line, scratch, window.rows);
-      read_terms(cells, line, levels, scratch);
-      if (!kept_.empty()) keep(cells, window.rows);
-      ++count;
-    });
-    encoder_.encode(scratch.found, count, window.rows);
+  void read(const Sources& sources, std::size_t index) {
+    std::vector<Duty> duties;
+    if (has_label(options_.start)) duties.push_back(kTarget);
+    if (table_.reads_offsets) duties.insert(duties.end(), {kOffset, kExposure});
+    Expected expected{wanted_columns(encoding_, duties), &encoding_};
+    const std::unique_ptr<Source> source = sources.open(index, expected);
+    if (const std::string& name = encoding_.duties[kWeight]; has_label(options_.start) && !name.empty()) {
+      source->names().find(name) ? duties.push_back(kWeight)
+                                 : observer_.warn(fmt::format("{} has no column {}, so every row has the weight 1",
+                                                              source->name(), quote(name)));
+    }
+    if (table_.surveyed) duties.push_back(kGroup);
+    BatchReader reader(*source, encoding_, {duties, target_});
+    for (const std::string& name : table_.keep) reader.places.push_back(source->column_named(name, " for --keep"));
+    std::optional<FormatWatch> watch;
+    if (!table_.surveyed) watch.emplace(*source, encoding_, table_.dialect.decimal, reader);
+    ColumnSums sums;
+    const BatchReader::TotalsTest is_totals = [&](const TableBatch& row, const SourceBatch& cells) {
+      return watch ? sums.are_in(row, cells) : bool{table_.surveyed->has_totals[index]};
+    };
+    // Every rank cuts the same batches, and takes those that start in its share of the bytes.
+    const auto is_own = [&, bytes_before = bytes_](const SourceBatch& cells) {
+      return !options_.is_shared() ||
+             (bytes_before + cells.bytes_before) * options_.cluster->size() / table_.surveyed->bytes ==
+                 options_.cluster->rank();
+    };
+    const auto encode = [&](SourceBatch& cells) {
+      Slot& slot = slots_[cells.slot];
+      slot.tallies.resize(watch ? encoding_.columns.size() + kDutyNames.size() : 0);
+      reader.read(cells, is_totals, slot.batch, slot.tallies);
+      if (slot.batch.fault) throw RowFault(*slot.batch.fault);
+      encoder_.encode(slot.batch, slot.scratch, slot.window.rows);
+      keep_cells(std::span(cells.columns).subspan(reader.fields.size()), cells.rows(), slot.window.rows.kept);
+      slot.window.slot = cells.slot;
+      slot.window.worker = cells.worker;
+      slot.window.file = source->name();
+      prepare_(slot.window);
+    };
+    const auto consume = [&](const SourceBatch& cells) {
+      bytes_ += cells.bytes;
+      if (!is_own(cells)) return;
+      Slot& slot = slots_[cells.slot];
+      if (watch) watch->add(slot.tallies, source->place_of(cells.first_line));
+      if (watch && reader.has(kTarget)) sums.add(slot.batch);
+      slot.window.first_line = cells.first_line;
+      finish(slot);
+    };
+    source->read({reader.places, encode, consume, is_own});
   }
+
+  void report() const {
+    if (table_.surveyed) return;
+    if (const std::string rows = describe_left_out(left_out_); !rows.empty()) observer_.note("left out " + rows);
+    encoder_.report(gaps_, rows_, observer_);
+  }
+
+  // For run_windows, over the kept batches.
+  struct Slot {
+    Window window;
+    TableBatch batch;
+    std::vector<ColumnTally> tallies;
+    RowEncoder::Scratch scratch;
+  };
+  Slot* fill() {
+    if (exhausted()) return nullptr;
+    Slot& slot = slots_[filled_ % slots_.size()];
+    slot.window.slot = filled_ % slots_.size();
+    KeptBatch kept = std::move(kept_[filled_++]);
+    slot.batch = std::move(kept.batch);
+    slot.window.file = table_.surveyed->names[kept.source];
+    slot.window.first_line = kept.first_line;
+    return &slot;
+  }
+  [[nodiscard]] bool exhausted() const { return filled_ == kept_.size(); }
+  static bool would_wait() { return false; }
 
  private:
-  [[nodiscard]] char peek_at_decimal_mark() const {
-    std::int64_t lead_of_commas = 0;
-    file_.peek([&](const Cells& cells, std::uint64_t /*line*/) {
-      const auto count = [&](std::size_t place) {
-        const Form form = reader_.read(cells[place]).form;
-        lead_of_commas += (form == kComma ? 1 : 0) - (form == kPoint ? 1 : 0);
-      };
-      for (std::size_t column = 0; column < places_.size(); ++column) {
-        if (encoding_.columns[column].role == Role::numeric) count(places_[column]);
-      }
-      for (const Duty duty : {kTarget, kWeight, kOffset, kExposure}) {
-        if (duties_[duty]) count(*duties_[duty]);
-      }
-    });
-    return lead_of_commas > 0 ? ',' : '.';
-  }
-
-  [[nodiscard]] double number(std::string_view cell, const std::string& column, std::uint64_t line,
-                              bool may_be_missing) const {
-    const auto [form, value] = reader_.read(cell);
-    if (decimal_.accepts(form)) return value;
-    if (form == kMissing && may_be_missing) return NAN;
-    throw TextFault{line, 1, explain_no_number(cell, form, column, false)};
-  }
-
-  void read_terms(const Cells& cells, std::uint64_t line, TermLevels& levels, Scratch& scratch) const {
-    TermPieces& found = scratch.found;
-    const auto filled = [&](std::size_t column) {
-      return std::isnan(scratch.numbers[column]) ? encoding_.columns[column].mean : scratch.numbers[column];
-    };
-    for (std::size_t index = 0; index < encoding_.terms.size(); ++index) {
-      const TableTerm& term = encoding_.terms[index];
-      const std::string& name = encoding_.columns[term.column].name;
-      double value = 1;
-      if (term.kind == TermKind::number) {
-        value = scratch.numbers[term.column] = number(cells[places_[term.column]], name, line, true);
-      } else {
-        levels.visit(term, cells,
-                     [&](std::string_view level) { found.keys.push_back(encoder_.keys().of(index, level)); });
-      }
-      if (term.kind == TermKind::cross) value = filled(term.column) * filled(term.partner);
-      if (std::isinf(value))
-        throw TextFault{line, 1, fmt::format("the cross of the column {} overflows. Rescale it.", quote(name))};
-      found.pieces.push_back({found.keys.size(), value});
-    }
-  }
-
-  [[noreturn]] void refuse(Duty duty, std::string_view cell, std::uint64_t line, std::string_view why) const {
-    throw TextFault{line, 1, fmt::format("{} in the column {}: {}.", quote(cell), quote(encoding_.duties[duty]), why)};
-  }
-
-  void add_label(std::string_view cell, std::uint64_t line, Scratch& scratch, ParsedRows& rows) const {
-    if (cell.empty()) refuse(kTarget, cell, line, "the target is missing. Fill it in, or remove the row");
-    const bool is_word = has_lists_ ? !std::isfinite(parse_number(cell).value_or(NAN)) : encoding_.target_is_words;
-    const double value = is_word ? 0 : number(cell, encoding_.duties[kTarget], line, false) + 0.0;
-    if (is_word && std::ranges::any_of(cell, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }))
-      refuse(kTarget, cell, line, "a class cannot hold a line end or a control character. Remove it");
-    if (!is_ascii(cell) || (!is_word && cell.find(',') != std::string_view::npos))
-      cell = scratch.spellings.emplace_back(is_word ? composed(cell) : fmt::format("{}", value));
-    rows.labels.push_back(value);
-    rows.label_tokens.push_back({cell, static_cast<std::uint32_t>(line), is_word});
-  }
-
-  void read_duties(const Cells& cells, std::uint64_t line, Scratch& scratch, ParsedRows& rows) const {
-    const auto number_of = [&](Duty duty) {
-      return number(cells[*duties_[duty]], encoding_.duties[duty], line, false);
-    };
-    if (duties_[kTarget] && !has_lists_) add_label(cells[*duties_[kTarget]], line, scratch, rows);
-    if (duties_[kTarget] && has_lists_) {
-      for (std::string_view list = cells[*duties_[kTarget]]; !list.empty();) {
-        const std::string_view label = list.substr(0, list.find_first_of(",;|"));
-        if (!trimmed(label).empty()) add_label(trimmed(label), line, scratch, rows);
-        list.remove_prefix(std::min(label.size() + 1, list.size()));
-      }
-      rows.label_ends.push_back(rows.labels.size());
-    }
-    if (duties_[kWeight]) {
-      rows.weights.push_back(number_of(kWeight));
-      if (rows.weights.end()[-1] < 0)
-        refuse(kWeight, cells[*duties_[kWeight]], line, "the weight is negative. Use weights from 0 up");
-    }
-    if (duties_[kOffset] || duties_[kExposure]) {
-      const double exposure = duties_[kExposure] ? number_of(kExposure) : 1;
-      if (exposure <= 0)
-        refuse(kExposure, cells[*duties_[kExposure]], line,
-               "an exposure must be above 0. Correct it, or remove the row");
-      rows.row_offsets.push_back((duties_[kOffset] ? number_of(kOffset) : 0) + std::log(exposure));
-    }
-    if (duties_[kGroup])
-      rows.groups.push_back(cells[*duties_[kGroup]].empty() ? kNoGroup : checksum(cells[*duties_[kGroup]]));
-  }
-
-  void keep(const Cells& cells, ParsedRows& rows) const {
+  void keep_cells(std::span<const SourceColumn> columns, std::size_t rows, Levels& kept) const {
     std::string text;
-    for (const std::size_t place : kept_) text += csv_cell(cells[place]) + ',';
-    rows.kept.push_back(text);
+    for (std::size_t row = 0; row < rows && !columns.empty(); ++row) {
+      text.clear();
+      for (const SourceColumn& column : columns) text += csv_cell(column.strings[row], options_.verbatim) + ',';
+      kept.push_back(text);
+    }
   }
 
-  const TableFile& file_;
-  const Encoding& encoding_;
-  const FeatureEncoder& encoder_;
-  CellReader reader_;
-  std::vector<std::size_t> places_, kept_;
-  std::array<std::optional<std::size_t>, kDutyNames.size()> duties_;
-  bool has_lists_;
-  DecimalMark decimal_;
-};
+  void finish(const Slot& slot) {
+    consume_(slot.window);
+    for (std::size_t term = 0; term < gaps_.size(); ++term) gaps_[term].add(slot.scratch.gaps[term]);
+    left_out_.add(slot.batch.left_out);
+    rows_ += slot.batch.rows;
+    if (kept_.empty()) observer_.reading(bytes_, rows_);
+  }
 
-const StreamCopy* copy_of(const std::string& path, const TableReading& table) {
-  return table.surveyed && table.surveyed->copies.contains(path) ? table.surveyed->copies.at(path).get() : nullptr;
-}
+  const ReadOptions& options_;
+  const TableReading& table_;
+  const Encoding& encoding_;
+  TargetReader target_;
+  RowEncoder encoder_;
+  Observer& observer_;
+  const WindowHandler& prepare_;
+  const WindowHandler& consume_;
+  std::vector<Slot> slots_ = std::vector<Slot>(window_slots());
+  std::vector<KeptBatch> kept_;
+  std::size_t filled_ = 0;
+  std::vector<Gaps> gaps_;
+  LeftOut left_out_;
+  std::uint64_t bytes_ = 0, rows_ = 0;
+};
 
 }  // namespace
 
 void stream_tables(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
-                   const std::function<void(const Window&)>& prepare,
-                   const std::function<void(const Window&)>& consume) {
+                   const WindowHandler& prepare, const WindowHandler& consume) {
   const TableReading& table = options.table;
-  const FeatureEncoder encoder(*table.encoding);
-  std::vector<std::string> wanted = wanted_columns(*table.encoding, needed_duties(options));
-  wanted.insert(wanted.end(), table.keep.begin(), table.keep.end());
-  std::vector<Scratch> slots(window_slots());
-  std::uint64_t bytes = 0;
-  std::uint64_t rows = 0;
-  std::uint64_t unseen = 0;
-  for (const std::string& path : paths) {
-    TableFile file(path, wanted, options, copy_of(path, table));
-    const RowReader reader(file, options, encoder, observer);
-    // Every rank cuts the same windows, and takes those that start in its share of the bytes.
-    const auto is_own = [&, bytes_before = bytes](const TableWindow& window) {
-      return !options.is_shared() ||
-             (bytes_before + window.bytes_before) * options.cluster->size() / table.surveyed->bytes ==
-                 options.cluster->rank();
-    };
-    const auto encode = [&](TableWindow& window) {
-      if (!is_own(window)) return;
-      Scratch& scratch = slots[window.slot];
-      scratch.found.keys.clear();
-      scratch.found.pieces.clear();
-      scratch.spellings.clear();
-      window.rows.clear();
-      reader.read(window, scratch);
-      prepare(window);
-    };
-    file.read(encode, [&](const TableWindow& window) {
-      bytes += window.text.size();
-      if (!is_own(window)) return;
-      consume(window);
-      unseen += slots[window.slot].found.unseen;
-      observer.reading(bytes, rows += window.rows.size());
-    });
-  }
-  if (unseen > 0 && !table.surveyed)
-    observer.note(fmt::format("unseen levels and words, in {}, counted as 0", counted(unseen, "place")));
+  TableStream stream(options, observer, prepare, consume);
+  if (table.surveyed && !table.surveyed->batches.empty())
+    return stream.read_kept_batches(std::exchange(table.surveyed->batches, {}));
+  const Sources sources = table.sources ? *table.sources : delimited_files(paths, options, false);
+  for (std::size_t index = 0; index < sources.count; ++index) stream.read(sources, index);
+  stream.report();
 }
 
 }  // namespace sparsefit

@@ -11,7 +11,7 @@ std::string csv_quoted(std::string_view text);
 
 /// Quoted where that is needed. Unless it is `verbatim`, text that a spreadsheet would run as a formula gets a leading
 /// apostrophe. A number never does, whatever its decimal and grouping marks.
-std::string csv_cell(std::string_view cell, bool verbatim = false);
+std::string csv_cell(std::string_view cell, bool verbatim);
 
 std::string csv_line(const std::vector<std::string>& cells, bool verbatim);
 

@@ -1,27 +1,24 @@
 #include "io/text/typed_number.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
+#include "cells/cell_format.hpp"
+#include "cells/number_cell.hpp"
 
 namespace sparsefit {
 
 std::optional<double> parse_typed_number(std::string_view text) {
-  text = trimmed(text, " \t\"");
-  const std::size_t comma = text.find(',');
-  if (comma == std::string_view::npos) return parse_number(text);
-  const std::string_view whole = trimmed(text.substr(0, comma), "+-");
-  if (text.size() - comma == 4 && whole.size() <= 3 && !whole.starts_with('0')) return std::nullopt;
-  std::string pointed(text);
-  pointed[comma] = '.';
-  return parse_number(pointed);
+  text = unpadded(trimmed(text, " \t\""));
+  Cell cell;
+  if (!read_number(text, cell)) return parse_number(text);  // it may be infinite
+  const auto [value, fault] = CellFormat().value_of(cell, text, Role::numeric);
+  return fault == CellFormat::Fault::none ? std::optional(value) : std::nullopt;
 }
 
 bool is_heading(std::string_view text) {
-  constexpr std::array kMissing{"na", "n/a", "null", "none"};
-  const std::string word = folded(trimmed(text, " \t\""));
-  return word.find_first_of("0123456789+-.?") != 0 && std::ranges::count(kMissing, word) == 0;
+  text = trimmed(text, " \t\"");
+  return text.find_first_of("0123456789+-.?") != 0 && !CellParser().is_missing(text);
 }
 
 std::string_view take_line(std::string_view& text) {

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._engine import NOTHING, Config, Outcome, Target, per_row, solve, warn
-from ._frames import encode
+from ._frames import encoder_of, products_of
 from ._model import Matrix, Model, as_rows, as_weights, multiply
 from ._parameters import stored_parameters
 
@@ -254,10 +254,10 @@ class LinearModel(BaseEstimator):
             check_is_fitted(self, "coef_")
         shape, offsets = self._shape, NOTHING
         if shape.table:
-            if not hasattr(X, "to_csv"):
-                raise ValueError("the model was trained on a table. Give it a pandas DataFrame with those columns.")
-            X, offsets = encode(X, shape.table, reads_offsets=offset is None)
-        margins: np.ndarray = self._products(X) + self.intercept_
+            products, offsets = products_of(encoder_of(self, shape.table), X, self._weights(), offset is None)
+        else:
+            products = self._products(X)
+        margins: np.ndarray = products + self.intercept_
         if offset is not None:
             offsets = per_row("offset", offset, len(margins))
         if offsets.size:

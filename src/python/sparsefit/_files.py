@@ -5,11 +5,12 @@ import os
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from . import _core
 from ._classifiers import LinearClassifier, label_values
 from ._engine import Outcome, warn
-from ._frames import describe, matrix_of
+from ._frames import encoder_of
 from ._model import Matrix, Model
 from ._regressors import LinearRegressor
 from ._restoring import estimator_for
@@ -26,6 +27,8 @@ def restore_classes(estimator: LinearClassifier, model: Model, kind: str | None)
     classes = np.array(model.classes) if kind in ("U", "O") else label_values(model.classes)
     if kind in ("i", "u", "b"):
         classes = classes == "True" if kind == "b" else np.array([int(label) for label in model.classes])
+    elif model.table and {label.lower() for label in model.classes} == {"false", "true"} and len(classes) == 2:
+        classes = np.char.lower(classes) == "true"
     estimator.classes_ = classes
     if model.positive_class == 0:  # scikit-learn's margin always favours the second class
         estimator.coef_, estimator.intercept_ = -estimator.coef_, -estimator.intercept_
@@ -41,13 +44,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     """A fitted estimator from a model file. Column j is feature id j.
 
     A model that the command trained on libsvm data takes a matrix of any width, and one that it trained on a table
-    takes a pandas DataFrame with that table's columns.
+    takes a pandas, polars or Arrow frame with that table's columns.
     """
     model = Model(**_core.read_model(os.fspath(path)))
     training = json.loads(model.training)
-    width = describe(model.table)[2] if model.table else training.get("columns", model.width)
-    columns = checked_width(max(width, int(model.ids.max(initial=0)) + 1), os.fspath(path))
     estimator = estimator_for(model, training, os.fspath(path))
+    width = encoder_of(estimator, model.table).width if model.table else training.get("columns", model.width)
+    columns = checked_width(max(width, int(model.ids.max(initial=0)) + 1), os.fspath(path))
     estimator._adopt(
         [Outcome(model, gap=training.get("gap", 1.0), certified=training.get("certified", False))], columns
     )
@@ -66,9 +69,10 @@ def load_libsvm(path: str | os.PathLike[str], n_features: int | None = None) -> 
 
     Column j is feature id j. `n_features` sets the width, such as the training data's; later ids are left out.
     """
-    rows = _core.read_rows(os.fspath(path), "", False)
+    rows = _core.read_rows(os.fspath(path))
     warn(rows["warnings"])
-    x = matrix_of(rows, checked_width(int(rows["ids"].max(initial=0)) + 1, os.fspath(path)))
+    shape = len(rows["starts"]) - 1, checked_width(int(rows["ids"].max(initial=0)) + 1, os.fspath(path))
+    x = sp.csr_matrix((rows["values"], rows["ids"].view(np.int64), rows["starts"].view(np.int64)), shape=shape)
     if n_features is not None:
         x.resize(x.shape[0], n_features)
     x.sort_indices()

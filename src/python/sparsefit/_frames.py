@@ -1,79 +1,71 @@
-"""Data frames for a model that was trained on a table. The program's own reader encodes them."""
+"""Data frames for a model that was trained on a table. The program's own terms encode them."""
 
-import contextlib
-import json
-import tempfile
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
 
 from . import _core
 from ._engine import warn
-from ._model import Matrix
+from ._model import Matrix, multiply
 
-# What pandas reads as a missing value, and so may have been a level's spelling.
-MISSING = ["", "NA", "N/A", "NaN", "nan", "null", "NULL", "None", "n/a", "<NA>", "#N/A"]
-
-
-def matrix_of(rows: dict[str, Any], columns: int) -> Matrix:
-    parts = (rows["values"], rows["ids"].view(np.int64), rows["starts"].view(np.int64))
-    return sp.csr_matrix(parts, shape=(len(rows["starts"]) - 1, columns))
+# Per estimator, its model's table and that one's encoder, which takes as long to make as the vocabulary is large.
+ENCODERS: WeakKeyDictionary[Any, tuple[str, _core.FrameEncoder]] = WeakKeyDictionary()
 
 
-def spellings(levels: list[str]) -> dict[Any, str]:
-    """The level behind each value that pandas makes of a cell, such as 7.0 of "007", or None of "NA"."""
-    known: dict[Any, str] = {None: next((mark for mark in MISSING if mark in levels), "")}
-    for level in levels:
-        with contextlib.suppress(ValueError):
-            known.setdefault(float({"true": "1", "false": "0"}.get(level.lower(), level)), level)
-    return known
+def encoder_of(estimator: Any, table: str) -> _core.FrameEncoder:
+    known = ENCODERS.get(estimator)
+    if known is None or known[0] is not table:
+        known = ENCODERS[estimator] = table, _core.FrameEncoder(table)
+    return known[1]
 
 
-@lru_cache(maxsize=4)
-def describe(table: str) -> tuple[list[str], dict[str, dict[Any, str]], int]:
-    """The columns that a prediction may need, the spellings of the categorical ones, and the matrix's width."""
-    encoding = json.loads(table)
-    columns = encoding["columns"]
-    needed = [column["name"] for column in columns if column["role"] != "ignored"]
-    needed += [encoding[duty] for duty in ("offset", "exposure") if duty in encoding]
-    categories = {
-        columns[term["column"]]["name"]: spellings(term["levels"])
-        for term in encoding["terms"]
-        if term["kind"] == "category"
-    }
-    return needed, categories, 1 + sum(len(term["levels"]) for term in encoding["terms"])
+def cells_of(array: Any) -> tuple[str, Any]:
+    """The kind and the cells of a pandas array, as frame_input.cpp takes them."""
+    dtype = array.dtype
+    if dtype.name == "category":
+        return cells_of(array.categories.array.take(array.codes, allow_fill=True))
+    if dtype.kind == "f":
+        is_narrow = dtype.itemsize < 8
+        values = array.to_numpy(np.float32 if is_narrow else np.float64, na_value=np.nan)
+        return "floats" if is_narrow else "numbers", np.ascontiguousarray(values)
+    if dtype.kind in "iu":
+        values = np.ascontiguousarray(array.to_numpy(np.float64, na_value=np.nan))
+        if not (abs(values) >= 2.0**53).any():
+            return "numbers", values
+    elif dtype.kind == "M" and hasattr(array, "tz"):
+        times = np.asarray(array if array.tz is None else array.tz_convert(None))
+        return "times", (times - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    cells = np.array(array, dtype=object)
+    cells[np.asarray(array.isna())] = ""
+    return "large" if dtype.kind in "iu" else "objects", cells.tolist()
 
 
-def as_cells(column: Any, known: dict[Any, str]) -> Any:
-    def spell(value: Any) -> str:
-        is_whole = isinstance(value, float) and value.is_integer()
-        return known.get(value, str(int(value) if is_whole else value))
+def table_of(frame: Any) -> Any:
+    """A frame as the program takes it."""
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        labels = frame.columns.tolist()
 
-    return column.astype(object).map(spell, na_action="ignore").fillna(known[None])
+        def column(place: int) -> tuple[str, Any, bool]:
+            array = frame[labels[place]].array
+            return *cells_of(array), array.dtype.name == "category" or array.dtype.kind == "b"
+
+        return [str(label).strip() for label in labels], len(frame), column
+    if hasattr(frame, "__arrow_c_stream__"):
+        return frame.__arrow_c_stream__()
+    raise ValueError("the model was trained on a table. Give it a pandas, polars or Arrow frame with those columns.")
 
 
-def encode(frame: Any, table: str, reads_offsets: bool) -> tuple[Matrix, np.ndarray]:
-    """The features and the offsets of a pandas frame."""
-    needed, categories, width = describe(table)
-    folded = {name.casefold(): name for name in needed}
-    cells = frame.loc[:, [str(name).strip().casefold() in folded for name in frame.columns]].reset_index(drop=True)
-    for name in cells.columns.unique():
-        if known := categories.get(name if name in needed else folded[str(name).strip().casefold()]):
-            cells[name] = as_cells(cells[name], known)
-        elif cells[name].to_numpy().dtype.kind in "bf":
-            cells[name] = cells[name].astype(np.float64)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "X")
-        # The nameless index keeps a row of empty cells from being skipped.
-        cells.to_csv(path, lineterminator="\r\n")
-        try:
-            rows = _core.read_rows(str(path), table, reads_offsets)
-        except ValueError as error:
-            raise ValueError(
-                str(error).replace(f"{path}:", "X as CSV, line ").replace("--no-offsets", "offset=0")
-            ) from None
-    warn(rows["warnings"])
-    return matrix_of(rows, width), rows["offsets"]
+def products_of(encoder: _core.FrameEncoder, frame: Any, weights: Matrix, reads_offsets: bool) -> tuple[Any, Any]:
+    """Each row's features times the weights, and its offset."""
+    try:
+        starts, ids, values, offsets, warnings = encoder.encode(table_of(frame), reads_offsets)
+    except _core.InputError as error:
+        raise ValueError(str(error).replace("--no-offsets", "offset=0")) from None
+    warn(warnings)
+    ids, width = ids.view(np.int64), encoder.width
+    if isinstance(weights, np.ndarray) and len(ids) < width == weights.shape[-1]:
+        # Only the weights in use are touched, so a few rows take no longer with a large vocabulary.
+        weights, ids, width = weights[..., ids], np.arange(len(ids)), len(ids)
+    return multiply(sp.csr_array((values, ids, starts), shape=(len(starts) - 1, width)), weights), offsets

@@ -149,8 +149,8 @@ class SoftmaxModel final : public CurvatureModel {
   };
 
   /// Σ term(i), in four running sums so that no addition waits for the one before.
-  template <class Term>
-  static double sum_in_lanes(std::size_t count, const Term& term) {
+  template <class Summand>
+  static double sum_in_lanes(std::size_t count, const Summand& term) {
     std::array<double, 4> sums{};
     std::size_t at = 0;
     for (; at + sums.size() <= count; at += sums.size()) {

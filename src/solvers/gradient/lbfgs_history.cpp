@@ -36,9 +36,9 @@ LbfgsHistory::LbfgsHistory(Objective& objective, std::size_t length) : objective
   }
 }
 
-void LbfgsHistory::add(std::initializer_list<Term> step, std::initializer_list<Term> change) {
-  const auto keep = [&](std::vector<Term> terms, Span out) {
-    for (Term& term : terms) term.vector = objective_.slice(term.vector);
+void LbfgsHistory::add(std::initializer_list<Summand> step, std::initializer_list<Summand> change) {
+  const auto keep = [&](std::vector<Summand> terms, Span out) {
+    for (Summand& term : terms) term.vector = objective_.slice(term.vector);
     objective_.backend().combine(terms, out);
   };
   keep(step, slots_[free_slot_].step);
@@ -97,7 +97,7 @@ void LbfgsHistory::direction(ConstSpan gradient, Span out) {
   const double gamma =
       count == 0 ? 1 : step_change(count - 1, count - 1) / slot(count - 1).change_change[order_.back()];
   std::vector<double> along_step(count);
-  std::vector<Term> terms{{-gamma, objective_.slice(gradient)}};
+  std::vector<Summand> terms{{-gamma, objective_.slice(gradient)}};
   for (std::size_t i = 0; i < count; ++i) {
     double projection = slot(i).change_gradient;
     for (std::size_t j = 0; j < count; ++j) projection -= alpha[j] * slot(i).change_change[order_[j]];

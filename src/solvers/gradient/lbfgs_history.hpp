@@ -19,7 +19,7 @@ class LbfgsHistory {
   LbfgsHistory(Objective& objective, std::size_t length);
 
   /// Offers a step and the change of the gradient along it. The pair is kept if its curvature is positive.
-  void add(std::initializer_list<Term> step, std::initializer_list<Term> change);
+  void add(std::initializer_list<Summand> step, std::initializer_list<Summand> change);
   /// out = −H · gradient.
   void direction(ConstSpan gradient, Span out);
   /// Forgets every pair, after a direction that failed. False if there was none, so that a retry would fail too.

@@ -27,6 +27,8 @@ struct LossTraits {
   bool has_kink = false;      ///< its slope jumps too
   /// If not 0, the loss depends only on z − y, and a unit c of both multiplies it by c to this power.
   int degree = 0;
+  /// A row with the exposure e keeps its share of the loss when it is cut in two if its weight is e to this power.
+  double exposure_power = 0;
   std::string_view parameter = {};  ///< the option that shapes it, if there is one
   double parameter_value = 0;
 

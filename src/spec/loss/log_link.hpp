@@ -21,10 +21,11 @@ struct LogLink {
 
   [[nodiscard]] constexpr LossTraits traits() const {
     if (power == 1) return {.name = "poisson", .labels = Labels::counts, .has_log_link = true};
-    if (power == 2) return {.name = "gamma", .labels = Labels::amounts, .has_log_link = true};
+    if (power == 2) return {.name = "gamma", .labels = Labels::amounts, .has_log_link = true, .exposure_power = 1};
     return {.name = "tweedie",
             .labels = Labels::counts,
             .has_log_link = true,
+            .exposure_power = power - 1,
             .parameter = "power",
             .parameter_value = power};
   }

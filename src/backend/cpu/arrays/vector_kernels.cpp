@@ -43,12 +43,12 @@ void dots_range(std::span<const DotPair> pairs, std::size_t begin, std::size_t e
   }
 }
 
-void combine_range(std::span<const Term> terms, std::size_t begin, std::size_t end, double* out) {
+void combine_range(std::span<const Summand> terms, std::size_t begin, std::size_t end, double* out) {
   constexpr std::size_t kVectors = 8;
   for (; begin + kVectors * kLanes <= end; begin += kVectors * kLanes) {
     std::array<Lanes, kVectors> sums;
     for (Lanes& sum : sums) sum = all(0);
-    for (const Term& term : terms) {
+    for (const Summand& term : terms) {
       const double* source = term.vector.data() + begin;
       for (std::size_t v = 0; v < kVectors; ++v) {
         sums[v] = hn::MulAdd(all(term.factor), load(source + v * kLanes), sums[v]);
@@ -58,7 +58,7 @@ void combine_range(std::span<const Term> terms, std::size_t begin, std::size_t e
   }
   for_lanes(begin, end, [&](std::size_t i, std::size_t count) {
     Lanes sum = all(0);
-    for (const Term& term : terms) sum = hn::MulAdd(all(term.factor), load(term.vector.data() + i, count), sum);
+    for (const Summand& term : terms) sum = hn::MulAdd(all(term.factor), load(term.vector.data() + i, count), sum);
     store(sum, out + i, count);
   });
 }
@@ -108,7 +108,7 @@ void dots(std::span<const DotPair> pairs, std::span<double> results) {
   });
 }
 
-void combine(std::span<const Term> terms, Span out) {
+void combine(std::span<const Summand> terms, Span out) {
   parallel_pieces(out.size(), kPiece, out.size() * std::max<std::size_t>(terms.size(), 1),
                   [&](auto begin, auto end) { SPARSEFIT_BEST(combine_range)(terms, begin, end, out.data()); });
 }

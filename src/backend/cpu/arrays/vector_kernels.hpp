@@ -10,7 +10,7 @@ namespace sparsefit::cpu {
 double sum(std::span<const double> values);
 double sum(std::span<const float> values);
 void dots(std::span<const DotPair> pairs, std::span<double> results);
-void combine(std::span<const Term> terms, Span out);
+void combine(std::span<const Summand> terms, Span out);
 void column_sums(ConstSpan factors, ConstSpan table, Span sums);
 
 }  // namespace sparsefit::cpu

@@ -38,7 +38,7 @@ void ScatterProduct::run_plain(Kernel<double> kernel, const double* row_values, 
   plain_sums_.resize((parts() - 1) * stride());
   scatter(kernel, row_values, out, plain_sums_.data());
   if (parts() == 1) return;
-  std::vector<Term> terms{{1, {out, size()}}};
+  std::vector<Summand> terms{{1, {out, size()}}};
   for (std::size_t first = 0; first < plain_sums_.size(); first += stride())
     terms.push_back({1, {&plain_sums_[first], size()}});
   combine(terms, {out, size()});

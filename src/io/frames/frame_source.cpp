@@ -1,0 +1,142 @@
+#include "io/frames/frame_source.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/rows/window_pipeline.hpp"
+#include "terms/term.hpp"
+
+namespace sparsefit {
+namespace {
+
+constexpr std::size_t kCellsPerBatch = std::size_t{1} << 15;
+constexpr std::size_t kLeastBatchRows = 16;
+
+struct FrameBatch : SourceBatch {
+  FrameColumn::Texts texts;
+  std::optional<RowFault> fault;
+};
+
+class FrameSource final : public Source {
+ public:
+  explicit FrameSource(std::shared_ptr<const Frame> frame) : frame_(std::move(frame)) {}
+
+  [[nodiscard]] const std::string& name() const override { return frame_->name; }
+  [[nodiscard]] const ColumnNames& names() const override { return frame_->names; }
+  [[nodiscard]] std::string place_of(std::uint64_t line) const override {
+    return fmt::format("{}, row {}", name(), line);
+  }
+  [[nodiscard]] bool is_typed() const override { return true; }
+  [[nodiscard]] std::optional<Role> role_of(std::size_t place) const override { return frame_->columns[place].role; }
+
+  void peek(std::span<const std::size_t> places, const Handler& take) override {
+    start(places);
+    FrameBatch& batch = cut(std::min(batch_rows_, frame_->rows));
+    gather(batch);
+    take(batch);
+  }
+
+  void read(const Job& job) override {
+    start(job.places);
+    const auto parse = [&](FrameBatch* batch, std::size_t worker) {
+      batch->worker = worker;
+      try {
+        gather(*batch);
+        check_strings(*batch);
+        job.prepare(*batch);
+      } catch (const RowFault& fault) {
+        batch->fault = fault;
+      }
+    };
+    const auto consume = [&](FrameBatch* batch) {
+      if (batch->fault)
+        throw InputError(
+            fmt::format("{}: {}", place_of(batch->first_line + batch->fault->line), batch->fault->message));
+      job.consume(*batch);
+    };
+    run_windows(*this, parse, consume);
+    if (frame_->rows == 0) return;
+    FrameBatch& last = cut(1);
+    last.is_last_row = true;
+    parse(&last, 0);
+    consume(&last);
+  }
+
+  // For run_windows.
+  FrameBatch* fill() { return exhausted() ? nullptr : &cut(std::min(batch_rows_, frame_->rows - 1 - next_row_)); }
+  [[nodiscard]] bool exhausted() const { return next_row_ + 1 >= frame_->rows; }
+  static bool would_wait() { return false; }
+
+ private:
+  void start(std::span<const std::size_t> places) {
+    for (const std::size_t place : places) {
+      if (frame_->columns[place].append) continue;
+      throw InputError(
+          fmt::format("{}: the column {} {}", name(), quote(names().all()[place]), frame_->columns[place].problem));
+    }
+    places_ = places;
+    batch_rows_ = std::max(kLeastBatchRows, kCellsPerBatch / (places.size() + 1));
+    next_row_ = filled_ = 0;
+  }
+
+  FrameBatch& cut(std::size_t rows) {
+    FrameBatch& batch = slots_[filled_ % slots_.size()];
+    batch.slot = filled_++ % slots_.size();
+    batch.first_line = std::exchange(next_row_, next_row_ + rows);
+    batch.lines.resize(rows);
+    std::iota(batch.lines.begin(), batch.lines.end(), 0U);
+    return batch;
+  }
+
+  void gather(FrameBatch& batch) const {
+    batch.texts.clear();
+    batch.columns.resize(places_.size());
+    for (std::size_t at = 0; at < places_.size(); ++at) {
+      const FrameColumn& own = frame_->columns[places_[at]];
+      SourceColumn& column = batch.columns[at];
+      column.type = own.type;
+      column.strings.clear();
+      column.values.clear();
+      own.append(batch.first_line, batch.rows(), column, batch.texts);
+      for (std::string_view& text : column.strings) text = unpadded(text);
+    }
+  }
+
+  void check_strings(const FrameBatch& batch) const {
+    for (std::size_t at = 0; at < places_.size(); ++at) {
+      const Buffer<std::string_view>& strings = batch.columns[at].strings;
+      for (std::size_t row = 0; row < strings.size(); ++row) {
+        if (strings[row].find('\0') == std::string_view::npos) continue;
+        throw RowFault{row, fmt::format("{} in the column {}: a cell cannot hold a NUL. Remove it.",
+                                        quote(strings[row]), quote(names().all()[places_[at]]))};
+      }
+    }
+  }
+
+  std::shared_ptr<const Frame> frame_;
+  std::span<const std::size_t> places_;
+  std::vector<FrameBatch> slots_ = std::vector<FrameBatch>(window_slots());
+  std::size_t batch_rows_ = 0, next_row_ = 0, filled_ = 0;
+};
+
+}  // namespace
+
+Sources sources_of(std::shared_ptr<const Frame> frame) {
+  return {1,
+          [frame = std::move(frame)](std::size_t /*index*/, const Expected& /*expected*/) {
+            return std::make_unique<FrameSource>(frame);
+          },
+          true};
+}
+
+double as_written(float value) {
+  std::array<char, 32> text{};
+  return parse_number({text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr}).value_or(value);
+}
+
+}  // namespace sparsefit

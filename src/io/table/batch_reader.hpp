@@ -1,0 +1,56 @@
+#pragma once
+
+#include "cells/column_tally.hpp"
+#include "io/table/table_batch.hpp"
+#include "io/table/targets.hpp"
+
+namespace sparsefit {
+
+/// Reads the batches of one source, from any thread.
+class BatchReader {
+ public:
+  /// A column of the batches, as this source has it.
+  struct Field {
+    std::size_t index;  ///< in TableBatch::columns
+    const std::string* name;
+    Role role;
+    CellFormat format;
+    bool is_tallied;
+  };
+  struct Options {
+    std::span<const Duty> duties;  ///< to read, if the encoding has them
+    const TargetReader& target;
+    bool is_training = false;  ///< the roles may still be changed
+  };
+
+  using TotalsTest = std::function<bool(const TableBatch& row, const SourceBatch& cells)>;
+
+  /// Throws InputError if the source lacks a column.
+  BatchReader(const Source& source, const Encoding& encoding, const Options& options);
+
+  /// A place per field, to which the caller may add.
+  std::vector<std::size_t> places;
+  std::vector<Field> fields;
+
+  [[nodiscard]] bool has(Duty duty) const { return field_of_duty_[duty].has_value(); }
+  /// Takes the rows that do not count out of `cells`. `tallies` is empty, or gets one per column of the batch.
+  void read(SourceBatch& cells, const TotalsTest& is_totals, TableBatch& batch, std::span<ColumnTally> tallies) const;
+
+ private:
+  void read_field(std::size_t field, const SourceBatch& cells, TableBatch& batch, std::span<ColumnTally> tallies) const;
+  /// Returns whether each row lacks the target.
+  std::vector<bool> read_target(const SourceBatch& cells, TableBatch& batch, std::span<ColumnTally> tallies) const;
+  void read_rows(SourceBatch& cells, TableBatch& batch, std::span<ColumnTally> tallies) const;
+  void check_duties(TableBatch& batch) const;
+
+  const Encoding& encoding_;
+  const TargetReader& target_;
+  CellParser parser_;
+  bool is_training_;
+  std::array<std::optional<std::size_t>, kDutyNames.size()> field_of_duty_;
+};
+
+/// The names that must be in the header: those of the features' columns, and of the given duties.
+std::vector<std::string> wanted_columns(const Encoding& encoding, std::span<const Duty> duties);
+
+}  // namespace sparsefit

@@ -1,0 +1,165 @@
+#include "io/table/column_reader.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "base/checksum.hpp"
+#include "base/words.hpp"
+#include "cells/date_cell.hpp"
+#include "cells/number_cell.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// Numbers the different texts of a batch in order of arrival. Like a level, a text is known by 64 bits.
+class Distinct {
+ public:
+  explicit Distinct(std::size_t most)
+      : shift_(64 - std::bit_width(2 * most + 1)), slots_(std::size_t{1} << (64 - shift_), BatchColumn::kNoWord) {
+    keys_.reserve(most);
+  }
+
+  /// A new text gets the count of those before it.
+  std::uint32_t number_of(std::string_view text) {
+    const std::uint64_t key = text.size() < sizeof(std::uint64_t) ? packed(text) : checksum(text);
+    for (std::size_t at = key * 0x9E3779B97F4A7C15U >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
+      std::uint32_t& number = slots_[at];
+      if (number == BatchColumn::kNoWord) {
+        number = static_cast<std::uint32_t>(keys_.size());
+        keys_.push_back(key);
+      }
+      if (keys_[number] == key) return number;
+    }
+  }
+
+ private:
+  /// Up to seven bytes and their count, read without touching any after them.
+  static std::uint64_t packed(std::string_view text) {
+    const std::size_t size = text.size();
+    const auto byte = [&](std::size_t at) { return std::uint64_t{static_cast<unsigned char>(text[at])}; };
+    if (size < 4) return size == 0 ? 0 : size << 56 | byte(0) | byte(size / 2) << 8 | byte(size - 1) << 16;
+    std::array<std::uint32_t, 2> halves{};
+    std::memcpy(&halves[0], text.data(), 4);
+    std::memcpy(&halves[1], text.data() + size - 4, 4);
+    return size << 56 | halves[0] | std::uint64_t{halves[1]} << (8 * (size - 4));
+  }
+
+  std::size_t shift_;
+  Buffer<std::uint32_t> slots_;
+  Buffer<std::uint64_t> keys_;
+};
+
+void add_word(std::string_view text, Levels& words) {
+  is_ascii(text) ? words.push_back(text) : words.push_back(composed(text));
+}
+
+}  // namespace
+
+std::optional<RowFault> ColumnReader::read(const SourceColumn& cells, Lines lines, BatchColumn& column,
+                                           ColumnTally* tally) const {
+  using enum SourceColumn::Type;
+  column.values.clear();
+  column.codes.clear();
+  column.words.clear();
+  const auto is_usable = [&](double value) {
+    return std::isnan(value) || (cells.type == times ? is_in_calendar(value) : std::isfinite(value));
+  };
+  if (cells.type != strings && role_ == (cells.type == times ? Role::date : Role::numeric) &&
+      std::ranges::all_of(cells.values, is_usable)) {
+    read_typed(cells.values, lines, column, tally);
+    return std::nullopt;
+  }
+  // Typed cells in another role are read as they would be written.
+  Levels spellings;
+  Buffer<std::string_view> spelled;
+  if (cells.type != strings) {
+    for (const double value : cells.values)
+      spellings.push_back(
+          std::isnan(value) ? ""
+                            : (cells.type == times && is_in_calendar(value) ? spell_date(value) : spell_number(value)));
+    for (std::size_t row = 0; row < spellings.size(); ++row) spelled.push_back(spellings[row]);
+  }
+  const Strings texts = cells.type == strings ? cells.strings : spelled;
+  if (has_values(role_)) {
+    const CellFormat plain{.takes_words = format_.takes_words};
+    return read_values(texts, lines, cells.type == strings ? format_ : plain, column, tally);
+  }
+  if (role_ == Role::categorical) {
+    read_levels(texts, lines, column, tally);
+    return std::nullopt;
+  }
+  for (const std::string_view text : texts) {
+    column.codes.push_back(static_cast<std::uint32_t>(column.words.size()));
+    column.words.push_back(text);
+  }
+  return std::nullopt;
+}
+
+void ColumnReader::read_typed(std::span<const double> values, Lines lines, BatchColumn& column,
+                              ColumnTally* tally) const {
+  column.values.append(values);
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    double& value = column.values[row];
+    if (role_ == Role::numeric && parser_.is_missing(value)) value = NAN;
+    if (tally == nullptr || std::isnan(value)) continue;
+    Cell cell;
+    cell.form = role_ == Role::date ? Form::date : Form::number;
+    cell.has_fraction = value != std::floor(value);
+    for (std::uint8_t convention = 0; convention < kUnsettled; ++convention)
+      cell.add_reading(static_cast<Convention>(convention), value);
+    tally->add(cell, {}, lines[row]);
+  }
+}
+
+std::optional<RowFault> ColumnReader::read_values(Strings cells, Lines lines, const CellFormat& format,
+                                                  BatchColumn& column, ColumnTally* tally) const {
+  using enum CellFormat::Fault;
+  std::optional<RowFault> first_fault;
+  std::optional<Distinct> words;
+  double* const values = column.values.extend(cells.size());
+  Cell cell;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const std::string_view text = cells[row];
+    if (role_ == Role::numeric) {
+      parser_.read(text, cell);
+    } else if (row == 0 || text != cells[row - 1]) {  // dates are slow to read, and often sorted
+      cell = parser_.read_as_date(text);
+    }
+    if (tally != nullptr) tally->add(cell, text, lines[row]);
+    const auto [value, fault] = format.value_of(cell, text, role_);
+    values[row] = value;
+    if (fault == none) continue;
+    if (!format.takes_words || (fault != word && fault != other_unit)) {
+      if (!first_fault)
+        first_fault = {lines[row], explain_cell(text, cell, fault, name_, role_, format, may_change_role_)};
+      continue;
+    }
+    if (!words) {
+      words.emplace(cells.size());
+      column.codes = Buffer<std::uint32_t>(cells.size(), BatchColumn::kNoWord);
+    }
+    column.codes[row] = words->number_of(text);
+    if (column.codes[row] == column.words.size()) add_word(text, column.words);
+  }
+  return first_fault;
+}
+
+void ColumnReader::read_levels(Strings cells, Lines lines, BatchColumn& column, ColumnTally* tally) const {
+  Distinct distinct(cells.size());
+  Buffer<std::uint32_t> first_rows;
+  std::uint32_t* const codes = column.codes.extend(cells.size());
+  for (std::uint32_t row = 0, count = 0; row < cells.size(); ++row) {
+    codes[row] = distinct.number_of(cells[row]);
+    if (codes[row] < count) continue;
+    ++count;
+    first_rows.push_back(row);
+    add_word(cells[row], column.words);
+  }
+  if (tally == nullptr) return;
+  const Buffer<std::uint32_t> rows = column.count_words();
+  for (std::size_t code = 0; code < rows.size(); ++code)
+    tally->add(parser_.read(column.words[code]), column.words[code], lines[first_rows[code]], rows[code]);
+}
+
+}  // namespace sparsefit

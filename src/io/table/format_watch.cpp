@@ -1,0 +1,52 @@
+#include "io/table/format_watch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace sparsefit {
+
+FormatWatch::FormatWatch(Source& source, const Encoding& encoding, char stated_decimal, BatchReader& reader)
+    : tallies_(encoding.columns.size() + kDutyNames.size()) {
+  for (BatchReader::Field& field : reader.fields) {
+    const bool is_numeric_target =
+        field.index == encoding.columns.size() + kTarget && field.is_tallied && !encoding.target_is_words;
+    field.is_tallied = has_values(field.role) || is_numeric_target;
+    if (field.is_tallied) watched_.push_back(&field);
+  }
+  TableBatch batch;
+  if (!watched_.empty())
+    source.peek(reader.places, [&](SourceBatch& cells) { reader.read(cells, {}, batch, tallies_); });
+  // Columns that were written differently in training say nothing of each other.
+  std::array<DecimalClues, 2> clues;
+  clues.fill({stated_decimal, source.delimiter() == ',' || source.is_typed()});
+  const auto clues_of = [&](const BatchReader::Field& field) -> DecimalClues& {
+    return clues[field.format.convention == kComma ? 1 : 0];
+  };
+  for (const BatchReader::Field* field : watched_) clues_of(*field).add(verdict_of(*field).values());
+  for (BatchReader::Field* field : watched_) field->format = verdict_of(*field).adapt(field->format, clues_of(*field));
+  for (ColumnTally& tally : tallies_) tally.clear();
+}
+
+void FormatWatch::add(std::span<const ColumnTally> more, const std::string& place) {
+  for (const BatchReader::Field* field : watched_) {
+    ColumnTally& tally = tallies_[field->index];
+    tally.add(more[field->index], [](std::uint64_t /*line*/) { return ""; });
+    if (std::ranges::none_of(tally.values(), &ValueTally::doubtful) || !verdict_of(*field).contradicts(field->format))
+      continue;
+    throw InputError(
+        fmt::format("{}: from about here, the column {} shows that it is not written as the training data was, which "
+                    "its first rows "
+                    "did not. Pass {}, and run again.",
+                    place, quote(*field->name), field->role == Role::date ? "--date-format" : "--decimal"));
+  }
+}
+
+ColumnVerdict FormatWatch::verdict_of(const BatchReader::Field& field) const {
+  return ColumnVerdict(tallies_[field.index], field.role == Role::date ? Role::date : Role::numeric);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cells/column_verdict.hpp"
+#include "io/table/batch_reader.hpp"
+
+namespace sparsefit {
+
+/// Watches the numbers and dates of a table that the model was not made from.
+class FormatWatch {
+ public:
+  /// Changes the reader's formats to what the first rows show.
+  FormatWatch(Source& source, const Encoding& encoding, char stated_decimal, BatchReader& reader);
+
+  /// Throws InputError once the cells show that earlier doubtful ones were misread.
+  void add(std::span<const ColumnTally> more, const std::string& place);
+
+ private:
+  [[nodiscard]] ColumnVerdict verdict_of(const BatchReader::Field& field) const;
+
+  std::vector<ColumnTally> tallies_;
+  std::vector<BatchReader::Field*> watched_;
+};
+
+}  // namespace sparsefit

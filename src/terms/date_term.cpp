@@ -1,0 +1,143 @@
+// A date is a number of days from the training mean. After that number's levels come those of its cycles, each of which
+// starts with a NUL, as no word does.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "cells/date_cell.hpp"
+#include "terms/feature_writer.hpp"
+#include "terms/level_index.hpp"
+#include "terms/number_term.hpp"
+
+namespace sparsefit {
+namespace {
+
+namespace calendar = std::chrono;
+
+struct Cycle {
+  std::string_view name;
+  std::size_t length;
+  /// The whole steps since some start of the cycle.
+  std::int64_t (*steps)(double seconds);
+  std::string (*spell)(std::size_t place);
+
+  [[nodiscard]] std::size_t place_of(double seconds) const {
+    const auto whole = static_cast<std::int64_t>(length);
+    return static_cast<std::size_t>((steps(seconds) % whole + whole) % whole);
+  }
+  [[nodiscard]] std::string level(std::size_t place) const { return fmt::format("{}{}={}", '\0', name, spell(place)); }
+};
+
+constexpr std::array kCycles{
+    Cycle{"month", 12,
+          [](double seconds) -> std::int64_t {
+            const calendar::year_month_day date(day_of(seconds));
+            return std::int64_t{12} * static_cast<int>(date.year()) + static_cast<unsigned>(date.month()) - 1;
+          },
+          [](std::size_t place) { return std::to_string(place + 1); }},
+    Cycle{
+        "weekday", 7,
+        [](double seconds) -> std::int64_t { return day_of(seconds).time_since_epoch().count() + 3; },  // from Thursday
+        [](std::size_t place) {
+          return std::string(std::array{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}[place]);
+        }},
+    Cycle{"hour", 24, [](double seconds) { return static_cast<std::int64_t>(std::floor(seconds / 3600)); },
+          [](std::size_t place) { return std::to_string(place); }}};
+constexpr std::size_t kLongestCycle = 24;
+
+bool is_of_cycle(std::string_view level) { return level.starts_with('\0'); }
+
+class DateRules final : public NumberRules {
+ public:
+  [[nodiscard]] bool is_valid(const Term& term) const override {
+    return term.own().role == Role::date && term.size() > 0 && term.encoding.levels[term.begin].empty() &&
+           is_in_calendar(term.own().mean * kSecondsPerDay);
+  }
+
+  void observe(const Term& term, const Batch& batch, Observations& found) const override {
+    NumberRules::observe(term, batch, found);
+    const LevelKey key(term);
+    for (const Cycle& cycle : kCycles) {
+      std::array<std::size_t, kLongestCycle> rows{};
+      for (const double seconds : batch.columns[term.column].values) {
+        if (!std::isnan(seconds)) ++rows[cycle.place_of(seconds)];
+      }
+      for (std::size_t place = 0; place < cycle.length; ++place) {
+        if (rows[place] > 0) found.add(term, key(cycle.level(place)), cycle.level(place), 0, rows[place]);
+      }
+    }
+  }
+
+  void settle(const Term& term, Findings& findings) const override {
+    using Level = Findings::Level;
+    std::vector<Level> kept;
+    for (const Cycle& cycle : kCycles) {
+      std::vector<Level> own;
+      for (std::size_t place = 0; place < cycle.length; ++place) {
+        const auto found = std::ranges::find(findings.levels, cycle.level(place), &Level::text);
+        if (found != findings.levels.end()) own.push_back(*found);
+      }
+      const auto is_old = [](const Level& level) { return level.in_prior != Findings::kNew; };
+      const bool is_kept = findings.has_prior
+                               ? std::ranges::any_of(own, is_old)
+                               : own.size() > 1 && std::cmp_greater_equal(cycle.steps(findings.moments.highest) -
+                                                                              cycle.steps(findings.moments.lowest) + 1,
+                                                                          2 * cycle.length);
+      if (is_kept) kept.insert(kept.end(), own.begin(), own.end());
+    }
+    std::erase_if(findings.levels, [](const Level& level) { return is_of_cycle(level.text); });
+    NumberRules::settle(term, findings);
+    findings.levels.insert(findings.levels.end(), kept.begin(), kept.end());
+  }
+
+  Gaps encode(const Term& term, const Batch& batch, const LevelIndex& index, FeatureWriter& out) const override {
+    const Gaps gaps = NumberRules::encode(term, batch, index, out);
+    const Buffer<double>& values = batch.columns[term.column].values;
+    for (const Cycle& cycle : kCycles) {
+      std::array<std::optional<std::uint32_t>, kLongestCycle> numbers;
+      const std::span entries = out.add_band();
+      for (std::size_t row = 0; row < batch.rows; ++row) {
+        entries[row] = {};
+        if (std::isnan(values[row])) continue;
+        const std::size_t place = cycle.place_of(values[row]);
+        if (!numbers[place]) numbers[place] = index.find_exact(term, cycle.level(place));
+        if (*numbers[place] != IdTable::kAbsent) entries[row] = {*numbers[place], 1};
+      }
+    }
+    return gaps;
+  }
+
+  [[nodiscard]] std::string name_of(const Term& term, std::string_view level) const override {
+    return is_of_cycle(level) ? fmt::format("{}:{}", column_part(term.own()), level.substr(1))
+                              : NumberRules::name_of(term, level);
+  }
+
+  [[nodiscard]] std::string describe(const Term& term) const override {
+    std::size_t end = term.begin;
+    while (end < term.end && !is_of_cycle(term.encoding.levels[end])) ++end;
+    const Convention order = term.own().format.convention;
+    std::string text = order >= kDayFirst && order <= kYearFirst ? fmt::format("{}, ", kConventionNames[order]) : "";
+    text += "a trend from " + spell_date(std::floor(term.own().mean) * kSecondsPerDay);
+    for (const Cycle& cycle : kCycles) {
+      for (std::size_t at = end; at < term.end; ++at) {
+        if (!term.encoding.levels[at].substr(1).starts_with(cycle.name)) continue;
+        text += fmt::format(", {}", cycle.name);
+        break;
+      }
+    }
+    return text + describe_gaps(term, end);
+  }
+
+ private:
+  [[nodiscard]] Scale scale_of(const Term& term) const override { return {kSecondsPerDay, term.own().mean}; }
+};
+
+}  // namespace
+
+const TermRules& date_rules() {
+  static const DateRules rules;
+  return rules;
+}
+
+}  // namespace sparsefit
