@@ -35,7 +35,7 @@ PIECEWISE = [
     "binary --loss hinge",
 ]
 LOG_LINKS = ["counts --loss poisson", "counts --loss tweedie --power 1.3", "amounts --loss gamma"]
-RULES = ["--penalty-factors factors", "--limits limits", "--nonnegative", "--offsets offsets --row-weights weights"]
+RULES = ["--penalty-factors factors", "--limits limits", "--offsets offsets --row-weights weights"]
 # Beyond their gaps, two objectives may differ by this share of the null model's.
 ROUNDING = 1e-12
 
@@ -68,7 +68,7 @@ def write_data() -> None:
         ("wide", (3000, 100_000, 50), 12, [1]),
         ("interpolated", (300, 20_000, 50), 0, np.arange(1, 100) / 100),
         ("tiny", (30, 5, 5), 3, random.random(100)),
-        ("narrow", (300, 130, 100), 2, [1]),
+        ("short", (1000, 10_000, 10), 2, [1]),
     ]:
         x = words(*shape)
         x.data = random.choice(np.asarray(values), x.nnz)
@@ -115,8 +115,8 @@ def objective_cases() -> Iterator[Case]:
         for solver in ("auto", "lbfgs", "dual-cd", "interior"):
             yield Case(f"train {data} {penalty} --solver {solver} --max-iterations 200")
     for index, data in enumerate(SMALL + PIECEWISE + LOG_LINKS):
-        own = [*RULES[: 3 if "multiclass" in data else 4], f"--prior prior{index}"]
-        for rules, penalty in itertools.product([*own, " ".join(own)], PENALTIES[:2]):
+        own = [*RULES[: 2 if "multiclass" in data else 3], f"--prior prior{index}"]
+        for rules, penalty in itertools.product([*own, " ".join(own), "--nonnegative"], PENALTIES[:2]):
             yield Case(f"train {data} {penalty} {rules}")
     per_label = ["multiclass --loss logistic --multiclass ovr", "multiclass --loss hinge"]
     for data, penalty in itertools.product([*per_label, "multilabel --loss logistic --multilabel"], PENALTIES[:2]):
@@ -139,7 +139,7 @@ def data_cases() -> Iterator[Case]:
 def device_cases() -> Iterator[Case]:
     for solver in ("lbfgs", "newton", "adam"):
         yield Case(f"train floats --loss logistic --solver {solver} --max-iterations 5", "sparsefit-mpi")
-        for data in ("tiny --loss logistic", "tiny --loss squared", "narrow --loss logistic"):
+        for data in ("tiny --loss logistic", "tiny --loss squared", "short --loss logistic"):
             yield Case(f"train {data} --solver {solver} --device cuda --max-iterations 3", "sparsefit-sim")
     yield Case("train fields --loss logistic --l2 1e-5", "sparsefit-mpi")
     yield Case("train row-space --loss squared --solver newton --device cuda --max-iterations 1", "sparsefit-sim")
@@ -198,6 +198,10 @@ def main() -> None:
     differing = [(case, what) for case, pair in zip(usable, pairs) if (what := difference(*pair))]
     for case, what in differing:
         print(f"differs in {what}: {case.program} {case.words}")
+    # Only a named solver may refuse a case. Otherwise both builds would agree on a mistake in this script.
+    idle = [case for case, (_, new) in zip(usable, pairs) if not new.report and "--solver" not in case.words]
+    for case in idle:
+        print("fitted nothing:", case.words)
     refused = sum(not new.report for _, new in pairs)
     print(f"{len(usable) - len(differing)} of {len(usable)} cases agree; {refused} are refusals")
     if len(usable) < len(cases):
@@ -207,7 +211,7 @@ def main() -> None:
     expected = [*PROBLEMS, *["host"] * any(case.program == "sparsefit-sim" for case in usable)]
     for name in dict.fromkeys([*expected, *uses]):
         print(f"{name}: {f'ran in {uses[name]}' if uses[name] else 'NEVER RAN'}")
-    sys.exit(bool(differing) or not all(uses[name] for name in expected))
+    sys.exit(bool(differing or idle) or not all(uses[name] for name in expected))
 
 
 if __name__ == "__main__":

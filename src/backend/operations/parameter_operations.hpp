@@ -20,7 +20,7 @@ struct CoordinateFacts {
   PenaltyShape shape = {};
   const double* lower = nullptr;  ///< with `upper`, the limits of each parameter; null if there are none
   const double* upper = nullptr;
-  /// Up to these, a penalty is too weak to absorb the rounding of a dual point, so a gap takes the weight to be free.
+  /// Up to these, a penalty is too weak to absorb the rounding of a dual point, so a gap takes only its tangent.
   double negligible_l1 = 0;
   double negligible_l2 = 0;
 
@@ -101,7 +101,7 @@ struct PenaltyGap : ParameterOperation {
     elastic,       ///< the share itself; infinite without L2
     l1_slack,      ///< Σ l1 · |u| + v · u
     stationarity,  ///< ½ ‖pseudo-gradient‖² over the penalised weights
-    imbalance,     ///< ½ ‖v‖² over the others, which a dual point must balance
+    imbalance,     ///< the same over the others, which a dual point must balance
     excess,        ///< max |v| / l1: dividing the dual point by it makes L2 unnecessary
   };
   const double* parameters;
@@ -120,30 +120,31 @@ struct PenaltyGap : ParameterOperation {
         larger(u >= limits.upper ? resting : -INFINITY, smaller(pull, u <= limits.lower ? resting : INFINITY));
     const GapTerms terms = shape.gap({u, v, l1, l2, larger(noise - fabs(pull - v), 0)});
     const double slope = shape.slope(u, v + l2 * u, l1);
-    const double own = shape.value(u, l1);
     const bool counts = at.is_penalised(j);
     // By convexity, the weight gains no more than its slope times its way to the limit.
     const double way = smaller(slope > 0 ? u - limits.lower : limits.upper - u, kVast);
     const double capped = way < kVast ? smaller(terms.share, (fabs(slope) + noise) * way) : terms.share;
-    return {{counts ? smaller(capped, kVast) : own + 0.5 * l2 * u * u, counts ? terms.slack : own,
-             counts ? 0.5 * slope * slope : 0, counts ? 0 : 0.5 * v * v, counts ? terms.excess : 0}};
+    return {{counts ? smaller(capped, kVast) : 0, counts ? terms.slack : 0, counts ? 0.5 * slope * slope : 0,
+             counts ? 0 : 0.5 * slope * slope, counts ? terms.excess : 0}};
   }
 };
 
-/// What a dual point with v = Xᵀθ leaves on the parameters that have no penalty. Those that no limit holds join `free`,
-/// and `pull` becomes v on those and 0 elsewhere.
+/// What a dual point leaves on the parameters that have next to no penalty: v = Xᵀθ plus that penalty's slope. Those
+/// that no limit holds join `free`, and `pull` becomes v on those and 0 elsewhere.
 struct Imbalance : ParameterOperation {
   enum Result : unsigned char { half_square, moment };  ///< ½ ‖v‖² and Σ |v · u|
   const double* parameters;
   const double* gradient;
   double* free;
   double* pull;
-  SPARSEFIT_FORMULA Terms<2> operator()(std::size_t j, std::size_t i) const {
+  template <class Shape>
+  SPARSEFIT_FORMULA Terms<2> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
     const double u = parameters[i];
     const bool counts = !at.is_penalised(j) && at.scale[j] > 0;
-    const double v = counts ? at.limits(i).felt(u, gradient[i]) : 0;
+    const double slope = shape.slope(u, gradient[i] + at.l2[j] * u, at.l1[j]);
+    const double v = counts ? at.limits(i).felt(u, slope) : 0;
     if (counts && (v != 0 || !at.limits(i).is_end(u))) free[i] = 1;
-    pull[i] = free[i] * gradient[i];
+    pull[i] = free[i] * slope;
     return {{0.5 * v * v, fabs(v * u)}};
   }
 };

@@ -16,7 +16,7 @@ constexpr double kPreconditionerFactor = 10;
 
 /// A dual point's rounding, 1e-15 of the root of the loss, must be far below an L1 factor, and its square far below
 /// an L2 factor. The other losses fall back on a Newton step.
-constexpr double kNegligibleL1 = 1e-9;
+constexpr double kNegligibleL1 = 1e-8;
 constexpr double kNegligibleL2 = 1e-13;
 
 /// How much of the loss's curvature the scale takes in. With more features than rows, the Hessian has a large

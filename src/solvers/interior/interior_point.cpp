@@ -10,6 +10,8 @@ namespace {
 
 /// A larger L1 factor holds its weight at zero just as well, and its square would overflow.
 constexpr double kLargestL1 = 1e100;
+/// A box of slopes that is narrower than this share of their usual size would drown its term's r in the pushes.
+constexpr double kLeastL1Share = 1e-13;
 /// Below this share of the objective at the start, the slackness is rounding.
 constexpr double kRoundingSlackness = 1e-18;
 /// Above this share, a step gains even if the point does not change.
@@ -102,7 +104,7 @@ class InteriorPoint final : public Solver {
       free_[j] = at_.scale[j] > 0 && limits.lower < limits.upper ? 1 : 0;
       if (free_[j] == 0) continue;
       const double l1 = smaller(at_.l1[j], kLargestL1);
-      if (l1 > at_.negligible_l1) add({j, 0, l1}, {-l1, l1});
+      if (l1 > kLeastL1Share * reach()) add({j, 0, l1}, {-l1, l1});
       if (std::isfinite(limits.lower)) add({j, limits.lower, reach()}, {-INFINITY, 0});
       if (std::isfinite(limits.upper)) add({j, limits.upper, reach()}, {0, INFINITY});
     }
@@ -133,11 +135,16 @@ class InteriorPoint final : public Solver {
     parallel_elements(slopes_.size(), [&](std::size_t i) { slopes_[i] += length * curvatures_[i] * changes[i]; });
     objective_.pull_back(of_rows(slopes_), parameters_, 1, gradient_);
     add_corners(slopes_, gradient_);
+    // Chasing rounding would lead far along the directions that nothing bends.
+    double square = 0;
+    for (std::size_t row = 0; row < rows_.rows; ++row)
+      square += slopes_[row] * (slopes_[row] / larger(rows_.weights[row], kTiniest));
+    const double noise = kValueRounding * std::sqrt(square) * objective_.column_norm();
     double harm = 0;
     for (std::size_t j = 0; j < gradient_.size(); ++j) {
       const double size = std::fabs(gradient_[j] = free_[j] * (gradient_[j] + at_.l2[j] * direction_[j]));
       const double absorbed = smaller(point_.value() / at_.l1[j], size / at_.l2[j]);
-      if (size > 0) harm = larger(harm, size * (at_.is_penalised(j) ? absorbed : reach()));
+      if (size > noise) harm = larger(harm, size * (at_.is_penalised(j) ? absorbed : reach()));
     }
     return harm;
   }
@@ -150,6 +157,7 @@ class InteriorPoint final : public Solver {
     Buffer<double> solved(direction_.size());
     auto search = Buffer<double>::zeros(direction_.size());
     auto changes = Buffer<double>::zeros(changes_.size(), spill());
+    const double longest_square = first_value_ + backend_.dot(parameters_, parameters_);
     double last_size = INFINITY;
     for (int round = 0; round < kMostRefiningRounds && harm > harmless; ++round) {
       const double size = system_->solve(gradient_, {}, solved).decrement;
@@ -159,7 +167,7 @@ class InteriorPoint final : public Solver {
       for (std::size_t i = 0; i < changes.size(); ++i) curvature += curvatures_[i] * changes[i] * changes[i];
       for (std::size_t j = 0; j < search.size(); ++j) curvature += at_.l2[j] * search[j] * search[j];
       const double length = -backend_.dot(gradient_, search) / curvature;
-      if (!(length > 0 && std::isfinite(length))) return;
+      if (!(length > 0 && length * length * backend_.dot(search, search) < longest_square)) return;
       backend_.assign(direction_, {{1, direction_}, {length, search}});
       backend_.assign(changes_, {{1, changes_}, {length, changes}});
       harm = measure_residual(length, changes);
