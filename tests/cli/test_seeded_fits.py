@@ -12,8 +12,8 @@ from reference_objective import CLASS_LOSSES
 from sparsefit_model import dense_weights
 
 # A kink under a weak penalty on dependent columns; limits that dwarf the loss; a standardized constant at a limit;
-# a penalty near rounding; dependent columns without any.
-RARE_SEEDS = [249, 2231, 2544, 5462, 7818, 8810, 9474, 7806, 812, 1070, 1643, 10259, 11247, 13661, 15263, 17267]
+# a penalty near rounding; dependent columns without any; an exact fit with a large intercept.
+RARE_SEEDS = [249, 2231, 2544, 5462, 7818, 8810, 9474, 7806, 812, 1070, 1643, 10259, 11247, 13661, 15263, 17267, 15738]
 
 
 def random_columns(random, rows, count):

@@ -73,7 +73,13 @@ void StoppingTest::evaluate_as_written(Point& point) {
   const ConstSpan weights = objective_.weights(point);
   if (problem.rounds_on_writing()) {
     Buffer<double> staging;
-    const auto intercepts = problem.intercepts_as_written(objective_.backend().on_host(weights, staging));
+    const ConstSpan unrounded = objective_.backend().on_host(weights, staging);
+    const auto intercepts = problem.intercepts_as_written(unrounded);
+    // At a kink, the rounding of a large intercept raises F by up to its own size, which no solver can undo.
+    if (problem.rows().traits().has_kink) {
+      const double rounding = 2 * std::fabs(intercepts[0] - unrounded.back());
+      least_target_ = larger(least_target_, smaller(rounding, kNegligibleGainAtKink * problem.targets().null_value));
+    }
     objective_.backend().upload(intercepts, Span(point.weights).last(intercepts.size()));
   }
   if (problem.rounds_on_writing() || !point.is_exact) objective_.evaluate_weights(point);
