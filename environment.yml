@@ -27,5 +27,7 @@ dependencies:
   - jsonschema
   - matplotlib-base
   - mpmath
+  - pandas
+  - polars
   - pytest
   - scikit-learn>=1.8

@@ -104,7 +104,7 @@ def disagreement(ours: Entry, theirs: list[Entry], best: float) -> str:
     return ""
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
     built = Path(__file__).resolve().parents[1] / "build" / "sparsefit"
     parser = argparse.ArgumentParser(
         usage="%(prog)s DATA... [--config FILE] [options]", description=__doc__, allow_abbrev=False
@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, default=Path("sklearn-comparison.png"))
     parser.add_argument("--patience", type=float, default=60, help="seconds after which a solver gets no tighter run")
     parser.add_argument("--json", action="store_true")
-    arguments, flags = parser.parse_known_args()
+    arguments, flags = parser.parse_known_args(words)
     if not shutil.which(arguments.sparsefit):
         parser.error(f"cannot run {arguments.sparsefit}. Build it with scripts/quickstart.sh, or pass --sparsefit.")
     warnings.simplefilter("ignore")  # the table shows what did not converge

@@ -40,7 +40,7 @@ install_python_packages() {
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv ca-certificates
     python3 -m venv .venv
   fi
-  .venv/bin/pip install --quiet --disable-pip-version-check -r "$1" >&2
+  .venv/bin/pip install --quiet --no-compile --disable-pip-version-check -r "$1" >&2
   cat scripts/requirements/*.txt >"$stamp"
 }
 

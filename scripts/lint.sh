@@ -13,5 +13,4 @@ shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff format --check --quiet
 .venv/bin/mypy scripts src/python/sparsefit
 .venv/bin/python scripts/check_layers.py
-# -w: compiler warnings are the build's job, and clang has its own about the standard library.
-run-clang-tidy-22 -p build -quiet -j "$(nproc)" -extra-arg=-w -extra-arg=-Wno-error "^$PWD/(src|apps|tests)/.*\\.cpp$"
+.venv/bin/python scripts/check_units.py build

@@ -10,11 +10,11 @@ install_python_packages scripts/requirements/wheel.txt
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 .venv/bin/pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation -w "$work" \
-  -C cmake.define.SPARSEFIT_PACKAGE=ON "$@" .
+  -C build-dir=build-wheel -C cmake.define.SPARSEFIT_PACKAGE=ON "$@" .
 rm -rf build/wheels
 PATH=$root/.venv/bin:$PATH auditwheel repair -w build/wheels "$work"/*.whl
 
 cd "$work"
-python3 -m venv fresh
-fresh/bin/pip install --quiet --disable-pip-version-check "$root"/build/wheels/*.whl
+python3 -m venv --without-pip fresh
+"$root"/.venv/bin/pip --python fresh/bin/python install --quiet --no-compile --disable-pip-version-check "$root"/build/wheels/*.whl
 fresh/bin/python -I "$root/tests/wheel/try_wheel.py" "$root/data/binary.train.svm"

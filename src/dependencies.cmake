@@ -1,7 +1,9 @@
 # Finds the libraries, and names all the missing ones at once.
+set(needed_packages)
 set(missing_packages)
 
 macro(sparsefit_need found package)
+  list(APPEND needed_packages ${package})
   if(NOT ${found})
     list(APPEND missing_packages ${package})
   endif()

@@ -32,17 +32,18 @@ if(SPARSEFIT_HAS_CUDA)
   include(gpu/tests.cmake)
 endif()
 
-# These run the real programs.
+# These run the real programs. Tests run side by side, where BLAS's idle threads would spin.
+set(environment SPARSEFIT_BUILD=${PROJECT_BINARY_DIR} OPENBLAS_NUM_THREADS=1)
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file ${command_tests})
   get_filename_component(name ${file} NAME_WE)
   string(REPLACE test_ cli- name ${name})
   add_test(NAME ${name} COMMAND Python::Interpreter -m pytest -q ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS cli ENVIRONMENT SPARSEFIT_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS cli ENVIRONMENT "${environment}")
 endforeach()
 if(SPARSEFIT_PYTHON)
   add_test(NAME python COMMAND Python::Interpreter -m pytest -q tests/python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(python PROPERTIES COST 60 ENVIRONMENT
-                                         "SPARSEFIT_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+                                         "${environment};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endif()
 set_tests_properties(cli-elsewhere cli-hard_problems cli-solvers cli-dense_problems PROPERTIES COST 60) # the longest start first

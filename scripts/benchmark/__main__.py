@@ -13,6 +13,7 @@ SECTIONS = [
     "tables",
     "losses",
     "pipelines",
+    "reading",
     "python",
     "sweep",
     "cores",

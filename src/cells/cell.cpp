@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/words.hpp"
 #include "cells/date_cell.hpp"
 #include "cells/number_cell.hpp"
 
@@ -76,6 +77,16 @@ std::string_view without_blanks(std::string_view text) {
     }
   }
   return text;
+}
+
+bool names_a_total(std::string_view text) {
+  constexpr std::array<std::string_view, 16> kWords{"total",  "totals", "sum",   "all",    "overall",        "totale",
+                                                    "totaal", "somme",  "summe", "gesamt", "gesamtergebnis", "razem",
+                                                    "итого",  "合计",   "合計",  "总计"};
+  std::string words;
+  write_words(text, words);
+  const std::vector<std::string> all = split(trimmed(words), ' ');
+  return all.size() <= 4 && (std::ranges::count(kWords, all.front()) > 0 || std::ranges::count(kWords, all.back()) > 0);
 }
 
 bool is_dash(std::string_view text) { return text == "-" || text == "–" || text == "—" || text == "−"; }

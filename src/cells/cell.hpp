@@ -21,9 +21,9 @@ constexpr double kSecondsPerDay = 86400;
 struct Cell {
   Form form = Form::word;
   std::uint8_t fits = 0;     ///< a bit per convention under which it is valid
-  std::uint8_t digits = 0;   ///< of a number, before its decimal mark
+  std::uint8_t digits = 0;   ///< of a number, before its decimal mark; 2 for a date without its century
   bool is_doubtful = false;  ///< its readings differ, as those of 1,200 and 01/02/2024 do
-  bool is_padded = false;    ///< 007
+  bool is_padded = false;    ///< 007; or a month that may be a season, as 2008-09 may
   bool has_fraction = false;
   bool is_grouped = false;
   bool is_bracketed = false;
@@ -63,6 +63,7 @@ class CellParser {
   /// For a column of dates, where 20240131 is one too.
   [[nodiscard]] Cell read_as_date(std::string_view text) const;
   [[nodiscard]] bool is_missing(std::string_view text) const;
+  [[nodiscard]] bool has_own_marks() const { return !missing_words_.empty(); }
   /// For a source that has numbers without text.
   [[nodiscard]] bool is_missing(double number) const;
 
@@ -79,6 +80,9 @@ inline std::string_view unpadded(std::string_view text) {
   const auto is_plain = [](char byte) { return static_cast<signed char>(byte) > ' '; };
   return text.empty() || (is_plain(text.front()) && is_plain(text.back())) ? text : without_blanks(text);
 }
+
+/// Such as "Total" or "Grand total:".
+bool names_a_total(std::string_view text);
 
 /// Accounting's mark for zero, and other people's for a missing number.
 bool is_dash(std::string_view text);

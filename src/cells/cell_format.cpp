@@ -31,7 +31,8 @@ std::string explain_doubtful_date(std::string_view text, const Cell& cell) {
     readings += fmt::format("{}{} (--date-format '{}')", readings.empty() ? "" : " or ",
                             spell_date(cell.readings[order]), formats[order - kDayFirst]);
   }
-  return fmt::format("the column does not show whether it is {}. Pass one of those.", readings);
+  return fmt::format(
+      "the column's other dates do not settle whether it is {}. Pass one of those, if all have one order.", readings);
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ CellFormat::Value CellFormat::value_of(const Cell& cell, std::string_view text, 
   const bool is_number = role == Role::numeric;
   if (cell.form != (is_number ? Form::number : Form::date)) {
     if (is_number && dash_is_zero && is_dash(text)) return {0};
-    return is_number && cell.form == Form::truth && !takes_words ? Value{cell.value} : Value{NAN, Fault::word};
+    return is_number && cell.form == Form::truth ? Value{cell.value} : Value{NAN, Fault::word};
   }
   if (!suits_unit(cell.unit, unit)) return {NAN, Fault::other_unit};
   const bool fits = convention != kUnsettled && cell.fits_in(convention);

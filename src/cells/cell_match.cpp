@@ -16,6 +16,7 @@ constexpr std::size_t kSeveral = SIZE_MAX;
 
 /// Whether its letter case may mean something.
 bool is_code_word(std::string_view text) {
+  const bool is_answer = text.size() == 2 && folded(text) == "no";  // which must join as yes does
   std::size_t letters = 0;
   bool is_inside = false;
   bool has_lower = false;
@@ -29,7 +30,7 @@ bool is_code_word(std::string_view text) {
     if (has_lower && has_inner_capital) return true;
     is_inside = is_in_word;
   }
-  return letters <= 2;
+  return letters <= 2 && !is_answer;
 }
 
 std::string value_of(std::string_view text, const Cell& cell) {

@@ -1,19 +1,16 @@
 #include "cells/column_tally.hpp"
 
-#include <algorithm>
-
-#include "cells/number_cell.hpp"
-
 namespace sparsefit {
 namespace {
 
 constexpr std::size_t kMostUnits = 8;
 
 void count_value(const Cell& cell, std::string_view text, std::uint64_t count, ValueTally& tally) {
-  const auto bits = std::bit_cast<std::uint64_t>(cell.value);
+  tally.add_value(cell.value);
   tally.count += count;
-  tally.value_bits |= std::uint64_t{1} << ((bits ^ bits >> 32) * 0x9E3779B97F4A7C15U >> 58);
   tally.doubtful += cell.is_doubtful ? count : 0;
+  tally.by_digits[std::min<std::size_t>(cell.digits, ValueTally::kWidths - 1)] += count;
+  tally.padded += cell.is_padded ? count : 0;
   if (cell.form == Form::date) {
     for (std::size_t order = kDayFirst; order < kUnsettled; ++order) {
       if (!cell.fits_in(order)) continue;
@@ -25,8 +22,6 @@ void count_value(const Cell& cell, std::string_view text, std::uint64_t count, V
     return;
   }
   for (const Convention mark : {kPoint, kComma}) tally.fitting[mark] += cell.fits_in(mark) ? count : 0;
-  tally.by_digits[std::min<std::size_t>(cell.digits, ValueTally::kWidths - 1)] += count;
-  tally.largest = std::max(tally.largest, std::fabs(cell.value));
   tally.has_fraction |= cell.has_fraction;
   tally.has_whole |= !cell.has_fraction;
   tally.is_grouped |= cell.is_grouped;
@@ -35,9 +30,7 @@ void count_value(const Cell& cell, std::string_view text, std::uint64_t count, V
     tally.has_doubtful_zero |= text.ends_with('0');
     tally.doubtful_commas += cell.readings[kComma] == cell.value ? count : 0;
   }
-  if (!cell.is_padded) return;
-  tally.padded += count;
-  tally.least_padded_digits = std::min(tally.least_padded_digits, cell.digits);
+  if (cell.is_padded) tally.least_padded_digits = std::min(tally.least_padded_digits, cell.digits);
 }
 
 }  // namespace
@@ -98,6 +91,13 @@ void ColumnTally::add(const Cell& cell, std::string_view text, std::uint64_t lin
     if (word->count == 0) word->first.line = line;
     word->count += count;
   }
+}
+
+void ColumnTally::add(const ValueTally& values) {
+  if (values.count == 0) return;
+  ValueTally& tally = *find(values.form, values.unit);
+  if (tally.count == 0 || values.first.line < tally.first.line) tally.first = values.first;
+  tally.add(values);
 }
 
 void ColumnTally::add(const ColumnTally& other, const PlaceOf& place_of) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <functional>
 
-#include "cells/cell.hpp"
+#include "cells/number_cell.hpp"
 
 namespace sparsefit {
 
@@ -39,6 +40,22 @@ struct ValueTally {
   /// About right up to 40, and never more than 64.
   [[nodiscard]] int distinct() const { return std::popcount(value_bits); }
   void add(const ValueTally& other);
+  void add_value(double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    value_bits |= std::uint64_t{1} << ((bits ^ bits >> 32) * 0x9E3779B97F4A7C15U >> 58);
+    largest = std::max(largest, std::fabs(value));
+  }
+  /// For one that is not padded.
+  void add(const ShortNumber& number, std::string_view text) {
+    add_value(number.value);
+    ++count;
+    ++by_digits[std::min(number.digits, kWidths - 1)];
+    ++fitting[kPoint];
+    fitting[kComma] += number.decimals == 0 || number.is_doubtful() ? 1 : 0;
+    doubtful += number.is_doubtful() ? 1 : 0;
+    has_doubtful_zero |= number.is_doubtful() && text.back() == '0';
+    (number.decimals > 0 ? has_fraction : has_whole) = true;
+  }
 };
 
 /// What a column's cells look like. It does not depend on what the column is taken for.
@@ -53,6 +70,8 @@ class ColumnTally {
 
   /// For `count` cells with this text, of which the first is on `line`.
   void add(const Cell& cell, std::string_view text, std::uint64_t line, std::uint64_t count = 1);
+  /// For values that the caller has tallied.
+  void add(const ValueTally& values);
   /// For later rows.
   void add(const ColumnTally& other, const PlaceOf& place_of);
   void clear();

@@ -13,6 +13,8 @@ namespace {
 constexpr std::uint64_t kValuesPerStray = 9;
 /// Fewer different whole numbers may be the names of classes.
 constexpr int kLeastMeasuredValues = 9;
+/// So many words that recur, such as ND and <0.5, may outnumber the measurements.
+constexpr std::size_t kFewMarks = 5;
 /// ValueTally::distinct says little more than "many" from here.
 constexpr int kManyValues = 40;
 
@@ -55,7 +57,8 @@ ColumnVerdict::ColumnVerdict(const ColumnTally& tally, std::optional<Role> role)
   other_cells_ = tally.word_cells();
   const bool is_mass = tally.words().size() > kMostWordLevels;
   for (const auto& [first, count] : tally.words()) {
-    if (dash_is_zero_ && is_dash(first.text)) {
+    if ((dash_is_zero_ && is_dash(first.text)) ||
+        (role == Role::numeric && CellParser().read(first.text).form == Form::truth)) {
       other_cells_ -= count;
       continue;
     }
@@ -81,6 +84,9 @@ bool ColumnVerdict::are_measurements() const {
 }
 
 bool ColumnVerdict::are_codes() const {
+  if (values_.form == Form::date) return values_.padded == values_.count && values_.distinct() > 1;
+  if (values_.least_padded_digits == 2 && !values_.has_whole && values_.distinct() >= kManyValues / 2)
+    return false;  // 03.25
   const std::size_t width = std::min<std::size_t>(values_.least_padded_digits, ValueTally::kWidths - 1);
   const std::uint64_t narrower = std::accumulate(&values_.by_digits[0], &values_.by_digits[width], std::uint64_t{0});
   // Among numbers from 10 to 99, a few such as 07 are slips of the hand.
@@ -99,10 +105,14 @@ bool ColumnVerdict::is_mostly_values() const {
   // Tickets such as 113803 and PC 17599, and seats such as 12A, are codes, of which some look like numbers.
   const bool is_plain_whole = values_.form == Form::number && !values_.has_fraction && !values_.is_grouped;
   const bool have_codes = other_kinds_ > kMostWordLevels && 2 * tally_.words_with_digits() > other_cells_;
-  if (is_plain_whole && (values_.unit.empty() ? have_codes && values_.largest >= 1000 : tally_.values().size() > 3))
+  if (is_plain_whole && !is_currency(values_.unit) &&
+      (values_.unit.empty() ? have_codes && values_.largest >= 1000 : tally_.values().size() > 3))
     return false;
+  if (values_.has_fraction && values_.distinct() >= 3 && stray_ == nullptr && other_kinds_ <= kFewMarks) return true;
+  const bool are_amounts = values_.has_fraction || is_currency(values_.unit);
+  const bool are_many = values_.distinct() >= (are_amounts ? kLeastMeasuredValues : kManyValues);
   return are_measurements() && (std::cmp_greater(values_.distinct(), other_kinds_) ||
-                                (values_.distinct() >= kManyValues && 2 * values >= other_cells_));
+                                (are_many && (are_amounts ? 4 : 2) * values >= other_cells_));
 }
 
 Role ColumnVerdict::role() const {
@@ -126,8 +136,17 @@ std::optional<CellFormat> ColumnVerdict::shown_mark(const DecimalClues& clues) c
     return CellFormat{.convention = clues.stated == ',' ? kComma : kPoint, .may_group = true, .is_stated = true};
   const auto [points, commas] = std::pair(values_.fitting[kPoint], values_.fitting[kComma]);
   if (points == commas && clues.shows_points == clues.shows_commas) return std::nullopt;
-  return CellFormat{.convention = (points != commas ? commas > points : clues.shows_commas) ? kComma : kPoint,
-                    .may_group = std::max(points, commas) == values_.count};
+  const Convention mark = (points != commas ? commas > points : clues.shows_commas) ? kComma : kPoint;
+  // Between commas, another column's 1,2 may be a list, and is too little to make 4.678 thousands.
+  const bool is_weak = points == commas && mark == kComma && clues.is_comma_delimited && !has_signs_of_groups();
+  return CellFormat{.convention = mark, .may_group = std::max(points, commas) == values_.count && !is_weak};
+}
+
+bool ColumnVerdict::lacks_centuries() const {
+  constexpr double kNearlyCentury = 90 * 365 * kSecondsPerDay;
+  const Convention order = date_order();
+  return values_.form == Form::date && values_.by_digits[2] == values_.count && order != kUnsettled &&
+         values_.latest[order - kDayFirst] - values_.earliest[order - kDayFirst] > kNearlyCentury;
 }
 
 CellFormat ColumnVerdict::format(const DecimalClues& clues) const {
@@ -142,9 +161,8 @@ CellFormat ColumnVerdict::format(const DecimalClues& clues) const {
         values_.is_grouped || (format.convention == kPoint ? values_.doubtful_commas : doubtful_points) > 0;
     format.may_group = format.may_group && (has_groups || format.is_stated);
   } else if (values_.doubtful > 0) {
-    // Commas between the cells show that points are decimal, but no program writes both 950 and 1.200 for decimals.
-    const bool may_be_grouped = values_.has_whole && values_.has_doubtful_zero;
-    format.convention = clues.is_comma_delimited && !may_be_grouped ? kPoint : kUnsettled;
+    // Commas between the cells show that points are decimal.
+    format.convention = clues.is_comma_delimited && !has_signs_of_groups() ? kPoint : kUnsettled;
   }
   format.dash_is_zero = dash_is_zero_;
   format.takes_words = other_cells_ > 0;

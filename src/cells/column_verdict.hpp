@@ -32,6 +32,8 @@ class ColumnVerdict {
   [[nodiscard]] bool are_measurements() const;
   /// Whether they are zero-padded throughout.
   [[nodiscard]] bool are_codes() const;
+  /// Whether years of two digits lie at both ends of their century, so that they surely run over from one to another.
+  [[nodiscard]] bool lacks_centuries() const;
   [[nodiscard]] const ValueTally& values() const { return values_; }
   /// The cells that are neither values nor missing.
   [[nodiscard]] std::uint64_t other_cells() const { return other_cells_; }
@@ -49,6 +51,8 @@ class ColumnVerdict {
 
  private:
   [[nodiscard]] bool is_mostly_values() const;
+  /// No program writes both 950 and 1.200 for decimals.
+  [[nodiscard]] bool has_signs_of_groups() const { return values_.has_whole && values_.has_doubtful_zero; }
   /// The decimal mark that the user, the column or else the other columns give, if they do.
   [[nodiscard]] std::optional<CellFormat> shown_mark(const DecimalClues& clues) const;
   /// The only order that the dates allow, if there is one.

@@ -14,6 +14,8 @@
 namespace sparsefit {
 namespace {
 
+/// A year of two digits lies in the century from here.
+constexpr int kFirstShortYear = 1950;
 constexpr std::size_t kLongestDate = 63;
 constexpr const char* kFigures = "0123456789";
 
@@ -46,6 +48,9 @@ bool take_time(const char* rest, std::tm& fields, double& fraction) {
     rest += 2 + std::strspn(rest + 2, " ");
   }
   if (std::strncmp(rest, "UTC", 3) == 0 || std::strncmp(rest, "GMT", 3) == 0) rest += 3;
+  // A name such as CST means several zones, so the time stays as it is written.
+  if (const std::size_t letters = std::strspn(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"); letters == 3 || letters == 4)
+    rest += letters;
   if (*rest != '\0') rest = take_format(rest, "%z", fields);
   return rest != nullptr && *rest == '\0';
 }
@@ -58,6 +63,7 @@ std::optional<double> seconds_in(const char* text, const char* format) {
   double fraction = 0;
   const char* rest = take_format(text, format, fields);
   if (rest == nullptr || !take_time(rest, fields, fraction)) return std::nullopt;
+  if (std::strstr(format, "%y") != nullptr && fields.tm_year >= 100 + kFirstShortYear % 100) fields.tm_year -= 100;
   const auto date = std::chrono::year(1900 + fields.tm_year) / (fields.tm_mon + 1) / fields.tm_mday;
   if (!date.ok() || 1900 + fields.tm_year < kLeastYear) return std::nullopt;
   const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
@@ -74,7 +80,7 @@ void add_plain_date(double seconds, Cell& cell) {
 /// In these formats, a slash stands for the mark that the text has.
 std::optional<double> seconds_with(const char* text, std::initializer_list<std::string_view> formats, char mark) {
   for (const std::string_view pattern : formats) {
-    std::array<char, 16> format{};
+    std::array<char, 32> format{};
     std::ranges::replace_copy(pattern, format.begin(), '/', mark);
     if (const auto seconds = seconds_in(text, format.data())) return seconds;
   }
@@ -92,6 +98,7 @@ void read_ordered_date(const char* text, char mark, Cell& cell) {
   const bool has_all_digits = length == 8;
   // 1.2.10 is rather a version.
   if (cell.fits != 0 || length < 6 || text[length - 3] != mark || (mark != '/' && !has_all_digits)) return;
+  cell.digits = 2;
   attempt(kDayFirst, "%d/%m/%y");
   attempt(kMonthFirst, "%m/%d/%y");
   if (has_all_digits) attempt(kYearFirst, "%y/%m/%d");
@@ -109,9 +116,16 @@ void read_usual_date(const char* text, Cell& cell) {
       lead > 0 && first_mark == text + lead && mark != ' ' && std::strspn(first_mark + 1, kFigures) > 0;
   std::optional<double> seconds;
   if (lead == 0 && first_mark != nullptr) {
-    seconds = seconds_with(text, {"%b %d, %Y", "%b. %d, %Y", "%b/%d/%Y", "%b/%Y"}, mark);
+    seconds = seconds_with(
+        text, {"%b %d, %Y", "%b. %d, %Y", "%b/%d/%Y", "%b/%Y", "%b-%y", "%b %d %T %Y", "%b %d %T UTC %Y"}, mark);
+  } else if (lead == 4 && is_in_figures) {
+    seconds = seconds_with(text, {"%Y/%m/%d"}, mark);
+    if (!seconds && std::strlen(text) == 7) seconds = seconds_with(text, {"%Y/%m"}, mark);
+    cell.is_padded = std::strlen(text) == 7 && (*parse_id({text, 4}) + 1) % 100 == parse_id({text + 5, 2});
   } else if (lead == 4) {
-    seconds = is_in_figures ? seconds_with(text, {"%Y/%m/%d", "%Y/%m"}, mark) : seconds_with(text, {"%Y/%b/%d"}, mark);
+    seconds = seconds_with(text, {"%Y/%b/%d", "%Y/%b", "%Y年%m月%d日"}, mark);
+  } else if (lead == 8) {
+    seconds = seconds_with(text, {"%Y%m%dT%H%M%S", "%Y%m%dT%H%M%SZ"}, mark);
   } else if (lead == 1 || lead == 2) {
     seconds = is_in_figures ? seconds_with(text, {"%m/%Y"}, mark)
                             : seconds_with(text, {"%d/%b/%Y", "%d. %b %Y", "%d %b %Y", "%d/%b/%y"}, mark);

@@ -17,7 +17,6 @@ constexpr std::size_t kLongestNumber = 400;
 constexpr std::size_t kLongestUnit = 16;
 constexpr std::array<std::string_view, 7> kGroupingMarks{",", ".", "'", "’", " ", "\xC2\xA0", "\xE2\x80\xAF"};
 
-bool is_digit(char letter) { return static_cast<unsigned>(letter - '0') < 10; }
 bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool is_letter(char byte) { return is_capital(byte) || (byte >= 'a' && byte <= 'z') || (byte & 0x80) != 0; }
 
@@ -41,30 +40,14 @@ bool take_either_end(std::string_view& text, std::string_view part) {
   return take_front(text, part) || take_back(text, part);
 }
 
-/// The usual case: a sign, up to 15 digits and perhaps a point. Such a quotient is rounded once, so it is exact.
-bool read_short_number(std::string_view text, Cell& cell) {
-  constexpr std::array<double, kExactDigits + 1> kPowers{1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                         1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  const bool is_negative = text[0] == '-';
-  const char* const first = text.data() + (is_negative ? 1 : 0);
-  const char* const end = text.data() + text.size();
-  const char* at = first;
-  std::uint64_t whole = 0;
-  for (; at < end && is_digit(*at); ++at) whole = 10 * whole + static_cast<unsigned>(*at - '0');
-  const auto digits = static_cast<std::size_t>(at - first);
-  std::size_t decimals = 0;
-  if (at < end && *at == '.') {
-    for (++at; at < end && is_digit(*at); ++at, ++decimals) whole = 10 * whole + static_cast<unsigned>(*at - '0');
-    if (decimals == 0) return false;
-  }
-  if (at < end || digits == 0 || digits + decimals > kExactDigits) return false;
-  const auto all =
-      static_cast<double>(is_negative ? -static_cast<std::int64_t>(whole) : static_cast<std::int64_t>(whole));
-  cell.add_reading(kPoint, decimals == 0 ? all : all / kPowers[decimals]);
-  if (decimals == 0 || (decimals == 3 && digits <= 3 && *first != '0')) cell.add_reading(kComma, all);
-  cell.digits = static_cast<std::uint8_t>(digits);
-  cell.is_padded = digits > 1 && *first == '0';
-  cell.has_fraction = decimals > 0;
+bool read_usual_number(std::string_view text, Cell& cell) {
+  const std::optional<ShortNumber> number = read_short_number(text);
+  if (!number) return false;
+  cell.add_reading(kPoint, number->value);
+  if (number->decimals == 0 || number->is_doubtful()) cell.add_reading(kComma, number->without_point);
+  cell.digits = static_cast<std::uint8_t>(number->digits);
+  cell.is_padded = number->is_padded();
+  cell.has_fraction = number->decimals > 0;
   return true;
 }
 
@@ -138,11 +121,13 @@ bool is_unit(std::string_view text) {
 int read_surroundings(std::string_view before, std::string_view after, Cell& cell) {
   cell.is_bracketed = take_either_end(before, "(");
   if (cell.is_bracketed != take_either_end(after, ")")) return 0;
-  const bool is_negative = cell.is_bracketed || take_either_end(before, "-") || take_either_end(before, "−");
+  const bool is_negative =
+      cell.is_bracketed || take_either_end(before, "-") || take_either_end(before, "−") || take_either_end(before, "–");
   if (!is_negative) take_either_end(before, "+");
-  if (!before.empty() && (!after.empty() || !(before == "%" || is_currency(before)))) return 0;
+  if (!before.empty() && !(is_currency(before) || (before == "%" && after.empty()))) return 0;
+  if (!before.empty()) take_front(after, "/");  // $900/mo
   if (!after.empty() && !is_unit(after)) return 0;
-  cell.unit = before.empty() ? after : before;
+  cell.unit = after.empty() ? before : after;
   return is_negative ? -1 : 1;
 }
 
@@ -191,7 +176,7 @@ bool read_formatted_number(std::string_view text, Cell& cell) {
 }  // namespace
 
 bool read_number(std::string_view text, Cell& cell) {
-  if (text.empty() || !(read_short_number(text, cell) || read_formatted_number(text, cell))) return false;
+  if (text.empty() || !(read_usual_number(text, cell) || read_formatted_number(text, cell))) return false;
   cell.form = Form::number;
   return true;
 }

@@ -46,6 +46,14 @@ constexpr std::array kCycles{
           [](std::size_t place) { return std::to_string(place); }}};
 constexpr std::size_t kLongestCycle = 24;
 
+/// Not a feature: it tells that the dates are more than months, which have no weekdays.
+constexpr std::string_view kWithinMonth("\0", 1);
+
+bool is_within_month(double seconds) {
+  const auto is_first = [](double time) { return calendar::year_month_day(day_of(time)).day() == calendar::day(1); };
+  return !std::isnan(seconds) && !is_first(seconds) && !is_first(seconds + kSecondsPerDay);
+}
+
 bool is_of_cycle(std::string_view level) { return level.starts_with('\0'); }
 
 class DateRules final : public NumberRules {
@@ -58,6 +66,8 @@ class DateRules final : public NumberRules {
   void observe(const Term& term, const Batch& batch, Observations& found) const override {
     NumberRules::observe(term, batch, found);
     const LevelKey key(term);
+    if (std::ranges::any_of(batch.columns[term.column].values, is_within_month))
+      found.add(term, key(kWithinMonth), kWithinMonth, 0);
     for (const Cycle& cycle : kCycles) {
       std::array<std::size_t, kLongestCycle> rows{};
       for (const double seconds : batch.columns[term.column].values) {
@@ -72,7 +82,9 @@ class DateRules final : public NumberRules {
   void settle(const Term& term, Findings& findings) const override {
     using Level = Findings::Level;
     std::vector<Level> kept;
+    const bool are_months = std::ranges::count(findings.levels, kWithinMonth, &Level::text) == 0;
     for (const Cycle& cycle : kCycles) {
+      if (are_months && cycle.name == "weekday" && !findings.has_prior) continue;
       std::vector<Level> own;
       for (std::size_t place = 0; place < cycle.length; ++place) {
         const auto found = std::ranges::find(findings.levels, cycle.level(place), &Level::text);

@@ -49,24 +49,25 @@ void FeatureWriter::write(bool may_repeat, Buffer<std::uint64_t>& offsets, Buffe
   values.resize(ids.size());
   std::uint64_t* const id_at = ids.data();
   double* const value_at = values.data();
+  std::uint64_t* const ends = offsets.extend(rows_);
   const Entry* const entries = entries_.data();
-  const auto put = [&](const Entry& entry) {
-    id_at[size] = entry.number + std::uint64_t{1};
-    value_at[size] = entry.value;
-    size += entry.value != 0 ? 1 : 0;
-  };
+  const std::size_t* const bounds = bounds_.data();
+  const std::span<const Block> blocks = blocks_;
   std::vector<std::pair<std::uint64_t, double>> pairs;
-  for (std::size_t row = 0; row < rows_; ++row) {
+  for (std::size_t row = 0, rows = rows_; row < rows; ++row) {
     const std::size_t first = size;
-    for (const Block& block : blocks_) {
-      if (!block.is_ragged) {
-        put(entries[block.first + row]);
-        continue;
+    for (const Block block : blocks) {
+      const std::size_t place = block.first + row;
+      const std::size_t end = block.is_ragged ? bounds[place + 1] : place + 1;
+      for (std::size_t at = block.is_ragged ? bounds[place] : place; at < end; ++at) {
+        const Entry entry = entries[at];
+        if (entry.value == 0) continue;
+        id_at[size] = entry.number + std::uint64_t{1};
+        value_at[size++] = entry.value;
       }
-      for (std::size_t at = bounds_[block.first + row]; at < bounds_[block.first + row + 1]; ++at) put(entries[at]);
     }
     if (may_repeat) size = first + merge_repeats({id_at + first, size - first}, value_at + first, pairs);
-    offsets.push_back(size);
+    ends[row] = size;
   }
   ids.resize(size);
   values.resize(size);

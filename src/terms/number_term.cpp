@@ -32,9 +32,13 @@ void NumberRules::observe(const Term& term, const Batch& batch, Observations& fo
   for (std::size_t row = 0; row < batch.rows; ++row) {
     const double value = column.values[row];
     if (!std::isnan(value)) {
-      const double weight = batch.weights.empty() ? 1 : batch.weights[row];
-      moments.weight.add(weight);
-      moments.sum.add(weight * value);
+      if (batch.weights.empty()) {
+        ++moments.weight.high;
+        moments.sum.add(value);
+      } else {
+        moments.weight.add(batch.weights[row]);
+        moments.sum.add(batch.weights[row] * value);
+      }
       moments.lowest = std::min(moments.lowest, value);
       moments.highest = std::max(moments.highest, value);
     } else if (has_word(column, row)) {

@@ -1,6 +1,8 @@
 """Models and problems in other tools: LIBLINEAR, spreadsheets and scikit-learn."""
 
+import contextlib
 import csv
+import io
 import json
 import shutil
 import subprocess
@@ -10,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import compare_sklearn
 from convex import Case
 from program import BINARY, CUSTOMERS, MULTICLASS, REGRESSION, ROOT, SPARSEFIT, report, run, train, write
 from sklearn_problem import read_rows
@@ -75,8 +78,15 @@ def test_the_python_estimator_predicts_as_we_do(flags):
 
 
 def compare(*flags, program=SPARSEFIT):
-    command = [sys.executable, ROOT / "scripts" / "compare_sklearn.py", *map(str, flags), "--sparsefit", program]
-    return subprocess.run(command, capture_output=True, text=True)
+    """In this process, since importing scikit-learn and matplotlib takes longer than a comparison."""
+    done = subprocess.CompletedProcess(flags, 0)
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        try:
+            compare_sklearn.main([*map(str, flags), "--sparsefit", str(program)])
+        except SystemExit as failure:
+            done.returncode, done.stderr = 1, str(failure)
+    done.stdout = output.getvalue()
+    return done
 
 
 @pytest.mark.parametrize(
@@ -90,6 +100,7 @@ def compare(*flags, program=SPARSEFIT):
         [REGRESSION, "--loss", "squared", "--row-weights", "weights.txt"],
         [REGRESSION, "--loss", "squared", "--l1", 0.01],
         [CUSTOMERS, "--target", "churned", "--text", "comment", "--ignore", "id", "--standardize"],
+        [CUSTOMERS, "--target", "churned", "--ignore", "id,comment", "--cross", "plan:bill"],
     ],
 )
 @pytest.mark.slow
@@ -135,7 +146,8 @@ def test_the_comparison_fails_when_the_optima_disagree():
 
 @pytest.mark.slow
 def test_adam_is_credited_only_with_its_own_fit():
-    result = json.loads(compare(BINARY, "--solver", "adam", "--epochs", 1, "--json").stdout)
+    script = [sys.executable, ROOT / "scripts" / "compare_sklearn.py", "--sparsefit", SPARSEFIT]
+    result = json.loads(subprocess.check_output([*script, BINARY, "--solver", "adam", "--epochs", "1", "--json"]))
     adam, exact = result["solvers"][:2]
     assert (adam["name"], len(adam["fits"])) == ("sparsefit adam", 1)
     assert adam["fits"][0]["objective"] > 1.01 * min(fit["objective"] for fit in exact["fits"])

@@ -22,6 +22,18 @@ def test_the_installed_program_runs_its_examples_and_completes_its_flags():
     assert complete("train", "--solver", "d") == ["dual-cd"]
 
 
+@pytest.mark.skipif(not Path("/usr/share/doc/libeigen3-dev/copyright").exists(), reason="needs Debian's notices")
+@pytest.mark.parametrize(("component", "package"), [("program", "sparsefit"), ("library", "libsparsefit-dev")])
+def test_each_package_has_the_notices_of_the_libraries_in_it(component, package):
+    subprocess.run(
+        ["cmake", "--install", BUILD, "--prefix", Path("usr").resolve(), "--component", component], check=True
+    )
+    notices = Path("usr/share/doc", package, "THIRD-PARTY-NOTICES.txt").read_text()
+    for library in ("libeigen3-dev", "libhwy-dev", "libfast-float-dev", "libxxhash-dev", "nlohmann-json3-dev"):
+        assert Path("/usr/share/doc", library, "copyright").read_text() in notices
+    assert "TERMS AND CONDITIONS FOR USE, REPRODUCTION, AND DISTRIBUTION" in notices
+
+
 @pytest.mark.skipif("sanitizers" in BUILD.name, reason="the example would need the sanitizers' runtime")
 def test_the_example_builds_against_the_installed_library():
     prefix = Path("usr").resolve()

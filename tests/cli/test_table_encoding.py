@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
 from program import CUSTOMERS, NEW_CUSTOMERS, SPARSEFIT, model_bytes, report, run, train, write
+from tables import named_weights
 
 FLAGS = ["--target", "churned", "--text", "comment", "--ignore", "id"]
 
@@ -25,11 +26,6 @@ def columns_of(path):
 
 def chances(data=NEW_CUSTOMERS, *flags, **keywords):
     return np.loadtxt(run("predict", "model.json", data, "--type", "probability", *flags, **keywords).stdout.split())
-
-
-def named_weights():
-    rows = csv.DictReader(io.StringIO(run("export", "model.json", "--format", "csv").stdout))
-    return {row["name"]: float(row["weight"]) for row in rows if row["name"]}
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ void try_input(std::string_view bytes) {
   settings.target = "y";
   if (bytes.size() % 2 == 1) settings.text = {"t"};
   if (bytes.size() % 3 == 1) settings.cross = {"a:b"};
-  settings.ngrams = 2;
-  settings.char_ngrams = "1-3";
+  if (!settings.text.empty()) std::tie(settings.ngrams, settings.char_ngrams) = std::pair(2, "1-3");
+  if (bytes.size() % 11 == 1) settings.exposure_column = "e";
   settings.hash_bits = bytes.size() % 5 == 0 ? 4 : 0;
   settings.loss = bytes.size() % 7 < 2 ? "squared" : "logistic";
   settings.multilabel = bytes.size() % 7 == 2;
@@ -32,9 +32,11 @@ void try_input(std::string_view bytes) {
       require(names.insert(encoding->name_of(id)).second, "no two features share a name");
   }
   const Dataset whole = read_dataset(settings.data, options, silent);
-  options.window_bytes = 1 + bytes.size() / 2;
+  options.window_bytes = 1 + bytes.size() / 2;  // and this time from the text, not from the survey's batches
   require(checksum_data(read_dataset(settings.data, options, silent), 0) == checksum_data(whole, 0),
           "the windows' size changes nothing");
+  options.table.surveyed = nullptr;  // as a model reads it
+  read_dataset(settings.data, options, silent);
   train_briefly(settings, bytes.size());
 }
 

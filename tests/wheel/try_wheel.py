@@ -17,6 +17,12 @@ for program in (path for path in programs if path.parent.suffix != ".libs"):
     for name, place in re.findall(r"(\S+) => (\S+)", subprocess.check_output(["ldd", program], text=True)):
         assert place.startswith(sys.prefix) or re.match(SYSTEM, name), f"{program} takes {name} from {place}"
 
+(notices,) = Path(sys.prefix).glob("lib/*/site-packages/sparsefit-*.dist-info/licenses/THIRD-PARTY-NOTICES.txt")
+titles = re.findall(r"^======== (.*) ========$", notices.read_text(), re.MULTILINE)
+assert "no copy of its notice" not in notices.read_text()
+for name in ["nanobind", *(path.name.partition("-")[0] for path in programs if path.parent.suffix == ".libs")]:
+    assert any(title.startswith(name) for title in titles), f"the wheel has no notice for {name}"
+
 x, y = sparsefit.load_libsvm(sys.argv[1])
 model = sparsefit.LogisticRegression().fit(x, y)
 model.save("model.json")

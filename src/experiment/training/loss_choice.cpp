@@ -82,6 +82,8 @@ void choose_loss(Cluster& cluster, const Dataset& data, const Encoding* encoding
     if (is_few && !is_numeric) return {"logistic", "the labels have at most two values"};
     if (has_exposure) return {"poisson", "the rows have an exposure"};
     if (is_numeric) return {"squared", "--numeric names the target"};
+    if (encoding != nullptr && !encoding->duty_formats[kTarget].unit.empty())
+      return {"squared", "the labels have a unit"};
     if (has_decimals(cluster, data)) return {"squared", "the labels have decimals"};
     refuse_quantity(cluster, data, encoding, settings);
     return {"logistic", "the labels are whole numbers; for a quantity, pass --loss squared or --loss poisson"};

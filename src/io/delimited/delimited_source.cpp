@@ -22,10 +22,14 @@ namespace {
 /// A window has at least so many bytes per column, since a batch has some work for each.
 constexpr std::size_t kWindowBytesPerColumn = 64;
 
+/// Among the last rows, so many lines come alone, blank ones included.
+constexpr int kMostLastLines = 16;
+
 struct TextWindow : SourceBatch {
   Buffer<char> text;
   RowSplitter splitter;
   std::uint64_t line_count = 0;
+  bool is_end = false;
   std::optional<TextFault> fault;
 };
 
@@ -75,15 +79,22 @@ class DelimitedSource final : public Source {
     const auto parse = [&](TextWindow* window, std::size_t worker) { prepare(*window, worker, job); };
     const auto consume = [&](TextWindow* window) {
       if (window->fault) fail(line_ + window->fault->line, window->fault->message);
+      if (const ShortRows& more = window->splitter.short_rows; more.count > 0) {
+        if (short_rows_.count == 0) short_rows_.first = {line_ + more.first.line, 1, more.first.message};
+        short_rows_.count += more.count;
+      }
       window->first_line = std::exchange(line_, line_ + window->line_count);
       job.consume(*window);
     };
     run_windows(*this, parse, consume);
-    if (pending_.empty()) return;
-    TextWindow& last = take_window(pending_.size());
-    last.is_last_row = true;
-    parse(&last, 0);
-    consume(&last);
+    for (int count = 1; !pending_.empty(); ++count) {
+      TextWindow& last = take_window(count < kMostLastLines ? first_record_unless_last() : pending_.size());
+      last.is_last_row = true;
+      last.is_end = pending_.empty();
+      parse(&last, 0);
+      consume(&last);
+    }
+    if (short_rows_.count == 1 || short_rows_.count == 2) fail(short_rows_.first.line, short_rows_.first.message);
   }
 
   // For run_windows.
@@ -135,19 +146,39 @@ class DelimitedSource final : public Source {
     return false;
   }
 
+  /// The place of the last byte that an empty row could not have, or npos.
+  [[nodiscard]] std::size_t last_content(std::string_view text) const {
+    return text.find_last_not_of(std::string{syntax().delimiter, '"', ' ', '\t', '\r', '\n'});
+  }
+
   /// The whole records that need not wait for the rest of the file. Empty rows wait, since they may be its last, and
-  /// so does the last other row unless it is to be answered at once.
+  /// so do the last other rows unless they are to be answered at once.
   std::size_t ready_bytes() {
     const std::string_view text = pending();
-    const std::size_t last = text.find_last_not_of(std::string{syntax().delimiter, '"', ' ', '\t', '\r', '\n'});
-    std::size_t end = last == std::string_view::npos ? 0 : text.find_last_of("\r\n", last) + 1;
-    if (is_prompt_ && last != std::string_view::npos) {
-      std::string_view rest = text.substr(last);
-      take_line(rest);
-      end = text.size() - rest.size();
+    std::size_t end = text.size();
+    for (std::size_t row = 0; row < (is_prompt_ ? 1 : kLastRows) && end > 0; ++row) {
+      const std::size_t last = last_content(text.substr(0, end));
+      std::string_view rest = text.substr(last + 1);
+      if (last != std::string_view::npos) take_line(rest);
+      end = is_prompt_ || last == std::string_view::npos ? text.size() - rest.size()
+                                                         : text.find_last_of("\r\n", last) + 1;
     }
     if (is_prompt_ && !unpadded(text.substr(end)).empty() && stays_dry()) end = text.size();
     return whole_records(text.substr(0, end), syntax());
+  }
+
+  /// The bytes of the first record that is left or, if only empty rows follow it, of all.
+  [[nodiscard]] std::size_t first_record_unless_last() const {
+    Buffer<char> unquoted;
+    Cells cells;
+    RecordSplitter splitter(pending(), syntax(), unquoted);
+    try {
+      splitter.next(cells);
+    } catch (const TextFault&) {
+      return pending_.size();  // reading reports it
+    }
+    return last_content(pending().substr(splitter.position())) == std::string_view::npos ? pending_.size()
+                                                                                         : splitter.position();
   }
 
   TextWindow& take_window(std::size_t bytes) {
@@ -155,6 +186,7 @@ class DelimitedSource final : public Source {
     TextWindow& window = slots_[index];
     window.slot = index;
     window.fault.reset();
+    window.splitter.short_rows = {};
     std::swap(window.text, pending_);
     pending_.clear();
     pending_.append(std::span(window.text).subspan(bytes));
@@ -173,7 +205,7 @@ class DelimitedSource final : public Source {
     }
     try {
       check_text(text);
-      window.line_count = window.splitter.split(text, start_.layout, job.places, window.is_last_row, window);
+      window.line_count = window.splitter.split(text, start_.layout, job.places, window.is_end, window);
       job.prepare(window);
     } catch (const TextFault& fault) {
       window.fault = fault;
@@ -192,6 +224,7 @@ class DelimitedSource final : public Source {
   std::size_t filled_ = 0;
   std::uint64_t bytes_ = 0;
   std::uint64_t line_ = 1;
+  ShortRows short_rows_;
   bool has_ended_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <unordered_set>
 
 #include "base/text.hpp"
@@ -68,7 +69,8 @@ std::vector<Heading> neighbours_of(std::string_view text, const Heading& record)
     const std::size_t begin = text.size() - rest.size();
     const auto other = record_at(text, begin, record.delimiter);
     take_line(rest);
-    if (other && other->cells.size() == record.cells.size() && other->cells != record.cells) all.push_back(*other);
+    if (other && other->cells.size() == record.cells.size() && other->cells != record.cells && other->end != record.end)
+      all.push_back(*other);
   }
   return all;
 }
@@ -100,6 +102,7 @@ Heading find_header(std::string_view text, std::span<const std::string> wanted, 
 }
 
 bool is_data(std::string_view text, const Heading& record) {
+  constexpr std::size_t kTellingRowsPerWord = 5;
   const std::vector<Heading> rows = neighbours_of(text, record);
   const CellParser parser;
   std::vector<double> values;
@@ -109,11 +112,14 @@ bool is_data(std::string_view text, const Heading& record) {
     const Cell cell = parser.read(name);
     const auto below = static_cast<std::size_t>(
         std::ranges::count_if(rows, [&](const Heading& row) { return has_value(parser.read(row.cells[place])); }));
-    if (cell.form == Form::word && 2 * below > rows.size()) return false;  // a name above numbers
+    std::set<std::string_view> others;
+    for (const Heading& row : rows) others.insert(row.cells[place]);
+    // A name stands above numbers, or above a few words that recur as it does not.
+    const bool is_unlike =
+        2 * below > rows.size() || (rows.size() >= kTellingRowsPerWord * others.size() && !others.contains(name));
+    if (cell.form == Form::word && !rows.empty() && is_unlike) return false;
     if (has_value(cell) && below > 0) values.push_back(cell.value);
-    recurring +=
-        !name.empty() && std::ranges::any_of(rows, [&](const Heading& row) { return row.cells[place] == name; }) ? 1
-                                                                                                                 : 0;
+    recurring += !name.empty() && others.contains(name) ? 1 : 0;
   }
   const auto above = std::ranges::count_if(
       rows, [&](const Heading& row) { return row.begin < record.begin && row.filled() >= record.filled(); });

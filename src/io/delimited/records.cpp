@@ -28,12 +28,13 @@ std::size_t next_lone_quote(std::string_view text, std::size_t opening, bool has
   }
 }
 
-/// Per cell, with quotes as letters: n for a number, and w for anything else.
-std::string pattern_of(std::string_view line, char delimiter) {
+/// Per cell, with quotes as letters: n for a number, s for text with spaces, and w for a word or the `free` cell.
+std::string pattern_of(std::string_view line, char delimiter, std::size_t free) {
   std::string pattern;
   for (const std::string& text : split(line, delimiter)) {
     Cell cell;
-    pattern += read_number(unpadded(text), cell) ? 'n' : 'w';
+    const bool is_free = pattern.size() == free;
+    pattern += !is_free && read_number(text, cell) ? 'n' : (!is_free && text.find(' ') != kNone ? 's' : 'w');
   }
   return pattern;
 }
@@ -71,21 +72,24 @@ std::size_t Quotes::closing_of(std::size_t opening) {
 
 bool Quotes::swallow_rows(std::size_t opening, std::size_t closing) const {
   constexpr std::size_t kTellingLines = 5;
-  constexpr std::size_t kTellingCells = 4;
   const std::string_view first = line_at(opening);
   if (!is_row(first) || text_.substr(opening + 1, closing - opening - 1).find('"') != kNone) return false;
-  const std::string pattern = pattern_of(first, syntax_.delimiter);
+  const auto own = static_cast<std::size_t>(std::count(first.data(), &text_[opening], syntax_.delimiter));
+  const std::string pattern = pattern_of(first, syntax_.delimiter, own);
   std::size_t lines = 0;
-  bool numbers_agree = pattern.find('n') != kNone;
+  std::size_t alike = 0;
   for (std::string_view rest = text_.substr(static_cast<std::size_t>(first.data() - text_.data()));
        rest.data() <= &text_[closing];) {
     const std::string_view line = take_line(rest);
     if (line.empty()) continue;
-    if (!is_row(line)) return false;
-    numbers_agree = numbers_agree && pattern_of(line, syntax_.delimiter) == pattern;
+    const std::string other = pattern_of(line, syntax_.delimiter, own);
+    if (other.size() != pattern.size()) return false;
+    alike += other == pattern ? 1 : 0;
     ++lines;
   }
-  return numbers_agree || lines >= kTellingLines || pattern.size() >= kTellingCells;
+  const bool are_telling = pattern.find('n') != kNone || (lines >= 3 && pattern.find('s') == kNone);
+  if (lines < kTellingLines) return are_telling && alike == lines;
+  return pattern.size() > 2 || (are_telling && 2 * alike > lines);
 }
 
 RecordSplitter::RecordSplitter(std::string_view text, const Syntax& syntax, Buffer<char>& unquoted)

@@ -48,12 +48,13 @@ struct Shapes {
            first_cells_differ && (delimiter != ',' || first_cells_are_quoted);
   }
 
-  /// A row may leave out the last cells that rows often have empty. One short row among full ones was rather cut.
+  /// A row may leave out the last cells that rows often have empty.
   [[nodiscard]] std::size_t least_cells(std::size_t names) const {
+    const std::size_t often = std::min(rows, std::max<std::size_t>(3, rows / 20));
     std::size_t shorter = 0;
     for (const auto& [length, count] : by_filled_length) {
       shorter += count;
-      if (shorter >= std::min<std::size_t>(2, rows)) return std::min(length, names);
+      if (shorter >= often) return std::min(length, names);
     }
     return names;
   }
@@ -76,21 +77,26 @@ RowLayout::RowLayout(const Heading& heading, bool has_header, std::string_view s
   usual_cells = std::max(names.size(), commonest == shapes.by_cells.end() ? 0 : commonest->first);
 }
 
-void RowLayout::check(const Cells& cells, const RecordSplitter& splitter) const {
+bool RowLayout::fits(const Cells& cells) const {
   const std::size_t filled = filled_length(cells);
-  if (filled == 0 || (cells.size() >= syntax.least_cells && filled <= names.size())) return;
+  return filled == 0 || (cells.size() >= syntax.least_cells && filled <= names.size());
+}
+
+TextFault RowLayout::misfit(const Cells& cells, const RecordSplitter& splitter) const {
+  const std::size_t filled = filled_length(cells);
   std::string remedy;
   if (splitter.record().find("\\\"") != std::string_view::npos) {
     remedy = "A backslash stands before a quote here, but not in the first rows. Double such quotes instead.";
   } else if (filled <= names.size()) {
-    remedy = fmt::format("Fill in the column {}, or remove the row.", quote(names[cells.size()]));
+    remedy = fmt::format("Fill in the column {}, put quotes around a cell with a line end, or remove the row.",
+                         quote(names[cells.size()]));
   } else {
     remedy = fmt::format("Put quotes around any cell that holds a {}.{}", quote({&syntax.delimiter, 1}),
                          filled == names.size() + 1 && !header.empty()
                              ? " If all rows start with a row name, start the header with an empty cell."
                              : "");
   }
-  throw TextFault{
+  return TextFault{
       splitter.line(), 1,
       fmt::format("the row has {}, but the {} has {}, and ends with the column {}. {}", counted(cells.size(), "cell"),
                   header.empty() ? "first row" : "header", names.size(), quote(names.back()), remedy)};

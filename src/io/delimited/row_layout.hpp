@@ -15,8 +15,10 @@ struct RowLayout {
   RowLayout(const Heading& heading, bool has_header, std::string_view sample);
   RowLayout() = default;
 
-  /// Throws TextFault unless the splitter's last record has a row's number of cells.
-  void check(const Cells& cells, const RecordSplitter& splitter) const;
+  /// Whether a record has as many cells as the first rows allow.
+  [[nodiscard]] bool fits(const Cells& cells) const;
+  /// What to say of the splitter's last record, which has too many cells or too few.
+  [[nodiscard]] TextFault misfit(const Cells& cells, const RecordSplitter& splitter) const;
 };
 
 }  // namespace sparsefit

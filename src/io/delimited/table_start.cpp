@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "base/text.hpp"
 #include "io/text/typed_number.hpp"
 
@@ -51,6 +54,24 @@ bool shows_header(std::string_view text, const Heading& first, const Encoding& m
   const bool has_word =
       std::ranges::any_of(second, [&](const std::string& cell) { return parser.read(cell).form == Form::word; });
   return (words > 0 && numbers == 0) || (first.cells == names && has_word);
+}
+
+/// Without names to go by, the delimiter is the first that nearly all lines have equally often. Commas come last, since
+/// they also stand in numbers and in text.
+std::string steady_delimiter(std::string_view sample, std::string candidates) {
+  std::ranges::stable_partition(candidates, [](char mark) { return mark != ','; });
+  for (const char mark : candidates) {
+    std::map<std::ptrdiff_t, std::size_t> lines_by_count;
+    std::size_t lines = 0;
+    for (std::string_view rest = sample; !rest.empty();) {
+      const std::string_view line = take_line(rest);
+      lines += line.empty() ? 0 : 1;
+      if (const auto count = std::ranges::count(line, mark); count > 0) ++lines_by_count[count];
+    }
+    if (std::ranges::any_of(lines_by_count, [&](const auto& entry) { return 5 * entry.second >= 4 * lines; }))
+      return {mark};
+  }
+  return candidates;
 }
 
 class StartReader {
@@ -132,7 +153,7 @@ class StartReader {
                (text_.size() < 2 * before || sample_of(text()).size() == text_.size()));
       const std::string_view seen = before == 0 ? sample_of(text()) : text();
       check_text(seen);
-      Heading heading = find_header(seen, wanted, delimiters_);
+      Heading heading = find_header(seen, wanted, is_bare_ ? steady_delimiter(seen, delimiters_) : delimiters_);
       const bool is_likely = 2 * heading.matches >= wanted.size() &&
                              (heading.cells.size() > 1 || (heading.end > 0 && windows_.would_wait()));
       if (is_likely || (!has_more && seen.size() == text_.size()) || count_lines(seen) > kMostTitleLines ||

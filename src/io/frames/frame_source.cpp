@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/rows/window_pipeline.hpp"
+#include "io/text/typed_number.hpp"
 #include "terms/term.hpp"
 
 namespace sparsefit {
@@ -21,6 +22,13 @@ struct FrameBatch : SourceBatch {
   FrameColumn::Texts texts;
   std::optional<RowFault> fault;
 };
+
+/// As a file's reader gives them.
+std::string with_plain_line_ends(std::string_view text) {
+  std::string plain(take_line(text));
+  while (!text.empty()) plain.append(1, '\n').append(take_line(text));
+  return plain;
+}
 
 class FrameSource final : public Source {
  public:
@@ -43,6 +51,7 @@ class FrameSource final : public Source {
 
   void read(const Job& job) override {
     start(job.places);
+    last_rows_ = job.looks_for_totals ? kLastRows : 0;
     const auto parse = [&](FrameBatch* batch, std::size_t worker) {
       batch->worker = worker;
       try {
@@ -60,16 +69,19 @@ class FrameSource final : public Source {
       job.consume(*batch);
     };
     run_windows(*this, parse, consume);
-    if (frame_->rows == 0) return;
-    FrameBatch& last = cut(1);
-    last.is_last_row = true;
-    parse(&last, 0);
-    consume(&last);
+    while (next_row_ < frame_->rows) {
+      FrameBatch& last = cut(1);
+      last.is_last_row = true;
+      parse(&last, 0);
+      consume(&last);
+    }
   }
 
   // For run_windows.
-  FrameBatch* fill() { return exhausted() ? nullptr : &cut(std::min(batch_rows_, frame_->rows - 1 - next_row_)); }
-  [[nodiscard]] bool exhausted() const { return next_row_ + 1 >= frame_->rows; }
+  FrameBatch* fill() {
+    return exhausted() ? nullptr : &cut(std::min(batch_rows_, frame_->rows - last_rows_ - next_row_));
+  }
+  [[nodiscard]] bool exhausted() const { return next_row_ + last_rows_ >= frame_->rows; }
   static bool would_wait() { return false; }
 
  private:
@@ -87,7 +99,7 @@ class FrameSource final : public Source {
   FrameBatch& cut(std::size_t rows) {
     FrameBatch& batch = slots_[filled_ % slots_.size()];
     batch.slot = filled_++ % slots_.size();
-    batch.first_line = std::exchange(next_row_, next_row_ + rows);
+    batch.bytes_before = batch.first_line = std::exchange(next_row_, next_row_ + rows);
     batch.lines.resize(rows);
     std::iota(batch.lines.begin(), batch.lines.end(), 0U);
     return batch;
@@ -103,7 +115,10 @@ class FrameSource final : public Source {
       column.strings.clear();
       column.values.clear();
       own.append(batch.first_line, batch.rows(), column, batch.texts);
-      for (std::string_view& text : column.strings) text = unpadded(text);
+      for (std::string_view& text : column.strings) {
+        text = unpadded(text);
+        if (text.find('\r') != std::string_view::npos) text = batch.texts.emplace_back(with_plain_line_ends(text));
+      }
     }
   }
 
@@ -121,7 +136,7 @@ class FrameSource final : public Source {
   std::shared_ptr<const Frame> frame_;
   std::span<const std::size_t> places_;
   std::vector<FrameBatch> slots_ = std::vector<FrameBatch>(window_slots());
-  std::size_t batch_rows_ = 0, next_row_ = 0, filled_ = 0;
+  std::size_t batch_rows_ = 0, last_rows_ = 0, next_row_ = 0, filled_ = 0;
 };
 
 }  // namespace

@@ -10,13 +10,13 @@
 #include <memory>
 
 #include "base/text.hpp"
+#include "cells/number_cell.hpp"
 #include "io/libsvm/token_faults.hpp"
 
 namespace sparsefit {
 namespace {
 
 bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
-bool is_digit(char letter) { return static_cast<unsigned>(letter - '0') < 10; }
 
 /// The bytes of the space, tab, no-break space or byte-order mark at `at`, or 0.
 std::size_t blank_length(const char* at) {

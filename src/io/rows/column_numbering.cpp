@@ -86,6 +86,25 @@ ColumnNumbering number_columns(std::span<IdTable> tables) {
   return number_sorted_columns(std::move(sorted));
 }
 
+ColumnNumbering number_counted_columns(std::span<const Buffer<std::uint32_t>> counts) {
+  std::size_t size = 0;
+  for (const auto& own : counts) size = std::max(size, own.size());
+  Distinct distinct;
+  for (std::size_t id = 0; id < size; ++id) {
+    std::uint64_t count = 0;
+    for (const auto& own : counts) count += own.empty() ? 0 : own[id];
+    if (count == 0) continue;
+    distinct.ids.push_back(id);
+    distinct.counts.push_back(std::min<std::uint64_t>(count, UINT32_MAX));
+  }
+  ColumnNumbering numbering;
+  order_by_frequency(distinct, numbering);
+  Buffer<std::uint32_t>& columns = numbering.columns.emplace_back(size);
+  for (std::size_t rank = 0; rank < distinct.ids.size(); ++rank)
+    columns[distinct.ids[rank]] = numbering.columns_by_id[rank];
+  return numbering;
+}
+
 ColumnNumbering number_sorted_columns(std::vector<Entries> sorted) {
   ColumnNumbering numbering;
   numbering.columns.resize(sorted.size());

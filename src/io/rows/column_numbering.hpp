@@ -17,6 +17,8 @@ struct ColumnNumbering {
 
 /// Merges and empties the threads' tables. The result does not depend on which thread saw what.
 ColumnNumbering number_columns(std::span<IdTable> tables);
+/// The same for ids that count from 0, where each thread has counted them in an array, and an id is its own number.
+ColumnNumbering number_counted_columns(std::span<const Buffer<std::uint32_t>> counts);
 /// The same for tables' entries that are sorted by id.
 ColumnNumbering number_sorted_columns(std::vector<Buffer<IdTable::Entry>> sorted);
 

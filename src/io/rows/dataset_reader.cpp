@@ -113,26 +113,39 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   const auto storage = std::make_shared<Arrays>();
   SparseMatrix& matrix = storage->matrix;
   std::vector<IdTable> tables(thread_count());
+  // The ids that a survey gave are all in use, so they need no table.
+  const bool are_ids_dense = options.table.surveyed && !options.is_shared();
+  std::vector<Buffer<std::uint32_t>> counts(thread_count());
   std::vector<Buffer<std::uint32_t>> numbers(window_slots());
   std::vector<Stretch> stretches;
   LabelCollector labels(options.regression);
 
   const auto number_ids = [&](const Window& window) {
-    numbers[window.slot].resize(window.rows.ids.size());
-    tables[window.worker].add(window.rows.ids, numbers[window.slot].data());
+    const std::span<const std::uint64_t> ids = window.rows.ids;
+    numbers[window.slot].resize(ids.size());
+    std::uint32_t* const own = numbers[window.slot].data();
+    if (!are_ids_dense) return tables[window.worker].add(ids, own);
+    if (counts[window.worker].empty())
+      counts[window.worker] = Buffer<std::uint32_t>::zeros(options.table.encoding->levels.size() + 1);
+    std::uint32_t* const count = counts[window.worker].data();
+    for (std::size_t at = 0; at < ids.size(); ++at) {
+      own[at] = static_cast<std::uint32_t>(ids[at]);
+      count[ids[at]] += count[ids[at]] != UINT32_MAX ? 1 : 0;
+    }
   };
   const auto append = [&](const Window& window) {
     labels.add(window);
     data.range.include(window.rows.range);
     const std::uint64_t begin = matrix.indices.size();
     append_rows(*storage, window.rows, numbers[window.slot]);
-    stretches.push_back({begin, matrix.indices.size(), window.worker});
+    stretches.push_back({begin, matrix.indices.size(), are_ids_dense ? 0 : window.worker});
     check_room(matrix.view(), options, data.name);
   };
   stream_rows(paths, options, observer, number_ids, append);
   data.label_set = labels.finish();
   labels.decode(storage->labels = labels.take_codes());
-  ColumnNumbering& numbering = storage->numbering = number_columns(tables);
+  ColumnNumbering& numbering = storage->numbering =
+      are_ids_dense ? number_counted_columns(counts) : number_columns(tables);
   data.total_rows = matrix.view().rows;
   data.total_nonzeros = matrix.indices.size();
   if (options.is_shared()) {

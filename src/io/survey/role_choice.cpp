@@ -127,6 +127,11 @@ void RoleChoice::check(std::span<const ColumnTally> tallies, Observer& observer)
         !plan_.is_open[index] && (facts_.prior == nullptr || facts_.prior->columns[index].format.takes_words);
     if (is_stated && values.count == 0 && verdict.first_other() != nullptr && facts_.prior == nullptr)
       refuse(*verdict.first_other(), name, role, format);
+    if (verdict.lacks_centuries())
+      throw InputError(
+          fmt::format("{}: the column {} has years of two digits on both sides of 50, such as 1950 and 2049, or else "
+                      "1949 and 1950. Write them with four digits.",
+                      values.first.place, quote(name)));
     if (verdict.stray() == nullptr) continue;
     // Many cells that are no dates are rather in a spelling that needs --date-format.
     if (!is_stated || (role == Role::date && values.count < 9 * verdict.other_cells()))

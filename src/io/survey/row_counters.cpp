@@ -74,6 +74,9 @@ void RowCounters::ignore_in(Encoding& encoding, std::span<const ColumnTally> tal
     if (values.form != Form::number || values.count < 2 || values.has_fraction || !values.unit.empty() ||
         verdict.other_cells() > 0)
       continue;
+    // These also name gases and observed counts.
+    const std::string name = folded(encoding.columns[index].name);
+    if ((name == "no" || name == "obs") && values.largest > static_cast<double>(values.count)) continue;
     encoding.columns[index] = {encoding.columns[index].name, Role::ignored};
     observer.note(fmt::format("the column {} only numbers the rows, and is ignored. To use it, pass it to --numeric",
                               quote(encoding.columns[index].name)));

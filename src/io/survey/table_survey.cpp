@@ -171,7 +171,7 @@ class Survey {
     ColumnSums sums;
     pass_->counters.start_source();
     pass_->surveyed->names.push_back(source->name());
-    pass_->surveyed->has_totals.push_back(false);
+
     const auto look = [&](SourceBatch& cells) {
       Slot& own = slots[cells.slot];
       own.tallies.resize(pass_->tallies.size());
@@ -190,6 +190,7 @@ class Survey {
             "{}: the levels and words do not fit in {} of memory. Pass --hash-bits with a smaller number, such as 20.",
             source->name(), format_bytes(options_.memory)));
       sums.add(own.batch);
+      if (own.batch.left_out.totals > 0) pass_->surveyed->totals.emplace(index, cells.bytes_before);
       add_rows(own.batch, place_of);
       observer_.reading(pass_->surveyed->bytes += cells.bytes, pass_->rows);
       keep({std::move(own.batch), index, cells.first_line}, own.batch);
@@ -204,7 +205,7 @@ class Survey {
     if (plan_.start.target_is_words || has_lists_) pass_->classes.add(batch);
     pass_->counters.add(batch);
     pass_->left_out.add(batch.left_out);
-    pass_->surveyed->has_totals.back() = batch.left_out.totals > 0;
+
     pass_->rows += batch.rows;
   }
 

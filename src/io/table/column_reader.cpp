@@ -16,20 +16,21 @@ namespace {
 class Distinct {
  public:
   explicit Distinct(std::size_t most)
-      : shift_(64 - std::bit_width(2 * most + 1)), slots_(std::size_t{1} << (64 - shift_), BatchColumn::kNoWord) {
-    keys_.reserve(most);
-  }
+      : shift_(64 - std::bit_width(2 * most + 1)),
+        slots_(std::size_t{1} << (64 - shift_), BatchColumn::kNoWord),
+        keys_(most + 1) {}
 
   /// A new text gets the count of those before it.
   std::uint32_t number_of(std::string_view text) {
     const std::uint64_t key = text.size() < sizeof(std::uint64_t) ? packed(text) : checksum(text);
+    // A free slot points at the new key, so the loop has one test, which rarely fails.
+    keys_[count_] = key;
     for (std::size_t at = key * 0x9E3779B97F4A7C15U >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
-      std::uint32_t& number = slots_[at];
-      if (number == BatchColumn::kNoWord) {
-        number = static_cast<std::uint32_t>(keys_.size());
-        keys_.push_back(key);
-      }
-      if (keys_[number] == key) return number;
+      const std::uint32_t number = std::min(slots_[at], count_);
+      if (keys_[number] != key) continue;
+      slots_[at] = number;
+      count_ += number == count_ ? 1 : 0;
+      return number;
     }
   }
 
@@ -48,6 +49,7 @@ class Distinct {
   std::size_t shift_;
   Buffer<std::uint32_t> slots_;
   Buffer<std::uint64_t> keys_;
+  std::uint32_t count_ = 0;
 };
 
 void add_word(std::string_view text, Levels& words) {
@@ -118,9 +120,19 @@ std::optional<RowFault> ColumnReader::read_values(Strings cells, Lines lines, co
   std::optional<RowFault> first_fault;
   std::optional<Distinct> words;
   double* const values = column.values.extend(cells.size());
+  // Most numbers are short, and need no format.
+  const bool takes_short = role_ == Role::numeric && format.convention == kPoint && !parser_.has_own_marks();
+  ValueTally short_numbers;
   Cell cell;
   for (std::size_t row = 0; row < cells.size(); ++row) {
     const std::string_view text = cells[row];
+    if (const auto number = takes_short ? read_short_number(text) : std::nullopt; number && !number->is_padded()) {
+      values[row] = number->value;
+      if (tally == nullptr) continue;
+      if (short_numbers.count == 0) short_numbers.first = {std::string(text), lines[row]};
+      short_numbers.add(*number, text);
+      continue;
+    }
     if (role_ == Role::numeric) {
       parser_.read(text, cell);
     } else if (row == 0 || text != cells[row - 1]) {  // dates are slow to read, and often sorted
@@ -129,7 +141,8 @@ std::optional<RowFault> ColumnReader::read_values(Strings cells, Lines lines, co
     if (tally != nullptr) tally->add(cell, text, lines[row]);
     const auto [value, fault] = format.value_of(cell, text, role_);
     values[row] = value;
-    if (fault == none) continue;
+    // A row of totals gets a prediction like any other.
+    if (fault == none || (fault == word && !format.takes_words && names_a_total(text))) continue;
     if (!format.takes_words || (fault != word && fault != other_unit)) {
       if (!first_fault)
         first_fault = {lines[row], explain_cell(text, cell, fault, name_, role_, format, may_change_role_)};
@@ -142,19 +155,25 @@ std::optional<RowFault> ColumnReader::read_values(Strings cells, Lines lines, co
     column.codes[row] = words->number_of(text);
     if (column.codes[row] == column.words.size()) add_word(text, column.words);
   }
+  if (tally != nullptr) tally->add(short_numbers);
   return first_fault;
 }
 
 void ColumnReader::read_levels(Strings cells, Lines lines, BatchColumn& column, ColumnTally* tally) const {
   Distinct distinct(cells.size());
-  Buffer<std::uint32_t> first_rows;
+  Buffer<std::uint32_t> first_rows(cells.size() + 1);
   std::uint32_t* const codes = column.codes.extend(cells.size());
-  for (std::uint32_t row = 0, count = 0; row < cells.size(); ++row) {
+  std::uint32_t count = 0;
+  for (std::uint32_t row = 0; row < cells.size(); ++row) {
     codes[row] = distinct.number_of(cells[row]);
-    if (codes[row] < count) continue;
-    ++count;
-    first_rows.push_back(row);
-    add_word(cells[row], column.words);
+    first_rows[count] = row;
+    count += codes[row] == count ? 1 : 0;
+  }
+  first_rows.resize(count);
+  column.words.assign(first_rows, [&](std::uint32_t row) { return cells[row]; });
+  if (!is_ascii(column.words.text())) {
+    column.words.clear();
+    for (const std::uint32_t row : first_rows) add_word(cells[row], column.words);
   }
   if (tally == nullptr) return;
   const Buffer<std::uint32_t> rows = column.count_words();

@@ -2,18 +2,13 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "cells/cell.hpp"
 
 namespace sparsefit {
 namespace {
 
 bool says_total(const SourceColumn& column) {
-  constexpr std::array<std::string_view, 12> kWords{"total", "sum",   "gesamt", "totaal", "somme", "ergebnis",
-                                                    "all",   "итого", "合计",   "合計",   "总计",  "razem"};
-  if (column.type != SourceColumn::Type::strings) return false;
-  const std::string text = folded(column.strings[0]);
-  return std::ranges::any_of(kWords,
-                             [&](std::string_view word) { return text.starts_with(word) || text.ends_with(word); });
+  return column.type == SourceColumn::Type::strings && names_a_total(column.strings[0]);
 }
 
 }  // namespace
@@ -31,20 +26,24 @@ void ColumnSums::add(const TableBatch& batch) {
 }
 
 bool ColumnSums::are_in(const TableBatch& row, const SourceBatch& cells) const {
-  // A total may be rounded. Without a label it must be exact, and of too many terms of one sign to be chance.
+  // A total may be rounded. Without a label it must be exact, and of too many terms of one sign to be chance. Rates
+  // and ids have no sums, but the fewer columns agree, the more terms it takes.
   constexpr double kRounding = 1e-3;
   constexpr double kExactness = 1e-9;
   constexpr double kTellingTerms = 8;
   const bool has_label = std::ranges::any_of(cells.columns, says_total);
   double terms = 0;
+  int lead_of_sums = 0;
   for (std::size_t column = 0; column < sums_.size(); ++column) {
     const auto [total, magnitude, count] = sums_[column];
-    if (row.columns[column].values.empty() || total == 0) continue;
+    if (row.columns[column].values.empty() || std::isnan(row.columns[column].values[0]) || total == 0) continue;
     const double miss = std::fabs(row.columns[column].values[0] - total);
-    if (has_label && count >= 2 && miss <= kRounding * std::fabs(total)) return true;
-    terms += count >= 3 && miss <= kExactness * magnitude && magnitude == std::fabs(total) ? count : 0;
+    const bool is_sum = has_label ? count >= 2 && miss <= kRounding * std::fabs(total)
+                                  : count >= 3 && miss <= kExactness * magnitude && magnitude == std::fabs(total);
+    terms += is_sum ? count : 0;
+    lead_of_sums += is_sum ? 1 : -1;
   }
-  return terms >= kTellingTerms;
+  return terms >= (has_label ? 2 : kTellingTerms) * (lead_of_sums >= 0 ? 1 : 4);
 }
 
 }  // namespace sparsefit

@@ -10,7 +10,7 @@
 namespace sparsefit {
 
 FormatWatch::FormatWatch(Source& source, const Encoding& encoding, char stated_decimal, BatchReader& reader)
-    : tallies_(encoding.columns.size() + kDutyNames.size()) {
+    : encoding_(encoding), tallies_(encoding.columns.size() + kDutyNames.size()) {
   for (BatchReader::Field& field : reader.fields) {
     const bool is_numeric_target =
         field.index == encoding.columns.size() + kTarget && field.is_tallied && !encoding.target_is_words;
@@ -31,10 +31,23 @@ FormatWatch::FormatWatch(Source& source, const Encoding& encoding, char stated_d
   for (ColumnTally& tally : tallies_) tally.clear();
 }
 
+void FormatWatch::check_shares(const BatchReader::Field& field, const std::string& place) const {
+  constexpr double kTellingRatio = 20;
+  const double mean = field.index < encoding_.columns.size() ? encoding_.columns[field.index].mean : 0;
+  for (const ValueTally& bare : tallies_[field.index].values()) {
+    if (!bare.unit.empty() || bare.largest <= std::max(2.0, kTellingRatio * std::fabs(mean))) continue;
+    throw InputError(
+        fmt::format("{0}: from about here, the column {1} has numbers such as {2}, where the training data had per "
+                    "cent. That may be {2}% or {3}%. Write the sign.",
+                    place, quote(*field.name), bare.largest, 100 * bare.largest));
+  }
+}
+
 void FormatWatch::add(std::span<const ColumnTally> more, const std::string& place) {
   for (const BatchReader::Field* field : watched_) {
     ColumnTally& tally = tallies_[field->index];
     tally.add(more[field->index], [](std::uint64_t /*line*/) { return ""; });
+    if (field->format.unit == "%") check_shares(*field, place);
     if (std::ranges::none_of(tally.values(), &ValueTally::doubtful) || !verdict_of(*field).contradicts(field->format))
       continue;
     throw InputError(

@@ -17,6 +17,10 @@ class FormatWatch {
  private:
   [[nodiscard]] ColumnVerdict verdict_of(const BatchReader::Field& field) const;
 
+  /// A share that lost its per cent sign would be a hundred times too large.
+  void check_shares(const BatchReader::Field& field, const std::string& place) const;
+
+  const Encoding& encoding_;
   std::vector<ColumnTally> tallies_;
   std::vector<BatchReader::Field*> watched_;
 };

@@ -11,6 +11,9 @@ namespace sparsefit {
 
 constexpr std::string_view kUsualDelimiters = ",;\t|";
 
+/// A row of totals may have a note or two below it.
+constexpr std::size_t kLastRows = 3;
+
 /// Some rows of a column as their source has them.
 struct SourceColumn {
   enum class Type : std::uint8_t { strings, numbers, times };
@@ -26,7 +29,8 @@ struct SourceBatch {
   std::uint64_t bytes_before = 0, bytes = 0;
   std::size_t slot = 0;    ///< below window_slots(), and not shared with another batch in flight
   std::size_t worker = 0;  ///< below thread_count()
-  /// The last row comes alone, once all others have been consumed, unless the source answers rows as they arrive.
+  /// Each of the last kLastRows rows comes alone, once those before it have been consumed, unless the source answers
+  /// rows as they arrive.
   bool is_last_row = false;
 
   [[nodiscard]] std::size_t rows() const { return lines.size(); }
@@ -40,6 +44,7 @@ class Source {
     std::span<const std::size_t> places;  ///< of the columns to read
     Handler prepare;                      ///< sees each batch on any thread, and may throw RowFault
     Handler consume;                      ///< then sees them in order
+    bool looks_for_totals = true;
     /// A batch that this turns down by its bytes is consumed without rows.
     std::function<bool(const SourceBatch&)> is_wanted = {};
   };

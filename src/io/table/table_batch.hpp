@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "io/table/table_reading.hpp"
 #include "terms/term.hpp"
 
@@ -37,9 +39,9 @@ struct KeptBatch {
 /// What a survey leaves for the reading of the same tables.
 struct Surveyed {
   std::uint64_t bytes = 0;
-  std::vector<bool> has_totals;    ///< per source
-  std::vector<std::string> names;  ///< likewise
-  std::vector<KeptBatch> batches;  ///< all, or none if they took too much memory
+  std::vector<std::string> names;                          ///< per source
+  std::set<std::pair<std::size_t, std::uint64_t>> totals;  ///< the sources and places of such rows
+  std::vector<KeptBatch> batches;                          ///< all, or none if they took too much memory
 };
 
 }  // namespace sparsefit

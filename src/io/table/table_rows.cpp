@@ -69,7 +69,7 @@ class TableStream {
     if (!table_.surveyed) watch.emplace(*source, encoding_, table_.dialect.decimal, reader);
     ColumnSums sums;
     const BatchReader::TotalsTest is_totals = [&](const TableBatch& row, const SourceBatch& cells) {
-      return watch ? sums.are_in(row, cells) : bool{table_.surveyed->has_totals[index]};
+      return watch ? sums.are_in(row, cells) : table_.surveyed->totals.contains({index, cells.bytes_before});
     };
     // Every rank cuts the same batches, and takes those that start in its share of the bytes.
     const auto is_own = [&, bytes_before = bytes_](const SourceBatch& cells) {
@@ -98,7 +98,7 @@ class TableStream {
       slot.window.first_line = cells.first_line;
       finish(slot);
     };
-    source->read({reader.places, encode, consume, is_own});
+    source->read({reader.places, encode, consume, reader.has(kTarget), is_own});
   }
 
   void report() const {
