@@ -29,10 +29,10 @@ sparsefit_library(data O3 PUBLIC sparsefit_runtime)
 sparsefit_library(spec O2 PUBLIC sparsefit_base)
 sparsefit_library(terms O2 PUBLIC sparsefit_cells sparsefit_data)
 sparsefit_library(model O2 PUBLIC sparsefit_terms sparsefit_spec)
-sparsefit_library(io O2 APART /model/ "/(binary|delimited|frames|survey|table)/" PUBLIC sparsefit_model
-  PRIVATE TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json
-          Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA system::zstd)
-sparsefit_library(backend O3 PUBLIC sparsefit_model PRIVATE hwy::hwy)
+sparsefit_library(io O2 APART "/model/|/json.cpp" "/(binary|delimited|frames|survey|table)/" PUBLIC sparsefit_model
+  PRIVATE TBB::tbb FastFloat::fast_float Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA system::zstd)
+# Targets are built in the order of their making. This one has many short units, which keep all cores busy at the end.
+cmake_language(DEFER CALL sparsefit_library backend O3 PUBLIC sparsefit_model PRIVATE hwy::hwy)
 
 # The device code is a library apart, which each program links with a runtime, so that the same objects serve the
 # real runtime and the interpreter, and the rest serves a build without CUDA.
@@ -57,9 +57,9 @@ else()
   target_sources(sparsefit_device INTERFACE $<TARGET_OBJECTS:sparsefit_no_cuda>)
 endif()
 
-sparsefit_library(objective O2 APART "/dense_(hessian|system)" PUBLIC sparsefit_backend PRIVATE Eigen3::Eigen)
+sparsefit_library(objective O2 APART /systems/dense_ PUBLIC sparsefit_backend PRIVATE Eigen3::Eigen)
 sparsefit_library(solvers O2 APART /coordinate/ PUBLIC sparsefit_objective)
-sparsefit_library(fit O2 PUBLIC sparsefit_solvers PRIVATE Eigen3::Eigen)
+sparsefit_library(fit O2 PUBLIC sparsefit_solvers)
 sparsefit_library(api O2 PUBLIC sparsefit_fit)
 sparsefit_library(config Og PUBLIC sparsefit_io nlohmann_json::nlohmann_json)
 sparsefit_library(experiment Og HOT "/scoring/|/search/(fold|group|path_(fitter|weights))|label_doubts"

@@ -11,6 +11,10 @@ function(sparsefit_precompile level)
   target_precompile_headers(
     sparsefit_headers_${level} PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <filesystem> <functional> <map>
     <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+  if(level STREQUAL Og)
+    target_link_libraries(sparsefit_headers_Og PRIVATE nlohmann_json::nlohmann_json)
+    target_precompile_headers(sparsefit_headers_Og PRIVATE <nlohmann/json.hpp>)
+  endif()
 endfunction()
 
 # sparsefit_batch(TARGET LEVEL [PATTERN...]). In a release, the level is O3 for kernels, O2 for other code that passes
@@ -18,7 +22,7 @@ endfunction()
 # batch, which bounds a rebuild. Highway compiles a kernel file by including it again, so those stay alone.
 function(sparsefit_batch target level)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-${level}>)
-  target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_link_libraries(${target} PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
   if(NOT SPARSEFIT_BATCHES)
     return()
   endif()

@@ -55,7 +55,7 @@ Json read_json_object(const std::string& path) {
   }
   Json object;
   try {
-    object = Json::parse(text, check);
+    object = parse_json(text, check);
   } catch (const Json::parse_error& error) {
     throw UsageError(
         fmt::format("{}:{}. {}.", name, describe_json_error(text, error.byte, error.what()),
@@ -68,9 +68,5 @@ Json read_json_object(const std::string& path) {
 }
 
 Json id_to_json(std::uint64_t id) { return id > kLargestExactInteger ? Json(std::to_string(id)) : Json(id); }
-
-std::string dump_json(const Json& value, int indent) {
-  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 }  // namespace sparsefit

@@ -47,10 +47,10 @@ bool take(const OptionSpec& option, const Json& value, std::int64_t& target) {
 }
 
 bool take(const OptionSpec& option, const Json& value, std::string& target) {
-  if (option.takes_number_as_text() && value.is_number()) return take(option, value.dump(), target);
+  if (option.takes_number_as_text() && value.is_number()) return take(option, dump_json(value), target);
   if (option.takes_label_map() && value.is_object()) {
     std::vector<std::string> pairs;
-    for (const auto& [label, weight] : value.items()) pairs.push_back(fmt::format("{}={}", label, weight.dump()));
+    for (const auto& [label, weight] : value.items()) pairs.push_back(fmt::format("{}={}", label, dump_json(weight)));
     return take(option, fmt::format("{}", fmt::join(pairs, ",")), target);
   }
   if (!is_plain_text(value)) return false;

@@ -39,7 +39,7 @@ std::vector<std::vector<Fit>> fit_all(const Context& context, const FitPlan& pla
   constexpr std::size_t kPassesPerFit = 10;
   std::vector<Settings> path(plan.configs.size());
   for (std::size_t at = 0; at < path.size(); ++at) {
-    apply_flags(Json::parse(plan.configs[at]), path[at]);
+    apply_flags(parse_json(plan.configs[at]), path[at]);
     check_solver(context, path[at]);
   }
   const Dataset matrix = lay_out(plan.x);

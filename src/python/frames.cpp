@@ -73,7 +73,7 @@ class FrameEncoder {
 nb::tuple fit_frame(const nb::object& table, const std::string& config) {
   const std::shared_ptr<const Frame> frame = frame_from(table, {});
   Settings settings;
-  apply_flags(Json::parse(config), settings);
+  apply_flags(parse_json(config), settings);
   Model model;
   const auto warnings = run_interruptibly(0, [&](const Context& context) {
     ReadOptions options = read_options(settings);

@@ -40,7 +40,7 @@ def test_a_damaged_or_newer_file_is_refused_by_name():
     for place in [*range(16, 96, 8), *range(100, len(whole), 4001), len(whole) - 1]:
         flipped = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
         assert "bad.bin: the binary data file is" in run("train", write(flipped, "bad.bin"), code=1).stderr
-    assert "Upgrade" in run("train", write(whole[:8] + b"\3" + whole[9:], "bad.bin"), code=1).stderr
+    assert "Upgrade" in run("train", write(whole[:8] + b"\4" + whole[9:], "bad.bin"), code=1).stderr
     assert "cannot be piped" in run("train", "-", stdin=whole, code=1).stderr
 
 

@@ -119,7 +119,7 @@ def test_an_unknown_label_is_refused():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 3}, "Upgrade"),
+        ({"format_version": 4}, "Upgrade"),
         ({"loss": "other"}, "loss"),
         ({"loss": "tweedie", "power": 2.5}, "power"),
         ({"scheme": "multilabel"}, "intercept"),

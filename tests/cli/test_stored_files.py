@@ -56,6 +56,7 @@ def test_only_what_version_1_cannot_say_is_version_2():
 
 @pytest.mark.parametrize("name", ["table", "hashed"])
 @pytest.mark.parametrize("data", ["table.csv", "{}.bin"])
-def test_table_models_and_their_binary_data(name, data):
-    output = run("predict", V2 / f"{name}.json", V2 / data.format(name), "--type", "probability").stdout
-    assert np.loadtxt(output.splitlines()) == pytest.approx(np.loadtxt(V2 / f"{name}.txt"), rel=1e-12)
+@pytest.mark.parametrize("folder", [V2, V1.with_name("v3")])
+def test_table_models_and_their_binary_data(name, data, folder):
+    output = run("predict", folder / f"{name}.json", folder / data.format(name), "--type", "probability").stdout
+    assert np.loadtxt(output.splitlines()) == pytest.approx(np.loadtxt(folder / f"{name}.txt"), rel=1e-12)

@@ -126,7 +126,7 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
   facts.update({{"features", model.features.size()},
                 {"nonzero_weights", model.nonzero_weights()},
                 {"intercept", model.intercept},
-                {"training", Json::parse(model.training)}});
+                {"training", parse_json(model.training)}});
   describe_columns(model.encoding.get(), facts);
   const TermEffects effects = effects_in(model);
   const bool has_effects = !effects.spreads.empty();

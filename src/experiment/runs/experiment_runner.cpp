@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 #include <numeric>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -72,7 +73,7 @@ class Runner {
     const std::uint64_t inputs = checksum_inputs(run.settings);
     // The model's own bytes are part of the fingerprint, so one that was lost or changed is made again.
     const auto fingerprint = [&] { return fmt::format("{:016x}", checksum_file(model_path, inputs)); };
-    if (Json old = Json::parse(std::ifstream(report_path), nullptr, false);
+    if (Json old = try_parse_json((std::ostringstream() << std::ifstream(report_path).rdbuf()).str());
         old.is_object() && std::filesystem::exists(model_path) && old["fingerprint"] == fingerprint() &&
         old["status"] != "interrupted" && (!run.settings.asks_for_folds() || old["cross_validation"].is_object())) {
       observer_.note(printable(run.name) + ": unchanged, skipped");

@@ -84,7 +84,7 @@ FileCheckpoints::FileCheckpoints(const Context& context, const TrainingData& dat
     failure_of([&] {
       const Checkpoint older = read_checkpoint(path_);
       keeps_older_ = older.data_checksum == identity_.data_checksum &&
-                     changed_options(Json::parse(older.options), settings).empty();
+                     changed_options(parse_json(older.options), settings).empty();
     });
     return;
   }
@@ -104,7 +104,7 @@ void FileCheckpoints::resume(std::optional<std::size_t> parameters, const Settin
         fmt::format("{}: the checkpoint is for {}. Repeat the first command, or leave out --resume to start again.",
                     printable(path_), cause));
   };
-  if (const auto changed = changed_options(Json::parse(found.options, nullptr, false), settings); !changed.empty())
+  if (const auto changed = changed_options(try_parse_json(found.options), settings); !changed.empty())
     throw refusal(fmt::format("other options ({})", listed(changed)));
   const Snapshot& state = found.state;
   const bool fits = !parameters || (state.weights.size() == parameters &&

@@ -59,7 +59,7 @@ std::string describe_training(const Settings& settings, const FitSummary& fit, I
 }
 
 TermEffects effects_in(const Model& model) {
-  const Json training = Json::parse(model.training);
+  const Json training = parse_json(model.training);
   TermEffects effects;
   for (const auto& [key, numbers] : {std::pair("importance", &effects.importance), {"spreads", &effects.spreads}}) {
     for (const Json& number : training.value(key, Json::array()))

@@ -1,91 +1,21 @@
 #include "fit/diagnosis/dependent_columns.hpp"
 
-#include <Eigen/Cholesky>
-#include <Eigen/QR>
-
 #include "base/random.hpp"
 #include "fit/diagnosis/moved_weights.hpp"
 #include "fit/diagnosis/row_span.hpp"
-#include "objective/systems/dense_hessian.hpp"
+#include "objective/systems/dense_dependencies.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// Each round of the projection gains at least four digits.
-constexpr int kRefinements = 3;
 /// A dependency keeps a part of about 1 of a random probe. With less left of it there is none, and a column whose entry
 /// changes by less takes no part in one.
 constexpr double kVanishedProbe = 1e-4;
 constexpr double kLeastProbePart = 1e-8;
 
-using Eigen::Index;
-using Eigen::MatrixXd;
-using Eigen::VectorXd;
-
 /// A pivoted QR of this size takes about half a second. It costs tall data fewer passes than a projection would,
 /// and finds dependencies between columns whose sizes differ more.
 constexpr std::size_t kMostFactoredFeatures = 1000;
-/// Up to this many multiplications, the rank comes from the rows themselves, which doubles its digits.
-constexpr double kCheapRowFactor = 1e9;
-/// A pivot below this share of the largest is rounding.
-constexpr double kRankCutoff = 1e-12;
-/// A column that adds less than this share to another takes no part in their dependency.
-constexpr double kLeastPart = 1e-10;
-
-/// A square matrix with the same null space as the centred, scaled features.
-MatrixXd compress_features(const Objective& objective, const Coordinates& coordinates) {
-  const Problem& problem = objective.problem();
-  TrainingRows rows = problem.rows();
-  rows.loss = Squared();
-  rows.outputs = 1;
-  const LossCurvature curvature{rows, coordinates, rows.weights, objective.is_due()};
-  const auto size = static_cast<Index>(problem.features());
-  const bool is_cheap =
-      static_cast<double>(problem.data().total_rows) * static_cast<double>(size * size) < kCheapRowFactor;
-  return (is_cheap ? curvature.triangular_factor(MatrixXd(0, size + 1)) : curvature.gram()).topLeftCorner(size, size);
-}
-
-/// A basis with one vector per redundant column. Each has exact zeros outside its dependency, so that features of
-/// very different sizes do not mix.
-MatrixXd null_space(const MatrixXd& matrix) {
-  Eigen::ColPivHouseholderQR<MatrixXd> qr(matrix.rows(), matrix.cols());
-  qr.setThreshold(kRankCutoff).compute(matrix);
-  const Index rank = qr.rank();
-  const Index nullity = matrix.cols() - rank;
-  if (rank == 0 || nullity == 0) return MatrixXd::Identity(matrix.cols(), nullity);
-  MatrixXd basis(matrix.cols(), nullity);
-  basis.topRows(rank) = qr.matrixR()
-                            .topLeftCorner(rank, rank)
-                            .triangularView<Eigen::Upper>()
-                            .solve(-qr.matrixR().topRightCorner(rank, nullity));
-  basis.bottomRows(nullity).setIdentity();
-  return qr.colsPermutation() * (basis.array().abs() < kLeastPart).select(0, basis).eval();
-}
-
-/// Subtracts the weights' projection on a basis of all dependencies.
-void shorten_by_basis(const Objective& objective, const Coordinates& coordinates, MovedWeights& weights) {
-  const Problem& problem = objective.problem();
-  const auto features = static_cast<Index>(problem.features());
-  const Eigen::Map<const VectorXd> scale(coordinates.scale.data(), features);
-  VectorXd units(features);
-  for (Index j = 0; j < features; ++j) units[j] = problem.penalty_unit(static_cast<std::size_t>(j));
-  MatrixXd basis = units.cwiseProduct(scale).asDiagonal() * null_space(compress_features(objective, coordinates));
-  if (basis.isZero(0)) return;
-  for (auto vector : basis.colwise()) vector.stableNormalize();
-
-  // The normal equations keep the basis's zeros. Repeating the step recovers the digits that they lose.
-  MatrixXd normal = basis.transpose() * basis;
-  normal.diagonal().array() += kRankCutoff;
-  const Eigen::LLT<MatrixXd> factor(normal);
-  for (std::size_t k = 0; k < problem.outputs(); ++k) {
-    VectorXd own(features);
-    for (Index j = 0; j < features; ++j) own[j] = weights.at(static_cast<std::size_t>(j), k);
-    for (int round = 0; round < kRefinements; ++round)
-      own -= (basis * factor.solve(basis.transpose() * own.cwiseProduct(units))).cwiseQuotient(units);
-    for (Index j = 0; j < features; ++j) weights.set(static_cast<std::size_t>(j), k, own[j]);
-  }
-}
-
 /// The columns that take part in some dependency: those where a random vector differs from its projection. Any units
 /// show that, so this takes the solvers', which need the fewest passes. With more columns than rows, it takes all.
 std::optional<std::vector<RowSpan::Column>> dependent_columns(Objective& objective, const Coordinates& coordinates) {
@@ -135,7 +65,8 @@ void shorten_weights(const SolverContext& context, double allowance, Observer& o
   MovedWeights weights(context);
   bool is_settled = true;
   if (problem.features() <= kMostFactoredFeatures) {
-    shorten_by_basis(objective, coordinates, weights);
+    shorten_by_basis(objective, coordinates, std::bind_front(&MovedWeights::at, &weights),
+                     std::bind_front(&MovedWeights::set, &weights));
   } else {
     is_settled = shorten_by_projection(objective, coordinates, weights);
   }

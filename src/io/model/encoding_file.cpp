@@ -5,14 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "io/text/json.hpp"
 #include "terms/term.hpp"
 
 namespace sparsefit {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::array<std::pair<const char*, bool CellFormat::*>, 4> kFormatFlags{
     {{"grouped", &CellFormat::may_group},
@@ -40,7 +38,7 @@ std::size_t up_to(std::size_t most, const Json& number) {
 
 void append_string(std::string_view level, std::string& text) {
   if (std::ranges::any_of(level, [](unsigned char byte) { return byte < ' ' || byte == '"' || byte == '\\'; })) {
-    text += Json(level).dump();
+    text += dump_json(level);
   } else {
     text.append(1, '"').append(level) += '"';
   }
@@ -158,7 +156,7 @@ std::string encoding_to_text(const Encoding& encoding) {
     if (has_values(role)) head["columns"].back()["mean"] = mean;
     head["columns"].back().update(format_to_json(format));
   }
-  std::string text = head.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string text = dump_json(head);
   text.back() = ',';
   text += "\"terms\":[";
   for (std::size_t index = 0; index < encoding.terms.size(); ++index) append_term(encoding, index, text);
@@ -193,7 +191,7 @@ std::shared_ptr<const Encoding> encoding_from_json(const Json& fields) {
 }
 
 std::shared_ptr<const Encoding> encoding_from_text(std::string_view text) {
-  return encoding_from_json(Json::parse(text, nullptr, false));
+  return encoding_from_json(try_parse_json(text));
 }
 
 }  // namespace sparsefit

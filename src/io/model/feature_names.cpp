@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/stream/byte_source.hpp"
+#include "io/text/json.hpp"
 
 namespace sparsefit {
 namespace {
@@ -63,12 +63,12 @@ bool names_the_list(std::string_view line) {
 
 /// A JSON list of names as one name per line, or an object of names and ids as lines of ID NAME. Other text stays.
 std::string lines_of_json(std::string text) {
-  const auto json = nlohmann::ordered_json::parse(text, nullptr, false);
+  const auto json = try_parse_json(text);
   if (!json.is_structured()) return text;
   std::string lines;
   for (const auto& [key, value] : json.items()) {
     if (value.is_structured()) return text;
-    const std::string word = value.is_string() ? value.get<std::string>() : value.dump();
+    const std::string word = value.is_string() ? value.get<std::string>() : dump_json(value);
     if (json.is_array()) {
       lines += word + '\n';
     } else {
@@ -200,7 +200,7 @@ FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer
   if (path.empty()) {
     if (table_ != nullptr || model.training.find("column_names") == kAbsent) return;
     // Python stores those of a data frame.
-    const auto columns = nlohmann::ordered_json::parse(model.training).value("column_names", nlohmann::ordered_json());
+    const auto columns = parse_json(model.training).value("column_names", Json());
     for (std::size_t id = 0; columns.is_array() && id < columns.size(); ++id) {
       if (columns[id].is_string()) names_.emplace(id, columns[id]);
     }

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.hpp"
@@ -12,12 +11,12 @@
 #include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
 #include "io/stream/byte_source.hpp"
+#include "io/text/json.hpp"
 #include "io/text/json_text.hpp"
 
 namespace sparsefit {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Event = Json::parse_event_t;
 
 constexpr std::size_t kLargestModelFile = std::size_t{64} << 30;
@@ -31,7 +30,7 @@ class ModelReader {
       throw InputError(name_ + ": not a model file. Give the model that `train -o` wrote first, then the data.");
     });
     try {
-      fields_ = Json::parse(text, [&](int depth, Event event, Json& value) { return keep(depth, event, value); });
+      fields_ = parse_json(text, [&](int depth, Event event, Json& value) { return keep(depth, event, value); });
     } catch (const Json::parse_error& error) {
       throw InputError(fmt::format("{}:{}. The model is damaged or cut off; restore it or train again.", name_,
                                    describe_json_error(text, error.byte, error.what())));
@@ -57,7 +56,8 @@ class ModelReader {
     array("weights", outputs);
     model_.scheme == Scheme::single ? interleave_weights() : take_sparse_weights();
     read_null_weights();
-    if (fields_.contains("training") && fields_["training"].is_object()) model_.training = fields_["training"].dump();
+    if (fields_.contains("training") && fields_["training"].is_object())
+      model_.training = dump_json(fields_["training"]);
     read_trained_ids();
     for (auto& [key, list] : table_lists_) {
       if (fields_["table"].is_object()) fields_["table"][key] = std::move(list);
@@ -125,7 +125,7 @@ class ModelReader {
     if (version > kModelFormatVersion) {
       throw InputError(
           fmt::format("{}: the model has format version {}, newer than this program's {}. Upgrade sparsefit.", name_,
-                      version.dump(), kModelFormatVersion));
+                      dump_json(version), kModelFormatVersion));
     }
   }
 
@@ -201,7 +201,7 @@ class ModelReader {
     const Json::json_pointer place("/training/feature_ids");
     if (!fields_.contains(place)) return;
     for (const Json& end : fields_[place]) {
-      if (const auto id = parse_id(end.is_string() ? end.get<std::string>() : end.dump()))
+      if (const auto id = parse_id(end.is_string() ? end.get<std::string>() : dump_json(end)))
         model_.trained_ids.include({*id, *id});
     }
   }

@@ -1,10 +1,9 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
+#include "io/text/json.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -52,7 +51,6 @@ char* format_id(char* out, std::uint64_t id) {
 }  // namespace
 
 void write_model(const Model& model, OutputFile& file) {
-  using Json = nlohmann::ordered_json;
   const LossTraits loss = traits_of(model.loss);
   const bool is_plain =
       (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets;
@@ -61,9 +59,9 @@ void write_model(const Model& model, OutputFile& file) {
   if (!loss.parameter.empty()) file.write(fmt::format(" \"{}\": {},\n", loss.parameter, loss.parameter_value));
   if (model.scheme != Scheme::single) file.write(fmt::format(" \"scheme\": \"{}\",\n", name_of(model.scheme)));
   if (model.has_offsets) file.write(" \"offsets\": true,\n");
-  if (model.is_classifier()) file.write(fmt::format(" \"classes\": {},\n", Json(model.classes).dump()));
+  if (model.is_classifier()) file.write(fmt::format(" \"classes\": {},\n", dump_json(model.classes)));
   if (model.classes.size() == 2 && model.positive_class == 0) {
-    file.write(fmt::format(" \"positive_class\": {},\n", Json(model.classes[0]).dump()));
+    file.write(fmt::format(" \"positive_class\": {},\n", dump_json(model.classes[0])));
   }
   file.write(fmt::format(" \"training\": {},\n \"intercept\": ", model.training));
   const std::size_t outputs = model.outputs();
