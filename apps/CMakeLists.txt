@@ -18,6 +18,7 @@ if(SPARSEFIT_BENCHMARKS)
   sparsefit_batch(sparsefit-bench O3)
   add_executable(sparsefit-share ../tests/bench/parallel_share.cpp)
   target_link_libraries(sparsefit-share PRIVATE sparsefit_api sparsefit_io sparsefit_no_cuda)
+  target_link_options(sparsefit-share PRIVATE LINKER:--allow-multiple-definition) # its loops replace the runtime's
   sparsefit_batch(sparsefit-share O2)
 endif()
 

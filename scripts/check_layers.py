@@ -8,7 +8,9 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 
 def upward_includes() -> list[str]:
-    layers = re.findall(r"^(?:\s*|.* CALL )sparsefit_library[( ](\w+)", (SOURCE / "CMakeLists.txt").read_text(), re.MULTILINE)
+    layers = re.findall(
+        r"^(?:\s*|.* CALL )sparsefit_library[( ](\w+)", (SOURCE / "CMakeLists.txt").read_text(), re.MULTILINE
+    )
     return [
         f"{path}: includes {folder}/, which is below it"
         for rank, layer in enumerate(layers)

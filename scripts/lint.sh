@@ -13,4 +13,4 @@ shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff format --check --quiet
 .venv/bin/mypy scripts src/python/sparsefit
 .venv/bin/python scripts/check_layers.py
-.venv/bin/python scripts/check_units.py build
+.venv/bin/python scripts/tidy.py build

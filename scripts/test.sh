@@ -8,4 +8,5 @@ install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" libbenchmark-dev l
 install_python_packages scripts/requirements/test.txt
 build build -DSPARSEFIT_TESTS=ON -DSPARSEFIT_BENCHMARKS=ON -DSPARSEFIT_PYTHON=ON \
   -DPython_EXECUTABLE="$PWD/.venv/bin/python" "$@"
-ctest --test-dir build --parallel "$(nproc)" --output-on-failure
+# One more than the cores, since some tests mostly wait.
+ctest --test-dir build --parallel "$(($(nproc) + 1))" --output-on-failure

@@ -10,6 +10,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+      - run: .venv/bin/python scripts/check_headers.py build
       - uses: actions/upload-artifact@v4
         with:
           name: wheel

@@ -19,7 +19,7 @@ bool are_all_among(const std::vector<std::string>& names, const std::set<std::st
   std::string name;
   for (const std::string& piece : names) {
     name += piece;
-    name = keys.contains(column_key(name)) ? "" : name + ',';
+    keys.contains(column_key(name)) ? name.clear() : name.push_back(',');
   }
   return name.empty();
 }
@@ -50,7 +50,7 @@ bool are_crossed(const std::vector<std::string>& pairs, const Encoding& encoding
     if (term.kind != TermKind::cross) continue;
     const std::string& a = encoding.columns[term.column].name;
     const std::string& b = encoding.columns[term.partner].name;
-    keys.insert({column_key(a + ':' + b), column_key(b + ':' + a)});
+    keys.insert({column_key(fmt::format("{}:{}", a, b)), column_key(fmt::format("{}:{}", b, a))});
   }
   return are_all_among(pairs, keys);
 }

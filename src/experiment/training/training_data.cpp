@@ -93,7 +93,7 @@ FitOptions TrainingData::options(const Settings& settings) const {
   if (!settings.standardize) all.rules.standardized = encoding->ids_with_units();
   // A class that the user types may be any spelling of the table's.
   std::vector<std::string> classes;
-  for (const Label& label : train.label_set.distinct) classes.push_back(label.spelling);
+  std::ranges::transform(train.label_set.distinct, std::back_inserter(classes), &Label::spelling);
   const auto respell = [&](std::string& label) {
     if (const auto known = label.empty() ? std::nullopt : find_spelling(classes, label)) label = classes[*known];
   };

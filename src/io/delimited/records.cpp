@@ -74,7 +74,7 @@ bool Quotes::swallow_rows(std::size_t opening, std::size_t closing) const {
   constexpr std::size_t kTellingLines = 5;
   const std::string_view first = line_at(opening);
   if (!is_row(first) || text_.substr(opening + 1, closing - opening - 1).find('"') != kNone) return false;
-  const auto own = static_cast<std::size_t>(std::count(first.data(), &text_[opening], syntax_.delimiter));
+  const auto own = static_cast<std::size_t>(std::count(first.begin(), text_.begin() + opening, syntax_.delimiter));
   const std::string pattern = pattern_of(first, syntax_.delimiter, own);
   std::size_t lines = 0;
   std::size_t alike = 0;

@@ -165,6 +165,7 @@ struct ArrowTable : Frame {
     const ArrowSchema& field = *schema.children[place];
     const bool is_coded = field.dictionary != nullptr;
     std::vector<const ArrowArray*> arrays;
+    arrays.reserve(batches.size());
     for (const ArrowArray& batch : batches)
       arrays.push_back(is_coded ? batch.children[place]->dictionary : batch.children[place]);
     const char* format = is_coded ? field.dictionary->format : field.format;

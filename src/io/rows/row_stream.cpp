@@ -184,6 +184,7 @@ void stream_sparse(const std::vector<std::string>& paths, const ReadOptions& opt
   std::uint64_t repeated_ids = 0;
   std::vector<RowCount> cut_counts(paths.size());
   std::vector<FilePart> parts;
+  parts.reserve(paths.size());
   for (const std::string& path : paths) parts.push_back({.path = path, .file_index = parts.size()});
   FileProfiles profiles(paths);
   for (const FilePart& part : options.is_shared() ? share_of(paths, *options.cluster) : parts) {

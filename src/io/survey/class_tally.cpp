@@ -40,6 +40,7 @@ std::vector<std::string> ClassTally::classes(const Encoding& encoding, std::span
     observer.note(describe_joined(encoding.duties[kTarget], found.joined[0].first, found.joined[0].second,
                                   found.joined.size(), "class"));
   std::vector<std::string> labels;
+  labels.reserve(found.levels.size());
   for (const Findings::Level& level : found.levels) labels.emplace_back(level.text);
   return labels;
 }

@@ -32,7 +32,8 @@ std::vector<std::string> ColumnNames::rejoin(std::span<const std::string> pieces
     std::string joined = names.emplace_back(pieces[0]);
     std::size_t taken = 1;
     for (std::size_t count = 2; count <= std::min(pieces.size(), kMostPieces); ++count) {
-      if (!find(joined += ',' + pieces[count - 1])) continue;
+      joined.append(1, ',').append(pieces[count - 1]);
+      if (!find(joined)) continue;
       names.back() = joined;
       taken = count;
     }
