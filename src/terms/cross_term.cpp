@@ -7,7 +7,8 @@
 namespace sparsefit {
 namespace {
 
-bool is_numeric(const Term& term, std::size_t column) { return term.encoding.columns[column].role == Role::numeric; }
+/// A date counts too, since it is refused only once the survey is sure of it.
+bool is_numeric(const Term& term, std::size_t column) { return has_values(term.encoding.columns[column].role); }
 
 /// Per row.
 Levels crossed_levels(const Term& term, const Batch& batch) {

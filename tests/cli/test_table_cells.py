@@ -188,6 +188,11 @@ def test_years_of_two_digits_keep_their_order_or_are_refused():
     assert "four digits" in refusal("train", table(day=["12/31/48", "12/31/52"], y=[0, 4]), *SQUARED)
 
 
+def test_a_cross_of_dates_is_refused():
+    data = table(day=["2024-01-30", "2024-01-31"], c=["a", "b"], y=[0, 1])
+    assert "--categorical" in refusal("train", data, *SQUARED, "--cross", "c:day", code=2)
+
+
 def test_date_takes_numbers_for_dates():
     fit_exactly(table(day=[20240130, 20240131, 20240201], y=[0, 1, 2]), "--date", "day")
     assert predictions(table(day=[20240203])) == pytest.approx(4)
