@@ -162,6 +162,16 @@ def test_a_large_frame_is_scored_in_order_and_a_bad_cell_is_placed(library):
         loaded.predict(library.DataFrame({"x": ["1"] * 50_000 + ["oops", "2"]}))
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_few_rows_score_as_they_do_among_many(classes):
+    notes = ["" if row == 1 else f"w{row % 40} v{row % 7}" for row in range(200)]
+    frame = pd.DataFrame({"note": notes, "y": np.arange(200) % 7 % classes})
+    frame.to_csv("t.csv", index=False)
+    train("t.csv", "--target", "y", "--loss", "logistic", "--text", "note")
+    loaded = sparsefit.load("model.json")
+    assert loaded.decision_function(frame[:3]) == pytest.approx(loaded.decision_function(frame)[:3], abs=1e-12)
+
+
 def test_a_frames_types_are_believed():
     frame = pl.DataFrame({"zip": ["75001", "69002"], "share": ["1%", "2%"], "n": [1, 2], "y": [0.5, 1.5]})
     table = json.loads(_core.fit_frame(_frames.table_of(frame), '{"target": "y"}')[0]["table"])

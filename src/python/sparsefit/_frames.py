@@ -24,7 +24,7 @@ def encoder_of(estimator: Any, table: str) -> _core.FrameEncoder:
 def cells_of(array: Any) -> tuple[str, Any]:
     """The kind and the cells of a pandas array, as frame_input.cpp takes them."""
     dtype = array.dtype
-    if dtype.name == "category":
+    if hasattr(array, "categories"):
         return cells_of(array.categories.array.take(array.codes, allow_fill=True))
     if dtype.kind == "f":
         is_narrow = dtype.itemsize < 8
@@ -49,7 +49,7 @@ def table_of(frame: Any) -> Any:
 
         def column(place: int) -> tuple[str, Any, bool]:
             array = frame[labels[place]].array
-            return *cells_of(array), array.dtype.name == "category" or array.dtype.kind == "b"
+            return *cells_of(array), hasattr(array, "categories") or array.dtype.kind == "b"
 
         return [str(label).strip() for label in labels], len(frame), column
     if hasattr(frame, "__arrow_c_stream__"):
@@ -64,8 +64,10 @@ def products_of(encoder: _core.FrameEncoder, frame: Any, weights: Matrix, reads_
     except _core.InputError as error:
         raise ValueError(str(error).replace("--no-offsets", "offset=0")) from None
     warn(warnings)
-    ids, width = ids.view(np.int64), encoder.width
-    if isinstance(weights, np.ndarray) and len(ids) < width == weights.shape[-1]:
+    ids, shape = ids.view(np.int64), (len(starts) - 1, encoder.width)
+    if isinstance(weights, np.ndarray) and len(ids) < encoder.width == weights.shape[-1]:
         # Only the weights in use are touched, so a few rows take no longer with a large vocabulary.
-        weights, ids, width = weights[..., ids], np.arange(len(ids)), len(ids)
-    return multiply(sp.csr_array((values, ids, starts), shape=(len(starts) - 1, width)), weights), offsets
+        products = np.zeros((shape[0], *weights.shape[:-1]))
+        np.add.at(products, np.arange(shape[0]).repeat(starts[1:] - starts[:-1]), (weights[..., ids] * values).T)
+        return products, offsets
+    return multiply(sp.csr_array((values, ids, starts), shape=shape), weights), offsets
