@@ -13,7 +13,7 @@ namespace {
 
 /// A bare number suits any column, and a share or an amount of money suits one without a unit.
 bool suits_unit(std::string_view own, const std::string& unit) {
-  return own.empty() || own == unit || (unit.empty() ? own == "%" || is_currency(own) : unit_named(own) == unit);
+  return own.empty() || own == unit || (unit.empty() ? !is_lettered_unit(own) : unit_named(own) == unit);
 }
 
 std::string explain_doubtful_date(std::string_view text, const Cell& cell) {

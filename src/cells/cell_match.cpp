@@ -52,8 +52,7 @@ std::string value_of(std::string_view text, const CellParser& parser) { return v
 std::string identity_of(std::string_view text, const CellParser& parser) {
   const Cell cell = parser.read(text);
   if (cell.form == Form::truth) return cell.value == 1 ? "true" : "false";
-  const bool has_letters = cell.form == Form::word || (cell.form == Form::number && !cell.unit.empty() &&
-                                                       cell.unit != "%" && !is_currency(cell.unit));
+  const bool has_letters = cell.form == Form::word || (cell.form == Form::number && is_lettered_unit(cell.unit));
   const bool is_code =
       (cell.form == Form::number && (cell.is_padded || cell.is_doubtful)) || (has_letters && is_code_word(text));
   return is_code ? '=' + composed(text) : value_of(text, cell);

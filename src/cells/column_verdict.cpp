@@ -26,8 +26,7 @@ bool joins(const ValueTally& bare, const ValueTally& other) {
 
 /// Such as "5 or more", which may recur among numbers as a word does.
 bool may_be_level(const ValueTally& other) {
-  return other.count > 1 && other.distinct() == 1 &&
-         (other.form == Form::date || !(other.unit.empty() || other.unit == "%" || is_currency(other.unit)));
+  return other.count > 1 && other.distinct() == 1 && (other.form == Form::date || is_lettered_unit(other.unit));
 }
 
 }  // namespace
@@ -45,8 +44,7 @@ ColumnVerdict::ColumnVerdict(const ColumnTally& tally, std::optional<Role> role)
     for (const ValueTally& bare : tally.values()) {
       if (joins(bare, own)) joined.add(bare);
     }
-    const bool is_name =
-        !own.unit.empty() && own.unit != "%" && !is_currency(own.unit) && joined.distinct() == 1;  // 4WD
+    const bool is_name = is_lettered_unit(own.unit) && joined.distinct() == 1;  // 4WD
     if (joined.count <= values_.count || (is_name && role != Role::numeric) ||
         (role && has_values(*role) && own.form != values_.form))
       continue;

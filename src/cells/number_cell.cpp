@@ -190,6 +190,8 @@ bool is_currency(std::string_view unit) {
   return !unit.empty() && utf8proc_category(take_character(unit)) == UTF8PROC_CATEGORY_SC && unit.empty();
 }
 
+bool is_lettered_unit(std::string_view unit) { return !unit.empty() && unit != "%" && !is_currency(unit); }
+
 std::string unit_named(std::string_view unit) {
   if (unit.size() <= 2 || is_currency(unit)) return std::string(unit);  // mg and Mg differ
   std::string name = folded(unit);

@@ -47,6 +47,9 @@ bool read_number(std::string_view text, Cell& cell);
 
 bool is_currency(std::string_view unit);
 
+/// Any unit but a per cent sign or a currency. Only such letters may make a number a name, as in 4WD.
+bool is_lettered_unit(std::string_view unit);
+
 /// One spelling for a unit in any letter case, and for its plural.
 std::string unit_named(std::string_view unit);
 

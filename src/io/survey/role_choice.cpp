@@ -51,7 +51,7 @@ bool RoleChoice::has_word_target(const ColumnTally& tally) const {
   // Such as 0, 1, 2 and 3+, or 36 months and 60 months.
   const bool has_open_class =
       verdict.other_cells() > 0 && verdict.stray() == nullptr && tally.words_with_digits() == tally.word_cells();
-  return has_open_class || !(unit.empty() || unit == "%" || is_currency(unit));
+  return has_open_class || is_lettered_unit(unit);
 }
 
 bool RoleChoice::settle(std::span<const ColumnTally> tallies) {

@@ -116,9 +116,12 @@ class LinearModel(BaseEstimator):
             )
         return options
 
+    def _leaves_penalty_to_options(self) -> bool:
+        return getattr(self, "alpha", getattr(self, "C", 0)) is None
+
     def _chosen_penalty(self) -> Config:
         given = {key: value for key, value in self._options().items() if key in PENALTY_KEYS}
-        return given if given and getattr(self, "alpha", getattr(self, "C", 0)) is None else self._penalty()
+        return given if given and self._leaves_penalty_to_options() else self._penalty()
 
     def _config(self, penalty: Config) -> Config:
         config = {key: value for key, value in self._options().items() if key not in PENALTY_KEYS}

@@ -87,6 +87,11 @@ def per_row(name: str, numbers: Any, rows: int) -> np.ndarray:
     return array
 
 
+def row_shares(weights: np.ndarray, rows: int) -> np.ndarray:
+    """They sum to 1. Without weights, they are equal."""
+    return np.asarray(weights / weights.sum()) if weights.size else np.full(rows, 1 / rows)
+
+
 def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
     weights = per_row("sample_weight", sample_weight, rows)
     if weights.size and (weights.min() < 0 or weights.max() == 0):

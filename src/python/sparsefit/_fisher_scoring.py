@@ -10,7 +10,7 @@ from sklearn.metrics import mean_tweedie_deviance
 from sklearn.utils import assert_all_finite
 
 from ._base import LinearModel, checked
-from ._engine import NOTHING, Outcome, Target, per_row, solve, warn
+from ._engine import NOTHING, Outcome, Target, per_row, row_shares, solve, warn
 from ._model import Matrix, Model, multiply
 
 MOST_STEPS = 1000
@@ -134,7 +134,7 @@ def fit_by_scoring(
     offsets = per_row("offset", 0 if offset is None else offset, len(y))
     if not weights.all():
         x, y, offsets, weights = x[weights > 0], y[weights > 0], offsets[weights > 0], weights[weights > 0]
-    shares = weights / weights.sum() if weights.size else np.full(len(y), 1 / len(y))
+    shares = row_shares(weights, len(y))
     scoring = Scoring(estimator, family, alpha, x, y, shares, offsets)
     tol = checked("tol", estimator.tol, 0, 1)
     most = MOST_STEPS if estimator.max_iter is None else int(checked("max_iter", estimator.max_iter, 1))

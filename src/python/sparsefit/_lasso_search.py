@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.metadata_routing import MetadataRouter
 
 from ._base import checked
-from ._engine import Config, Outcome, Target, per_row
+from ._engine import Config, Outcome, Target, per_row, row_shares
 from ._folds import fold_weights, routed, router_of, scorable, split
 from ._model import Matrix, multiply
 from ._parameters import to_json
@@ -47,7 +47,7 @@ class LassoCV(SparseLeastSquares):
             return np.sort(np.asarray(alphas, dtype=np.float64))[::-1]
         if ratio == 0:
             raise ValueError("no alpha empties a model with l1_ratio=0. Give the values to try as alphas.")
-        shares = weights / weights.sum() if weights.size else np.full(len(residuals), 1 / len(residuals))
+        shares = row_shares(weights, len(residuals))
         with np.errstate(invalid="ignore"):
             slopes = X.T @ (shares * (residuals - (shares @ residuals if self.fit_intercept else 0)))
         if self._options().get("standardize"):

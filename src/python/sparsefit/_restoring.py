@@ -87,7 +87,7 @@ def described_estimator(model: Model, training: Config) -> LinearModel:
     """From the options that the program recorded. Those that no parameter can say go into `options`."""
     penalty = {key: training[key] for key in PENALTY_KEYS if key in training} or {"l1_ratio": 0.0}
     estimator = estimator_with(model, penalty)
-    options = dict(penalty) if getattr(estimator, "alpha", getattr(estimator, "C", 0)) is None else {}
+    options = dict(penalty) if estimator._leaves_penalty_to_options() else {}
     options |= {key: training[key] for key in ("standardize", "nonnegative", "unpenalized") if training.get(key)}
     if isinstance(estimator, LeastSquares):
         estimator.positive = options.pop("nonnegative", False)
