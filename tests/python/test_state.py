@@ -15,7 +15,7 @@ from sklearn.model_selection import KFold, RepeatedStratifiedKFold
 from sklearn.utils.validation import check_is_fitted
 
 import sparsefit
-from program import ROOT, train
+from program import ROOT, train, write
 from samples import regression, two_classes, write_table
 
 X, VALUES = regression(120, 4)
@@ -204,3 +204,9 @@ def test_the_releases_saved_file_is_fitted_again():
     _, x, y, predicted = pickle.loads((ROOT / "tests/fixtures/v2/estimators.pickle").read_bytes())[0]
     assert loaded.decision_function(x) == pytest.approx(np.array(predicted), rel=1e-12)
     assert clone(loaded).fit(x, y).coef_ == pytest.approx(loaded.coef_, abs=0.01)
+
+
+def test_a_class_weight_keeps_the_spaces_in_its_label():
+    data = write("x,y\n1,New York\n2,Paris\n3,New York\n5,Paris\n", "t.csv")
+    train(data, "--target", "y", "--class-weight", "New York = 4, Paris=2")
+    assert sparsefit.load("model.json").class_weight == {"New York": 4, "Paris": 2}

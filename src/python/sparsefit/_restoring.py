@@ -78,7 +78,7 @@ def class_weight_of(text: str, model: Model) -> Any:
     """From the value of --class-weight."""
     if text in ("", "none", "balanced"):
         return "balanced" if text == "balanced" else None
-    labels, _, weights = zip(*(item.replace(" ", "").rpartition("=") for item in text.split(",")))
+    labels, _, weights = zip(*(map(str.strip, item.rpartition("=")) for item in text.split(",")))
     are_words = label_values(model.classes).dtype.kind == "U"
     return {label if are_words else float(label): float(weight) for label, weight in zip(labels, weights)}
 
