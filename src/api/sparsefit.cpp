@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "api/borrowed_data.hpp"
-#include "api/predictor.hpp"
-#include "api/trainer.hpp"
+#include "fit/fitter/trainer.hpp"
 #include "fit/plan/catalogue.hpp"
+#include "model/predictor.hpp"
 
 namespace sparsefit {
 namespace {

@@ -21,10 +21,6 @@ struct Examples {
   std::span<const double> offsets = {};  ///< added to the margins; empty when all are 0
 };
 
-struct Fit : FitSummary {
-  Model model;
-};
-
 /// Numerical outcomes are statuses. Throws InputError for bad data, and UsageError for bad options.
 Fit fit(const Context& context, const Examples& examples, const FitOptions& options = {}, const Model* start = nullptr);
 

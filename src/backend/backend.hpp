@@ -9,7 +9,8 @@
 #include "backend/adam/adam_engine.hpp"
 #include "backend/operations/operations.hpp"
 #include "backend/vector.hpp"
-#include "data/matrix_copies.hpp"
+#include "design/matrix_copies.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/cluster.hpp"
 #include "spec/loss/loss.hpp"
@@ -54,19 +55,6 @@ struct LossSums {
   double slope = 0;
   double curvature = 0;
 };
-
-struct DotPair {
-  ConstSpan left;
-  ConstSpan right;
-};
-
-struct Summand {
-  double factor;
-  ConstSpan vector;
-};
-
-/// The most pairs or terms in one call.
-constexpr std::size_t kMostOperands = 96;
 
 /// Array operations on one device. Every sum is compensated and made in a fixed order. Only the calls
 /// that return numbers wait for the device.

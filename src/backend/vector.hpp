@@ -3,13 +3,10 @@
 #include <memory>
 #include <span>
 
+#include "linalg/vector_kernels.hpp"
 #include "runtime/buffer.hpp"
 
 namespace sparsefit {
-
-// These may point into device memory. Only a back end dereferences them.
-using Span = std::span<double>;
-using ConstSpan = std::span<const double>;
 
 /// Doubles owned on a back end's device. Converts to Span and ConstSpan.
 class Vector {

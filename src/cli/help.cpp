@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "backend/cpu/dispatch.hpp"
 #include "backend/cuda/cuda_backend.hpp"
 #include "base/text.hpp"
 #include "config/generated/reference.hpp"
+#include "linalg/dispatch.hpp"
 
 namespace sparsefit {
 namespace {
@@ -49,7 +49,7 @@ std::string command_help(const CommandSpec& command) {
 
 std::string version_text() {
   return fmt::format("sparsefit {}\nvector instructions: {}\nCUDA: {}\ncompression: gzip, bzip2, xz, zstd\n",
-                     SPARSEFIT_VERSION, cpu::uses_avx512() ? "AVX2, AVX-512" : (cpu::uses_avx2() ? "AVX2" : "baseline"),
+                     SPARSEFIT_VERSION, uses_avx512() ? "AVX2, AVX-512" : (uses_avx2() ? "AVX2" : "baseline"),
                      cuda_is_built_in() ? "built in" : "not built in");
 }
 

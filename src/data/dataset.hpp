@@ -10,7 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "data/sparse_matrix.hpp"
+#include "design/sparse/sparse_matrix.hpp"
+#include "linalg/value_survey.hpp"
 #include "runtime/buffer.hpp"
 
 namespace sparsefit {
@@ -72,18 +73,6 @@ struct FeatureSet {
   }
   [[nodiscard]] IdRange id_range() const {
     return ids.empty() ? IdRange{} : IdRange{ids[columns_by_id.front()], ids[columns_by_id.back()]};
-  }
-};
-
-struct ValueRange {
-  double lowest = std::numeric_limits<double>::infinity();
-  double highest = -std::numeric_limits<double>::infinity();
-  double least_magnitude = std::numeric_limits<double>::infinity();
-
-  void include(const ValueRange& other) {
-    lowest = smaller(lowest, other.lowest);
-    highest = larger(highest, other.highest);
-    least_magnitude = smaller(least_magnitude, other.least_magnitude);
   }
 };
 

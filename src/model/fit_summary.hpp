@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/model.hpp"
 #include "runtime/observer.hpp"
 
 namespace sparsefit {
@@ -30,6 +31,10 @@ struct FitSummary {
   std::vector<HistoryEntry> history;
 
   [[nodiscard]] bool succeeded() const { return status == Status::converged || status == Status::finished; }
+};
+
+struct Fit : FitSummary {
+  Model model;
 };
 
 }  // namespace sparsefit

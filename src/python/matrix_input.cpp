@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "backend/cpu/arrays/value_survey.hpp"
 #include "io/rows/column_numbering.hpp"
+#include "linalg/value_survey.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit::python {
@@ -149,14 +149,14 @@ void fill(const Rows& rows, const ColumnNumbering& numbering, SparseMatrix& matr
 }
 
 template <class Value>
-cpu::ValueSurvey survey_in_parallel(std::span<const Value> values) {
-  std::vector<cpu::ValueSurvey> parts(thread_count());
+ValueSurvey survey_in_parallel(std::span<const Value> values) {
+  std::vector<ValueSurvey> parts(thread_count());
   parallel_tasks(parts.size(), values.size(), [&](std::size_t part) {
     const auto cut = [&](std::size_t at) { return values.data() + values.size() * at / parts.size(); };
-    parts[part] = cpu::survey_values(std::span(cut(part), cut(part + 1)));
+    parts[part] = survey_values(std::span(cut(part), cut(part + 1)));
   });
-  cpu::ValueSurvey whole;
-  for (const cpu::ValueSurvey& part : parts) whole.include(part);
+  ValueSurvey whole;
+  for (const ValueSurvey& part : parts) whole.include(part);
   return whole;
 }
 
@@ -180,9 +180,9 @@ template <class Rows>
 Dataset lay_out_rows(const Rows& rows) {
   const MatrixInput& x = rows.x;
   const std::size_t cells = Rows::kIsSparse ? static_cast<std::size_t>(x.starts.back()) : x.rows * x.columns;
-  cpu::ValueSurvey survey = survey_in_parallel(std::span(rows.values(), cells));
+  ValueSurvey survey = survey_in_parallel(std::span(rows.values(), cells));
   const bool has_zeros = survey.nonzeros < cells;
-  survey.include(cpu::survey_values(std::span(&x.constant, 1)));
+  survey.include(survey_values(std::span(&x.constant, 1)));
   if (!survey.is_finite) refuse_first_not_finite(rows);
   const auto with_pattern = [&](const auto& use) {
     if constexpr (Rows::kIsSparse) {

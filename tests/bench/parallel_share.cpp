@@ -2,7 +2,7 @@
 // This program stands in for runtime/parallel.cpp. It claims 64 threads, runs every task on one, and times the loops.
 #include <fmt/format.h>
 
-#include "api/trainer.hpp"
+#include "fit/fitter/trainer.hpp"
 #include "io/rows/dataset_reader.hpp"
 #include "runtime/parallel.hpp"
 

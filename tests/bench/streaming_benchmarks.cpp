@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <numeric>
 
-#include "backend/cpu/arrays/vector_kernels.hpp"
 #include "backend/cpu/cpu_backend.hpp"
 #include "bench/kernel_benchmarks.hpp"
 #include "io/rows/dataset_reader.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "runtime/parallel.hpp"
 
 #ifdef __x86_64__
@@ -57,7 +57,7 @@ void register_sums() {
       benchmark::DoNotOptimize(plain_sum(values->data() + begin, end - begin));
     });
   });
-  add("sum/compensated", [values] { benchmark::DoNotOptimize(cpu::sum(*values)); });
+  add("sum/compensated", [values] { benchmark::DoNotOptimize(linalg::sum(*values)); });
 }
 
 void register_products(const std::string& path) {

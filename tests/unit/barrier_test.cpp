@@ -39,10 +39,10 @@ TEST_CASE("the barrier method gives up on a gap that rounding hides") {
 }
 
 TEST_CASE("a Newton step holds a variable at its bound, and solves for the others") {
-  cpu::SymmetricMatrix hessian(2);
+  SymmetricMatrix hessian(2);
   hessian[0][0] = hessian[1][1] = 2;
   hessian[0][1] = hessian[1][0] = 1;
-  cpu::CholeskyFactor factor(hessian, 0);
+  CholeskyFactor factor(hessian, 0);
   const Box box{{-3, -3}, {-9, -9}, {0.5, 9}};  // the free minimum is (1, 1)
   CHECK(worst_error(follow_newton(factor, box, 2).step, {0.5, 1.25}) < 1e-14);
   const BoxStep cut = follow_newton(factor, box, 0);

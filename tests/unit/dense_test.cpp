@@ -6,13 +6,11 @@
 namespace sparsefit::test {
 namespace {
 
-using cpu::SymmetricMatrix;
-
 template <class T>
 SymmetricMatrix gram_of(const Numbers& values, std::size_t size) {
   const std::vector<T> panel(values.begin(), values.end());
   SymmetricMatrix sum(size);
-  cpu::add_gram(cpu::Panel<T>{panel.data(), panel.size() / size, size}, 2, sum.triangle());
+  add_gram(Panel<T>{panel.data(), panel.size() / size, size}, 2, sum.triangle());
   sum.mirror();
   return sum;
 }
@@ -43,8 +41,8 @@ TEST_CASE("the Gram product and the Cholesky solve are right at every size of ti
 
   const Numbers solution = random_numbers(size, 2);
   Numbers right;
-  for (std::size_t i = 0; i < size; ++i) right.push_back(cpu::dot(gram[i], solution.data(), size));
-  cpu::CholeskyFactor(gram, 1e-16).solve(right.data());
+  for (std::size_t i = 0; i < size; ++i) right.push_back(dot(gram[i], solution.data(), size));
+  CholeskyFactor(gram, 1e-16).solve(right.data());
   CHECK(worst_error(right, {solution.begin(), solution.end()}) < 1e-12);
 }
 
@@ -57,12 +55,11 @@ TEST_CASE("the dense lasso meets its optimality conditions, with more columns th
     values[at] = at % kSize == 0 ? values[at] : values[at - 1] + 0.05 * values[at];
   DenseLasso problem{gram_of<double>(values, kSize), {}, Numbers(kSize, l1), Numbers(kSize)};
   const Numbers truth = random_numbers(kSize, 2);
-  for (std::size_t i = 0; i < kSize; ++i)
-    problem.gradient.push_back(-cpu::dot(problem.hessian[i], truth.data(), kSize));
+  for (std::size_t i = 0; i < kSize; ++i) problem.gradient.push_back(-dot(problem.hessian[i], truth.data(), kSize));
   const Numbers found = solve_dense_lasso(problem, 1e-14, [] { return false; });
   CHECK(std::ranges::count(found, 0.0) >= static_cast<std::ptrdiff_t>(kSize - std::min(rows, kSize)));
   for (std::size_t i = 0; i < kSize; ++i) {
-    const double slope = problem.gradient[i] + cpu::dot(problem.hessian[i], found.data(), kSize);
+    const double slope = problem.gradient[i] + dot(problem.hessian[i], found.data(), kSize);
     CHECK(std::fabs(ElasticNet().slope(found[i], slope, l1)) < 1e-3 * l1);
   }
 }

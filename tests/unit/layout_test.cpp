@@ -1,5 +1,5 @@
 #include "data/fields.hpp"
-#include "data/matrix_copies.hpp"
+#include "design/matrix_copies.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 

@@ -29,7 +29,7 @@ struct Curved {
     Numbers error(x.size());
     preconditioner.prepare({objective.curvature(point)});
     preconditioner.apply(hessian_times(x), error);
-    cpu::add_scaled(-1, x.data(), x.size(), error.data());
+    add_scaled(-1, x.data(), x.size(), error.data());
     return std::sqrt(fixture.backend->dot(error, hessian_times(error)) / fixture.backend->dot(x, hessian_times(x)));
   }
 
@@ -53,7 +53,7 @@ TEST_CASE("a block of the Hessian equals its products, for short rows and for lo
       if ((j + k) % 4 != 1) parameters.push_back(j * outputs + k);
     }
   }
-  cpu::SymmetricMatrix block =
+  SymmetricMatrix block =
       BlockHessian(at.objective).of_parameters(parameters, at.objective.curvature(at.point), Fidelity::exact);
   block.mirror();
   for (std::size_t a = 0; a < parameters.size(); ++a) {
@@ -104,7 +104,7 @@ TEST_CASE("float rows give the Hessian's products to six digits, with sparse col
   const Numbers expected = at.hessian_times(direction);
   Numbers product(direction.size());
   FloatRows(at.objective).hessian_product(at.objective.curvature(at.point), direction, product);
-  cpu::add_scaled(-1, expected.data(), expected.size(), product.data());
+  add_scaled(-1, expected.data(), expected.size(), product.data());
   CHECK(std::sqrt(at.fixture.backend->dot(product, product) / at.fixture.backend->dot(expected, expected)) < 1e-6);
 }
 

@@ -1,16 +1,16 @@
 #include <cmath>
 #include <random>
 
-#include "backend/cpu/arrays/vector_kernels.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "support/catch.hpp"
 #include "support/threads.hpp"
 
 namespace sparsefit {
 
 TEST_CASE("small terms survive beside the largest exact integer") {
-  CHECK(cpu::sum(std::vector<float>{0x1p24F, 1, 1}) == 0x1p24 + 2);
-  CHECK(cpu::sum(std::vector<double>{0x1p53, 1, 1}) == 0x1p53 + 2);
-  CHECK(cpu::sum(std::vector<double>{1, 1e100, 1, -1e100}) == 2);
+  CHECK(linalg::sum(std::vector<float>{0x1p24F, 1, 1}) == 0x1p24 + 2);
+  CHECK(linalg::sum(std::vector<double>{0x1p53, 1, 1}) == 0x1p53 + 2);
+  CHECK(linalg::sum(std::vector<double>{1, 1e100, 1, -1e100}) == 2);
 }
 
 TEST_CASE("ten million terms sum to the last place at any thread count") {
@@ -25,7 +25,7 @@ TEST_CASE("ten million terms sum to the last place at any thread count") {
   }
   for (const std::size_t threads : {1U, 2U, 7U}) {
     double sum = 0;
-    pool_of(threads).run([&] { sum = cpu::sum(terms); });
+    pool_of(threads).run([&] { sum = linalg::sum(terms); });
     CHECK(sum == static_cast<double>(exact));
   }
 }

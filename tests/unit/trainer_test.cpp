@@ -1,4 +1,4 @@
-#include "api/trainer.hpp"
+#include "fit/fitter/trainer.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 

@@ -1,4 +1,4 @@
-#include "backend/cpu/arrays/value_survey.hpp"
+#include "linalg/value_survey.hpp"
 
 #include <cmath>
 #include <vector>
@@ -14,9 +14,9 @@ TEST_CASE("a survey notices one odd value at any place, and leaves zeros out of 
       std::vector<decltype(odd)> values(size, 2);
       values[0] = 0;
       values[place] = odd;
-      return cpu::survey_values(values);
+      return survey_values(values);
     };
-    for (const cpu::ValueSurvey& survey : {with(-0.5), with(-0.5F)}) {
+    for (const ValueSurvey& survey : {with(-0.5), with(-0.5F)}) {
       CHECK(survey.range.lowest == -0.5);
       CHECK(survey.range.highest == 2);
       CHECK(survey.range.least_magnitude == 0.5);

@@ -3,8 +3,8 @@
 #include "backend/cpu/adam/cpu_adam.hpp"
 #include "backend/cpu/arrays/loss_kernels.hpp"
 #include "backend/cpu/arrays/operation_kernels.hpp"
-#include "backend/cpu/arrays/vector_kernels.hpp"
-#include "backend/cpu/products/fit_products.hpp"
+#include "backend/cpu/fit_products.hpp"
+#include "linalg/vector_kernels.hpp"
 
 namespace sparsefit {
 namespace {
@@ -35,17 +35,19 @@ class CpuBackend final : public Backend {
   }
   void backward(ConstSpan row_values, Span gradient) override {
     products_.backward(row_values.data(), false, gradient.data());
-    cpu::column_sums({}, row_values, gradient.last(rows().outputs));
+    linalg::column_sums({}, row_values, gradient.last(rows().outputs));
   }
   void backward_squared(ConstSpan row_values, Span sums) override {
     products_.backward(row_values.data(), true, sums.data());
-    cpu::column_sums({}, row_values, sums.last(rows().outputs));
+    linalg::column_sums({}, row_values, sums.last(rows().outputs));
   }
   LossSums loss(const LossRequest& request) override { return cpu::loss(row_facts(), request); }
-  void column_sums(ConstSpan factors, ConstSpan table, Span sums) override { cpu::column_sums(factors, table, sums); }
+  void column_sums(ConstSpan factors, ConstSpan table, Span sums) override {
+    linalg::column_sums(factors, table, sums);
+  }
   OperationSums run(const Operation& operation) override { return cpu::run(operation); }
-  void dots(std::span<const DotPair> pairs, std::span<double> results) override { cpu::dots(pairs, results); }
-  void combine(std::span<const Summand> terms, Span out) override { cpu::combine(terms, out); }
+  void dots(std::span<const DotPair> pairs, std::span<double> results) override { linalg::dots(pairs, results); }
+  void combine(std::span<const Summand> terms, Span out) override { linalg::combine(terms, out); }
   std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) override {
     return std::make_unique<cpu::CpuAdam>(rows(), settings);
   }

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "api/predictor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "data/id_table.hpp"
@@ -16,6 +15,7 @@
 #include "experiment/training/training_data.hpp"
 #include "io/rows/row_numbers.hpp"
 #include "io/stream/byte_source.hpp"
+#include "model/predictor.hpp"
 
 namespace sparsefit {
 namespace {

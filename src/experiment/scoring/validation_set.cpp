@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "api/predictor.hpp"
 #include "base/error.hpp"
 #include "experiment/scoring/scorer.hpp"
+#include "model/predictor.hpp"
 #include "model/target_lookup.hpp"
 
 namespace sparsefit {

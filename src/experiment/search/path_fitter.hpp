@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/single_trainer.hpp"
 #include "experiment/scoring/metrics.hpp"
 #include "experiment/training/training_data.hpp"
+#include "fit/fitter/single_trainer.hpp"
 
 namespace sparsefit {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "api/trainer.hpp"
 #include "config/settings.hpp"
+#include "fit/fitter/trainer.hpp"
 
 namespace sparsefit {
 

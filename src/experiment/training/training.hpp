@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "api/trainer.hpp"
 #include "config/json.hpp"
 #include "config/settings.hpp"
 #include "experiment/scoring/metrics.hpp"
 #include "experiment/training/training_data.hpp"
+#include "fit/fitter/trainer.hpp"
 #include "fit/plan/catalogue.hpp"
 #include "io/stream/output_file.hpp"
 #include "model/effects.hpp"

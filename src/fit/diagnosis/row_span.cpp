@@ -1,8 +1,8 @@
 #include "fit/diagnosis/row_span.hpp"
 
 #include "backend/cpu/cpu_backend.hpp"
-#include "backend/cpu/dense/dense_kernels.hpp"
 #include "base/error.hpp"
+#include "linalg/dense_kernels.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -29,7 +29,7 @@ class KeptGradients {
   bool make_orthogonal(Span gradient) {
     Buffer<double> rest{ConstSpan(gradient)};
     for (std::size_t first = 0; first < kept_.size(); first += size_)
-      cpu::add_scaled(-cpu::dot(&kept_[first], rest.data(), size_), &kept_[first], size_, rest.data());
+      add_scaled(-dot(&kept_[first], rest.data(), size_), &kept_[first], size_, rest.data());
     const bool is_new = square_of(rest) > kLeastNewShare * square_of(gradient);
     if (is_new) std::ranges::copy(rest, gradient.begin());
     if (!is_new) kept_.clear();
@@ -40,7 +40,7 @@ class KeptGradients {
     return is_new;
   }
 
-  static double square_of(ConstSpan vector) { return cpu::dot(vector.data(), vector.data(), vector.size()); }
+  static double square_of(ConstSpan vector) { return dot(vector.data(), vector.data(), vector.size()); }
 
  private:
   std::size_t size_, most_;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "data/paging.hpp"
+#include "design/sparse/paging.hpp"
 #include "objective/systems/system_choice.hpp"
 #include "spec/options.hpp"
 

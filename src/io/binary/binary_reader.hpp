@@ -3,7 +3,7 @@
 #include <string>
 
 #include "data/dataset.hpp"
-#include "data/paging.hpp"
+#include "design/sparse/paging.hpp"
 #include "terms/encoding.hpp"
 
 namespace sparsefit {

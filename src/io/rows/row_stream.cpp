@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "data/paging.hpp"
+#include "design/sparse/paging.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/binary/binary_windows.hpp"
 #include "io/delimited/header_search.hpp"

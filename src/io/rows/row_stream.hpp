@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "data/paging.hpp"
+#include "design/sparse/paging.hpp"
 #include "io/libsvm/row_parser.hpp"
 #include "io/shards/shards.hpp"
 #include "io/table/table_reading.hpp"

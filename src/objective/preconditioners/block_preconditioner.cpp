@@ -36,11 +36,10 @@ class BlockPreconditioner final : public Preconditioner {
       auto& [features, factor] = blocks_[k];
       covers_all = choose_features(k, features) && covers_all;
       factor = {};
-      cpu::SymmetricMatrix block =
-          hessian_.of_features(features, hessian_.curvatures(where.curvature, k), Fidelity::rough);
+      SymmetricMatrix block = hessian_.of_features(features, hessian_.curvatures(where.curvature, k), Fidelity::rough);
       for (std::size_t at = 0; at < features.size(); ++at)
         block[at][at] += where.own_curvature(at_, features[at] * at_.outputs + k);
-      factor = cpu::CholeskyFactor(block, kHotBlockRidge);
+      factor = CholeskyFactor(block, kHotBlockRidge);
       objective_.check_time();
     }
     if (covers_all) {
@@ -63,7 +62,7 @@ class BlockPreconditioner final : public Preconditioner {
  private:
   struct Block {
     std::vector<std::uint32_t> features;
-    cpu::CholeskyFactor factor;
+    CholeskyFactor factor;
   };
 
   /// False if some free feature was left out.

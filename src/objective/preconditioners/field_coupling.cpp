@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "data/row_parts.hpp"
+#include "design/sparse/row_parts.hpp"
 #include "objective/systems/block_hessian.hpp"
 #include "runtime/parallel.hpp"
 
@@ -79,7 +79,7 @@ SparseMatrix add_over_ranks(const SparseMatrix& own, Cluster& cluster) {
   return sum;
 }
 
-void subtract_square_of(const SparseView& matrix, ConstSpan factors, cpu::SymmetricMatrix& sum) {
+void subtract_square_of(const SparseView& matrix, ConstSpan factors, SymmetricMatrix& sum) {
   const std::size_t size = sum.size();
   if (size == 0) return;
   const auto is_dense = [&](std::size_t level) {
@@ -110,7 +110,7 @@ void subtract_square_of(const SparseView& matrix, ConstSpan factors, cpu::Symmet
       matrix.for_each_in_row(level, [&](std::uint32_t place, double value) { row[place] = root * value; });
     }
     if (panel.size() == kCouplingPanelRows * size || (level + 1 == factors.size() && !panel.empty())) {
-      cpu::add_gram(cpu::Panel<double>{panel.data(), panel.size() / size, size}, -1, sum.triangle());
+      add_gram(Panel<double>{panel.data(), panel.size() / size, size}, -1, sum.triangle());
       panel.clear();
     }
   }
@@ -146,7 +146,7 @@ FieldCoupling::FieldCoupling(const Objective& objective, const FieldLayout& layo
 }
 
 void FieldCoupling::subtract_square(ConstSpan factors, std::span<const std::uint32_t> kept,
-                                    cpu::SymmetricMatrix& sum) const {
+                                    SymmetricMatrix& sum) const {
   if (kept.size() == matrix_.columns) return subtract_square_of(matrix(), factors, sum);
   const Buffer<std::uint32_t> places = places_of(kept, matrix_.columns);
   SparseMatrix part;

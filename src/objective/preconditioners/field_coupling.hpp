@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cpu/dense/symmetric_matrix.hpp"
+#include "linalg/symmetric_matrix.hpp"
 #include "objective/objective.hpp"
 #include "objective/preconditioners/field_layout.hpp"
 
@@ -20,7 +20,7 @@ class FieldCoupling {
                 const std::function<double(std::uint32_t)>& totals);
 
   /// sum −= Bᵀ · diag(factors) · B, with a factor per level, over these ascending places in the core.
-  void subtract_square(ConstSpan factors, std::span<const std::uint32_t> kept, cpu::SymmetricMatrix& sum) const;
+  void subtract_square(ConstSpan factors, std::span<const std::uint32_t> kept, SymmetricMatrix& sum) const;
   /// A row per level, and a column per place in the core.
   [[nodiscard]] SparseView matrix() const { return matrix_.view(); }
 

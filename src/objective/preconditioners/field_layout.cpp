@@ -26,7 +26,7 @@ double setup_passes(const Problem& problem, std::span<const Field> fields, std::
   const auto classes = static_cast<double>(problem.outputs());
   const auto large = static_cast<double>(fields.size() - small);
   const double setup = BlockHessian::cost(problem, size, entries, Fidelity::exact) +
-                       large * (kRowCost * rows + cpu::kSparseEntryCost * entries + cpu::CholeskyFactor::cost(size));
+                       large * (kRowCost * rows + kSparseEntryCost * entries + CholeskyFactor::cost(size));
   const double numbers = (classes * (large + 1) + 1) * size * size + classes * large * entries / 2;
   return numbers <= room_for_dense_numbers(problem) ? classes * setup / pass_cost(problem) : INFINITY;
 }

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "backend/cpu/products/product_kernels.hpp"
+#include "design/sparse/product_kernels.hpp"
 #include "objective/preconditioners/field_coupling.hpp"
 #include "objective/preconditioners/preconditioner.hpp"
 #include "objective/preconditioners/staleness.hpp"
@@ -61,11 +61,11 @@ class FieldPreconditioner final : public Preconditioner {
  private:
   struct Eliminated {
     FieldCoupling coupling;
-    cpu::CholeskyFactor reduced = {};
+    CholeskyFactor reduced = {};
     std::vector<double> inverses = {};  ///< D⁻¹, per level
   };
   struct Class {
-    cpu::SymmetricMatrix core;
+    SymmetricMatrix core;
     std::vector<Eliminated> fields;
     std::vector<std::uint32_t> kept;  ///< the places in the core that move freely; the diagonal serves the others
   };
@@ -84,7 +84,7 @@ class FieldPreconditioner final : public Preconditioner {
       if (layout_.core.size() > 1) {
         classes_[k].core = hessian.uncentred(layout_.core, own);
       } else {
-        classes_[k].core = cpu::SymmetricMatrix(1);
+        classes_[k].core = SymmetricMatrix(1);
         classes_[k].core[0][0] = totals.data()[at_.features * at_.outputs + k] * std::pow(constant_scale(at_), 2);
       }
       const auto total = [&](std::uint32_t j) { return totals.data()[j * at_.outputs + k]; };
@@ -99,9 +99,9 @@ class FieldPreconditioner final : public Preconditioner {
     Eliminated& own = classes_[k].fields[f];
     own.inverses.clear();
     for (const std::uint32_t j : layout_.large[f].columns) own.inverses.push_back(inverse_.data()[j * at_.outputs + k]);
-    const cpu::SymmetricMatrix& core = classes_[k].core;
+    const SymmetricMatrix& core = classes_[k].core;
     const std::vector<std::uint32_t>& kept = classes_[k].kept;
-    own.reduced.factor(kept.size(), kFieldRidge, [&](cpu::SymmetricMatrix& system) {
+    own.reduced.factor(kept.size(), kFieldRidge, [&](SymmetricMatrix& system) {
       for (std::size_t a = 0; a < kept.size(); ++a) {
         for (std::size_t b = a; b < kept.size(); ++b) system[a][b] = core[kept[a]][kept[b]];
         system[a][a] += kFieldRidge * system[a][a] + where_.own_curvature(at_, layout_.core[kept[a]] * at_.outputs + k);
@@ -128,15 +128,15 @@ class FieldPreconditioner final : public Preconditioner {
       Buffer<double> own(levels.size());
       for (std::size_t at = 0; at < own.size(); ++at) own[at] = -value(levels[at]);
       for (const std::uint32_t j : layout_.core) cores[f].push_back(value(j));
-      cpu::scatter_rows(coupling.matrix(), own.data(), 1, 0, own.size(), cores[f].data());
+      scatter_rows(coupling.matrix(), own.data(), 1, 0, own.size(), cores[f].data());
       std::vector<double> part(kept.size());
       for (std::size_t a = 0; a < kept.size(); ++a) part[a] = cores[f][kept[a]];
       reduced.solve(part.data());
       std::ranges::fill(cores[f], 0);
       for (std::size_t a = 0; a < kept.size(); ++a) cores[f][kept[a]] = part[a];
       constexpr double kNoBias = 0;
-      cpu::multiply_rows({.matrix = coupling.matrix(), .table = cores[f].data(), .out = own.data(), .bias = &kNoBias},
-                         0, own.size());
+      multiply_rows({.matrix = coupling.matrix(), .table = cores[f].data(), .out = own.data(), .bias = &kNoBias}, 0,
+                    own.size());
       for (std::size_t at = 0; at < own.size(); ++at) value(levels[at]) -= inverses[at] * own[at];
     });
     for (const std::uint32_t j : layout_.core) value(j) *= inverse_.data()[j * at_.outputs + k];

@@ -42,11 +42,11 @@ class JointPreconditioner final : public Preconditioner {
     find_places(moving);
     if (was_slow || static_cast<double>(moving.size() - places_.size()) > kMostStrayShare * size) {
       parameters_ = moving;
-      block_ = cpu::SymmetricMatrix();
+      block_ = SymmetricMatrix();
       block_ = hessian_.of_parameters(parameters_, where.curvature, Fidelity::close);
       find_places(moving);
     }
-    factor_.factor(places_.size(), kJointRidge, [&](cpu::SymmetricMatrix& system) {
+    factor_.factor(places_.size(), kJointRidge, [&](SymmetricMatrix& system) {
       for (std::size_t a = 0; a < places_.size(); ++a) {
         for (std::size_t b = a; b < places_.size(); ++b) system[a][b] = block_[places_[a]][places_[b]];
         system[a][a] += where_.own_curvature(at_, parameters_[places_[a]]);
@@ -67,7 +67,7 @@ class JointPreconditioner final : public Preconditioner {
     for (std::size_t i = 0; i < out.size(); ++i)
       out[i] = where_.is_free(at_, i) ? residual[i] / (1 / inverse_[i] + where_.damping_of(i)) : 0;
     for (std::size_t a = 0; a < part.size(); ++a) out[parameters_[places_[a]]] = part[a];
-    return cpu::dot(residual.data(), out.data(), out.size());
+    return dot(residual.data(), out.data(), out.size());
   }
 
  private:
@@ -87,7 +87,7 @@ class JointPreconditioner final : public Preconditioner {
   [[nodiscard]] double break_even(double size) const {
     const Problem& problem = objective_.problem();
     const double block = BlockHessian::cost_of_classes(problem, size, Fidelity::close) / kSolvesPerBlock;
-    return (block + cpu::CholeskyFactor::cost(size)) / pass_cost(problem);
+    return (block + CholeskyFactor::cost(size)) / pass_cost(problem);
   }
 
   /// Sorted by class.
@@ -119,8 +119,8 @@ class JointPreconditioner final : public Preconditioner {
   std::size_t uses_ = 0;                 ///< since the last prepare()
   std::vector<std::size_t> parameters_;  ///< of the block
   std::vector<std::size_t> places_;      ///< in the block, of those that still move
-  cpu::SymmetricMatrix block_;           ///< of the loss alone
-  cpu::CholeskyFactor factor_;
+  SymmetricMatrix block_;                ///< of the loss alone
+  CholeskyFactor factor_;
   Buffer<double> inverse_;  ///< of the diagonal without damping
 };
 

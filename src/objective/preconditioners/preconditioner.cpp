@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "backend/cpu/dense/dense_kernels.hpp"
+#include "linalg/dense_kernels.hpp"
 
 namespace sparsefit {
 namespace {
@@ -47,7 +47,7 @@ double apply_by_class(const CoordinateFacts& at, const HessianAt& hessian, Const
     shift(j, (curvature > kLeastCommonCurvature ? mean_of(residual, j) / curvature : 0) -
                  (is_apart ? mean_of(out, j) : 0));
   }
-  return cpu::dot(residual.data(), out.data(), out.size());
+  return dot(residual.data(), out.data(), out.size());
 }
 
 }  // namespace sparsefit

@@ -39,7 +39,7 @@ class RowSpacePreconditioner final : public Preconditioner {
     parallel_tasks(at_.outputs, at_.outputs * rows_ * rows_ * rows_ / 32, [&](std::size_t k) {
       Buffer<double>& roots = classes_[k].roots = BlockHessian(objective_).curvatures(hessian.curvature, k);
       for (double& root : roots) root = std::sqrt(root);
-      classes_[k].factor.factor(rows_, kRowSpaceRidge, [&](cpu::SymmetricMatrix& system) {
+      classes_[k].factor.factor(rows_, kRowSpaceRidge, [&](SymmetricMatrix& system) {
         for (std::size_t a = 0; a < rows_; ++a) {
           for (std::size_t b = a; b < rows_; ++b) system[a][b] = roots[a] * kernel_[a][b] * roots[b];
           system[a][a] += 1;
@@ -56,7 +56,7 @@ class RowSpacePreconditioner final : public Preconditioner {
  private:
   struct Class {
     Buffer<double> roots;  ///< √h per row
-    cpu::CholeskyFactor factor;
+    CholeskyFactor factor;
   };
 
   /// Writes the rows of √D⁻¹ Xᵀ from `first` on. The last is the intercept's.
@@ -83,12 +83,12 @@ class RowSpacePreconditioner final : public Preconditioner {
 
   void make_kernel() {
     Buffer<double> panel(std::min(kPanelRows, at_.features + 1) * rows_);
-    cpu::SymmetricMatrix kernel(rows_);
+    SymmetricMatrix kernel(rows_);
     for (std::size_t first = 0; first <= at_.features; first += kPanelRows) {
       objective_.check_time();
       const std::size_t count = std::min(kPanelRows, at_.features + 1 - first);
       write_transposed(first, count, panel.data());
-      cpu::add_gram(cpu::Panel<double>{panel.data(), count, rows_}, 1, kernel.triangle());
+      add_gram(Panel<double>{panel.data(), count, rows_}, 1, kernel.triangle());
     }
     kernel_ = std::move(kernel);
   }
@@ -113,7 +113,7 @@ class RowSpacePreconditioner final : public Preconditioner {
   std::size_t rows_;
   Buffer<double> inverse_l2_;
   Vector margins_, pulled_;
-  cpu::SymmetricMatrix kernel_;
+  SymmetricMatrix kernel_;
   std::vector<Class> classes_;
   Staleness staleness_{objective_};
 };

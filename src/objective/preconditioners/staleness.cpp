@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "backend/cpu/arrays/piecewise.hpp"
+#include "linalg/piecewise.hpp"
 
 namespace sparsefit {
 namespace {
@@ -21,21 +21,21 @@ bool Staleness::needs_renewal(ConstSpan curvature) {
   if (is_first) curvatures_ = Buffer<float>::zeros(curvature.size());
   Buffer<float> now(curvature.size());
   std::array<double, 2> sums{};
-  cpu::sum_pieces(rows.matrix.rows, cpu::kPiece, 4 * now.size(), sums,
-                  [&](std::size_t begin, std::size_t end, CompensatedSum* parts) {
-                    double change = 0;
-                    double total = 0;
-                    for (std::size_t row = begin, i = row * rows.outputs; row < end; ++row) {
-                      for (std::size_t k = 0; k < rows.outputs; ++k, ++i) {
-                        now[i] = static_cast<float>(rows.outputs > 1 ? class_variance(curvature[i], rows.weights[row])
-                                                                     : curvature[i]);
-                        change += std::fabs(now[i] - curvatures_[i]);
-                        total += now[i];
-                      }
-                    }
-                    parts[0].add(change);
-                    parts[1].add(total);
-                  });
+  sum_pieces(
+      rows.matrix.rows, kPiece, 4 * now.size(), sums, [&](std::size_t begin, std::size_t end, CompensatedSum* parts) {
+        double change = 0;
+        double total = 0;
+        for (std::size_t row = begin, i = row * rows.outputs; row < end; ++row) {
+          for (std::size_t k = 0; k < rows.outputs; ++k, ++i) {
+            now[i] =
+                static_cast<float>(rows.outputs > 1 ? class_variance(curvature[i], rows.weights[row]) : curvature[i]);
+            change += std::fabs(now[i] - curvatures_[i]);
+            total += now[i];
+          }
+        }
+        parts[0].add(change);
+        parts[1].add(total);
+      });
   objective_.cluster().sum(sums);
   if (!is_first && sums[0] < kMostChange * sums[1] && uses_ < kMostUses) return false;
   curvatures_ = std::move(now);

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "backend/cpu/arrays/vector_kernels.hpp"
 #include "base/compensated.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "objective/problem/limits.hpp"
 #include "runtime/parallel.hpp"
 
@@ -38,7 +38,7 @@ std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const F
   std::vector<double> factors(count, 1);
   if (options.balances_classes) {
     const auto present = std::ranges::count_if(totals, [](double total) { return total > 0; });
-    const double share = cpu::sum(totals) / static_cast<double>(present);
+    const double share = linalg::sum(totals) / static_cast<double>(present);
     for (std::size_t k = 0; k < count; ++k) factors[k] = totals[k] > 0 ? share / totals[k] : 0;
   } else {
     for (const auto& [label, weight] : options.class_weights) {
@@ -76,7 +76,7 @@ void describe_null_classifier(const std::vector<double>& totals, bool intercept,
     targets.null_intercepts = {logs[targets.positive_class] - logs[1 - targets.positive_class]};
     return;
   }
-  const double mean = cpu::sum(logs) / count;
+  const double mean = linalg::sum(logs) / count;
   for (const double log : logs) targets.null_intercepts.push_back(intercept ? log - mean : 0);
 }
 
@@ -105,7 +105,7 @@ void check_classes(const Dataset& data) {
 }  // namespace
 
 void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets) {
-  const double total = targets.total_weight = cluster.total(cpu::sum(targets.weights));
+  const double total = targets.total_weight = cluster.total(linalg::sum(targets.weights));
   if (total == 0) throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
   if (!(total >= kTinyValue && total <= kHugeValue)) {
     throw InputError(data.name + ": the row weights sum to more than 1e150 or less than 1e-150. Rescale them.");

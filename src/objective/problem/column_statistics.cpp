@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/compensated.hpp"
-#include "data/paging.hpp"
-#include "data/row_parts.hpp"
+#include "design/sparse/paging.hpp"
+#include "design/sparse/row_parts.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "data/sparse_matrix.hpp"
+#include "design/sparse/sparse_matrix.hpp"
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {

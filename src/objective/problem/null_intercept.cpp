@@ -3,7 +3,7 @@
 #include <cfloat>
 
 #include "backend/cpu/arrays/loss_kernels.hpp"
-#include "backend/cpu/arrays/piecewise.hpp"
+#include "linalg/piecewise.hpp"
 
 namespace sparsefit {
 namespace {
@@ -30,7 +30,7 @@ double crossing(const InterceptSums& low, const InterceptSums& high) {
 
 InterceptSums sums_at_intercept(Cluster& cluster, const RowFacts& rows, double intercept) {
   std::array<double, 4> sums{};
-  cpu::sum_pieces(rows.rows, cpu::kPiece, 4 * rows.rows, sums, [&](std::size_t begin, std::size_t end, auto* totals) {
+  sum_pieces(rows.rows, kPiece, 4 * rows.rows, sums, [&](std::size_t begin, std::size_t end, auto* totals) {
     const std::vector<double> ones(std::min(kRowsAtOnce, end - begin), 1);
     std::vector<double> margins(ones.size());
     std::vector<double> derivative(ones.size());

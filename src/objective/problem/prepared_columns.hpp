@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "data/dataset.hpp"
-#include "data/matrix_copies.hpp"
+#include "design/matrix_copies.hpp"
 #include "objective/problem/column_statistics.hpp"
 #include "spec/options.hpp"
 

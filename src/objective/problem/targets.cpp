@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/cpu/arrays/vector_kernels.hpp"
-#include "backend/cpu/products/matrix_products.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "design/sparse/matrix_products.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "objective/problem/class_targets.hpp"
 #include "objective/problem/label_spread.hpp"
 #include "objective/problem/limits.hpp"
@@ -59,12 +59,12 @@ void gather_offsets(const Dataset& data, const FitOptions& options, Targets& tar
     const double sign = orientation(*prior, targets);
     for (double& weight : targets.prior) weight *= sign;
     const std::vector<double> no_intercepts(targets.outputs);
-    cpu::multiply({.matrix = data.matrix,
-                   .table = targets.prior.data(),
-                   .width = targets.outputs,
-                   .out = targets.origins.data(),
-                   .bias = no_intercepts.data(),
-                   .compensated = targets.outputs == 1});
+    multiply({.matrix = data.matrix,
+              .table = targets.prior.data(),
+              .width = targets.outputs,
+              .out = targets.origins.data(),
+              .bias = no_intercepts.data(),
+              .compensated = targets.outputs == 1});
   }
   for (std::size_t i = 0; i < targets.origins.size(); ++i) {
     targets.origins[i] = -(targets.origins[i] + data.offset(i));
@@ -126,7 +126,7 @@ void describe_null_model(Cluster& cluster, const Dataset& data, bool intercept, 
   const LossTraits loss = traits_of(targets.loss);
   const auto mean_of = [&](std::span<const double> values) {
     double own = 0;
-    if (!values.empty()) cpu::column_sums(targets.weights, values, {&own, 1});
+    if (!values.empty()) linalg::column_sums(targets.weights, values, {&own, 1});
     return cluster.total(own);
   };
   double guess = 0;

@@ -2,16 +2,14 @@
 
 #include <cmath>
 
-#include "backend/cpu/arrays/vector_kernels.hpp"
 #include "base/error.hpp"
-#include "data/row_parts.hpp"
+#include "design/sparse/row_parts.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "objective/systems/row_writer.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
-
-using cpu::SymmetricMatrix;
 
 /// A panel of this many bytes keeps the threads busy for a while, and stays in the shared cache.
 constexpr std::size_t kPanelBytes = std::size_t{1} << 21;
@@ -91,7 +89,7 @@ std::vector<BlockHessian::Sampled> BlockHessian::sample(ConstSpan weights, doubl
     });
   }
   double total = 0;
-  cpu::dots(std::array{DotPair{weights, norms_}}, {&total, 1});
+  linalg::dots(std::array{DotPair{weights, norms_}}, {&total, 1});
   // Each row adds its chance to a running sum, and is drawn when that passes 1: no seed, and no clumps.
   double credit = 0.5;
   for (std::size_t row = 0; row < weights.size() && total > 0; ++row) {
@@ -120,7 +118,7 @@ void BlockHessian::add_rows(std::span<const Sampled> rows, SymmetricMatrix& sum,
                       for (std::size_t at = begin; at < end; ++at)
                         fill(rows[first + at].row, &panel[at * stride], std::sqrt(rows[first + at].weight));
                     });
-    cpu::add_gram(cpu::Panel<T>{panel.data(), count, stride}, 1, sum.triangle());
+    add_gram(Panel<T>{panel.data(), count, stride}, 1, sum.triangle());
   }
 }
 
@@ -164,7 +162,7 @@ SymmetricMatrix BlockHessian::by_pairs(std::span<const std::uint32_t> features, 
     }
   });
   for (std::size_t part = 1; part < parts; ++part)
-    cpu::add_scaled(1, &halves[part * stride * stride], stride * stride, halves.data());
+    add_scaled(1, &halves[part * stride * stride], stride * stride, halves.data());
   const auto raw = [&](std::size_t a, std::size_t b) { return halves[a * stride + b] + halves[b * stride + a]; };
   std::vector<double> shifts;
   std::vector<double> totals;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backend/cpu/dense/symmetric_matrix.hpp"
+#include "linalg/symmetric_matrix.hpp"
 #include "objective/objective.hpp"
 #include "objective/systems/hessian_costs.hpp"
 
@@ -15,14 +15,14 @@ class BlockHessian {
   explicit BlockHessian(const Objective& objective) : objective_(objective), rows_(objective.problem().rows()) {}
 
   /// Σ curvature · x xᵀ over the rows of all ranks, for these ascending features. The last may be the intercept.
-  cpu::SymmetricMatrix of_features(std::span<const std::uint32_t> features, ConstSpan curvatures, Fidelity fidelity);
+  SymmetricMatrix of_features(std::span<const std::uint32_t> features, ConstSpan curvatures, Fidelity fidelity);
   /// The same for parameters that are sorted by class and then by feature, for rows with this curvature. Several
   /// classes need all rows in one process.
-  cpu::SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
+  SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
 
   /// Exact, for short rows, and over scaled columns that are not centred.
-  [[nodiscard]] cpu::SymmetricMatrix uncentred(std::span<const std::uint32_t> features, ConstSpan curvatures) const {
-    cpu::SymmetricMatrix sum = by_pairs(features, curvatures, false);
+  [[nodiscard]] SymmetricMatrix uncentred(std::span<const std::uint32_t> features, ConstSpan curvatures) const {
+    SymmetricMatrix sum = by_pairs(features, curvatures, false);
     objective_.cluster().sum(sum.storage());
     return sum;
   }
@@ -45,15 +45,15 @@ class BlockHessian {
   std::vector<Sampled> sample(ConstSpan weights, double wanted);
   /// Adds Σ weight · y yᵀ, where `fill(row, y, root of the weight)` writes y.
   template <class T, class Fill>
-  void add_rows(std::span<const Sampled> rows, cpu::SymmetricMatrix& sum, const Fill& fill) const;
+  void add_rows(std::span<const Sampled> rows, SymmetricMatrix& sum, const Fill& fill) const;
   /// The row's probability of class k.
   [[nodiscard]] double chance(ConstSpan curvature, std::size_t row, std::size_t k) const;
-  cpu::SymmetricMatrix by_all_classes(std::span<const std::size_t> parameters, ConstSpan curvature);
-  cpu::SymmetricMatrix by_class_pairs(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
-  [[nodiscard]] cpu::SymmetricMatrix by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
-                                              bool is_centred) const;
-  cpu::SymmetricMatrix of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
-                                 Fidelity fidelity) const;
+  SymmetricMatrix by_all_classes(std::span<const std::size_t> parameters, ConstSpan curvature);
+  SymmetricMatrix by_class_pairs(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
+  [[nodiscard]] SymmetricMatrix by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
+                                         bool is_centred) const;
+  SymmetricMatrix of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
+                            Fidelity fidelity) const;
 
   const Objective& objective_;
   const TrainingRows& rows_;

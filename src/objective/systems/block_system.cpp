@@ -18,9 +18,9 @@ class BlockSystem final : public NewtonSystem {
     for (std::uint32_t j = 0; j <= at_.features; ++j) {
       if (where.is_free(at_, j)) features_.push_back(j);
     }
-    cpu::SymmetricMatrix block = hessian_.of_features(features_, where.curvature, Fidelity::exact);
+    SymmetricMatrix block = hessian_.of_features(features_, where.curvature, Fidelity::exact);
     for (std::size_t at = 0; at < features_.size(); ++at) block[at][at] += where.own_curvature(at_, features_[at]);
-    factor_.factor(block.size(), kBlockSystemRidge, [&](cpu::SymmetricMatrix& system) { block.copy_to(system); });
+    factor_.factor(block.size(), kBlockSystemRidge, [&](SymmetricMatrix& system) { block.copy_to(system); });
     objective_.count_passes(smaller(block_system_passes(objective_.problem(), features_.size()), kVast));
     objective_.check_time();
   }
@@ -32,7 +32,7 @@ class BlockSystem final : public NewtonSystem {
     factor_.solve(part.data());
     std::ranges::fill(step, 0);
     for (std::size_t at = 0; at < part.size(); ++at) step[features_[at]] = part[at];
-    return {-cpu::dot(gradient.data(), step.data(), step.size())};
+    return {-dot(gradient.data(), step.data(), step.size())};
   }
 
  private:
@@ -40,7 +40,7 @@ class BlockSystem final : public NewtonSystem {
   const CoordinateFacts& at_;
   BlockHessian hessian_;
   std::vector<std::uint32_t> features_;
-  cpu::CholeskyFactor factor_;
+  CholeskyFactor factor_;
 };
 
 }  // namespace
@@ -59,7 +59,7 @@ double block_system_passes(const Problem& problem, std::size_t features) {
   const auto size = static_cast<double>(features);
   const double share = smaller(size / larger(static_cast<double>(problem.features()), 1), 1);
   const double entries = share * static_cast<double>(problem.data().total_nonzeros);
-  return (BlockHessian::cost(problem, size, entries, Fidelity::exact) + cpu::CholeskyFactor::cost(size)) /
+  return (BlockHessian::cost(problem, size, entries, Fidelity::exact) + CholeskyFactor::cost(size)) /
          pass_cost(problem);
 }
 

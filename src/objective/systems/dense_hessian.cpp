@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/message.hpp"
-#include "data/row_parts.hpp"
+#include "design/sparse/row_parts.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
 

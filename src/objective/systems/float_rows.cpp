@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "backend/cpu/arrays/operation_kernels.hpp"
-#include "backend/cpu/arrays/vector_kernels.hpp"
-#include "backend/cpu/dense/panel_products.hpp"
-#include "data/row_parts.hpp"
+#include "design/sparse/row_parts.hpp"
+#include "linalg/panel_products.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "objective/systems/block_hessian.hpp"
 #include "runtime/parallel.hpp"
 
@@ -126,20 +126,19 @@ void FloatRows::through_rows(ConstSpan curvature, std::size_t begin, std::size_t
   std::vector<float> factors(height * outputs);
   for (; begin < end; begin += height) {
     const std::size_t count = std::min(height, end - begin);
-    const cpu::Panel<float> panel{&panel_[begin * stride_], round_up(count, kDenseRowMultiple), stride_};
+    const Panel<float> panel{&panel_[begin * stride_], round_up(count, kDenseRowMultiple), stride_};
     double* change = &change_[begin * outputs];
     if (rest_product_) {
-      cpu::multiply_rows({rest_.view(), rest_weights_.data(), outputs, change_.data(), bias_.data()}, begin,
-                         begin + count);
+      multiply_rows({rest_.view(), rest_weights_.data(), outputs, change_.data(), bias_.data()}, begin, begin + count);
     } else {
       for (std::size_t row = 0; row < count; ++row) std::ranges::copy(bias_, change + row * outputs);
     }
-    cpu::add_panel_product(panel, table_.data(), outputs, change);
+    add_panel_product(panel, table_.data(), outputs, change);
     const RowFacts all = objective_.rows();
     const RowFacts block{count, outputs, all.loss, all.targets + begin, all.weights + begin};
     cpu::run(ApplyCurvature{{block}, &curvature[begin * outputs], change, outputs, change});
     std::transform(change, change + panel.rows * outputs, factors.begin(), to_float);
-    cpu::add_transposed_panel_product(panel, stride_, factors.data(), outputs, sums);
+    add_transposed_panel_product(panel, stride_, factors.data(), outputs, sums);
   }
 }
 
@@ -148,7 +147,7 @@ void FloatRows::hessian_product(ConstSpan curvature, ConstSpan direction, Span o
   objective_.count_passes(1);
   const std::size_t outputs = at_.outputs;
   // The direction is scaled so that a typical row's weighted change is near 1, in the middle of the floats' range.
-  const double length = larger(std::sqrt(cpu::dot(direction.data(), direction.data(), direction.size())), kTiniest) /
+  const double length = larger(std::sqrt(dot(direction.data(), direction.data(), direction.size())), kTiniest) /
                         static_cast<double>(matrix_.rows);
   split(direction, 1 / length);
   const std::size_t piece = round_up(
@@ -160,10 +159,10 @@ void FloatRows::hessian_product(ConstSpan curvature, ConstSpan direction, Span o
     through_rows(curvature, begin, end, own);
   });
   for (std::size_t first = table_.size(); first < sums_.size(); first += table_.size())
-    cpu::add_scaled(1, &sums_[first], table_.size(), sums_.data());
+    add_scaled(1, &sums_[first], table_.size(), sums_.data());
   if (rest_product_) rest_product_->run(change_.data(), rest_weights_.data());
   const Span totals = bias_;
-  cpu::column_sums({}, ConstSpan(change_).first(matrix_.rows * outputs), totals);
+  linalg::column_sums({}, ConstSpan(change_).first(matrix_.rows * outputs), totals);
   for (std::size_t j = 0, place = 0; j <= at_.features; ++j) {
     const bool is_dense = place < dense_.size() && dense_[place] == j;
     for (std::size_t k = 0, i = j * outputs; k < outputs; ++k, ++i) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "backend/cpu/products/matrix_products.hpp"
+#include "design/sparse/matrix_products.hpp"
 #include "objective/objective.hpp"
 
 namespace sparsefit {
@@ -34,7 +34,7 @@ class FloatRows {
   std::size_t stride_;
   Buffer<float> panel_, table_;
   SparseMatrix rest_;
-  std::optional<cpu::ScatterProduct> rest_product_;
+  std::optional<ScatterProduct> rest_product_;
   Buffer<double> rest_weights_, bias_, change_, sums_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "backend/cpu/dense/dense_kernels.hpp"
+#include "linalg/dense_kernels.hpp"
 
 namespace sparsefit {
 namespace {
@@ -37,15 +37,14 @@ double sample_size(double features, Fidelity fidelity) {
 
 double cost_by_pairs(const Problem& problem, double entries) {
   const auto rows = static_cast<double>(problem.data().total_rows);
-  return cpu::kSparseEntryCost * all_entries(problem) +
-         kPairCost * (entries + rows) * (entries / larger(rows, 1) + 1) / 2;
+  return kSparseEntryCost * all_entries(problem) + kPairCost * (entries + rows) * (entries / larger(rows, 1) + 1) / 2;
 }
 
 double cost_by_panels(const Problem& problem, double features, double drawn, Fidelity fidelity) {
   const auto rows = static_cast<double>(problem.data().total_rows);
   const double row_length = problem.rows().copies->suits_dense() ? 0 : all_entries(problem) / larger(rows, 1);
-  const double product = cpu::kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
-  return smaller(rows, drawn) * (cpu::kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
+  const double product = kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
+  return smaller(rows, drawn) * (kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
 }
 
 double cost_by_class_pairs(const Problem& problem, double parameters, Fidelity fidelity) {
@@ -66,7 +65,7 @@ double cost_by_all_classes(const Problem& problem, double parameters) {
 
 double pass_cost(const Problem& problem) {
   const auto classes = static_cast<double>(problem.outputs());
-  return cpu::kSparseEntryCost *
+  return kSparseEntryCost *
          (2 * static_cast<double>(problem.data().total_nonzeros) * (1 + kFurtherClassShare * (classes - 1)) +
           kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes);
 }

@@ -38,7 +38,7 @@ class RowWriter {
   const SparseView& matrix_;
   const double* scale_;
   std::span<const std::uint32_t> features_;  ///< without the intercept
-  cpu::Panel<double> dense_{};
+  Panel<double> dense_{};
   Buffer<std::uint32_t> places_;
   std::vector<double> absent_;
 };

@@ -43,16 +43,16 @@ SystemChoice price_row_space(const Problem& problem, const Penalty& penalty) {
       rows > smaller(features, kLargestFactor) || (classes + 1) * rows * rows > room_for_dense_numbers(problem) ||
       static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes())
     return {};
-  const double kernel = rows * features * (1 + cpu::kDenseProductCost * rows / 2);
+  const double kernel = rows * features * (1 + kDenseProductCost * rows / 2);
   // The kernel serves all of a fit's few steps.
-  return with_setup(problem, {SystemId::row_space}, kernel / 4 + classes * cpu::CholeskyFactor::cost(rows),
+  return with_setup(problem, {SystemId::row_space}, kernel / 4 + classes * CholeskyFactor::cost(rows),
                     pass_cost(problem) + kSolveCost * classes * rows * rows);
 }
 
 SystemChoice price_block(const Problem& problem, const Penalty& penalty) {
   const auto classes = static_cast<double>(problem.outputs());
   const auto setup_of = [&](double size, double entries) {
-    return classes * (BlockHessian::cost(problem, size, entries, Fidelity::rough) + cpu::CholeskyFactor::cost(size));
+    return classes * (BlockHessian::cost(problem, size, entries, Fidelity::rough) + CholeskyFactor::cost(size));
   };
   const double largest = smaller(kLargestFactor, std::sqrt(room_for_dense_numbers(problem) / (classes + 2)));
   if (const auto all = static_cast<double>(problem.features()); all <= largest) {

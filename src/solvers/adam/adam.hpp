@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/paging.hpp"
+#include "design/sparse/paging.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "backend/cpu/arrays/piecewise.hpp"
+#include "linalg/piecewise.hpp"
 
 namespace sparsefit {
 namespace {
@@ -97,16 +97,16 @@ double BarrierSteps::search() {
   objective_.margin_change(direction_, change_);
   const auto slope_at = [&](double step) {
     double slope = 0;
-    cpu::sum_pieces(gradient_.size(), cpu::kPiece, 4 * gradient_.size(), {&slope, 1},
-                    [&](std::size_t begin, std::size_t end, CompensatedSum* sum) {
-                      for (std::size_t i = begin; i < end; ++i) {
-                        const std::size_t j = i / at_.outputs;
-                        const double move = direction_.data()[i];
-                        const double u = inner_.parameters.data()[i] + step * move;
-                        if (at_.l1[j] > 0)
-                          sum->add(move * (at_.l2[j] * u + at_.l1[j] * Smoothed(u, at_.l1[j], barrier_).side));
-                      }
-                    });
+    sum_pieces(gradient_.size(), kPiece, 4 * gradient_.size(), {&slope, 1},
+               [&](std::size_t begin, std::size_t end, CompensatedSum* sum) {
+                 for (std::size_t i = begin; i < end; ++i) {
+                   const std::size_t j = i / at_.outputs;
+                   const double move = direction_.data()[i];
+                   const double u = inner_.parameters.data()[i] + step * move;
+                   if (at_.l1[j] > 0)
+                     sum->add(move * (at_.l2[j] * u + at_.l1[j] * Smoothed(u, at_.l1[j], barrier_).side));
+                 }
+               });
     return slope + objective_.loss({inner_.margins, sparse_.derivative, change_, step, sparse_.margins}).slope;
   };
   const double first = objective_.backend().dot(gradient_, direction_);

@@ -13,10 +13,10 @@ constexpr double kRidge = 1e-10;
 constexpr std::size_t kDenseSpeedUp = 8;
 
 /// The state is linear in the move, so a unit move from a zero state gives a column of the Hessian.
-cpu::SymmetricMatrix block_hessian(CurvatureModel& model, CoordinateList block) {
+SymmetricMatrix block_hessian(CurvatureModel& model, CoordinateList block) {
   const Buffer<double> saved(ConstSpan(model.state()));
   std::ranges::fill(model.state(), 0);
-  cpu::SymmetricMatrix hessian(block.size());
+  SymmetricMatrix hessian(block.size());
   for (std::size_t j = 0; j < block.size(); ++j) {
     const Coordinate& moved = *block[j];
     model.move(moved, 1);
@@ -39,7 +39,7 @@ void take_block_step(CurvatureModel& model, std::span<Coordinate*> block) {
   if (block.size() < 2) return;
   // Each entry of the Hessian then reads the shorter of its two columns.
   std::ranges::stable_sort(block, {}, [](const Coordinate* at) { return at->column.size; });
-  const cpu::SymmetricMatrix hessian = block_hessian(model, block);
+  const SymmetricMatrix hessian = block_hessian(model, block);
   const auto piece_of = [](const Coordinate* at) {
     return smooth_piece(at->value, at->l1, {at->trusted(-INFINITY), at->trusted(INFINITY)});
   };
@@ -49,11 +49,11 @@ void take_block_step(CurvatureModel& model, std::span<Coordinate*> block) {
     box.lowest.push_back(piece_of(at).lower - at->value);
     box.highest.push_back(piece_of(at).upper - at->value);
   }
-  cpu::CholeskyFactor factor(hessian, kRidge);
+  CholeskyFactor factor(hessian, kRidge);
   const std::vector<double> step = follow_newton(factor, box, block.size()).step;
   double change = 0;
   for (std::size_t i = 0; i < step.size(); ++i)
-    change += step[i] * (box.gradient[i] + 0.5 * cpu::dot(hessian[i], step.data(), step.size()));
+    change += step[i] * (box.gradient[i] + 0.5 * dot(hessian[i], step.data(), step.size()));
   if (!(change < 0)) return;
   for (std::size_t i = 0; i < step.size(); ++i) {
     model.move(*block[i], step[i]);

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "data/row_parts.hpp"
+#include "design/sparse/row_parts.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {

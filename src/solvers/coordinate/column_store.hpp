@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "backend/cpu/products/column_kernels.hpp"
-#include "data/sparse_matrix.hpp"
+#include "design/sparse/column_kernels.hpp"
+#include "design/sparse/sparse_matrix.hpp"
 
 namespace sparsefit {
 
@@ -13,7 +13,7 @@ namespace sparsefit {
 /// a Newton model, whose gradient and line search stay exact.
 class ColumnStore {
  public:
-  using Column = cpu::Column;
+  using Column = SparseColumn;
 
   /// Rows of weight zero are left out. Needs fewer than 2³² rows.
   ColumnStore(const SparseView& matrix, std::span<const double> row_weights, const double* scale);

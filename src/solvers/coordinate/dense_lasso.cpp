@@ -59,7 +59,7 @@ class ActiveSet {
   [[nodiscard]] Interval piece(std::size_t at) const { return smooth_piece(values_[at], problem_.l1[at], limits(at)); }
 
   void move(std::size_t at, double value) {
-    cpu::add_scaled(value - values_[at], problem_.hessian[at], slopes_.size(), slopes_.data());
+    add_scaled(value - values_[at], problem_.hessian[at], slopes_.size(), slopes_.data());
     values_[at] = value;
   }
 
@@ -83,7 +83,7 @@ class ActiveSet {
       box.lowest.push_back(piece(at).lower - values_[at]);
       box.highest.push_back(piece(at).upper - values_[at]);
     }
-    cpu::CholeskyFactor factor(problem_.hessian, support, kSupportRidge);
+    CholeskyFactor factor(problem_.hessian, support, kSupportRidge);
     BoxStep result =
         follow_newton(factor, box, kFewestHolds + std::min(support.size(), kCachedWeights) / kWeightsPerHold);
     way_left_ *= result.way_left;

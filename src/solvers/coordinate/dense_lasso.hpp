@@ -3,14 +3,14 @@
 #include <functional>
 #include <vector>
 
-#include "backend/cpu/dense/symmetric_matrix.hpp"
+#include "linalg/symmetric_matrix.hpp"
 #include "spec/interval.hpp"
 
 namespace sparsefit {
 
 /// Minimise gradient · d + ½ dᵀ H d + Σ l1 · |start + d|, with start + d within the limits.
 struct DenseLasso {
-  cpu::SymmetricMatrix hessian;  ///< mirrored
+  SymmetricMatrix hessian;  ///< mirrored
   std::vector<double> gradient, l1, start;
   std::vector<Interval> limits = {};
 };

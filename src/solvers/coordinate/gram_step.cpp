@@ -41,13 +41,13 @@ double GramStep::passes(std::span<const std::size_t> weights) const {
   for (const std::size_t i : weights) entries += static_cast<double>(problem.occurrences(i / at_.outputs));
   const double model = at_.outputs > 1 ? BlockHessian::cost_of_classes(problem, size, fidelity())
                                        : BlockHessian::cost(problem, size, entries, fidelity());
-  return (model + kFactorisations * cpu::CholeskyFactor::cost(size)) / pass_cost(problem);
+  return (model + kFactorisations * CholeskyFactor::cost(size)) / pass_cost(problem);
 }
 
 void GramStep::make_model(const Point& point, std::vector<std::size_t> parameters) {
   made_with_ = fidelity();
   parameters_.clear();
-  model_.hessian = cpu::SymmetricMatrix();
+  model_.hessian = SymmetricMatrix();
   model_.hessian = hessian_.of_parameters(parameters, objective_.curvature(point), made_with_);
   parameters_ = std::move(parameters);
   for (std::size_t at = 0; at < parameters_.size(); ++at)

@@ -4,12 +4,12 @@
 
 namespace sparsefit {
 
-BoxStep follow_newton(cpu::CholeskyFactor& factor, const Box& box, std::size_t most_holds) {
+BoxStep follow_newton(CholeskyFactor& factor, const Box& box, std::size_t most_holds) {
   const std::size_t size = box.gradient.size();
   BoxStep result{std::vector<double>(size)};
   std::vector<double>& step = result.step;
   std::vector<double> direction(size);
-  cpu::add_scaled(-1, box.gradient.data(), size, direction.data());
+  add_scaled(-1, box.gradient.data(), size, direction.data());
   factor.solve(direction.data());
   const auto bound = [&](std::size_t i) { return direction[i] < 0 ? box.lowest[i] : box.highest[i]; };
   std::vector<std::pair<std::size_t, std::vector<double>>> held;  // with their columns of the inverse at that time
@@ -31,9 +31,9 @@ BoxStep follow_newton(cpu::CholeskyFactor& factor, const Box& box, std::size_t m
     column[first] = 1;
     factor.solve(column.data(), first);
     for (const auto& [place, earlier] : held)
-      cpu::add_scaled(-column[place] / earlier[place], earlier.data(), size, column.data());
+      add_scaled(-column[place] / earlier[place], earlier.data(), size, column.data());
     if (!(column[first] > 0)) return result;
-    cpu::add_scaled(-direction[first] / column[first], column.data(), size, direction.data());
+    add_scaled(-direction[first] / column[first], column.data(), size, direction.data());
     held.emplace_back(first, std::move(column));
     for (double& part : direction) part *= 1 - length;
     for (const auto& entry : held) direction[entry.first] = 0;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backend/cpu/dense/symmetric_matrix.hpp"
+#include "linalg/symmetric_matrix.hpp"
 
 namespace sparsefit {
 
@@ -18,6 +18,6 @@ struct BoxStep {
 
 /// Follows the Newton direction. Each variable that meets its bound is held there, up to `most_holds` of them, which
 /// takes one column of the inverse out of the direction. `factor` is that of H.
-BoxStep follow_newton(cpu::CholeskyFactor& factor, const Box& box, std::size_t most_holds);
+BoxStep follow_newton(CholeskyFactor& factor, const Box& box, std::size_t most_holds);
 
 }  // namespace sparsefit

@@ -40,12 +40,12 @@ class OneOutputModel final : public CurvatureModel {
   }
 
   [[nodiscard]] double slope(const Coordinate& coordinate) const override {
-    return cpu::column_dot(coordinate.column, state_.data()) - coordinate.mean * total_curvature_ * offset();
+    return column_dot(coordinate.column, state_.data()) - coordinate.mean * total_curvature_ * offset();
   }
 
   void move(const Coordinate& coordinate, double change) override {
-    cpu::column_add(coordinate.column, is_uniform_ ? change * curvatures_[0] : change,
-                    is_uniform_ ? nullptr : curvatures_.data(), state_.data());
+    column_add(coordinate.column, is_uniform_ ? change * curvatures_[0] : change,
+               is_uniform_ ? nullptr : curvatures_.data(), state_.data());
     state_[curvatures_.size()] += change * coordinate.mean;
   }
 

@@ -2,7 +2,7 @@
 
 #include "backend/cpu/dual/dual_sweep.hpp"
 #include "base/random.hpp"
-#include "data/paging.hpp"
+#include "design/sparse/paging.hpp"
 #include "runtime/parallel.hpp"
 #include "solvers/dual/dual_focus.hpp"
 #include "solvers/dual/dual_momentum.hpp"

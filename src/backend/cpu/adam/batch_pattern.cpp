@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "backend/cpu/products/product_kernels.hpp"
 #include "base/error.hpp"
+#include "design/sparse/product_kernels.hpp"
 #include "runtime/radix_sort.hpp"
 
 namespace sparsefit::cpu {

@@ -1,8 +1,8 @@
 #include "backend/cpu/adam/cpu_adam.hpp"
 
 #include "backend/cpu/arrays/loss_kernels.hpp"
-#include "backend/cpu/arrays/vector_kernels.hpp"
-#include "backend/cpu/products/matrix_products.hpp"
+#include "design/sparse/matrix_products.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
 
@@ -91,7 +91,7 @@ void CpuAdam::update_features(const AdamStep& step, const GradientView& gradient
 void CpuAdam::take_step(const AdamStep& step, const Batch& batch) {
   differentiate(batch);
   last_ = &batch;
-  column_sums({}, derivative_, totals_);
+  linalg::column_sums({}, derivative_, totals_);
   GradientView gradient{batch.pattern.columns, batch.pattern.occurrences, sums_};
   RowSparseGradient joint;
   if (settings_.cluster->size() > 1) {

@@ -1,6 +1,6 @@
 #include "backend/cpu/adam/feature_bitmap.hpp"
 
-#include "backend/cpu/dispatch.hpp"
+#include "linalg/dispatch.hpp"
 
 // Compiled per instruction set for the sake of the instructions that count bits.
 #undef HWY_TARGET_INCLUDE
@@ -9,7 +9,9 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace sparsefit::cpu::HWY_NAMESPACE {
+namespace sparsefit::HWY_NAMESPACE {
+
+using namespace cpu;
 
 HWY_INLINE std::uint64_t bit(std::size_t position) { return std::uint64_t{1} << position % 64; }
 HWY_INLINE std::size_t lowest_bit(std::uint64_t word) { return static_cast<std::size_t>(__builtin_ctzll(word)); }
@@ -56,7 +58,7 @@ std::size_t number(FeatureBitmap& bitmap, std::span<std::uint32_t> indices, std:
   return count;
 }
 
-}  // namespace sparsefit::cpu::HWY_NAMESPACE
+}  // namespace sparsefit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -1,16 +1,16 @@
 #include "backend/cpu/arrays/loss_kernels.hpp"
 
-#include "backend/cpu/arrays/piecewise.hpp"
-#include "backend/cpu/dispatch.hpp"
+#include "linalg/dispatch.hpp"
+#include "linalg/piecewise.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/arrays/loss_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/lanes-inl.hpp"
+#include "linalg/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace sparsefit::cpu::HWY_NAMESPACE {
+namespace sparsefit::HWY_NAMESPACE {
 
 /// Weighted, in every lane.
 struct LaneTaylor {
@@ -194,7 +194,7 @@ void loss_range(const RowFacts& rows, const LossRequest& request, std::size_t be
   std::visit([&](const auto& loss) { add_losses(loss, rows, request, begin, end, totals); }, rows.loss);
 }
 
-}  // namespace sparsefit::cpu::HWY_NAMESPACE
+}  // namespace sparsefit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -1,16 +1,16 @@
 #include "backend/cpu/arrays/operation_kernels.hpp"
 
-#include "backend/cpu/arrays/piecewise.hpp"
-#include "backend/cpu/dispatch.hpp"
+#include "linalg/dispatch.hpp"
+#include "linalg/piecewise.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/arrays/operation_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/lanes-inl.hpp"
+#include "linalg/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace sparsefit::cpu::HWY_NAMESPACE {
+namespace sparsefit::HWY_NAMESPACE {
 
 constexpr std::size_t kBlock = 256;
 
@@ -58,7 +58,7 @@ void run_any(const Operation& operation, std::size_t begin, std::size_t end, Com
       operation);
 }
 
-}  // namespace sparsefit::cpu::HWY_NAMESPACE
+}  // namespace sparsefit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

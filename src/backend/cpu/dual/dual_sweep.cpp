@@ -3,8 +3,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "backend/cpu/dispatch.hpp"
 #include "backend/cpu/dual/batch_splitter.hpp"
+#include "linalg/dispatch.hpp"
 #include "runtime/parallel.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -12,10 +12,12 @@
 #include <hwy/foreach_target.h>
 
 #include "backend/cpu/dual/row_problems-inl.hpp"
-#include "backend/cpu/products/row-inl.hpp"
+#include "design/sparse/row-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace sparsefit::cpu::HWY_NAMESPACE {
+namespace sparsefit::HWY_NAMESPACE {
+
+using namespace cpu;
 
 /// What a visit to one row gets.
 template <class Values>
@@ -270,7 +272,7 @@ double sweep_any(const DualState& state, std::span<const std::uint64_t> buckets)
       state.rows.loss);
 }
 
-}  // namespace sparsefit::cpu::HWY_NAMESPACE
+}  // namespace sparsefit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE

@@ -9,11 +9,11 @@
 
 #include <vector>
 
-#include "backend/cpu/lanes-inl.hpp"
+#include "linalg/lanes-inl.hpp"
 #include "spec/loss/loss.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace sparsefit::cpu::HWY_NAMESPACE {
+namespace sparsefit::HWY_NAMESPACE {
 
 /// A class may rise by only 1 per round, and few need to rise further than this.
 constexpr int kMostRowRounds = 50;
@@ -124,7 +124,7 @@ class SoftmaxSolver {
   std::vector<double> memory_;
 };
 
-}  // namespace sparsefit::cpu::HWY_NAMESPACE
+}  // namespace sparsefit::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -1,0 +1,62 @@
+#include "design/sparse/matrix_products.hpp"
+
+#include "design/sparse/paging.hpp"
+#include "design/sparse/row_parts.hpp"
+#include "linalg/vector_kernels.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+
+void multiply(const RowProduct& product) {
+  const std::size_t work = (product.matrix.nonzeros() + product.matrix.rows) * product.width;
+  const auto cuts = cut_rows(
+      product.matrix, std::min<std::size_t>(work / (1 << 15) + 1, product.matrix.paged == 0 ? 32 * thread_count() : 4));
+  parallel_tasks(cuts.size() - 1, work, [&](std::size_t part) {
+    for_row_blocks(product.matrix, cuts[part], cuts[part + 1],
+                   [&](std::size_t begin, std::size_t end) { multiply_rows(product, begin, end); });
+  });
+}
+
+ScatterProduct::ScatterProduct(const SparseView& matrix, std::size_t width, bool compensated)
+    : matrix_(matrix),
+      width_(width),
+      compensated_(compensated),
+      cuts_(cut_rows(matrix, scatter_parts(matrix))),
+      plain_sums_(Buffer<double>::in(matrix.spill)) {}
+
+template <class Sum>
+void ScatterProduct::scatter(Kernel<Sum> kernel, const double* row_values, Sum* first_part, Sum* other_parts) const {
+  parallel_tasks(parts(), matrix_.nonzeros() * width_, [&](std::size_t part) {
+    Sum* sums = part == 0 ? first_part : other_parts + (part - 1) * stride();
+    std::fill_n(sums, size(), Sum{});
+    for_row_blocks(matrix_, cuts_[part], cuts_[part + 1],
+                   [&](std::size_t begin, std::size_t end) { kernel(matrix_, row_values, width_, begin, end, sums); });
+  });
+}
+
+void ScatterProduct::run_plain(Kernel<double> kernel, const double* row_values, double* out) {
+  plain_sums_.resize((parts() - 1) * stride());
+  scatter(kernel, row_values, out, plain_sums_.data());
+  if (parts() == 1) return;
+  std::vector<Summand> terms{{1, {out, size()}}};
+  for (std::size_t first = 0; first < plain_sums_.size(); first += stride())
+    terms.push_back({1, {&plain_sums_[first], size()}});
+  linalg::combine(terms, {out, size()});
+}
+
+void ScatterProduct::run(const double* row_values, double* out) {
+  if (!compensated_) return run_plain(scatter_rows, row_values, out);
+  compensated_sums_.resize(parts() * stride());
+  scatter<CompensatedSum>(scatter_rows, row_values, compensated_sums_.data(), compensated_sums_.data() + stride());
+  parallel_elements(size(), [&](std::size_t index) {
+    CompensatedSum total;
+    for (std::size_t part = 0; part < parts(); ++part) total.add(compensated_sums_[part * stride() + index]);
+    out[index] = total.value();
+  });
+}
+
+void ScatterProduct::run_squared(const double* row_values, double* out) {
+  run_plain(scatter_squared_rows, row_values, out);
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,57 @@
+#include "fit/fitter/single_trainer.hpp"
+
+#include "fit/driver/null_model.hpp"
+#include "fit/plan/survey.hpp"
+
+namespace sparsefit {
+
+SingleTrainer::SingleTrainer(const Context& context, const Dataset& data, const FitOptions& options,
+                             const HeldOut& held_out, const Stopwatch& clock, std::shared_ptr<PreparedColumns> columns)
+    : clock_(clock),
+      options_(options),
+      problem_(context, data, options, held_out.flags, held_out.folds, std::move(columns)) {}
+
+FitResult SingleTrainer::solve(const FitOptions& options, const FitHooks& hooks, std::span<const double> start) const {
+  const Stopwatch clock = null_weights_ ? Stopwatch() : clock_;  // the first fit pays for the preparation
+  const Plan plan = survey_and_plan(problem_, options, hooks.company);
+  if (!null_weights_) {
+    null_weights_ = needs_null_fit(problem_)
+                        ? Buffer<double>(ConstSpan(fit_null_model(problem_, options, clock).weights))
+                        : Buffer<double>();
+  }
+  if (hooks.company.has_siblings && !plan.starts_warm) start = {};
+  FitRequest request{problem_,          options,       clock, start, {}, hooks.higher_score_is_better,
+                     hooks.checkpoints, *null_weights_};
+  if (hooks.score)
+    request.score = [&](std::span<const double> weights) { return hooks.score(problem_.model_of(weights)); };
+  FitResult result = run_plan(request, plan);
+  problem_.data().check_source();
+  if (const double absent = problem_.absent_penalty(options); absent > 0) {
+    result.gap *= result.gap < 1 || result.is_exact ? result.objective / (result.objective + absent) : 1;
+    result.is_exact = false;
+    result.objective += absent;
+    for (HistoryEntry& entry : result.history) entry.objective += absent;
+  }
+  return result;
+}
+
+Fit SingleTrainer::fit(const FitOptions& options, const FitHooks& hooks) const {
+  const Buffer<double> start = hooks.start == nullptr ? Buffer<double>() : problem_.weights_of(*hooks.start);
+  FitResult result = solve(options, hooks, start);
+  const bool has_d2 = problem_.rows().traits().has_log_link && problem_.rules().spared() > 0;
+  Model model = problem_.model_of(result.weights, has_d2 ? ConstSpan(*null_weights_) : ConstSpan());
+  return {std::move(static_cast<FitSummary&>(result)), std::move(model)};
+}
+
+Fit SingleTrainer::give_up(const FitHooks& hooks) const {
+  auto weights = Buffer<double>::zeros(problem_.rows().parameter_count());
+  std::ranges::copy(problem_.targets().null_intercepts, weights.end() - problem_.outputs());
+  if (hooks.start != nullptr) weights = problem_.weights_of(*hooks.start);
+  Fit fit;
+  fit.objective = problem_.targets().null_value * problem_.value_unit();
+  fit.gap = 1;
+  fit.model = problem_.model_of(weights);
+  return fit;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,50 @@
+#include "linalg/symmetric_matrix.hpp"
+
+#include <algorithm>
+
+namespace sparsefit {
+
+void SymmetricMatrix::mirror() {
+  constexpr std::size_t kBlock = 32;  // keeps the rows that are read across in the cache
+  for (std::size_t first = 0; first < size_; first += kBlock) {
+    for (std::size_t i = first + 1; i < size_; ++i) {
+      for (std::size_t j = first; j < std::min(i, first + kBlock); ++j) (*this)[i][j] = (*this)[j][i];
+    }
+  }
+}
+
+void SymmetricMatrix::copy_to(SymmetricMatrix& other) const {
+  for (std::size_t i = 0; i < size_; ++i) std::copy((*this)[i] + i, (*this)[i] + size_, other[i] + i);
+}
+
+CholeskyFactor::CholeskyFactor(const SymmetricMatrix& matrix, double ridge) {
+  factor(matrix.size(), ridge, [&](SymmetricMatrix& own) { matrix.copy_to(own); });
+}
+
+CholeskyFactor::CholeskyFactor(const SymmetricMatrix& matrix, std::span<const std::size_t> places, double ridge) {
+  factor(places.size(), ridge, [&](SymmetricMatrix& own) {
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      const double* from = matrix[places[i]];
+      double* to = own[i];
+      for (std::size_t j = i; j < places.size(); ++j) to[j] = from[places[j]];
+    }
+  });
+}
+
+void CholeskyFactor::factor(std::size_t size, double ridge, const std::function<void(SymmetricMatrix&)>& write) {
+  constexpr double kRidgeGrowth = 100;
+  // Scaled matrices have a diagonal near 1, so below this an entry is rounding.
+  constexpr double kLeastDiagonal = 1e-14;
+  if (factor_.size() != size) factor_ = SymmetricMatrix(size);
+  while (ridge < 1) {
+    write(factor_);
+    for (std::size_t i = 0; i < size; ++i) factor_[i][i] = larger(factor_[i][i], kLeastDiagonal) * (1 + ridge);
+    if (factor_cholesky(factor_.triangle())) return;
+    ridge *= kRidgeGrowth;
+  }
+  // Only a matrix that has overflowed gets here. The identity still gives a descent direction.
+  factor_ = SymmetricMatrix(size);
+  for (std::size_t i = 0; i < size; ++i) factor_[i][i] = 1;
+}
+
+}  // namespace sparsefit

@@ -1,0 +1,63 @@
+#include "model/predictor.hpp"
+
+#include "design/sparse/matrix_products.hpp"
+#include "runtime/parallel.hpp"
+
+namespace sparsefit {
+namespace {
+
+Buffer<double> gather(const Buffer<double>& weights, std::size_t width, std::span<const std::uint32_t> positions) {
+  auto table = Buffer<double>::zeros(positions.size() * width);
+  for (std::size_t column = 0; column < positions.size(); ++column) {
+    const std::size_t first = positions[column] * width;
+    if (first < weights.size()) std::copy_n(&weights[first], width, &table[column * width]);
+  }
+  return table;
+}
+
+}  // namespace
+
+Predictor::Predictor(const Model& model, std::span<const std::uint32_t> positions) : model_(model) {
+  if (!model.null_weights.empty()) null_weights_ = gather(model.null_weights, 1, positions);
+  if (model.scheme == Scheme::single) {
+    table_ = gather(model.weights, model.outputs(), positions);
+  } else {
+    by_column_ = model.weights_by_column(positions);
+  }
+}
+
+void Predictor::margins(const SparseView& x, std::span<double> out) const {
+  const std::size_t outputs = model_.outputs();
+  if (model_.scheme == Scheme::single) {
+    return multiply({.matrix = x,
+                     .table = table_.data(),
+                     .width = outputs,
+                     .out = out.data(),
+                     .bias = model_.intercept.data(),
+                     .compensated = outputs == 1});
+  }
+  parallel_pieces(x.rows, 256, x.nonzeros() * outputs, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      double* own = &out[row * outputs];
+      std::ranges::copy(model_.intercept, own);
+      x.for_each_in_row(row, [&](std::uint32_t column, double value) {
+        for (auto entry = by_column_.offsets[column]; entry < by_column_.offsets[column + 1]; ++entry)
+          own[by_column_.indices[entry]] += value * by_column_.doubles[entry];
+      });
+    }
+  });
+}
+
+void Predictor::null_margins(const SparseView& x, std::span<double> out) const {
+  const double no_intercept = 0;
+  if (null_weights_.empty()) return std::fill(out.begin(), out.end(), 0);
+  multiply({.matrix = x, .table = null_weights_.data(), .out = out.data(), .bias = &no_intercept});
+}
+
+void add_offsets(std::span<const double> offsets, std::span<double> margins) {
+  if (offsets.empty()) return;
+  const std::size_t outputs = margins.size() / offsets.size();
+  for (std::size_t i = 0; i < margins.size(); ++i) margins[i] += offsets[i / outputs];
+}
+
+}  // namespace sparsefit
