@@ -1,5 +1,5 @@
+#include "analysis/scoring/scorer.hpp"
 #include "base/error.hpp"
-#include "experiment/scoring/scorer.hpp"
 #include "experiment/search/folds.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/scoring/scorer.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
@@ -9,7 +10,6 @@
 #include "cli/output/report_file.hpp"
 #include "config/file_checks.hpp"
 #include "experiment/scoring/margin_stream.hpp"
-#include "experiment/scoring/scorer.hpp"
 #include "experiment/training/training_report.hpp"
 #include "io/model/model_file.hpp"
 #include "io/stream/byte_source.hpp"

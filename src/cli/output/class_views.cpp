@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "analysis/scoring/ranking.hpp"
 #include "cli/output/evaluation_views.hpp"
-#include "experiment/scoring/ranking.hpp"
 
 namespace sparsefit {
 namespace {

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "analysis/scoring/id_shift.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "data/id_table.hpp"
-#include "experiment/scoring/id_shift.hpp"
 #include "experiment/training/option_effects.hpp"
 #include "experiment/training/table_setup.hpp"
 #include "experiment/training/training_data.hpp"

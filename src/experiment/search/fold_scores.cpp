@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "analysis/scoring/validation_set.hpp"
 #include "base/error.hpp"
-#include "experiment/scoring/validation_set.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "experiment/scoring/metrics.hpp"
+#include "analysis/scoring/metrics.hpp"
 #include "experiment/search/penalty_path.hpp"
 #include "fit/driver/fit.hpp"
 

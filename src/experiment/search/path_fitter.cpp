@@ -1,7 +1,7 @@
 #include "experiment/search/path_fitter.hpp"
 
-#include "experiment/scoring/scorer.hpp"
-#include "experiment/scoring/validation_set.hpp"
+#include "analysis/scoring/scorer.hpp"
+#include "analysis/scoring/validation_set.hpp"
 
 namespace sparsefit {
 namespace {

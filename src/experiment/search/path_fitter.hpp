@@ -1,6 +1,6 @@
 #pragma once
 
-#include "experiment/scoring/metrics.hpp"
+#include "analysis/scoring/metrics.hpp"
 #include "experiment/training/training_data.hpp"
 #include "fit/fitter/single_trainer.hpp"
 

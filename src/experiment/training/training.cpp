@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "analysis/scoring/id_shift.hpp"
+#include "analysis/scoring/validation_set.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/layers.hpp"
 #include "config/option_values.hpp"
-#include "experiment/scoring/id_shift.hpp"
-#include "experiment/scoring/validation_set.hpp"
 #include "experiment/training/checkpointing.hpp"
 #include "experiment/training/loss_choice.hpp"
 #include "experiment/training/table_setup.hpp"

@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "analysis/scoring/metrics.hpp"
 #include "config/json.hpp"
 #include "config/settings.hpp"
-#include "experiment/scoring/metrics.hpp"
 #include "experiment/training/training_data.hpp"
 #include "fit/fitter/trainer.hpp"
 #include "fit/plan/catalogue.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/scoring/id_shift.hpp"
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
@@ -9,7 +10,6 @@
 #include "config/file_checks.hpp"
 #include "config/setting_checks.hpp"
 #include "config/table_options.hpp"
-#include "experiment/scoring/id_shift.hpp"
 #include "experiment/search/folds.hpp"
 #include "experiment/training/label_doubts.hpp"
 #include "experiment/training/loss_choice.hpp"

@@ -1,4 +1,4 @@
-#include "experiment/scoring/ranking.hpp"
+#include "analysis/scoring/ranking.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <functional>
+#include "analysis/scoring/metrics.hpp"
 #include "data/dataset.hpp"
-#include "experiment/scoring/metrics.hpp"
 #include "model/model.hpp"
 
 namespace sparsefit {

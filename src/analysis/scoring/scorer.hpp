@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/scoring/metrics.hpp"
+#include "analysis/scoring/ranking.hpp"
 #include "base/compensated.hpp"
-#include "experiment/scoring/metrics.hpp"
-#include "experiment/scoring/ranking.hpp"
 #include "model/model.hpp"
 
 namespace sparsefit {

@@ -1,4 +1,4 @@
-#include "experiment/scoring/id_shift.hpp"
+#include "analysis/scoring/id_shift.hpp"
 
 #include <fmt/format.h>
 

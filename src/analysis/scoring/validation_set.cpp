@@ -1,9 +1,9 @@
-#include "experiment/scoring/validation_set.hpp"
+#include "analysis/scoring/validation_set.hpp"
 
 #include <fmt/format.h>
 
+#include "analysis/scoring/scorer.hpp"
 #include "base/error.hpp"
-#include "experiment/scoring/scorer.hpp"
 #include "model/predictor.hpp"
 #include "model/target_lookup.hpp"
 

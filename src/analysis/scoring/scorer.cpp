@@ -1,4 +1,4 @@
-#include "experiment/scoring/scorer.hpp"
+#include "analysis/scoring/scorer.hpp"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,10 @@
-#include "experiment/scoring/metrics.hpp"
+#include "analysis/scoring/metrics.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "experiment/scoring/ranking.hpp"
+#include "analysis/scoring/ranking.hpp"
 
 namespace sparsefit {
 namespace {
