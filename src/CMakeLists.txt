@@ -1,5 +1,5 @@
 # One library per folder. Each may include only the folders above it here. batches.cmake explains the level and APART.
-# The files that match HOT are compiled at O2 whatever the level.
+# The files that match HOT are compiled at O2 whatever the level or, if that is O2 already, at O3.
 function(sparsefit_library name level)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" HOT "PUBLIC;PRIVATE;APART")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
@@ -10,7 +10,9 @@ function(sparsefit_library name level)
     list(REMOVE_ITEM sources ${hot})
     add_library(sparsefit_${name}_hot OBJECT ${hot})
     target_link_libraries(sparsefit_${name}_hot PRIVATE ${arg_PUBLIC} ${arg_PRIVATE})
-    sparsefit_batch(sparsefit_${name}_hot O2)
+    string(REPLACE O2 O3 hot_level ${level})
+    string(REPLACE Og O2 hot_level ${hot_level})
+    sparsefit_batch(sparsefit_${name}_hot ${hot_level})
     list(APPEND sources $<TARGET_OBJECTS:sparsefit_${name}_hot>)
   endif()
   add_library(sparsefit_${name} STATIC ${sources})
@@ -60,7 +62,7 @@ else()
 endif()
 
 sparsefit_library(objective O2 APART /systems/dense_ PUBLIC sparsefit_backend PRIVATE Eigen3::Eigen)
-sparsefit_library(solvers O2 APART /coordinate/ PUBLIC sparsefit_objective)
+sparsefit_library(solvers O2 APART /coordinate/ HOT "/(dual_sweep|batch_splitter)" PUBLIC sparsefit_objective PRIVATE hwy::hwy)
 sparsefit_library(fit O2 PUBLIC sparsefit_solvers)
 sparsefit_library(analysis O2 PUBLIC sparsefit_fit sparsefit_io)
 sparsefit_library(api O2 PUBLIC sparsefit_analysis)

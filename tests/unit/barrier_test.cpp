@@ -1,6 +1,6 @@
+#include "linalg/held_newton.hpp"
 #include "objective/gap/duality_gap.hpp"
-#include "solvers/coordinate/barrier_steps.hpp"
-#include "solvers/coordinate/held_newton.hpp"
+#include "solvers/interior/barrier_steps.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 

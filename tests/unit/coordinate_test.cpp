@@ -1,9 +1,9 @@
 #include <deque>
 
-#include "solvers/coordinate/block_step.hpp"
-#include "solvers/coordinate/coordinate_sweeps.hpp"
-#include "solvers/coordinate/focus.hpp"
-#include "solvers/coordinate/trust_region.hpp"
+#include "solvers/coordinate/sweeps/block_step.hpp"
+#include "solvers/coordinate/sweeps/coordinate_sweeps.hpp"
+#include "solvers/coordinate/sweeps/focus.hpp"
+#include "solvers/coordinate/sweeps/trust_region.hpp"
 #include "solvers/coordinate/working_set.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"

@@ -1,4 +1,4 @@
-#include "solvers/coordinate/dense_lasso.hpp"
+#include "solvers/coordinate/gram/dense_lasso.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 #include "support/threads.hpp"

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "objective/gap/duality_gap.hpp"
-#include "solvers/coordinate/gram_step.hpp"
+#include "solvers/coordinate/gram/gram_step.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "solvers/coordinate/barrier_steps.hpp"
-#include "solvers/coordinate/gram_step.hpp"
-#include "solvers/coordinate/sweep_step.hpp"
+#include "solvers/coordinate/gram/gram_step.hpp"
+#include "solvers/coordinate/sweeps/sweep_step.hpp"
+#include "solvers/interior/barrier_steps.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {

@@ -1,11 +1,11 @@
 #include <cmath>
 
-#include "backend/cpu/dual/dual_sweep.hpp"
 #include "base/random.hpp"
 #include "design/sparse/paging.hpp"
 #include "runtime/parallel.hpp"
 #include "solvers/dual/dual_focus.hpp"
 #include "solvers/dual/dual_momentum.hpp"
+#include "solvers/dual/dual_sweep.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {
@@ -216,7 +216,7 @@ class DualCoordinateDescent final : public Solver {
       shuffle(std::span(buckets_), random);
       for (std::size_t first = 0; first < buckets_.size(); first += chunk) {
         if (group + first > 0 && objective_.should_stop()) return larger(gap, point_.value());
-        gap += cpu::dual_sweep(state_, std::span(buckets_).subspan(first, std::min(chunk, buckets_.size() - first)));
+        gap += dual_sweep(state_, std::span(buckets_).subspan(first, std::min(chunk, buckets_.size() - first)));
       }
     }
     finished_an_epoch_ = true;
@@ -231,7 +231,7 @@ class DualCoordinateDescent final : public Solver {
   Buffer<float> row_gaps_;
   Buffer<std::uint64_t> buckets_;
   Buffer<std::uint32_t> counts_;
-  cpu::DualState state_;
+  DualState state_;
   DualWeights weights_;
   std::optional<DualMomentum> momentum_;
 

@@ -29,7 +29,7 @@ constexpr std::size_t kPackedBucket = 16;
 constexpr double kOverstep = 1.5;
 
 /// Sweeps the buckets once, and returns their gap; or 0 if the fit must end.
-double sweep_buckets(Objective& objective, cpu::DualState state, std::span<const std::uint64_t> buckets,
+double sweep_buckets(Objective& objective, DualState state, std::span<const std::uint64_t> buckets,
                      std::size_t bucket_rows) {
   state.bucket_rows = bucket_rows;
   state.negligible_gap = 0;
@@ -39,13 +39,13 @@ double sweep_buckets(Objective& objective, cpu::DualState state, std::span<const
   double gap = 0;
   for (std::size_t first = 0; first < buckets.size(); first += chunk) {
     if (objective.should_stop()) return 0;
-    gap += cpu::dual_sweep(state, buckets.subspan(first, std::min(chunk, buckets.size() - first)));
+    gap += dual_sweep(state, buckets.subspan(first, std::min(chunk, buckets.size() - first)));
   }
   return gap;
 }
 
 /// Those that no end of their box held at their last visit.
-std::vector<std::uint64_t> moving_rows(const cpu::DualState& state) {
+std::vector<std::uint64_t> moving_rows(const DualState& state) {
   std::vector<std::uint64_t> rows(state.rows.matrix.rows);
   std::size_t kept = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -62,7 +62,7 @@ std::size_t rows_between_checks(const TrainingRows& rows) {
   return 1 + kWorkBetweenChecks / ((rows.matrix.nonzeros() / rows.matrix.rows + kEntriesPerSolve) * rows.outputs);
 }
 
-void focus_on_large_gaps(Objective& objective, const cpu::DualState& state, double gap, std::mt19937_64 random) {
+void focus_on_large_gaps(Objective& objective, const DualState& state, double gap, std::mt19937_64 random) {
   const auto all = static_cast<double>(state.rows.matrix.rows);
   std::vector<std::uint64_t> rows;
   double held = 0;
@@ -79,8 +79,8 @@ void focus_on_large_gaps(Objective& objective, const cpu::DualState& state, doub
   }
 }
 
-void focus_on_moving_rows(Objective& objective, const cpu::DualState& state, DualWeights& weights, double gap,
-                          double enough, std::mt19937_64 random) {
+void focus_on_moving_rows(Objective& objective, const DualState& state, DualWeights& weights, double gap, double enough,
+                          std::mt19937_64 random) {
   std::vector<std::uint64_t> rows = moving_rows(state);
   const double share = static_cast<double>(rows.size()) / static_cast<double>(state.rows.matrix.rows);
   if (rows.empty() || share > kMostMovingShare ||
@@ -88,7 +88,7 @@ void focus_on_moving_rows(Objective& objective, const cpu::DualState& state, Dua
     return;
   shuffle(std::span(rows), random);
   PackedRows packed(state, rows);
-  cpu::DualState own = packed.state();
+  DualState own = packed.state();
   own.overstep = kOverstep;
   const std::size_t bucket_rows = std::min(kPackedBucket, divide_up(rows.size(), kPackedBucket * kPackedBucket));
   std::vector<std::uint64_t> buckets(divide_up(rows.size(), bucket_rows));

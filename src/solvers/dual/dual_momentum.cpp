@@ -29,7 +29,7 @@ void carry_on(double share, double* values, Buffer<double>& earlier) {
 
 }  // namespace
 
-DualMomentum::DualMomentum(const cpu::DualState& state)
+DualMomentum::DualMomentum(const DualState& state)
     : state_(state),
       slopes_(ConstSpan(state.slopes, state.rows.matrix.rows)),
       weights_(ConstSpan(state.weights, state.rows.parameter_count())),

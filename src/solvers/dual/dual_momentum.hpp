@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cpu/dual/dual_sweep.hpp"
+#include "solvers/dual/dual_sweep.hpp"
 
 namespace sparsefit {
 
@@ -9,7 +9,7 @@ namespace sparsefit {
 class DualMomentum {
  public:
   /// Starts after an epoch, which has measured the rows' norms.
-  explicit DualMomentum(const cpu::DualState& state);
+  explicit DualMomentum(const DualState& state);
 
   /// Between epochs, carries the dual point and its weights on along their last move. The centre of the intercept's
   /// penalty stays where it is. If the epochs' gaps run away, it does nothing from then on.
@@ -22,7 +22,7 @@ class DualMomentum {
   /// Whether the last epoch pulled against the whole move.
   [[nodiscard]] bool has_overshot() const;
 
-  const cpu::DualState& state_;
+  const DualState& state_;
   double stiffness_ = 0;  ///< of the median row: weight · ‖row‖² / l2
   bool are_rows_even_ = false;
   bool has_run_away_ = false;

@@ -43,7 +43,7 @@ double light_square(const Problem& problem) {
 
 }  // namespace
 
-DualWeights::DualWeights(const Objective& objective, ConstSpan start, cpu::DualState& state)
+DualWeights::DualWeights(const Objective& objective, ConstSpan start, DualState& state)
     : problem_(objective.problem()),
       state_(state),
       light_square_(light_square(problem_)),
@@ -94,8 +94,7 @@ void DualWeights::make_rules(const Penalty& penalty) {
   for (std::size_t j = 0; j < problem_.features(); ++j) {
     const Interval limits = problem_.rules().limits(j);
     const double l1 = penalty.l1 * problem_.rules().factor(j) * problem_.penalty_unit(j) / unit(j);
-    weights_[j] =
-        rules_.emplace_back(cpu::WeightRule{l1 / state_.l2, {limits.lower * unit(j), limits.upper * unit(j)}})(0);
+    weights_[j] = rules_.emplace_back(WeightRule{l1 / state_.l2, {limits.lower * unit(j), limits.upper * unit(j)}})(0);
   }
   state_.rules = rules_.data();
   state_.sums = (sums_ = Buffer<double>::zeros(rules_.size())).data();

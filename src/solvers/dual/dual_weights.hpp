@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "backend/cpu/dual/dual_sweep.hpp"
 #include "objective/objective.hpp"
+#include "solvers/dual/dual_sweep.hpp"
 
 namespace sparsefit {
 
@@ -14,7 +14,7 @@ class DualWeights {
  public:
   /// Points the state at these weights, and at a rescaled copy of the matrix if the units need one. The centres are
   /// those of `start`.
-  DualWeights(const Objective& objective, ConstSpan start, cpu::DualState& state);
+  DualWeights(const Objective& objective, ConstSpan start, DualState& state);
 
   /// Whether the weights are a linear function of the dual point, but for the intercept's centre.
   [[nodiscard]] bool are_linear() const { return rules_.empty() && tethered_.empty(); }
@@ -42,10 +42,10 @@ class DualWeights {
   void add(std::size_t i, double amount);
 
   const Problem& problem_;
-  cpu::DualState& state_;
+  DualState& state_;
   double light_square_;
   Buffer<double> weights_, sums_, units_, values_;
-  std::vector<cpu::WeightRule> rules_;
+  std::vector<WeightRule> rules_;
   std::vector<Tether> tethered_;
   std::vector<double> centres_;  ///< of the intercepts, and then of those
 };

@@ -40,7 +40,7 @@ SparseMatrix copy_rows(const SparseView& from, std::span<const std::uint64_t> ro
 
 }  // namespace
 
-PackedRows::PackedRows(const cpu::DualState& whole, std::span<const std::uint64_t> rows)
+PackedRows::PackedRows(const DualState& whole, std::span<const std::uint64_t> rows)
     : whole_(whole),
       rows_(rows),
       matrix_(copy_rows(whole.rows.matrix, rows)),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cpu/dual/dual_sweep.hpp"
+#include "solvers/dual/dual_sweep.hpp"
 
 namespace sparsefit {
 
@@ -8,9 +8,9 @@ namespace sparsefit {
 /// problem's weights.
 class PackedRows {
  public:
-  PackedRows(const cpu::DualState& whole, std::span<const std::uint64_t> rows);
+  PackedRows(const DualState& whole, std::span<const std::uint64_t> rows);
 
-  [[nodiscard]] const cpu::DualState& state() const { return state_; }
+  [[nodiscard]] const DualState& state() const { return state_; }
   /// Later sweeps skip the row.
   void rest(std::size_t at) { weights_[at] = 0; }
   /// Gives the rows' new slopes and margins to the whole problem.
@@ -19,12 +19,12 @@ class PackedRows {
  private:
   [[nodiscard]] Buffer<double> gather(const double* values) const;
 
-  const cpu::DualState& whole_;
+  const DualState& whole_;
   std::span<const std::uint64_t> rows_;
   SparseMatrix matrix_;
   Buffer<double> targets_, weights_, origins_, margins_, slopes_, norms_;
   Buffer<float> gaps_;
-  cpu::DualState state_;
+  DualState state_;
 };
 
 }  // namespace sparsefit

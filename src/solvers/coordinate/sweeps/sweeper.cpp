@@ -1,4 +1,4 @@
-#include "solvers/coordinate/sweeper.hpp"
+#include "solvers/coordinate/sweeps/sweeper.hpp"
 
 namespace sparsefit {
 

@@ -1,4 +1,4 @@
-#include "solvers/coordinate/held_newton.hpp"
+#include "linalg/held_newton.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "solvers/coordinate/momentum_sweeps.hpp"
+#include "solvers/coordinate/sweeps/momentum_sweeps.hpp"
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/coordinate/curvature_model.hpp"
+#include "solvers/coordinate/sweeps/curvature_model.hpp"
 
 namespace sparsefit {
 

@@ -1,7 +1,7 @@
 #include <ranges>
 
 #include "runtime/parallel.hpp"
-#include "solvers/coordinate/curvature_model.hpp"
+#include "solvers/coordinate/sweeps/curvature_model.hpp"
 
 namespace sparsefit {
 namespace {

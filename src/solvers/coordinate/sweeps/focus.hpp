@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "solvers/coordinate/curvature_model.hpp"
+#include "solvers/coordinate/sweeps/curvature_model.hpp"
 
 namespace sparsefit {
 

@@ -6,7 +6,7 @@
 
 #include "design/sparse/sparse_matrix.hpp"
 
-namespace sparsefit::cpu {
+namespace sparsefit {
 
 /// Some rows with their entries in two matrices. A lone entry's feature occurs nowhere else in its batch or in the
 /// batches on either side, so its weights can be read a batch early and written a batch late with no effect.
@@ -35,4 +35,4 @@ class BatchSplitter {
   std::span<std::uint32_t> counts_;  ///< per column, its entries in the three batches around the next to be split
 };
 
-}  // namespace sparsefit::cpu
+}  // namespace sparsefit

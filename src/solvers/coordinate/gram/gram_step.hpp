@@ -1,7 +1,7 @@
 #pragma once
 
 #include "objective/systems/block_hessian.hpp"
-#include "solvers/coordinate/dense_lasso.hpp"
+#include "solvers/coordinate/gram/dense_lasso.hpp"
 
 namespace sparsefit {
 

@@ -2,8 +2,8 @@
 
 #include "objective/objective.hpp"
 #include "solvers/coordinate/column_store.hpp"
-#include "solvers/coordinate/coordinate_sweeps.hpp"
-#include "solvers/coordinate/trust_region.hpp"
+#include "solvers/coordinate/sweeps/coordinate_sweeps.hpp"
+#include "solvers/coordinate/sweeps/trust_region.hpp"
 #include "solvers/coordinate/working_set.hpp"
 
 namespace sparsefit {

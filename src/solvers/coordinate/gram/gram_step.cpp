@@ -1,4 +1,4 @@
-#include "solvers/coordinate/gram_step.hpp"
+#include "solvers/coordinate/gram/gram_step.hpp"
 
 #include <cmath>
 #include <numeric>

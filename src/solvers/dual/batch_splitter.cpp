@@ -1,6 +1,6 @@
-#include "backend/cpu/dual/batch_splitter.hpp"
+#include "solvers/dual/batch_splitter.hpp"
 
-namespace sparsefit::cpu {
+namespace sparsefit {
 namespace {
 
 constexpr std::uint32_t kMinusOne = UINT32_MAX;
@@ -57,4 +57,4 @@ void BatchSplitter::split(std::size_t batch, SplitBatch& out) {
   if (batch + 1 == size()) count(batch, kMinusOne);
 }
 
-}  // namespace sparsefit::cpu
+}  // namespace sparsefit

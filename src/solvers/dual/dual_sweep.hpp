@@ -4,7 +4,7 @@
 
 #include "backend/backend.hpp"
 
-namespace sparsefit::cpu {
+namespace sparsefit {
 
 /// A weight as a function of its part of the dual point, under an L1 penalty and limits.
 struct WeightRule {
@@ -38,4 +38,4 @@ struct DualState {
 /// Visits each bucket's rows, and returns an estimate of the duality gap summed over them as they were found.
 double dual_sweep(const DualState& state, std::span<const std::uint64_t> buckets);
 
-}  // namespace sparsefit::cpu
+}  // namespace sparsefit

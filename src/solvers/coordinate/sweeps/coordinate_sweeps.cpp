@@ -1,7 +1,7 @@
-#include "solvers/coordinate/coordinate_sweeps.hpp"
+#include "solvers/coordinate/sweeps/coordinate_sweeps.hpp"
 
-#include "solvers/coordinate/block_step.hpp"
-#include "solvers/coordinate/focus.hpp"
+#include "solvers/coordinate/sweeps/block_step.hpp"
+#include "solvers/coordinate/sweeps/focus.hpp"
 
 namespace sparsefit {
 namespace {

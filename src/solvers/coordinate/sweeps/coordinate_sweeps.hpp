@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/coordinate/momentum_sweeps.hpp"
+#include "solvers/coordinate/sweeps/momentum_sweeps.hpp"
 
 namespace sparsefit {
 

@@ -1,23 +1,21 @@
-#include "backend/cpu/dual/dual_sweep.hpp"
+#include "solvers/dual/dual_sweep.hpp"
 
 #include <stdexcept>
 #include <vector>
 
-#include "backend/cpu/dual/batch_splitter.hpp"
 #include "linalg/dispatch.hpp"
 #include "runtime/parallel.hpp"
+#include "solvers/dual/batch_splitter.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "backend/cpu/dual/dual_sweep.cpp"
+#define HWY_TARGET_INCLUDE "solvers/dual/dual_sweep.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/dual/row_problems-inl.hpp"
 #include "design/sparse/row-inl.hpp"
+#include "solvers/dual/row_problems-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsefit::HWY_NAMESPACE {
-
-using namespace cpu;
 
 /// What a visit to one row gets.
 template <class Values>
@@ -276,11 +274,11 @@ double sweep_any(const DualState& state, std::span<const std::uint64_t> buckets)
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace sparsefit::cpu {
+namespace sparsefit {
 
 double dual_sweep(const DualState& state, std::span<const std::uint64_t> buckets) {
   return SPARSEFIT_BEST(sweep_any)(state, buckets);
 }
 
-}  // namespace sparsefit::cpu
+}  // namespace sparsefit
 #endif

@@ -1,4 +1,4 @@
-#include "solvers/coordinate/curvature_model.hpp"
+#include "solvers/coordinate/sweeps/curvature_model.hpp"
 
 namespace sparsefit {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/coordinate/sweeper.hpp"
+#include "solvers/coordinate/sweeps/sweeper.hpp"
 
 namespace sparsefit {
 

@@ -1,10 +1,10 @@
-#include "solvers/coordinate/dense_lasso.hpp"
+#include "solvers/coordinate/gram/dense_lasso.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "solvers/coordinate/curvature_model.hpp"
-#include "solvers/coordinate/held_newton.hpp"
+#include "linalg/held_newton.hpp"
+#include "solvers/coordinate/sweeps/curvature_model.hpp"
 
 namespace sparsefit {
 namespace {

@@ -1,8 +1,8 @@
-#include "solvers/coordinate/block_step.hpp"
+#include "solvers/coordinate/sweeps/block_step.hpp"
 
 #include <cmath>
 
-#include "solvers/coordinate/held_newton.hpp"
+#include "linalg/held_newton.hpp"
 
 namespace sparsefit {
 namespace {

@@ -1,4 +1,4 @@
-#include "solvers/coordinate/sweep_step.hpp"
+#include "solvers/coordinate/sweeps/sweep_step.hpp"
 
 #include <algorithm>
 #include <cfloat>

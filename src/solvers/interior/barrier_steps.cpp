@@ -1,4 +1,4 @@
-#include "solvers/coordinate/barrier_steps.hpp"
+#include "solvers/interior/barrier_steps.hpp"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
-#include "solvers/coordinate/focus.hpp"
+#include "solvers/coordinate/sweeps/focus.hpp"
 
 #include <algorithm>
 
-#include "solvers/coordinate/block_step.hpp"
+#include "solvers/coordinate/sweeps/block_step.hpp"
 
 namespace sparsefit {
 namespace {
