@@ -20,6 +20,9 @@ if(SPARSEFIT_BENCHMARKS)
   target_link_libraries(sparsefit-share PRIVATE sparsefit_api sparsefit_io sparsefit_no_cuda)
   target_link_options(sparsefit-share PRIVATE LINKER:--allow-multiple-definition) # its loops replace the runtime's
   sparsefit_batch(sparsefit-share O2)
+  add_executable(sparsefit-methods ../tests/bench/methods.cpp)
+  target_link_libraries(sparsefit-methods PRIVATE sparsefit_fit sparsefit_io sparsefit_no_cuda)
+  sparsefit_batch(sparsefit-methods O2)
 endif()
 
 if(SPARSEFIT_HAS_CUDA AND SPARSEFIT_TESTS)

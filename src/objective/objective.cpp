@@ -5,8 +5,9 @@
 
 namespace sparsefit {
 
-Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& backend, std::function<bool()> is_due)
-    : problem_(problem), penalty_(penalty), backend_(backend), is_due_(std::move(is_due)) {
+Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& backend, const Methods& methods,
+                     std::function<bool()> is_due)
+    : problem_(problem), penalty_(penalty), backend_(backend), methods_(methods), is_due_(std::move(is_due)) {
   Coordinates host = make_coordinates(problem, penalty);
   column_norm_ = host.column_norm;
   curvature_share_ = host.curvature_share;
@@ -14,8 +15,7 @@ Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& ba
   centre_ = backend.adopt(std::move(host.centre));
   l1_ = backend.adopt(std::move(host.l1));
   l2_ = backend.adopt(std::move(host.l2));
-  coordinates_ = {problem.features(), problem.outputs(), scale_.data(), centre_.data(),
-                  l1_.data(),         l2_.data(),        penalty.shape};
+  coordinates_ = {problem.features(), problem.outputs(), scale_.data(), centre_.data(), l1_.data(), l2_.data()};
   if (penalty.has_limits) {
     coordinates_.lower = (lower_ = backend.adopt(std::move(host.lower))).data();
     coordinates_.upper = (upper_ = backend.adopt(std::move(host.upper))).data();
@@ -25,11 +25,6 @@ Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& ba
   free_features_ = host.free_features;
   product_ = parameter_vector();
   offsets_ = backend.adopt(Buffer<double>::zeros(problem.outputs()));
-}
-
-const SystemChoice& Objective::system() const {
-  if (!system_) system_ = choose_system(problem_, penalty_, backend_.name() == "cpu");
-  return *system_;
 }
 
 Point Objective::make_point() {

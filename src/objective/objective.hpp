@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "objective/methods.hpp"
 #include "objective/problem/problem.hpp"
-#include "objective/systems/system_choice.hpp"
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
@@ -41,7 +41,7 @@ class Objective {
  public:
   /// `is_due` says whether a signal or a time limit has struck in this process.
   Objective(
-      const Problem& problem, const Penalty& penalty, Backend& backend,
+      const Problem& problem, const Penalty& penalty, Backend& backend, const Methods& methods = {},
       std::function<bool()> is_due = [] { return false; });
 
   /// Whether the fit must end. Long steps ask every few tens of milliseconds. Collective.
@@ -63,7 +63,8 @@ class Objective {
   /// See Coordinates.
   [[nodiscard]] std::size_t free_features() const { return free_features_; }
   [[nodiscard]] bool is_certifiable() const { return sparsefit::is_certifiable(problem_.rows().traits(), penalty_); }
-  [[nodiscard]] const SystemChoice& system() const;
+  [[nodiscard]] const Methods& methods() const { return methods_; }
+  [[nodiscard]] const SystemChoice& system() const { return methods_.system; }
   [[nodiscard]] RowFacts rows() const { return backend_.row_facts(); }
 
   Vector parameter_vector() { return backend_.allocate(problem_.rows().parameter_count()); }
@@ -128,13 +129,13 @@ class Objective {
   const Problem& problem_;
   Penalty penalty_;
   Backend& backend_;
+  Methods methods_;
   std::function<bool()> is_due_;
   Vector scale_, centre_, l1_, l2_, lower_, upper_;
   CoordinateFacts coordinates_{};
   std::size_t free_features_ = 0;
   double column_norm_ = 0;
   double curvature_share_ = 1;
-  mutable std::optional<SystemChoice> system_;  ///< chosen on first use
   Vector product_;
   Vector offsets_;
   Vector curvature_;  ///< made on first use

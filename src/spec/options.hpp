@@ -10,7 +10,7 @@
 
 #include "spec/interval.hpp"
 #include "spec/loss/loss.hpp"
-#include "spec/penalty/penalty.hpp"
+#include "spec/penalty.hpp"
 
 namespace sparsefit {
 
@@ -39,7 +39,6 @@ struct PenaltyOptions {
   double l1_ratio = 0;
   std::optional<double> l1 = {};
   std::optional<double> l2 = {};
-  PenaltyShape shape = {};
   bool holds_weights = false;  ///< see Penalty
   /// For the Huber and quantile losses: `c` applies to labels in units of their spread; see label_spread.
   bool is_scaled = false;

@@ -34,7 +34,8 @@ std::vector<ptx::Counters> measure(FitOptions options, std::int64_t iterations) 
   const Fixture fixture({120, 60, 5}, options);
   Meter meter;
   const Problem watched({.observer = meter}, fixture.data, fixture.options);
-  const FitResult result = run_plan({watched, fixture.options}, {{*options.solver}}, *fixture.backend);
+  const FitResult result = run_plan(
+      {watched, fixture.options}, plan_for(watched, fixture.options, *options.solver, Device::cuda), *fixture.backend);
   REQUIRE(result.iterations == iterations);
   return {meter.iterations.begin() + 2, meter.iterations.end() - 1};
 }
@@ -92,9 +93,10 @@ TEST_CASE("the estimate of a fit's memory is never under its peak, and at most a
     if (shape.classes == 0) options.loss = Squared();
     const Dataset data = random_dataset(shape);
     const Problem problem({}, data, options);
-    const std::uint64_t estimate = device_bytes_needed(problem, options, {&*options.solver, 1});
+    const Plan plan = plan_for(problem, options, *options.solver, Device::cuda);
+    const std::uint64_t estimate = device_bytes_needed(problem, options, plan);
     ptx::counters().peak_bytes = 0;
-    run_plan({problem, options}, {{*options.solver}}, *make_cuda_backend(problem.rows()));
+    run_plan({problem, options}, plan, *make_cuda_backend(problem.rows()));
     const std::uint64_t peak = ptx::counters().peak_bytes;
     CHECK(estimate >= peak);
     CHECK(estimate <= peak + peak / 5);

@@ -16,9 +16,10 @@ void check_training(const SolverKind& kind, std::size_t classes, FitOptions opti
   options.adam = {.epochs = 2, .batch_size = 16};
   if (!why_unsuitable(kind, Demands(options)).empty()) return;
   const Fixture fixture({40, 3, 2, ValueType::doubles, classes, {}, loss.has_log_link}, options);
-  if (kind.cpu_only && fixture.backend->name() != "cpu") return;
+  if (kind.cpu_only && fixture.device() != Device::cpu) return;
   const FitRequest request{fixture.problem, fixture.options};
-  const FitResult result = run_plan(request, {{kind.id}}, *fixture.backend);
+  const Plan plan = plan_for(fixture.problem, fixture.options, kind.id, fixture.device());
+  const FitResult result = run_plan(request, plan, *fixture.backend);
   CAPTURE(result.advice, result.gap, result.iterations);
   REQUIRE(result.succeeded());
   CHECK(result.device == fixture.backend->name());
@@ -30,10 +31,10 @@ void check_training(const SolverKind& kind, std::size_t classes, FitOptions opti
   FitOptions tight = fixture.options;
   tight.tol = 1e-12;
   const SolverId reference = loss.has_kink ? SolverId::interior : SolverId::prox;
-  const double optimum = run_plan({fixture.problem, tight}, {{reference}}).objective;
+  const double optimum = run_plan({fixture.problem, tight}, plan_for(fixture.problem, tight, reference)).objective;
   CHECK(1 - optimum / result.objective <= result.gap);
   CHECK(1 - optimum / result.objective > -1e-11);
-  if (classes == 2) CHECK(weights_of(run_plan(request, {{kind.id}}, *fixture.backend)) == weights_of(result));
+  if (classes == 2) CHECK(weights_of(run_plan(request, plan, *fixture.backend)) == weights_of(result));
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ TEST_CASE("an operation's sums and maximum cover every feature and output") {
   l1.back() = 0;  // the intercept has no penalty
   Exact expected(2);
   for (std::size_t i = 0; i < features * outputs; ++i) {
-    expected[0] += l1[i / outputs] * std::fabs(u[i]) + gradient[i] * u[i];
+    expected[0] += l1[i / outputs] * (std::fabs(u[i]) + 0.5L * u[i] * u[i]) + gradient[i] * u[i];
     expected[1] = std::max<long double>(expected[1], std::fabs(gradient[i]) / l1[i / outputs]);
   }
   const Vector factors = fixture.upload(l1);
@@ -79,7 +79,7 @@ TEST_CASE("an operation's sums and maximum cover every feature and output") {
   const CoordinateFacts facts{features, outputs, ones.data(), ones.data(), factors.data(), factors.data()};
   const OperationSums sums =
       fixture.backend->run(PenaltyGap{{facts}, fixture.upload(u).data(), fixture.upload(gradient).data(), 0, 0});
-  CHECK(worst_error({sums[PenaltyGap::l1_slack], sums[PenaltyGap::excess]}, expected) < 4 * DBL_EPSILON);
+  CHECK(worst_error({sums[PenaltyGap::l1_first], sums[PenaltyGap::l1_first_excess]}, expected) < 4 * DBL_EPSILON);
 }
 
 }  // namespace sparsefit::test

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "fit/plan/method_choice.hpp"
 #include "io/rows/column_numbering.hpp"
 
 namespace sparsefit::test {
@@ -97,6 +98,11 @@ Dataset random_dataset(const Shape& shape, unsigned seed) {
   data.storage = storage;
   label_rows(shape, seed, *storage, data);
   return data;
+}
+
+Plan plan_for(const Problem& problem, const FitOptions& options, SolverId solver, Device device) {
+  const Methods methods = choose_methods(problem, problem.penalty(options));
+  return {.solvers = {solver}, .device = device, .methods = device == Device::cuda ? on_gpu(methods) : methods};
 }
 
 Fixture::Fixture(const Shape& shape, FitOptions chosen, bool compensated)

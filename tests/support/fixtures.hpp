@@ -3,6 +3,7 @@
 #include <random>
 #include <vector>
 
+#include "fit/plan/plan.hpp"
 #include "objective/problem/problem.hpp"
 #include "support/device.hpp"
 
@@ -27,10 +28,14 @@ struct Shape {
 /// Skewed columns, of which the first is in nearly every row; labels that depend on the features; uneven weights.
 Dataset random_dataset(const Shape& shape, unsigned seed = 1);
 
+/// The plan of one solver, with the methods that the planner chooses for that device.
+Plan plan_for(const Problem& problem, const FitOptions& options, SolverId solver, Device device = Device::cpu);
+
 /// A problem on the device under test.
 struct Fixture {
   explicit Fixture(const Shape& shape, FitOptions chosen = {}, bool compensated = false);
 
+  [[nodiscard]] Device device() const { return backend->name() == "cpu" ? Device::cpu : Device::cuda; }
   [[nodiscard]] Vector upload(const Numbers& values) const;
   [[nodiscard]] Numbers download(ConstSpan values) const;
 

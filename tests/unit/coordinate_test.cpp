@@ -111,7 +111,7 @@ TEST_CASE("the working set holds the non-zero weights and the worst violators") 
   Numbers gradient;
   for (std::size_t j = 0; j < kFeatures; ++j) gradient.push_back(static_cast<double>(j));
   parameters[3] = 1;
-  const CoordinateFacts at{kFeatures, 1, nullptr, nullptr, l1.data(), nullptr, {}};
+  const CoordinateFacts at{kFeatures, 1, nullptr, nullptr, l1.data(), nullptr};
   const WorkingSet some = choose_working_set(at, parameters.data(), gradient.data(), 1000);
   CHECK(!some.is_complete);
   REQUIRE(some.parameters.size() == 1001);

@@ -60,7 +60,7 @@ TEST_CASE("the dense lasso meets its optimality conditions, with more columns th
   CHECK(std::ranges::count(found, 0.0) >= static_cast<std::ptrdiff_t>(kSize - std::min(rows, kSize)));
   for (std::size_t i = 0; i < kSize; ++i) {
     const double slope = problem.gradient[i] + dot(problem.hessian[i], found.data(), kSize);
-    CHECK(std::fabs(ElasticNet().slope(found[i], slope, l1)) < 1e-3 * l1);
+    CHECK(std::fabs(least_slope(found[i], slope, l1)) < 1e-3 * l1);
   }
 }
 

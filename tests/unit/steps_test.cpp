@@ -1,3 +1,4 @@
+#include "fit/plan/method_choice.hpp"
 #include "objective/gap/newton_gap.hpp"
 #include "solvers/line_search.hpp"
 #include "solvers/solver.hpp"
@@ -11,7 +12,7 @@ namespace {
 struct Start {
   Start(std::size_t classes, const Penalty& penalty)
       : fixture({60, 6, 3, ValueType::doubles, classes}),
-        objective(fixture.problem, penalty, *fixture.backend),
+        objective(fixture.problem, penalty, *fixture.backend, choose_methods(fixture.problem, penalty)),
         point(objective.make_point()) {
     objective.start_at(point, random_numbers(point.parameters.size(), 1));
     objective.differentiate(point);

@@ -1,4 +1,5 @@
 #include "fit/driver/stopping.hpp"
+#include "fit/plan/method_choice.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -11,7 +12,7 @@ constexpr double kTolerance = 1e-6;
 struct Judged {
   explicit Judged(const Penalty& penalty, const Loss& loss = Squared())
       : fixture({200, 8, 4, ValueType::doubles, 0}, {.loss = loss}),
-        objective(fixture.problem, penalty, *fixture.backend),
+        objective(fixture.problem, penalty, *fixture.backend, choose_methods(fixture.problem, penalty)),
         point(objective.make_point()) {
     objective.start_at_intercepts(point, fixture.problem.targets().null_intercepts);
   }

@@ -21,7 +21,7 @@ struct FreeSet : ParameterOperation {
   double* free_gradient;
   SPARSEFIT_FORMULA Terms<1> operator()(std::size_t j, std::size_t i) const {
     const double u = parameters[i];
-    const double slope = ElasticNet().slope(u, probe[i], at.l1[j]);
+    const double slope = least_slope(u, probe[i], at.l1[j]);
     const bool moves = at.limits(i).is_end(u) ? at.limits(i).felt(u, slope) != 0 : u != 0 || fabs(probe[i]) >= at.l1[j];
     const bool joins = sides[i] == 0 && at.scale[j] > 0 && moves;
     const double side = joins ? copysign(1.0, u != 0 ? u : -probe[i]) : sides[i];

@@ -18,7 +18,7 @@ using Operation =
                  RememberOvershoot, NullMargins, ApplyCurvature, CurvatureDiagonal, Divergence, CountMistakes,
                  ClassGains, DropSaturated, RowCurvature, MoveDual, Imbalance>;
 
-/// An operation together with the loss or the penalty shape that it takes as its first argument.
+/// An operation together with the loss that it takes as its first argument.
 template <class Op, class Formulas>
 struct BoundOperation {
   Op operation;
@@ -27,7 +27,7 @@ struct BoundOperation {
   SPARSEFIT_FORMULA auto operator()(std::size_t row, std::size_t i) const { return operation(formulas, row, i); }
 };
 
-/// Calls `body` with the operation ready to run on elements. The loss or the shape is looked at once per array, on
+/// Calls `body` with the operation ready to run on elements. The loss is looked at once per array, on
 /// the host, so that no loop branches on it.
 template <class Op, class Body>
 auto with_formulas(const Op& operation, const Body& body) {
@@ -36,7 +36,7 @@ auto with_formulas(const Op& operation, const Body& body) {
   } else {
     return std::visit([&]<class Formulas>(
                           const Formulas& formulas) { return body(BoundOperation<Op, Formulas>{operation, formulas}); },
-                      operation.at.formulas());
+                      operation.at.loss);
   }
 }
 

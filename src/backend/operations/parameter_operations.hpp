@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "backend/operations/terms.hpp"
+#include "spec/elastic_net.hpp"
 #include "spec/interval.hpp"
-#include "spec/penalty/penalty.hpp"
 
 namespace sparsefit {
 
@@ -15,16 +15,14 @@ struct CoordinateFacts {
   std::size_t outputs;
   const double* scale;
   const double* centre;
-  const double* l1;  ///< the penalty on u is shape(u, l1) + l2 · u² / 2
+  const double* l1;  ///< the penalty on u is l1 · |u| + l2 · u² / 2
   const double* l2;
-  PenaltyShape shape = {};
   const double* lower = nullptr;  ///< with `upper`, the limits of each parameter; null if there are none
   const double* upper = nullptr;
   /// Up to these, a penalty is too weak to absorb the rounding of a dual point, so a gap takes only its tangent.
   double negligible_l1 = 0;
   double negligible_l2 = 0;
 
-  [[nodiscard]] const PenaltyShape& formulas() const { return shape; }
   [[nodiscard]] SPARSEFIT_FORMULA Interval limits(std::size_t i) const {
     return {lower == nullptr ? -INFINITY : lower[i], lower == nullptr ? INFINITY : upper[i]};
   }
@@ -76,10 +74,9 @@ struct ScaleGradient : ParameterOperation {
 /// The L1 and the L2 penalty.
 struct PenaltyValue : ParameterOperation {
   const double* parameters;
-  template <class Shape>
-  SPARSEFIT_FORMULA Terms<2> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
+  SPARSEFIT_FORMULA Terms<2> operator()(std::size_t j, std::size_t i) const {
     const double u = parameters[i];
-    return {{shape.value(u, at.l1[j]), 0.5 * at.l2[j] * u * u}};
+    return {{at.l1[j] * fabs(u), 0.5 * at.l2[j] * u * u}};
   }
 };
 
@@ -96,36 +93,41 @@ struct PenaltyAlong : ParameterOperation {
 
 /// The penalty's share of the duality gap, R(u) + R*(−v) + v·u, for v = gradient − l2_share · l2 · u known to
 /// within `noise`. A limit that a weight touches takes, at no cost, all of v that pushes against it.
+/// A weight is paid for either by its L2 factor or by shrinking v until |v| ≤ l1. Of two tallies, the first prefers
+/// L2 and the second L1. Each has a share and an excess, the largest |v| / l1 of the weights that need the shrinking.
 struct PenaltyGap : ParameterOperation {
   enum Result : unsigned char {
-    elastic,       ///< the share itself; infinite without L2
-    l1_slack,      ///< Σ l1 · |u| + v · u
+    l2_first,
+    l1_first,
     stationarity,  ///< ½ ‖pseudo-gradient‖² over the penalised weights
     imbalance,     ///< the same over the others, which a dual point must balance
-    excess,        ///< max |v| / l1: dividing the dual point by it makes L2 unnecessary
+    l2_first_excess,
+    l1_first_excess,
   };
   const double* parameters;
   const double* gradient;
   double l2_share;
   double noise;
-  template <class Shape>
-  SPARSEFIT_FORMULA Terms<4, 1> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
+  SPARSEFIT_FORMULA Terms<4, 2> operator()(std::size_t j, std::size_t i) const {
     const double u = parameters[i];
     const double l1 = at.l1[j];
     const double l2 = at.l2[j];
     const double pull = gradient[i] - l2_share * l2 * u;
-    const double resting = -shape.slope(u, l2 * u, l1);  // the v that leaves no gap
+    const double resting = -least_slope(u, l2 * u, l1);  // the v that leaves no gap
     const Interval limits = at.limits(i);
     const double v =
         larger(u >= limits.upper ? resting : -INFINITY, smaller(pull, u <= limits.lower ? resting : INFINITY));
-    const GapTerms terms = shape.gap({u, v, l1, l2, larger(noise - fabs(pull - v), 0)});
-    const double slope = shape.slope(u, v + l2 * u, l1);
+    const GapTerms terms = gap_terms(u, v, l1, l2, larger(noise - fabs(pull - v), 0));
+    const double slope = least_slope(u, v + l2 * u, l1);
     const bool counts = at.is_penalised(j);
     // By convexity, the weight gains no more than its slope times its way to the limit.
     const double way = smaller(slope > 0 ? u - limits.lower : limits.upper - u, kVast);
     const double capped = way < kVast ? smaller(terms.share, (fabs(slope) + noise) * way) : terms.share;
-    return {{counts ? smaller(capped, kVast) : 0, counts ? terms.slack : 0, counts ? 0.5 * slope * slope : 0,
-             counts ? 0 : 0.5 * slope * slope, counts ? terms.excess : 0}};
+    const double share = counts ? smaller(capped, kVast) : 0;
+    const double slack = counts ? terms.slack : 0;
+    const double excess = counts ? terms.excess : 0;
+    return {{l2 > 0 ? share : slack, l1 > 0 ? slack : share, counts ? 0.5 * slope * slope : 0,
+             counts ? 0 : 0.5 * slope * slope, l2 > 0 ? 0 : excess, l1 > 0 ? excess : 0}};
   }
 };
 
@@ -137,11 +139,10 @@ struct Imbalance : ParameterOperation {
   const double* gradient;
   double* free;
   double* pull;
-  template <class Shape>
-  SPARSEFIT_FORMULA Terms<2> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
+  SPARSEFIT_FORMULA Terms<2> operator()(std::size_t j, std::size_t i) const {
     const double u = parameters[i];
     const bool counts = !at.is_penalised(j) && at.scale[j] > 0;
-    const double slope = shape.slope(u, gradient[i] + at.l2[j] * u, at.l1[j]);
+    const double slope = least_slope(u, gradient[i] + at.l2[j] * u, at.l1[j]);
     const double v = counts ? at.limits(i).felt(u, slope) : 0;
     if (counts && (v != 0 || !at.limits(i).is_end(u))) free[i] = 1;
     pull[i] = free[i] * slope;
@@ -157,9 +158,8 @@ struct ProximalStep : ParameterOperation {
   const double* previous;
   double step;
   double* next;
-  template <class Shape>
-  SPARSEFIT_FORMULA Terms<3> operator()(const Shape& shape, std::size_t j, std::size_t i) const {
-    const double u = at.limits(i).clamp(shape.prox(start[i] - step * gradient[i], step * at.l1[j]));
+  SPARSEFIT_FORMULA Terms<3> operator()(std::size_t j, std::size_t i) const {
+    const double u = at.limits(i).clamp(soft_threshold(start[i] - step * gradient[i], step * at.l1[j]));
     const double move = u - start[i];
     const double advance = u - previous[i];
     next[i] = u;
@@ -171,9 +171,8 @@ struct PseudoGradient : ParameterOperation {
   const double* parameters;
   const double* gradient;
   double* pseudo;
-  template <class Shape>
-  SPARSEFIT_FORMULA NoTerms operator()(const Shape& shape, std::size_t j, std::size_t i) const {
-    pseudo[i] = at.limits(i).felt(parameters[i], shape.slope(parameters[i], gradient[i], at.l1[j]));
+  SPARSEFIT_FORMULA NoTerms operator()(std::size_t j, std::size_t i) const {
+    pseudo[i] = at.limits(i).felt(parameters[i], least_slope(parameters[i], gradient[i], at.l1[j]));
     return {};
   }
 };

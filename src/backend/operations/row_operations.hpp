@@ -18,7 +18,6 @@ struct RowFacts {
   const double* origins = nullptr;  ///< see TrainingRows
 
   [[nodiscard]] LossTraits traits() const { return traits_of(loss); }
-  [[nodiscard]] const Loss& formulas() const { return loss; }
   [[nodiscard]] SPARSEFIT_FORMULA std::size_t label(std::size_t row) const {
     return static_cast<std::size_t>(targets[row]);
   }

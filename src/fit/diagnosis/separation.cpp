@@ -88,7 +88,7 @@ class EscapeSearch {
   }
 
   bool finds_escape() {
-    const bool is_dense = prefers_dense_newton(objective_.problem());
+    const bool is_dense = objective_.system().affords_dense;
     const auto system = is_dense ? make_dense_system(objective_) : make_iterative_system(objective_);
     LineSearch search(objective_);
     const double settled = kSettledShare * objective_.problem().targets().null_value;

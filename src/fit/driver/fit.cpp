@@ -11,7 +11,7 @@ FitResult run_plan(const FitRequest& request, const Plan& plan) {
 }
 
 FitResult run_plan(const FitRequest& request, const Plan& plan, Backend& backend) {
-  return plan.solvers.front() == SolverId::adam ? run_epochs(request, backend)
+  return plan.solvers.front() == SolverId::adam ? run_epochs(request, plan, backend)
                                                 : run_to_tolerance(request, plan, backend);
 }
 

@@ -24,9 +24,9 @@ double share_of(double gap, double value) {
 
 }  // namespace
 
-FitRun::FitRun(const FitRequest& fit_request, Backend& backend, bool from_zero)
+FitRun::FitRun(const FitRequest& fit_request, const Methods& methods, Backend& backend, bool from_zero)
     : request(fit_request),
-      objective(request.problem, request.problem.penalty(request.options), backend,
+      objective(request.problem, request.problem.penalty(request.options), backend, methods,
                 [this] { return request.problem.context().cancelled() || out_of_time(); }),
       point(objective.make_point()),
       stopping(objective, request.options.tol) {

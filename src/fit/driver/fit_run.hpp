@@ -9,7 +9,7 @@ namespace sparsefit {
 class FitRun {
  public:
   /// Starts from the request's weights or, without any, from the null model or from zero.
-  FitRun(const FitRequest& fit_request, Backend& backend, bool from_zero = false);
+  FitRun(const FitRequest& fit_request, const Methods& methods, Backend& backend, bool from_zero = false);
 
   SolverContext context();
   [[nodiscard]] Buffer<double> host_copy(ConstSpan values) const;
@@ -37,6 +37,6 @@ FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend&
 /// Checks the result on the CPU. If that or the GPU fails, the CPU carries on, unless the options insist on the GPU.
 FitResult run_on_gpu(const FitRequest& request, const Plan& plan);
 /// Runs Adam for its epochs, or until validation stops it.
-FitResult run_epochs(const FitRequest& request, Backend& backend);
+FitResult run_epochs(const FitRequest& request, const Plan& plan, Backend& backend);
 
 }  // namespace sparsefit

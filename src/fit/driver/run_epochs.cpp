@@ -153,10 +153,10 @@ void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
 
 }  // namespace
 
-FitResult run_epochs(const FitRequest& request, Backend& backend) {
+FitResult run_epochs(const FitRequest& request, const Plan& plan, Backend& backend) {
   // Adam starts from zero, as its other implementations do, not from the best intercept. Under a log link,
   // that could be many orders of magnitude off.
-  FitRun run(request, backend, !request.problem.rows().traits().has_log_link);
+  FitRun run(request, plan.methods, backend, !request.problem.rows().traits().has_log_link);
   run.result.solver = "adam";
   Adam adam(run.context());
   EpochLoop loop(run, adam);
@@ -164,7 +164,7 @@ FitResult run_epochs(const FitRequest& request, Backend& backend) {
   const Gap gap = run.stopping.at_end(&adam, run.point);
   unless_cut_short([&] {
     if (run.result.status == Status::finished && !loop.stopped_early()) warn_if_far_from_optimum(run, gap);
-    if (run.objective.free_features() == 0 || !prefers_dense_newton(request.problem)) return;
+    if (run.objective.free_features() == 0 || !run.objective.system().affords_dense) return;
     // The weights must stay Adam's own, so dependent columns only earn the warning.
     if (!warn_of_partial_separation(run.context(), request.observer()) && run.objective.penalty().is_none())
       shorten_weights(run.context(), -INFINITY, request.observer());

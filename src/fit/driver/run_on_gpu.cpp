@@ -7,6 +7,7 @@
 #include "backend/cuda/cuda_backend.hpp"
 #include "base/error.hpp"
 #include "fit/driver/fit_run.hpp"
+#include "fit/plan/method_choice.hpp"
 #include "fit/plan/survey.hpp"
 
 namespace sparsefit {
@@ -69,7 +70,7 @@ class Referee {
                  .null_weights = request.null_weights,
                  .listener = &Observer::silent()},
         backend_(make_cpu_backend(request.problem.rows())),
-        run_(request_, *backend_) {
+        run_(request_, choose_methods(request.problem, request.problem.penalty(request.options)), *backend_) {
     backend_->upload(weights, run_.point.weights);
     run_.objective.evaluate_weights(run_.point);
   }

@@ -120,7 +120,7 @@ void inspect_optimum(FitRun& run, Gap& gap) {
 }  // namespace
 
 FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend& backend) {
-  FitRun run(request, backend);
+  FitRun run(request, plan.methods, backend);
   for (std::size_t stage = 0;;) {
     run.result.solver = name_of(plan.solvers[stage]);
     if (stage == 0) run.record(run.point.value(), std::nullopt);

@@ -156,7 +156,7 @@ Gap StoppingTest::at_end(Solver* solver, Point& point) {
   unless_cut_short([&] {
     if (solver == nullptr) return;
     gap = certify(*solver, point);
-    if (prefers_dense_newton(objective_.problem()) && !objective_.is_certifiable())
+    if (objective_.system().affords_dense && !objective_.is_certifiable())
       gap = sharpen(point, gap, gap.size, kProductsAtEnd);
   });
   return gap;

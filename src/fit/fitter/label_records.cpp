@@ -6,7 +6,17 @@ namespace sparsefit {
 namespace {
 
 /// A record starts with these. Each weight follows as the two halves of its id and its value.
-enum Field : std::uint8_t { kLabel, kEffort, kSolver, kObjective, kGap, kCertified, kIntercept, kWeights, kFields };
+enum RecordField : std::uint8_t {
+  kLabel,
+  kEffort,
+  kSolver,
+  kObjective,
+  kGap,
+  kCertified,
+  kIntercept,
+  kWeights,
+  kFields
+};
 constexpr std::size_t kPerWeight = 3;
 constexpr double kHalfRange = 0x1p32;
 

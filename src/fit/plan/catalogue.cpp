@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::array kKinds{
     SolverKind{.id = SolverId::gd, .make = make_gradient_descent},
-    SolverKind{.id = SolverId::prox, .make = make_proximal_gradient, .takes_corners = true, .takes_any_shape = true},
+    SolverKind{.id = SolverId::prox, .make = make_proximal_gradient, .takes_corners = true},
     SolverKind{.id = SolverId::lbfgs, .make = make_lbfgs, .takes_corners = true},
     SolverKind{.id = SolverId::adam, .make = make_adam},
     SolverKind{.id = SolverId::newton, .make = make_newton},
@@ -56,13 +56,10 @@ const SolverKind& solver_kind(SolverId id) { return *std::ranges::find(kKinds, i
 std::string why_unsuitable(const SolverKind& kind, const Demands& demands) {
   const auto cause = [&](std::string_view text) { return fmt::format("{} {}", name_of(kind.id), text); };
   const LossTraits& loss = demands.loss;
-  const PenaltyTraits shape = traits_of(demands.penalty.shape);
   const bool takes_corners = kind.takes_corners || (kind.takes_kinks && loss.is_piecewise);
   if ((loss.has_kink && !kind.takes_kinks) || (kind.needs_row_step && !loss.has_row_step) ||
       (kind.needs_pieces && !loss.is_piecewise))
     return cause(fmt::format("cannot handle the {} loss", loss.name));
-  if (!shape.is_absolute_value && !kind.takes_any_shape)
-    return cause(fmt::format("cannot handle the {} penalty", shape.name));
   if (demands.penalty.has_l1() && !takes_corners) return cause("cannot handle an L1 penalty");
   if (demands.has_limits && !takes_corners) return cause("cannot keep weights within limits");
   if (kind.needs_l2 && !demands.penalty.has_l2()) return cause("needs an L2 penalty");

@@ -11,9 +11,8 @@ namespace sparsefit {
 struct SolverKind {
   SolverId id;
   std::unique_ptr<Solver> (*make)(const SolverContext&);
-  bool takes_corners = false;    ///< an L1 penalty and limits, under any loss
-  bool takes_any_shape = false;  ///< of penalty, not just the absolute value
-  bool takes_kinks = false;      ///< in the loss; and then corners under every piecewise loss
+  bool takes_corners = false;  ///< an L1 penalty and limits, under any loss
+  bool takes_kinks = false;    ///< in the loss; and then corners under every piecewise loss
   bool needs_l2 = false;
   bool needs_row_step = false;  ///< of the loss
   bool needs_pieces = false;    ///< a piecewise loss

@@ -8,11 +8,10 @@
 namespace sparsefit {
 
 // Each term counts the vectors of the class that it is named after. tests/gpu/budget_test.cpp keeps them true.
-std::uint64_t device_bytes_needed(const Problem& problem, const FitOptions& options,
-                                  std::span<const SolverId> solvers) {
+std::uint64_t device_bytes_needed(const Problem& problem, const FitOptions& options, const Plan& plan) {
   const TrainingRows& rows = problem.rows();
   const Penalty penalty = problem.penalty(options);
-  const SystemChoice choice = choose_system(problem, penalty, false);
+  const SystemChoice& choice = plan.methods.system;
   const std::uint64_t p = sizeof(double) * rows.parameter_count();
   const std::uint64_t m = sizeof(double) * rows.margin_count();
   const std::uint64_t per_feature = p / rows.outputs;
@@ -34,7 +33,7 @@ std::uint64_t device_bytes_needed(const Problem& problem, const FitOptions& opti
       2 * p + search + 2 * history_length(problem) * divide_up<std::uint64_t>(p, rows.cluster->size());
 
   std::uint64_t largest = 0;
-  for (const SolverId solver : solvers) {
+  for (const SolverId solver : plan.solvers) {
     std::uint64_t own = p + search;
     if (solver == SolverId::prox) own = 2 * point;
     if (solver == SolverId::lbfgs) own = lbfgs;

@@ -6,7 +6,8 @@
 #include "base/text.hpp"
 #include "data/dataset.hpp"
 #include "fit/plan/catalogue.hpp"
-#include "objective/systems/newton_system.hpp"
+#include "fit/plan/method_choice.hpp"
+#include "objective/systems/system_costs.hpp"
 
 namespace sparsefit {
 namespace {
@@ -86,7 +87,7 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
     return Plan{std::move(solvers), Device::cpu, reason};
   };
   const Penalty& penalty = facts.penalty;
-  if (!traits_of(penalty.shape).is_absolute_value) return plan({prox}, "it takes any shape of penalty");
+  const SystemChoice& system = facts.methods.system;
   if (loss.has_kink) return choose_for_kink(facts);
   if (penalty.has_corners() && (facts.is_paged || facts.ranks > 1))
     return plan({lbfgs, prox}, penalty.l1 > 0 ? "it takes an L1 penalty with no copy of the columns"
@@ -99,18 +100,18 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   if (penalty.l2 > 0 && !penalty.spares_features && rows >= kTinyRows && !loss.is_quadratic &&
       soon_stiffness * rows < kEasyCondition)
     return plan({lbfgs, newton}, "the penalty is so strong that a few passes suffice");
-  if (facts.system.id == SystemId::dense) return plan({newton}, "the features are few enough for exact steps");
-  if (facts.system.id == SystemId::row_space) return plan({newton}, "the rows are few enough for exact steps");
-  if (facts.system.id == SystemId::block && facts.system.block_features == facts.features)
+  if (system.id == SystemId::dense) return plan({newton}, "the features are few enough for exact steps");
+  if (system.id == SystemId::row_space) return plan({newton}, "the rows are few enough for exact steps");
+  if (system.id == SystemId::block && system.block_features == facts.features)
     return plan({newton}, "one block of the Hessian covers all features");
   if (penalty.l2 == 0) return plan({newton}, "there is no penalty");
-  if (facts.ranks > 1 && facts.system.may_have_fields && soon_stiffness >= kSlackStiffness)
+  if (facts.ranks > 1 && system.may_have_fields && soon_stiffness >= kSlackStiffness)
     return plan({newton}, "the rows look like one-hot fields, for which it needs the fewest passes across ranks");
   if (facts.ranks > 1) return plan({lbfgs, newton}, "the rows are spread over several ranks");
   if (penalty.spares_features) return plan({newton}, "some features have no penalty");
   if (soon_stiffness < kSlackStiffness)
     return plan({lbfgs, newton}, "the penalty is so strong that a few parallel passes suffice");
-  if (facts.system.may_have_fields && facts.stiffness > kFieldStiffness)
+  if (system.may_have_fields && facts.stiffness > kFieldStiffness)
     return plan({newton}, "the rows look like one-hot fields, and the penalty is weak for them");
   if (!loss.has_row_step) return plan({newton}, "the loss has no dual step");
   if (kWideRowsPerFeature * facts.features > facts.rows)
@@ -173,6 +174,7 @@ Plan make_plan(const Facts& facts, const FitOptions& options) {
   }
   if (plan.solvers[0] == interior) check_room_for_interior(facts, options);
   choose_device(facts, options, plan);
+  plan.methods = plan.device == Device::cuda ? on_gpu(facts.methods) : facts.methods;
   if (!options.solver && plan.device == Device::cpu && traits_of(options.loss).is_piecewise) add_interior(facts, plan);
   // Adam's result depends on its start, and must be that of a fit on its own.
   plan.starts_warm = plan.solvers[0] != adam && plan.solvers[0] != interior &&

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "design/sparse/paging.hpp"
-#include "objective/systems/system_choice.hpp"
+#include "objective/methods.hpp"
 #include "spec/options.hpp"
 
 namespace sparsefit {
@@ -27,7 +27,7 @@ struct Facts {
   bool is_paged = false;
   Penalty penalty = {};
   double stiffness = 0;            ///< see Problem::stiffness
-  SystemChoice system = {};        ///< for Newton's method on the CPU
+  Methods methods = {};            ///< the cheapest on the CPU
   double block_passes = INFINITY;  ///< of factoring the Hessian of all weights that can move, if there is room
   std::string gpu_obstacle = {};   ///< why no GPU can take the fit; empty if one can, or if none was asked
   Company company = {};
@@ -41,6 +41,7 @@ struct Plan {
   bool starts_warm = true;         ///< from the weights of the last penalty, if there are any
 
   double most_passes = INFINITY;  ///< after so many, the last solver takes over
+  Methods methods = {};
 };
 
 /// Throws InputError if the fit is impossible with these facts.

@@ -4,7 +4,8 @@
 
 #include "backend/cuda/cuda_backend.hpp"
 #include "fit/plan/device_memory.hpp"
-#include "objective/systems/newton_system.hpp"
+#include "fit/plan/method_choice.hpp"
+#include "objective/systems/system_costs.hpp"
 
 namespace sparsefit {
 namespace {
@@ -13,7 +14,7 @@ std::string find_gpu_obstacle(const Problem& problem, const FitOptions& options,
   std::string obstacle =
       problem.rows().matrix.rows > UINT32_MAX
           ? "a GPU takes at most 4 billion rows"
-          : why_no_cuda(device_bytes_needed(problem, options, plan.solvers), problem.context().cluster.rank_on_node());
+          : why_no_cuda(device_bytes_needed(problem, options, plan), problem.context().cluster.rank_on_node());
   // The ranks repeat the same vector arithmetic, so they must round alike.
   if (problem.context().cluster.any(!obstacle.empty()) && obstacle.empty()) obstacle = "another rank has no usable GPU";
   return obstacle;
@@ -43,7 +44,7 @@ Facts gather_facts(const Problem& problem, const FitOptions& options, const Comp
           .is_paged = problem.rows().matrix.paged != 0,
           .penalty = penalty,
           .stiffness = problem.stiffness(penalty.l2),
-          .system = choose_system(problem, penalty, true),
+          .methods = choose_methods(problem, penalty),
           .block_passes =
               block_system_passes(problem, 1 + (penalty.holds_weights ? problem.rules().spared() : problem.features())),
           .company = company};

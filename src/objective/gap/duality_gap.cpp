@@ -20,12 +20,19 @@ constexpr std::uint64_t kWorkAfterStop = 100'000'000;
 /// The share of the target that an imbalance may take.
 constexpr double kImbalanceShare = 0.05;
 
-/// The factor by which θ must shrink so that |v| ≤ l1 everywhere.
-double shrink_for_l1(const OperationSums& sums) { return 1 / larger(sums[PenaltyGap::excess], 1); }
-
-/// The penalty's bracket at shrink · θ, where R* vanishes.
-double shrunk_penalty_gap(const OperationSums& sums, const Point& point, double shrink) {
-  return (1 - shrink) * point.l1 + shrink * sums[PenaltyGap::l1_slack] + point.l2;
+/// The lesser gap of PenaltyGap's two tallies. `of_loss(shrink)` is the rows' part at shrink · θ. A weight's part is
+/// convex in v and is R(u) at v = 0, so at shrink · v it lies below the line between the two.
+double least_gap(const OperationSums& sums, const Point& point, const std::function<double(double)>& of_loss) {
+  double gap = INFINITY;
+  double last_shrink = NAN;
+  for (const std::size_t tally : {PenaltyGap::l2_first, PenaltyGap::l1_first}) {
+    const double shrink = 1 / larger(sums[PenaltyGap::l2_first_excess + tally], 1);
+    const double of_penalty = (1 - shrink) * (point.l1 + point.l2) + shrink * sums[tally];
+    // At one shrink, the first tally is never the larger.
+    if (!(of_penalty >= gap) && shrink != std::exchange(last_shrink, shrink))
+      gap = smaller(of_penalty + of_loss(shrink), gap);
+  }
+  return gap;
 }
 
 double inner(const std::vector<double>& a, const std::vector<double>& b) {
@@ -37,12 +44,8 @@ double inner(const std::vector<double>& a, const std::vector<double>& b) {
 GapGuess guess_gap(Objective& objective, const Point& point) {
   const OperationSums sums = objective.backend().run(
       PenaltyGap{{objective.coordinates()}, point.parameters.data(), point.gradient.data(), 1, 0});
-  double gap = objective.penalty().l1 == 0 || objective.penalty().l2 > 0 ? sums[PenaltyGap::elastic] : INFINITY;
-  if (!objective.is_certifiable()) gap = INFINITY;
-  if (objective.penalty().l1 > 0) {
-    const double shrink = shrink_for_l1(sums);
-    gap = smaller(gap, shrunk_penalty_gap(sums, point, shrink) + (1 - shrink) * (1 - shrink) * point.loss);
-  }
+  const auto of_loss = [&](double shrink) { return (1 - shrink) * (1 - shrink) * point.loss; };
+  const double gap = objective.is_certifiable() ? least_gap(sums, point, of_loss) : INFINITY;
   return {smaller(gap + sums[PenaltyGap::imbalance], point.value()),
           sums[PenaltyGap::stationarity] + sums[PenaltyGap::imbalance]};
 }
@@ -116,7 +119,6 @@ bool DualityGap::balance(ConstSpan margins) {
 }
 
 double DualityGap::bound(const Point& point, const DualSource& source, double target) {
-  const Penalty& penalty = objective_.penalty();
   const double value = point.value();
   if (!objective_.is_certifiable()) return value;
   Backend& backend = objective_.backend();
@@ -139,13 +141,8 @@ double DualityGap::bound(const Point& point, const DualSource& source, double ta
   const OperationSums sums =
       backend.run(PenaltyGap{{objective_.coordinates()}, point.parameters.data(), gradient_.data(), 0, noise});
 
-  double gap = penalty.l1 == 0 || penalty.l2 > 0 ? whole[0] + sums[PenaltyGap::elastic] : INFINITY;
-  if (penalty.l1 > 0) {
-    const double shrink = shrink_for_l1(sums);
-    const double of_penalty = shrunk_penalty_gap(sums, point, shrink);
-    if (of_penalty < gap) gap = smaller(gap, of_penalty + (shrink == 1 ? whole : divergence(shrink))[0]);
-  }
-  if (std::isnan(gap + hidden)) return value;  // something overflowed
+  double gap = least_gap(sums, point, [&](double shrink) { return (shrink == 1 ? whole : divergence(shrink))[0]; });
+  if (!std::isfinite(gap + hidden)) return value;  // something overflowed
   // What balance() left over acts on the distance to the best intercepts, itself at most about √gap.
   const double leftover =
       free_ ? hidden : 4 * std::sqrt(sums[PenaltyGap::imbalance] * larger(gap, 0)) + sums[PenaltyGap::imbalance];

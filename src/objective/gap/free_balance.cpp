@@ -17,7 +17,7 @@ std::unique_ptr<NewtonSystem> make_system(Objective& objective) {
   const Problem& problem = objective.problem();
   const bool is_dense = objective.system().id == SystemId::dense;
   const bool takes_block =
-      takes_block_system(objective) && block_system_passes(problem, objective.free_features()) < kMostBlockPasses;
+      objective.system().has_exact_block && block_system_passes(problem, objective.free_features()) < kMostBlockPasses;
   // Only the dense system tells the rank, which matters if all features are free.
   if (is_dense && (!takes_block || objective.penalty().is_none())) return make_dense_system(objective);
   return takes_block ? make_block_system(objective) : make_iterative_system(objective);

@@ -25,7 +25,7 @@ NewtonGap::NewtonGap(Objective& objective, DualityGap& duality)
       sides_(objective.parameter_vector()),
       step_(objective.parameter_vector()) {
   // A GPU's memory is taken now, so that a fit cannot run out of it at its end. On the host, this can wait.
-  if (objective.backend().name() != "cpu" && !is_dense()) system_ = make_iterative_system(objective);
+  if (objective.system().is_on_gpu && !is_dense()) system_ = make_iterative_system(objective);
 }
 
 bool NewtonGap::is_dense() const {
@@ -63,7 +63,7 @@ NewtonStep NewtonGap::solve_on_free_set(const Point& point, const SolveGoal& goa
 }
 
 Gap NewtonGap::measure(const Point& point, double target, std::size_t most_products) {
-  if (!traits_of(objective_.penalty().shape).is_absolute_value || objective_.rows().traits().has_kink) return {};
+  if (objective_.rows().traits().has_kink) return {};
   if (!system_) system_ = is_dense() ? make_dense_system(objective_) : make_iterative_system(objective_);
   Backend& backend = objective_.backend();
   backend.copy(point.margins, margins_);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "objective/systems/block_hessian.hpp"
+#include "objective/systems/system_costs.hpp"
 
 namespace sparsefit {
 namespace {

@@ -4,6 +4,11 @@
 namespace sparsefit {
 namespace {
 
+Methods on_host(Methods methods) {
+  methods.system.is_on_gpu = false;
+  return methods;
+}
+
 class HostPreconditioner final : public Preconditioner {
  public:
   explicit HostPreconditioner(Objective& objective) : objective_(objective), device_(objective.backend()) {}
@@ -33,7 +38,7 @@ class HostPreconditioner final : public Preconditioner {
   struct Twin {
     explicit Twin(const Objective& original)
         : backend(make_cpu_backend(original.problem().rows())),
-          objective(original.problem(), original.penalty(), *backend, original.is_due()),
+          objective(original.problem(), original.penalty(), *backend, on_host(original.methods()), original.is_due()),
           preconditioner(make_preconditioner(objective)) {}
     std::unique_ptr<Backend> backend;
     Objective objective;

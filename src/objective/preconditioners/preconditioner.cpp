@@ -18,12 +18,11 @@ std::unique_ptr<Preconditioner> make_by_class(Objective& objective) {
 }  // namespace
 
 std::unique_ptr<Preconditioner> make_preconditioner(Objective& objective) {
-  if (objective.backend().name() != "cpu")
+  if (objective.system().is_on_gpu)
     return objective.system().is_factored() ? make_host_preconditioner(objective)
                                             : make_diagonal_preconditioner(objective);
   auto by_class = make_by_class(objective);
-  const bool may_join = objective.problem().outputs() > 1 && objective.penalty().l1 > 0 &&
-                        objective.cluster().size() == 1 && by_class->undoes_dependencies();
+  const bool may_join = objective.system().joins_classes && by_class->undoes_dependencies();
   return may_join ? make_joint_preconditioner(objective, std::move(by_class)) : std::move(by_class);
 }
 

@@ -76,7 +76,6 @@ Penalty Problem::penalty(const FitOptions& options) const {
   // Beyond the cap, every weight is zero to all digits.
   return {.l1 = smaller(is_linear ? given.l1 : given.l1 / targets_.scale, kVast),
           .l2 = smaller(is_linear ? given.l2 * targets_.scale : given.l2, kVast),
-          .shape = options.penalty.shape,
           .has_limits = rules_.has_limits(),
           .spares_features = rules_.spared() > 0};
 }

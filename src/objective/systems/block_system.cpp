@@ -49,18 +49,4 @@ std::unique_ptr<NewtonSystem> make_block_system(Objective& objective) {
   return std::make_unique<BlockSystem>(objective);
 }
 
-bool takes_block_system(const Objective& objective) {
-  return objective.problem().outputs() == 1 && objective.backend().name() == "cpu" && objective.cluster().size() == 1 &&
-         objective.problem().rows().matrix.paged == 0;
-}
-
-double block_system_passes(const Problem& problem, std::size_t features) {
-  if (features > kMostBlockFeatures + 1) return INFINITY;
-  const auto size = static_cast<double>(features);
-  const double share = smaller(size / larger(static_cast<double>(problem.features()), 1), 1);
-  const double entries = share * static_cast<double>(problem.data().total_nonzeros);
-  return (BlockHessian::cost(problem, size, entries, Fidelity::exact) + CholeskyFactor::cost(size)) /
-         pass_cost(problem);
-}
-
 }  // namespace sparsefit

@@ -44,7 +44,7 @@ class DenseSystem final : public NewtonSystem {
     // The squared loss has one Hessian.
     if (!rows_.traits().is_quadratic || gram_.size() == 0) {
       gram_ = LossCurvature{rows_, coordinates_, curvature_, objective_.is_due()}.gram();
-      objective_.count_passes(dense_newton_passes(objective_.problem()));
+      objective_.count_passes(dense_system_passes(objective_.problem()));
     }
     MatrixXd hessian = gram_;
     choose_free(sides);

@@ -8,6 +8,7 @@
 #include "linalg/panel_products.hpp"
 #include "linalg/vector_kernels.hpp"
 #include "objective/systems/block_hessian.hpp"
+#include "objective/systems/system_costs.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {

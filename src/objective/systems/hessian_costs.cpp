@@ -63,11 +63,14 @@ double cost_by_all_classes(const Problem& problem, double parameters) {
          2 * classes * cost_by_panels(problem, parameters / classes, INFINITY, Fidelity::exact);
 }
 
+double class_width(const Problem& problem) {
+  return 1 + kFurtherClassShare * static_cast<double>(problem.outputs() - 1);
+}
+
 double pass_cost(const Problem& problem) {
   const auto classes = static_cast<double>(problem.outputs());
-  return kSparseEntryCost *
-         (2 * static_cast<double>(problem.data().total_nonzeros) * (1 + kFurtherClassShare * (classes - 1)) +
-          kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes);
+  return kSparseEntryCost * (2 * static_cast<double>(problem.data().total_nonzeros) * class_width(problem) +
+                             kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes);
 }
 
 }  // namespace sparsefit

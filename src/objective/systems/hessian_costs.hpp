@@ -19,6 +19,8 @@ constexpr double kLeastPairSample = 400;
 
 // Costs are in the unit of kSparseEntryCost.
 
+/// What an entry costs in a product over all classes, in entries of one.
+double class_width(const Problem& problem);
 /// One forward and one backward product.
 double pass_cost(const Problem& problem);
 /// A block whose columns have so many entries, added up pair by pair.

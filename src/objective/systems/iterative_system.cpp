@@ -17,15 +17,6 @@ constexpr double kLeastFloatCurvature = 1e-11;
 /// Copying the rows costs about so many products, so a fit that needs no more does without.
 constexpr int kProductsBeforeCopy = 2;
 
-/// The products after which a solve has cost so much that an exact factor is the cheaper preconditioner.
-double products_worth_a_factor(const Objective& objective) {
-  constexpr double kFewestProducts = 50;
-  const Problem& problem = objective.problem();
-  const auto size = static_cast<double>(problem.features() + 1);
-  if (!takes_block_system(objective) || 3 * size * size > room_for_dense_numbers(problem)) return INFINITY;
-  return larger(block_system_passes(problem, problem.features() + 1), kFewestProducts);
-}
-
 /// Below every feature's L2 factor in the solvers' coordinates. It stands in for the intercept's, which has none.
 double curvature_floor(const Objective& objective) {
   const Problem& problem = objective.problem();
@@ -49,7 +40,7 @@ class IterativeSystem final : public NewtonSystem {
         backend_(objective.backend()),
         floor_(curvature_floor(objective)),
         preconditioner_(make_preconditioner(objective)),
-        most_rough_products_(products_worth_a_factor(objective)),
+        most_rough_products_(objective.system().most_rough_products),
         residual_(objective.parameter_vector()),
         direction_(objective.parameter_vector()),
         product_(objective.parameter_vector()),

@@ -3,14 +3,12 @@
 #include <memory>
 
 #include "objective/objective.hpp"
+#include "objective/systems/system_costs.hpp"
 
 namespace sparsefit {
 
 /// The least eigenvalue that a scaled Hessian is assumed to have, apart from exact zeros.
 constexpr double kLeastCurvature = 1e-16;
-
-/// A block over more features takes over 400 MB and several seconds a step.
-constexpr std::size_t kMostBlockFeatures = 5000;
 
 /// When an iterative solve may stop. A direct one takes it only as a hint of what is worth its cost.
 struct SolveGoal {
@@ -53,19 +51,9 @@ class NewtonSystem {
   virtual NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) = 0;
 };
 
-/// The cost of one dense factorisation, in passes over the data; infinite if there are too many parameters.
-double dense_newton_passes(const Problem& problem);
-
 std::unique_ptr<NewtonSystem> make_dense_system(Objective& objective);
 std::unique_ptr<NewtonSystem> make_iterative_system(Objective& objective);
 /// Cholesky of the block of the free parameters. It needs one output, and all rows on this host.
 std::unique_ptr<NewtonSystem> make_block_system(Objective& objective);
-/// Whether that holds, and the rows are in memory.
-bool takes_block_system(const Objective& objective);
-/// The cost of that for so many features, in passes; infinite if there is no room for it.
-double block_system_passes(const Problem& problem, std::size_t features);
-
-/// Whether the dense system is affordable.
-bool prefers_dense_newton(const Problem& problem);
 
 }  // namespace sparsefit

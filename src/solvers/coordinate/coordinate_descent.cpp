@@ -25,16 +25,6 @@ constexpr double kQuadraticGramSaving = 5;
 /// A step of the barrier method takes so many passes only if its preconditioner misses something.
 constexpr double kSlowBarrierPasses = 200;
 
-/// What a step by sweeps is expected to cost before one has been taken. Columns that share most of their rows are
-/// usually correlated, and then take about a pass each, up to a limit.
-double first_sweeping_passes(const Problem& problem) {
-  constexpr double kMostPasses = 1500;
-  const auto features = static_cast<double>(problem.features());
-  const double cells = static_cast<double>(problem.data().total_rows) * features;
-  return kGramHandicap * smaller(features, kMostPasses) * static_cast<double>(problem.data().total_nonzeros) /
-         larger(cells, 1);
-}
-
 /// Proximal Newton on a working set that doubles. Each step is by sweeps or by a dense model, whichever costs less.
 /// While both cost more than a step of the barrier method, that takes over. All of them need the CPU.
 class CoordinateDescent final : public Solver {
@@ -48,7 +38,7 @@ class CoordinateDescent final : public Solver {
     if (std::exchange(barrier_leads_, false)) objective_.differentiate(point_);
     if (!gram_) gram_.emplace(objective_);
     const WorkingSet few = working_set(kLeastGramNewcomers);
-    const double gram_passes = gram_->passes(few.parameters);
+    const double gram_passes = objective_.methods().cd.has_gram ? gram_->passes(few.parameters) : INFINITY;
     if (barrier_is_cheaper(gram_passes) && has_barrier()) return barrier_step(target);
     const double before = point_.value();
     const double handicap = few.is_complete ? kSettledHandicap : kGramHandicap;
@@ -113,11 +103,11 @@ class CoordinateDescent final : public Solver {
   std::optional<SweepStep> sweeps_;
   std::optional<GramStep> gram_;
   std::optional<BarrierSteps> barrier_;
-  double sweeping_passes_ = first_sweeping_passes(objective_.problem());  ///< the most that a step by sweeps has cost
-  bool barrier_leads_ = false;                                            ///< it took the last step
+  double sweeping_passes_ = objective_.methods().cd.sweep_passes;  ///< the most that a step by sweeps has cost
+  bool barrier_leads_ = false;                                     ///< it took the last step
   bool barrier_is_slow_ = false;  ///< and that cost so much that the others get another turn
   double last_gain_ = INFINITY;
-  double barrier_passes_ = BarrierSteps::passes(objective_);
+  double barrier_passes_ = objective_.methods().cd.barrier_passes;
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameter
       const double u = parameters[i];
       if (u != 0 && !at.limits(i).is_end(u)) {
         chosen.push_back(i);
-      } else if (const double slope = at.limits(i).felt(u, ElasticNet().slope(u, gradient[i], at.l1[j])); slope != 0) {
+      } else if (const double slope = at.limits(i).felt(u, least_slope(u, gradient[i], at.l1[j])); slope != 0) {
         violators.emplace_back(-std::fabs(slope), i);
       }
     }

@@ -20,9 +20,6 @@ constexpr double kMostStiffness = 1e4;
 constexpr double kFirstLook = 0.03;
 constexpr double kFallPerLook = 300;
 constexpr std::size_t kEpochsPerLook = 16;
-/// A second core pays once a feature's weights fill a cache line, and all of them overflow a core's cache.
-constexpr std::size_t kRelayOutputs = 8;
-constexpr std::size_t kRelayWeights = 250'000;
 /// An epoch that leaves more than this share of the gap is slow.
 constexpr double kSlowRate = 0.5;
 /// However fast the epochs, the gap at an epoch's end is about this share of that found along the way.
@@ -80,7 +77,7 @@ class DualCoordinateDescent final : public Solver {
         look_below_(kFirstLook * point_.value()) {
     std::ranges::fill(norms_, -1);
 
-    if (outputs() >= kRelayOutputs && spare_.size() > kRelayWeights)
+    if (objective_.methods().dual.has_relay)
       state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
     start_cold();
     // At a kink, the weights do not tell the slopes.
@@ -89,7 +86,7 @@ class DualCoordinateDescent final : public Solver {
 
   Progress step(double target) override {
     if (momentum_) momentum_->extrapolate(weights_.first_centre(), gaps_.back());
-    if (!gaps_.empty() && problem_.rows().matrix.paged == 0) focus(target);
+    if (objective_.methods().dual.has_focus && !gaps_.empty() && problem_.rows().matrix.paged == 0) focus(target);
     const double running = sweep();
     const double unbalanced = weights_.move_centres();
     objective_.count_passes(1);
@@ -150,7 +147,8 @@ class DualCoordinateDescent final : public Solver {
   }
 
   [[nodiscard]] bool takes_momentum() const {
-    return loss_.is_quadratic && weights_.are_linear() && problem_.rows().matrix.paged == 0;
+    return objective_.methods().dual.has_momentum && loss_.is_quadratic && weights_.are_linear() &&
+           problem_.rows().matrix.paged == 0;
   }
 
   /// With more rows than features, the slowest directions of the dual are ones that Newton's method does not have.

@@ -36,9 +36,6 @@ constexpr int kMostBarrierTrials = 30;
 /// Several times what a fit usually takes, in all and at the lowest barrier. More mean that rounding is in the way.
 constexpr int kMostSteps = 150;
 constexpr int kMostLowSteps = 20;
-/// The preconditioner's set-up and about ten products. It does not see across classes, which takes far more.
-constexpr double kFieldPasses = 20;
-constexpr double kSoftmaxFieldPasses = 150;
 
 /// Minimising l1 · t − μ · log(t² − u²) over t leaves a smooth penalty on u, which bends within μ / l1 of zero.
 struct Smoothed {
@@ -71,13 +68,6 @@ BarrierSteps::BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> s
   const auto support = std::ranges::count_if(start.parameters, [](double u) { return u != 0; });
   barrier_ = smaller(kFirstShare * start.l1, larger(kFirstGains * last_gain, kLeastFirstShare * start.l1)) /
              static_cast<double>(support);
-}
-
-double BarrierSteps::passes(const Objective& objective) {
-  if (objective.penalty().l1 == 0 || objective.penalty().has_limits) return INFINITY;
-  const SystemChoice& system = objective.system();
-  if (system.may_have_fields) return objective.problem().outputs() == 1 ? kFieldPasses : kSoftmaxFieldPasses;
-  return system.id == SystemId::block ? system.passes : INFINITY;
 }
 
 void BarrierSteps::linearise() {

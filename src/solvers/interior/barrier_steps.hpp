@@ -12,9 +12,6 @@ class BarrierSteps {
   /// Starts at a point that has its gradient, and whose last step gained so much.
   BarrierSteps(Objective& objective, std::unique_ptr<NewtonSystem> system, const Point& start, double last_gain);
 
-  /// About what a step costs; infinite where no preconditioner is good enough to foresee that.
-  static double passes(const Objective& objective);
-
   /// Takes one step. Then `best` becomes the new point with its vanishing weights set to zero, if that is better.
   /// Its gradient is left stale.
   Progress step(Point& best, double target);

@@ -62,7 +62,7 @@ class TruncatedNewton final : public Solver {
     if (step == 0) return report(false);
     const bool was_predicted = std::fabs(before - point_.value() - predicted_gain) < kPredictionError * predicted_gain;
     is_nearly_quadratic_ = is_quadratic() || (was_predicted && predicted_gain < kNearTargets * target);
-    overshoots_.note_step(point_, search_.margin_change(), step);
+    if (objective_.methods().remembers_overshoots) overshoots_.note_step(point_, search_.margin_change(), step);
     objective_.differentiate(point_);
     return report(true);
   }

@@ -29,15 +29,16 @@ void CoordinateSweeps::minimise(Sweeper& sweeper, CoordinateList all, const Goal
   const std::uint64_t block_budget = std::max(kBlockSweeps * sweep_entries, kFreeBlock);
   for (int round = 0; round < kMostRounds && gain > enough && !sweeper.should_stop(); ++round) {
     if (static_cast<double>(sweeper.entries()) > goal.most_entries) break;
-    if (round >= kFirstBlockRound && round % 2 == 1) {
+    if (methods_.has_block_steps && round >= kFirstBlockRound && round % 2 == 1) {
       Focus block = choose_focus(all, block_budget);
       sweeper.count(block.cost);
       take_block_step(model, block.coordinates);
     }
     if (round == kSecondMomentumRound) momentum_.lengthen();
-    if (round == kFirstMomentumRound || round == kSecondMomentumRound) momentum_.run(sweeper, all, sweep_entries);
+    if (methods_.has_momentum && (round == kFirstMomentumRound || round == kSecondMomentumRound))
+      momentum_.run(sweeper, all, sweep_entries);
     if (sweeper.should_stop()) break;
-    if (round >= 1) sweeper.count(model.follow_flat_directions());
+    if (methods_.has_common_shifts && round >= 1) sweeper.count(model.follow_flat_directions());
     gain = sweeper.sweep(all);
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "objective/methods.hpp"
 #include "solvers/coordinate/sweeps/momentum_sweeps.hpp"
 
 namespace sparsefit {
@@ -13,9 +14,11 @@ class CoordinateSweeps {
     double floor;                    ///< or this little
     double most_entries = INFINITY;  ///< or they have read so many entries
   };
+  explicit CoordinateSweeps(const CoordinateMethods& methods) : methods_(methods) {}
   void minimise(Sweeper& sweeper, CoordinateList all, const Goal& goal);
 
  private:
+  CoordinateMethods methods_;
   MomentumSweeps momentum_;
 };
 

@@ -7,7 +7,7 @@
 
 #include "backend/backend.hpp"
 #include "solvers/coordinate/column_store.hpp"
-#include "spec/penalty/elastic_net.hpp"
+#include "spec/elastic_net.hpp"
 
 namespace sparsefit {
 

@@ -36,10 +36,10 @@ class SweepStep {
   const CoordinateFacts& at_;
   ColumnStore store_;
   std::unique_ptr<CurvatureModel> model_;
-  CoordinateSweeps sweeps_;
+  CoordinateSweeps sweeps_{objective_.methods().cd};
   std::vector<Coordinate> working_set_;
   std::vector<Coordinate*> all_;
-  TrustRegion trust_{rows_.traits().is_quadratic};
+  TrustRegion trust_{rows_.traits().is_quadratic || !objective_.methods().cd.has_trust_region};
   double entries_ = 0;
 };
 

@@ -1,19 +1,17 @@
-#include "objective/systems/system_choice.hpp"
+#include "fit/plan/method_choice.hpp"
 
 #include <cmath>
 
 #include "data/fields.hpp"
 #include "objective/systems/block_hessian.hpp"
 #include "objective/systems/float_rows.hpp"
-#include "objective/systems/newton_system.hpp"
+#include "objective/systems/system_costs.hpp"
 
 namespace sparsefit {
 namespace {
 
 /// Beyond this size, a factor leaves the caches and its solves cost more than they save.
 constexpr double kLargestFactor = 2000;
-/// Dense matrices may take as much memory as the data, or this much.
-constexpr double kFreeBytes = 1e8;
 /// The products of one accurate solve with a good preconditioner. Softmax couples the classes, which it leaves out.
 constexpr double kOneOutputProducts = 8;
 constexpr double kSoftmaxProducts = 25;
@@ -21,10 +19,24 @@ constexpr double kSoftmaxProducts = 25;
 constexpr double kMostSetupPasses = 60;
 /// A block over part of the features helps less, so it may cost less.
 constexpr double kMostPartialPasses = 12;
-/// A preconditioner of a few milliseconds is always worth its safety.
+/// A factor of a few milliseconds is always worth its safety.
 constexpr double kFreeCost = 3e6;
 /// Reading a factor's entry from the shared cache.
 constexpr double kSolveCost = 0.3;
+/// About what conjugate gradients take per step without a preconditioner.
+constexpr double kIterativePasses = 38;
+/// A solve may always take so many products before an exact factor replaces its preconditioner.
+constexpr double kFewestRoughProducts = 50;
+/// A barrier step with fields: their set-up and about ten products. They do not see across classes, which takes more.
+constexpr double kFieldPasses = 20;
+constexpr double kSoftmaxFieldPasses = 150;
+/// Columns that share most of their rows are usually correlated, and then a step by sweeps takes some passes per
+/// column, up to a limit.
+constexpr double kSweepsPerColumn = 2.5;
+constexpr double kMostCorrelatedColumns = 1500;
+/// A second core pays once a feature's weights fill a cache line, and all of them overflow a core's cache.
+constexpr std::size_t kRelayOutputs = 8;
+constexpr std::size_t kRelayWeights = 250'000;
 
 SystemChoice with_setup(const Problem& problem, SystemChoice choice, double setup, double per_product,
                         bool is_capped = true) {
@@ -80,16 +92,7 @@ SystemChoice price_block(const Problem& problem, const Penalty& penalty) {
   return best;
 }
 
-}  // namespace
-
-double room_for_dense_numbers(const Problem& problem) {
-  return smaller(larger(kFreeBytes, static_cast<double>(problem.rows().matrix.bytes())), problem.spare_bytes() / 2) /
-         sizeof(double);
-}
-
-SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool is_on_host) {
-  const SystemChoice dense =
-      prefers_dense_newton(problem) ? SystemChoice{SystemId::dense, 0, dense_newton_passes(problem)} : SystemChoice();
+SystemChoice cheapest_system(const Problem& problem, const Penalty& penalty, const SystemChoice& dense) {
   // For an estimate, only a factor of the rows themselves can tell a dependency from a small curvature.
   if (!is_certifiable(problem.rows().traits(), penalty) || problem.rows().matrix.paged != 0) return dense;
   if (dense.passes < kOneOutputProducts || dense.passes * pass_cost(problem) < kFreeCost) return dense;
@@ -105,8 +108,54 @@ SystemChoice choose_system(const Problem& problem, const Penalty& penalty, bool 
                          problem.features() <= problem.data().total_rows &&
                          !cluster.any(static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes()) &&
                          may_have_fields(problem.rows().matrix, problem.data().features, cluster);
-  best.has_float_rows = is_on_host && cluster.size() == 1 && best.id != SystemId::row_space && FloatRows::pays(problem);
+  best.has_float_rows = cluster.size() == 1 && best.id != SystemId::row_space && FloatRows::pays(problem);
   return best;
+}
+
+SystemChoice choose_system(const Problem& problem, const Penalty& penalty) {
+  const double dense_passes = dense_system_passes(problem);
+  const bool affords_dense = dense_passes < larger(kIterativePasses, kFreeCost / pass_cost(problem));
+  SystemChoice choice = cheapest_system(
+      problem, penalty, affords_dense ? SystemChoice{SystemId::dense, 0, dense_passes} : SystemChoice());
+  choice.affords_dense = affords_dense;
+  if (problem.context().cluster.size() > 1) return choice;
+  choice.joins_classes = problem.outputs() > 1 && penalty.l1 > 0;
+  choice.has_exact_block = problem.outputs() == 1 && problem.rows().matrix.paged == 0;
+  const auto size = static_cast<double>(problem.features() + 1);
+  if (choice.has_exact_block && 3 * size * size <= room_for_dense_numbers(problem))
+    choice.most_rough_products = larger(block_system_passes(problem, problem.features() + 1), kFewestRoughProducts);
+  return choice;
+}
+
+/// Infinite where no preconditioner is good enough to foresee it.
+double barrier_passes(const Problem& problem, const Penalty& penalty, const SystemChoice& system) {
+  if (penalty.l1 == 0 || penalty.has_limits) return INFINITY;
+  if (system.may_have_fields) return problem.outputs() == 1 ? kFieldPasses : kSoftmaxFieldPasses;
+  return system.id == SystemId::block ? system.passes : INFINITY;
+}
+
+double sweep_passes(const Problem& problem) {
+  const auto features = static_cast<double>(problem.features());
+  const double cells = static_cast<double>(problem.data().total_rows) * features;
+  return kSweepsPerColumn * smaller(features, kMostCorrelatedColumns) *
+         static_cast<double>(problem.data().total_nonzeros) / larger(cells, 1);
+}
+
+}  // namespace
+
+Methods choose_methods(const Problem& problem, const Penalty& penalty) {
+  const SystemChoice system = choose_system(problem, penalty);
+  return {
+      .system = system,
+      .cd = {sweep_passes(problem), barrier_passes(problem, penalty, system)},
+      .dual = {.has_relay = problem.outputs() >= kRelayOutputs && problem.rows().parameter_count() > kRelayWeights}};
+}
+
+Methods on_gpu(Methods methods) {
+  methods.system.is_on_gpu = true;
+  methods.system.has_float_rows = methods.system.has_exact_block = false;
+  methods.system.most_rough_products = INFINITY;
+  return methods;
 }
 
 }  // namespace sparsefit

@@ -1,4 +1,4 @@
-#include "objective/systems/system_choice.hpp"
+#include "fit/plan/method_choice.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -10,7 +10,8 @@ constexpr Penalty kRidgeOnly{0, 1e-4};
 SystemChoice choice_for(const Shape& shape, const Penalty& penalty, std::uint64_t memory = 4'000'000'000,
                         bool is_on_host = true) {
   const Dataset data = random_dataset(shape);
-  return choose_system(Problem({}, data, {.memory = memory}), penalty, is_on_host);
+  const Methods methods = choose_methods(Problem({}, data, {.memory = memory}), penalty);
+  return (is_on_host ? methods : on_gpu(methods)).system;
 }
 
 const Shape kFewRows{100, 1000, 3000};
