@@ -67,7 +67,7 @@ sparsefit_library(fit O2 PUBLIC sparsefit_solvers)
 sparsefit_library(analysis O2 PUBLIC sparsefit_fit sparsefit_io)
 sparsefit_library(api O2 PUBLIC sparsefit_analysis)
 sparsefit_library(config Og PUBLIC sparsefit_io nlohmann_json::nlohmann_json)
-sparsefit_library(experiment Og HOT "/scoring/|/search/(fold|group|path_(fitter|weights))|label_doubts"
+sparsefit_library(experiment Og HOT "/scoring/|label_doubts"
   PUBLIC sparsefit_config sparsefit_api)
 sparsefit_library(cli Og HOT prediction_format
   PUBLIC sparsefit_experiment PRIVATE CLI11::CLI11 spdlog::spdlog TBB::tbb)

@@ -53,4 +53,23 @@ FitOptions fit_options(const Settings& settings) {
   return options;
 }
 
+SearchOptions search_options(const Settings& settings) {
+  SearchOptions options;
+  constexpr std::array kSplits{"auto", "random", "group", "time"};
+  options.split = static_cast<Split>(std::ranges::find(kSplits, settings.split) - kSplits.begin());
+  if (settings.given.contains("folds")) options.folds = static_cast<std::size_t>(settings.folds);
+  options.fold_file = settings.fold_file;
+  options.seed = settings.split_seed.value_or(settings.seed);
+  for (const PenaltyKey key : {PenaltyKey::c, PenaltyKey::l1, PenaltyKey::l2}) {
+    if (settings.search == name_of(key)) options.search = key;
+  }
+  options.values = settings.values;
+  options.points = static_cast<std::size_t>(settings.points);
+  options.l1_ratios = settings.l1_ratios;
+  options.metric = settings.chosen_metric();
+  options.takes_one_standard_error = settings.rule == "1se";
+  options.binds_folds = settings.given.contains("tol");
+  return options;
+}
+
 }  // namespace sparsefit

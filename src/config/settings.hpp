@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "spec/options.hpp"
+#include "spec/search_options.hpp"
 
 namespace sparsefit {
 
@@ -135,5 +135,6 @@ struct Settings {
 
 /// The settings must have passed check_settings. The rules that files hold are left out; see TrainingData.
 FitOptions fit_options(const Settings& settings);
+SearchOptions search_options(const Settings& settings);
 
 }  // namespace sparsefit

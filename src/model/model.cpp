@@ -7,6 +7,14 @@
 
 namespace sparsefit {
 
+Model Model::copy() const {
+  const auto same = []<class T>(const Buffer<T>& values) { return Buffer<T>(std::span<const T>(values)); };
+  Model own{loss,   classes, positive_class, intercept,          same(features), same(weights), trained_ids, training,
+            scheme, {},      has_offsets,    same(null_weights), encoding};
+  for (const auto& [positions, values] : sparse_weights) own.sparse_weights.push_back({same(positions), same(values)});
+  return own;
+}
+
 std::size_t Model::nonzero_weights() const {
   std::size_t count = weights.size() - static_cast<std::size_t>(std::ranges::count(weights, 0.0));
   for (const SparseWeights& output : sparse_weights) count += output.values.size();

@@ -47,6 +47,7 @@ struct Model {
 
   std::shared_ptr<const Encoding> encoding;  ///< of the table that it was trained on, if any
 
+  [[nodiscard]] Model copy() const;
   [[nodiscard]] std::size_t outputs() const { return intercept.size(); }
   [[nodiscard]] bool is_classifier() const { return !classes.empty(); }
   [[nodiscard]] bool has_two_classes() const { return scheme == Scheme::single && classes.size() == 2; }

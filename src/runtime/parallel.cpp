@@ -9,6 +9,8 @@ namespace sparsefit {
 
 std::size_t thread_count() { return static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()); }
 
+void run_isolated(const std::function<void()>& work) { tbb::this_task_arena::isolate(work); }
+
 void run_tasks_in_pool(std::size_t tasks, const std::function<void(std::size_t)>& task) {
 #ifdef __SANITIZE_THREAD__
   // ThreadSanitizer cannot see how a packaged oneTBB orders its tasks, so there a plain thread takes every other one.

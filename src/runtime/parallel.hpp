@@ -13,6 +13,9 @@ std::size_t thread_count();
 
 void run_tasks_in_pool(std::size_t tasks, const std::function<void(std::size_t)>& task);
 
+/// Calls `work` so that a thread which waits in one of its loops takes up no task from outside it.
+void run_isolated(const std::function<void()>& work);
+
 /// Below this many elementary operations, waking a thread costs more than it saves.
 constexpr std::size_t kSmallestParallelWork = std::size_t{1} << 17;
 

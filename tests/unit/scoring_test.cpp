@@ -1,6 +1,6 @@
 #include "analysis/scoring/scorer.hpp"
+#include "analysis/search/folds.hpp"
 #include "base/error.hpp"
-#include "experiment/search/folds.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -44,12 +44,8 @@ TEST_CASE("regression metrics survive a large offset, and folds of one row pool 
 
 TEST_CASE("folds share each class's weighted rows evenly, and follow the seed") {
   const Dataset data = random_dataset({200, 40, 2, ValueType::doubles, 3});
-  const auto assign = [&](std::int64_t count, std::int64_t seed) {
-    Settings settings;
-    settings.folds = count;
-    settings.given = {"folds"};
-    settings.seed = seed;
-    return make_folds(data, settings, Observer::silent()).of_row;
+  const auto assign = [&](std::size_t count, std::int64_t seed) {
+    return make_folds(data, {.folds = count, .seed = seed}, Logistic(), Observer::silent()).of_row;
   };
   const auto folds = assign(4, 1);
   std::vector counts(3, std::vector<int>(4));

@@ -46,6 +46,7 @@ Estimate pool_folds(std::string_view metric, std::span<const Metrics> folds) {
     return Estimate{explained_share(error.value, null_error), null_error > 0 ? error.standard_error / null_error : 0};
   };
   if (metric == "loss" || metric == "log_loss") return mean_of(&Metrics::loss);
+  if (metric == "deviance") return weighted_mean(folds, [](const Metrics& fold) { return 2 * fold.loss; }, by_rows);
   if (metric == "d2") return explained(mean_of(&Metrics::loss), mean_of(&Metrics::null_loss).value);
   const Estimate squares = mean_of(&Metrics::squared_error);
   if (metric == "rmse")

@@ -16,11 +16,12 @@ double square(double number) { return number * number; }
 
 }  // namespace
 
-Scorer::Scorer(const Model& shape, double cut)
+Scorer::Scorer(const Model& shape, double cut, bool ranks)
     : loss_(shape.loss),
       traits_(traits_of(loss_)),
       scheme_(shape.scheme),
       cut_(cut),
+      ranks_(ranks),
       scratch_(shape.outputs()),
       tallies_(shape.classes.size()) {}
 
@@ -75,7 +76,7 @@ void Scorer::add(const double* margins, double target, double weight, double nul
   if (!traits_.is_classifier()) return add_regression(margins[0], target, weight);
   loss_sum_.add(weight * loss_at(margins[0], target));
   tally(target > 0 ? 1 : 0, margins[0] > cut_ ? 1 : 0, weight);
-  ranking_.add(margins[0], target > 0, weight);
+  if (ranks_) ranking_.add(margins[0], target > 0, weight);
   squared_error_.add(weight * square(sigmoid(-target * margins[0])));
 }
 

@@ -11,7 +11,8 @@ namespace sparsefit {
 class Scorer {
  public:
   /// `shape` needs no weights. A label, or the positive one of two classes, is predicted above the margin `cut`.
-  explicit Scorer(const Model& shape, double cut = 0);
+  /// Without `ranks`, the metrics that need the rows in order are left undefined.
+  explicit Scorer(const Model& shape, double cut = 0, bool ranks = true);
 
   /// `margins` is x·w + b + offset for every loss; `target` is as in Labels. `null_margin` is the same for the null
   /// model, without an intercept.
@@ -40,6 +41,7 @@ class Scorer {
   LossTraits traits_;
   Scheme scheme_;
   double cut_;
+  bool ranks_;
   std::uint64_t rows_ = 0;
   CompensatedSum weight_, loss_sum_, correct_, squared_error_, absolute_error_, spread_;
   std::optional<double> origin_;  ///< the first target, from which the mean is measured

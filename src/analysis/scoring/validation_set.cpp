@@ -64,11 +64,11 @@ Metrics ValidationSet::score(const Model& model) const {
   std::vector<std::size_t> labels;
   Scorer scorer(model);
   for_each_margin(model, data_, flags_, [&](std::size_t row, const double* margins, double null_margin) {
-    if (!data_.is_multilabel())
-      return scorer.add(margins, target_of(data_.labels[row]), data_.weight(row), null_margin);
+    const double weight = data_.weight(row) * (flags_.empty() ? 1 : flags_[row]);
+    if (!data_.is_multilabel()) return scorer.add(margins, target_of(data_.labels[row]), weight, null_margin);
     labels.clear();
     for (const double label : data_.labels_of(row)) labels.push_back(static_cast<std::size_t>(target_of(label)));
-    scorer.add(margins, labels, data_.weight(row));
+    scorer.add(margins, labels, weight);
   });
   return scorer.finish(data_.name);
 }

@@ -14,7 +14,8 @@ void for_each_margin(const Model& model, const Dataset& data, std::span<const st
 /// Labelled data in memory, on which many models with the same classes are scored.
 class ValidationSet {
  public:
-  /// Refuses a label that `shape`, a model that needs no weights, does not know. Any flags say which rows count.
+  /// Refuses a label that `shape`, a model that needs no weights, does not know. Any flags say how often each row
+  /// counts.
   ValidationSet(const Dataset& data, const Model& shape, std::span<const std::uint8_t> flags = {});
 
   [[nodiscard]] Metrics score(const Model& model) const;

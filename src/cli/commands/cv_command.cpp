@@ -10,16 +10,32 @@
 #include "cli/output/run_views.hpp"
 #include "cli/output/search_views.hpp"
 #include "config/file_checks.hpp"
-#include "experiment/search/fold_scores.hpp"
+#include "config/penalty_keys.hpp"
+#include "experiment/search/search_report.hpp"
 #include "experiment/training/training_report.hpp"
 
 namespace sparsefit {
 namespace {
 
+Settings with_penalty(Settings settings, const PenaltyOptions& penalty) {
+  std::tie(settings.c, settings.l1_ratio, settings.l1, settings.l2) =
+      std::tie(penalty.c, penalty.l1_ratio, penalty.l1, penalty.l2);
+  if (!penalty.is_direct()) settings.given.emplace("C");  // and not a default that is scaled
+  return settings;
+}
+
 void check_search(const Context& context, const Settings& settings) {
   Observer& observer = context.observer;
+  PenaltyPath path{settings.penalty(), search_options(settings).key_for(settings.penalty()), {}};
+  if (settings.search != "auto" &&
+      (path.key == PenaltyKey::c ? path.base.is_direct() : kPenaltyByStrength.is_in(settings.given))) {
+    throw UsageError(
+        fmt::format("--search {} does not go with the penalty as given. {}", settings.search, kUseOnePenaltySpelling));
+  }
   bool is_first = true;
-  for (Settings searched : settings_per_ratio(with_penalty(settings, searched_key(settings), 1))) {
+  for (const double ratio : settings.l1_ratios.empty() ? std::vector{settings.l1_ratio} : settings.l1_ratios) {
+    path.base.l1_ratio = ratio;
+    Settings searched = with_penalty(settings, path.penalty_at(1));
     searched.given.erase("metric");  // here every solver uses these
     searched.given.erase("split");
     check_solver(std::exchange(is_first, false) ? context : context.silenced(), searched);
@@ -58,12 +74,13 @@ class SearchFiles {
         path_(settings.write_path) {}
 
   /// False if any could not be written.
-  bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, const Model& model,
-               Console& console) {
-    Settings chosen = search.path().settings_at(search.point());
+  bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, Settings chosen,
+               const Model& model, Console& console) {
+    const FitOptions options = data.options(chosen);
     const FeatureNames names(chosen.feature_names, model, Observer::silent());
     const auto write_report = [&](OutputFile& file) {
-      const auto charts = search_charts(search, trace_weights(context, data, search.path(), model, names));
+      const auto charts =
+          search_charts(search, trace_weights(context, data.train, options, search.path(), model, names));
       file.write(html_report("Cross-validation on " + data.train.name,
                              fmt::format("The loss is {}. {}", chosen.loss, search_summary(search)), charts,
                              {search_table(search)}));
@@ -79,14 +96,14 @@ class SearchFiles {
       std::string text;
       PredictionFormat(model, chosen, chosen.out_of_fold)
           .append_rows(
-              beside_all_rows<double>(out_of_fold_margins(context, data, chosen, search.folds, model.outputs()),
+              beside_all_rows<double>(out_of_fold_margins(context, data.train, options, search.folds, model.outputs()),
                                       model.outputs(), data.train, NAN),
               {}, text);
       if (!context.cancelled()) file.write(text);
       return !context.cancelled();
     };
     const auto write_path = [&](OutputFile& file) {
-      return write_path_weights(context, data, search, model, names, file);
+      return write_path_weights(context, data.train, options, search, model, names, chosen.verbatim, file);
     };
     return std::ranges::min({report_.stream(write_report, console), folds_.stream(write_folds, console),
                              predictions_.stream(write_predictions, console), path_.stream(write_path, console)});
@@ -106,20 +123,22 @@ int cv_command(const Invocation& invocation, const Context& context, Console& co
   const TrainingData data = read_training_data(context, settings);
   check_prediction_type(settings.typed_loss(), settings.type);
   defer_interrupts();
-  const CrossValidation search = cross_validate(context, data, settings);
+  const CrossValidation search =
+      cross_validate(context, data.train, data.options(settings), search_options(settings), data.judge());
   if (context.cancelled()) {
     console.warn("interrupted during the search, so nothing was written");
     if (search.paths.empty()) return kStoppedShort;
-    settings.json ? print_json(cross_validation_report(search, settings)) : print(format_table(search_table(search)));
+    settings.json ? print_json(cross_validation_report(search, settings.rule))
+                  : print(format_table(search_table(search)));
     return kStoppedShort;
   }
 
-  const Settings chosen = search.path().settings_at(search.point());
+  const Settings chosen = with_penalty(settings, search.penalty());
   Training training = train_model(context, data, chosen);
   int code = destination.deliver(training, console);
-  if (!files.deliver(context, data, search, training.model, console)) code = kBadInput;
+  if (!files.deliver(context, data, search, chosen, training.model, console)) code = kBadInput;
   if (settings.json) {
-    Json fields = cross_validation_report(search, settings);
+    Json fields = cross_validation_report(search, settings.rule);
     fields["refit"] = training_report(data, chosen, training);
     print_json(fields);
   } else if (!fills_standard_output(invocation.command, settings)) {

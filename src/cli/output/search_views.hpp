@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/search/path_weights.hpp"
 #include "cli/output/chart.hpp"
 #include "cli/output/output.hpp"
-#include "experiment/search/path_weights.hpp"
 
 namespace sparsefit {
 

@@ -12,8 +12,7 @@
 #include "base/text.hpp"
 #include "config/layers.hpp"
 #include "config/option_values.hpp"
-#include "experiment/search/cross_validation.hpp"
-#include "experiment/search/fold_scores.hpp"
+#include "experiment/search/search_report.hpp"
 #include "experiment/training/training_report.hpp"
 #include "io/model/model_file.hpp"
 #include "io/stream/checksum.hpp"
@@ -40,10 +39,10 @@ std::string data_key(const Settings& settings) {
 
 /// Null if a signal came.
 Json cross_validate_run(const Context& context, const TrainingData& data, const Settings& settings) {
-  const Folds folds = folds_for(data, settings, context.observer);
-  const std::optional<PathPoint> point = score_in_folds(context, data, settings, folds);
+  const auto point =
+      score_in_folds(context, data.train, data.options(settings), search_options(settings), data.judge());
   if (!point) return {};
-  Json fields{{"metric", settings.chosen_metric()}, {"folds", folds.count}};
+  Json fields{{"metric", settings.chosen_metric()}, {"folds", point->scores.size()}};
   fields.update(point_to_json(*point));
   return fields;
 }

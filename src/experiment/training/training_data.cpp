@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/scoring/id_shift.hpp"
+#include "analysis/search/folds.hpp"
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
@@ -10,7 +11,6 @@
 #include "config/file_checks.hpp"
 #include "config/setting_checks.hpp"
 #include "config/table_options.hpp"
-#include "experiment/search/folds.hpp"
 #include "experiment/training/label_doubts.hpp"
 #include "experiment/training/loss_choice.hpp"
 #include "experiment/training/option_effects.hpp"
@@ -50,7 +50,8 @@ void read_rules(const Settings& settings, TrainingData& data, Observer& observer
 }
 
 void hold_out(const Settings& settings, TrainingData& data, Observer& observer) {
-  data.held_out = choose_holdout(data.train, settings, observer);
+  data.held_out =
+      choose_holdout(data.train, *settings.holdout, search_options(settings), settings.typed_loss(), observer);
   const Dataset& whole = data.validation.emplace(data.train);
   const auto kept = std::make_shared<std::pair<Buffer<double>, std::shared_ptr<const void>>>(
       Buffer<double>::in(whole.matrix.spill, whole.matrix.rows), whole.storage);

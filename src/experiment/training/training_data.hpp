@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "analysis/search/cross_validation.hpp"
 #include "config/settings.hpp"
 #include "data/dataset.hpp"
 #include "io/rows/row_stream.hpp"
@@ -27,6 +28,7 @@ struct TrainingData {
     return train.total_rows - static_cast<std::uint64_t>(std::ranges::count(held_out, 1));
   }
 
+  [[nodiscard]] Validation judge() const { return {validation ? &*validation : nullptr, held_out}; }
   /// The settings must name the same files as those that this was read with.
   [[nodiscard]] FitOptions options(const Settings& settings) const;
 };

@@ -2,21 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-
 #include "base/text.hpp"
 #include "fit/fitter/label_records.hpp"
 #include "fit/fitter/label_views.hpp"
+#include "fit/fitter/scheduler.hpp"
 #include "fit/fitter/single_trainer.hpp"
 #include "model/label_models.hpp"
 #include "objective/problem/limits.hpp"
-#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// Memory is planned for so many fits at once, without a look at the threads.
-constexpr std::size_t kMostFitsAtOnce = 16;
 /// The labels whose own warnings are shown.
 constexpr std::size_t kMostWarned = 5;
 
@@ -94,7 +90,7 @@ class LabelTrainer final : public Trainer {
         data_(data),
         options_(options),
         views_(context, data, options, held_out),
-        held_out_{held_out.flags, held_out.folds * std::min(views_.labels().size(), kMostFitsAtOnce)} {}
+        held_out_{held_out.flags, held_out.folds * fits_at_once(views_.labels().size())} {}
 
   [[nodiscard]] Model shape() const override {
     Model model;
@@ -122,25 +118,16 @@ class LabelTrainer final : public Trainer {
     LabelRecords records(hooks.checkpoints, options);
     std::vector<Fit> fits(labels.size());
     std::vector<Transcript> transcripts(labels.size());
-    const bool takes_turns = context_.cluster.size() > 1 || data_.matrix.paged != 0 || options.device == Device::cuda;
-    const std::size_t lanes = takes_turns ? 1 : std::min(thread_count(), labels.size());
-    const std::size_t threads = thread_count() / lanes;
-    std::atomic<std::size_t> next = 0;
-    parallel_tasks(lanes, labels.size() * (data_.total_nonzeros + data_.total_rows), [&](std::size_t /*lane*/) {
-      // A pool of its own keeps a fit that waits for a shared copy from running another fit meanwhile.
-      const ThreadPool pool(threads);
-      pool.run([&] {
-        for (std::size_t k = next++; k < labels.size(); k = next++) {
-          if (std::optional<Fit> kept = records.find(k)) {
-            fits[k] = std::move(*kept);
-            continue;
-          }
-          fits[k] = fit_label({pool, transcripts[k], context_.cluster, context_.cancelled}, k, options, hooks, clock);
-          fits[k].history = {};
-          records.add(k, fits[k]);
-          context_.observer.working(fmt::format("label {} of {}", k + 1, labels.size()));
-        }
-      });
+    run_fits(context_, data_, options, labels.size(), [&](std::size_t k) {
+      if (std::optional<Fit> kept = records.find(k)) {
+        fits[k] = std::move(*kept);
+        return;
+      }
+      const Context own{context_.threads, transcripts[k], context_.cluster, context_.cancelled};
+      fits[k] = fit_label(own, k, options, hooks, clock);
+      fits[k].history = {};
+      records.add(k, fits[k]);
+      context_.observer.working(fmt::format("label {} of {}", k + 1, labels.size()));
     });
     records.save();
     pass_on(transcripts, labels, context_.observer);

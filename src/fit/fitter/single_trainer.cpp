@@ -38,9 +38,12 @@ FitResult SingleTrainer::solve(const FitOptions& options, const FitHooks& hooks,
 Fit SingleTrainer::fit(const FitOptions& options, const FitHooks& hooks) const {
   const Buffer<double> start = hooks.start == nullptr ? Buffer<double>() : problem_.weights_of(*hooks.start);
   FitResult result = solve(options, hooks, start);
+  return {std::move(static_cast<FitSummary&>(result)), model_of(result.weights)};
+}
+
+Model SingleTrainer::model_of(ConstSpan weights) const {
   const bool has_d2 = problem_.rows().traits().has_log_link && problem_.rules().spared() > 0;
-  Model model = problem_.model_of(result.weights, has_d2 ? ConstSpan(*null_weights_) : ConstSpan());
-  return {std::move(static_cast<FitSummary&>(result)), std::move(model)};
+  return problem_.model_of(weights, has_d2 ? ConstSpan(*null_weights_) : ConstSpan());
 }
 
 Fit SingleTrainer::give_up(const FitHooks& hooks) const {

@@ -23,6 +23,8 @@ class SingleTrainer final : public Trainer {
 
   /// The same in the problem's own terms, which saves a path of fits the way through a model.
   [[nodiscard]] FitResult solve(const FitOptions& options, const FitHooks& hooks, std::span<const double> start) const;
+  /// Of such a solution.
+  [[nodiscard]] Model model_of(ConstSpan weights) const;
   /// The model at the start, for a job that must end before this fit has had its turn.
   [[nodiscard]] Fit give_up(const FitHooks& hooks) const;
 

@@ -17,6 +17,8 @@ std::string describe(const Model& model) {
                      model.scheme == Scheme::single ? "" : ", each against the rest");
 }
 
+}  // namespace
+
 Model shape_of(const Dataset& data, const FitOptions& options) {
   Model shape;
   shape.loss = options.loss;
@@ -29,8 +31,6 @@ Model shape_of(const Dataset& data, const FitOptions& options) {
   if (data.is_multilabel()) shape.scheme = Scheme::multilabel;
   return shape;
 }
-
-}  // namespace
 
 std::string why_unlike(const Model& model, const Model& shape) {
   const bool is_alike =

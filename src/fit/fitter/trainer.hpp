@@ -42,6 +42,9 @@ class Trainer {
 std::unique_ptr<Trainer> make_trainer(const Context& context, const Dataset& data, const FitOptions& options,
                                       const HeldOut& held_out = {});
 
+/// The loss, the classes and the scheme that the options give the data.
+Model shape_of(const Dataset& data, const FitOptions& options);
+
 /// Why a model cannot serve as the start or the prior of a fit with this shape; empty if it can.
 std::string why_unlike(const Model& model, const Model& shape);
 

@@ -1,37 +1,31 @@
-#include "experiment/search/folds.hpp"
+#include "analysis/search/folds.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 #include <unordered_map>
 
+#include "analysis/search/group_dealer.hpp"
 #include "base/error.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
-#include "experiment/search/group_dealer.hpp"
 #include "io/rows/row_numbers.hpp"
 
 namespace sparsefit {
 namespace {
 
+constexpr std::size_t kDefaultFolds = 5;
 constexpr std::uint64_t kFoldStream = 0xF01D;
 constexpr std::uint64_t kHoldoutStream = 0x401D;
 
-template <class Test>
-Buffer<std::uint8_t> flags_of(const Buffer<std::int16_t>& folds, const Test& test) {
-  Buffer<std::uint8_t> flags(folds.size());
-  std::ranges::transform(folds, flags.begin(), test);
-  return flags;
-}
-
 class Splitter {
  public:
-  Splitter(const Dataset& data, const Settings& settings, std::uint64_t stream, Observer& observer)
+  Splitter(const Dataset& data, const SplitOptions& options, const Loss& loss, std::uint64_t stream, Observer& observer)
       : data_(data),
-        settings_(settings),
+        options_(options),
         observer_(observer),
-        by_class_(!settings.is_regression() && !data.is_multilabel() && !data.label_set.distinct.empty()),
-        random_(random_stream(settings.split_seed.value_or(settings.seed), stream)),
+        by_class_(traits_of(loss).is_classifier() && !data.is_multilabel() && !data.label_set.distinct.empty()),
+        random_(random_stream(options.seed, stream)),
         strata_(by_class_ ? data.label_set.distinct.size() : 1) {
     for (std::size_t row = 0; row < data.matrix.rows; ++row) {
       if (data.weight(row) == 0) continue;
@@ -41,8 +35,8 @@ class Splitter {
   }
 
   Folds folds() {
-    if (!settings_.fold_file.empty()) return checked(from_file());
-    if (settings_.split == "time") {
+    if (!options_.fold_file.empty()) return checked(from_file());
+    if (options_.split == Split::time) {
       const std::vector<std::uint64_t> cuts = cuts_in_time();
       std::vector<std::uint64_t> starts(
           fold_count(cuts.size(), cuts.size() + 1, data_.groups.empty() ? "row" : "block"));
@@ -60,27 +54,28 @@ class Splitter {
   }
 
   /// The rows to hold out are fold 0.
-  Folds holdout() {
-    if (settings_.split == "time") return checked(in_time({weighted_rows_ - share_of(weighted_rows_)}, cuts_in_time()));
-    if (!keeps_groups()) return checked({drawn(), 1});
+  Folds holdout(double share) {
+    if (options_.split == Split::time)
+      return checked(in_time({weighted_rows_ - share_of(weighted_rows_, share)}, cuts_in_time()));
+    if (!keeps_groups()) return checked({drawn(share), 1});
     enough_groups();
-    Buffer<std::int16_t> parts =
-        deal_groups(data_, by_class_, std::array{1 - *settings_.holdout, *settings_.holdout}, random_);
+    Buffer<std::int16_t> parts = deal_groups(data_, by_class_, std::array{1 - share, share}, random_);
     for (std::int16_t& part : parts) --part;
     return checked({std::move(parts), 1});
   }
 
  private:
-  [[nodiscard]] std::uint64_t share_of(std::uint64_t rows) const {
-    return static_cast<std::uint64_t>(std::llround(*settings_.holdout * static_cast<double>(rows)));
+  static std::uint64_t share_of(std::uint64_t rows, double share) {
+    return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(rows)));
   }
 
   /// --folds, of which the data allows `most`, since it has so many `units`.
   [[nodiscard]] std::size_t fold_count(std::size_t most, std::size_t units, std::string_view unit) const {
-    if (std::cmp_less_equal(settings_.folds, most)) return static_cast<std::size_t>(settings_.folds);
+    const std::size_t wanted = options_.folds.value_or(kDefaultFolds);
+    if (wanted <= most) return wanted;
     const std::string cause = fmt::format("{} has only {}", data_.name, counted(units, unit));
-    if (most < 2 || settings_.given.contains("folds")) {
-      throw InputError(fmt::format("{}, too few for {} folds. {} {}s.", cause, settings_.folds,
+    if (most < 2 || options_.folds) {
+      throw InputError(fmt::format("{}, too few for {} folds. {} {}s.", cause, wanted,
                                    most >= 2 ? fmt::format("Lower --folds to {}, or add", most) : "Add", unit));
     }
     observer_.note(fmt::format("{}, so there are {} folds", cause, most));
@@ -126,22 +121,22 @@ class Splitter {
   }
 
   /// The share of each class, but never its last row.
-  Buffer<std::int16_t> drawn() {
+  Buffer<std::int16_t> drawn(double share) {
     Buffer<std::int16_t> of_row(data_.matrix.rows, -1);
     std::uint64_t seen = 0;
     std::uint64_t taken = 0;
     for (std::vector<std::uint64_t>& rows : strata_) {
       shuffle(std::span(rows), random_);
-      const std::uint64_t due = share_of(seen += rows.size());
+      const std::uint64_t due = share_of(seen += rows.size(), share);
       for (std::size_t at = 0; at + 1 < rows.size() && taken < due; ++at, ++taken) of_row[rows[at]] = 0;
     }
     return of_row;
   }
 
   [[nodiscard]] bool keeps_groups() const {
-    if (settings_.split == "group" && data_.groups.empty())
+    if (options_.split == Split::group && data_.groups.empty())
       throw InputError(data_.name + ": --split group needs groups. Give the rows a qid, or pass --group-column.");
-    return settings_.split != "random" && !data_.groups.empty();
+    return options_.split != Split::random && !data_.groups.empty();
   }
 
   std::size_t enough_groups() {
@@ -160,12 +155,12 @@ class Splitter {
       throw InputError(
           fmt::format("{}: the rows {} and {} are in one group, but in different folds. Change the file, or pass "
                       "--split random to allow that.",
-                      printable(settings_.fold_file), first + 1, row + 1));
+                      printable(options_.fold_file), first + 1, row + 1));
     }
   }
 
   Folds from_file() {
-    Folds folds{read_folds(settings_.fold_file, data_)};
+    Folds folds{read_folds(options_.fold_file, data_)};
     // Numbers that no row has are skipped, so that folds may count from 1.
     std::vector<std::int16_t> numbers(folds.of_row.begin(), folds.of_row.end());
     std::erase(numbers, -1);
@@ -175,21 +170,21 @@ class Splitter {
       if (fold >= 0) fold = static_cast<std::int16_t>(std::ranges::lower_bound(numbers, fold) - numbers.begin());
     }
     folds.count = numbers.size();
-    const std::string name = printable(settings_.fold_file);
+    const std::string name = printable(options_.fold_file);
     if (folds.count == 0) throw InputError(name + ": no row has a fold. Give some a number from 0 up.");
-    if (settings_.given.contains("folds") && std::cmp_not_equal(folds.count, settings_.folds))
-      throw UsageError(fmt::format("--folds is {}, but {} has {}. Leave it out.", settings_.folds, name,
+    if (options_.folds && folds.count != *options_.folds)
+      throw UsageError(fmt::format("--folds is {}, but {} has {}. Leave it out.", *options_.folds, name,
                                    counted(folds.count, "fold")));
     if (keeps_groups()) check_groups_are_whole(folds);
-    folds.is_ordered = settings_.split == "time" ||
-                       (settings_.split == "auto" && folds.of_row[0] < 0 && std::ranges::is_sorted(folds.of_row));
+    folds.is_ordered = options_.split == Split::time || (options_.split == Split::automatic && folds.of_row[0] < 0 &&
+                                                         std::ranges::is_sorted(folds.of_row));
     if (folds.is_ordered && folds.count > 1)
       observer_.note(name + " has folds in time: each is fitted only on those before it");
     return folds;
   }
 
   [[nodiscard]] Folds checked(Folds folds) const {
-    const bool is_holdout = folds.count == 1 && settings_.fold_file.empty();
+    const bool is_holdout = folds.count == 1 && options_.fold_file.empty();
     const std::string_view remedy = is_holdout ? "Change --holdout or --split" : "Use fewer or other folds";
     std::vector<bool> is_scored(folds.count);
     std::vector<std::size_t> lacking(folds.count);  // per fold, the classes that its fit does not see
@@ -226,7 +221,7 @@ class Splitter {
   }
 
   const Dataset& data_;
-  const Settings& settings_;
+  const SplitOptions& options_;
   Observer& observer_;
   bool by_class_;
   std::mt19937_64 random_;
@@ -236,23 +231,30 @@ class Splitter {
 
 }  // namespace
 
-Buffer<std::uint8_t> Folds::scored(std::size_t fold) const {
-  return flags_of(of_row, [&](std::int16_t own) { return std::cmp_equal(own, fold); });
+FoldList Folds::list(const Dataset& data) const {
+  return {
+      count, [this, &data](std::size_t index) {
+        Fold fold{Buffer<double>::in(data.matrix.spill, of_row.size()), Buffer<std::uint64_t>::in(data.matrix.spill)};
+        for (std::size_t row = 0; row < of_row.size(); ++row) {
+          const bool is_scored = std::cmp_equal(of_row[row], index);
+          if (is_scored) fold.scored.push_back(row);
+          fold.weights[row] = is_scored || (is_ordered && std::cmp_greater(of_row[row], index)) ? 0 : data.weight(row);
+        }
+        return fold;
+      }};
 }
 
-Buffer<std::uint8_t> Folds::hidden(std::size_t fold) const {
-  return is_ordered ? flags_of(of_row, [&](std::int16_t own) { return std::cmp_greater_equal(own, fold); })
-                    : scored(fold);
+Folds make_folds(const Dataset& data, const SplitOptions& options, const Loss& loss, Observer& observer) {
+  return Splitter(data, options, loss, kFoldStream, observer).folds();
 }
 
-Folds make_folds(const Dataset& data, const Settings& settings, Observer& observer) {
-  return Splitter(data, settings, kFoldStream, observer).folds();
-}
-
-Buffer<std::uint8_t> choose_holdout(const Dataset& data, const Settings& settings, Observer& observer) {
-  Settings without_file = settings;
-  without_file.fold_file.clear();
-  return Splitter(data, without_file, kHoldoutStream, observer).holdout().scored(0);
+Buffer<std::uint8_t> choose_holdout(const Dataset& data, double share, SplitOptions options, const Loss& loss,
+                                    Observer& observer) {
+  options.fold_file.clear();
+  const Folds parts = Splitter(data, options, loss, kHoldoutStream, observer).holdout(share);
+  Buffer<std::uint8_t> flags(parts.of_row.size());
+  std::ranges::transform(parts.of_row, flags.begin(), [](std::int16_t part) { return part == 0; });
+  return flags;
 }
 
 }  // namespace sparsefit

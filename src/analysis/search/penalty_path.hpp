@@ -4,14 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "config/settings.hpp"
 #include "fit/fitter/trainer.hpp"
+#include "spec/search_options.hpp"
 
 namespace sparsefit {
 
 /// The values of one penalty option that cross-validation tries, from the strongest penalty to the weakest.
 struct PenaltyPath {
-  std::string key;  ///< C, l1 or l2; empty for the settings as they are
+  PenaltyOptions base;  ///< but for the searched number
+  PenaltyKey key = PenaltyKey::c;
   std::vector<double> values;
   double emptying_value = NAN;  ///< from this value on, towards the strong end, every weight is zero
 
@@ -22,18 +23,17 @@ struct PenaltyPath {
   double least_spread = 1;  ///< the standard deviation of the smallest feature, in the penalty's units
   double least_l2 = 0;      ///< an L2 penalty that is weak even for that feature
 
-  [[nodiscard]] double strength(double value) const { return key == "C" ? 1 / value : value; }
+  [[nodiscard]] double strength(double value) const { return key == PenaltyKey::c ? 1 / value : value; }
+  [[nodiscard]] PenaltyOptions penalty_at(double value) const;
+  /// Those of the values from this place on.
+  [[nodiscard]] std::vector<PenaltyOptions> penalties(std::size_t first = 0) const;
   /// Whether the last penalty still holds back the smallest feature, beside a held-out loss of this size.
   [[nodiscard]] bool still_binds(double loss) const;
   /// Appends the next weaker value. False if that is out of range.
   bool extend();
 };
 
-/// Which option --search means. Throws UsageError if the penalty was given the other way.
-std::string searched_key(const Settings& settings);
-Settings with_penalty(Settings settings, const std::string& key, double value);
-
 /// Takes --values, or else a range from the data.
-PenaltyPath make_path(const Trainer& trainer, const Settings& settings);
+PenaltyPath make_path(const Trainer& trainer, const PenaltyOptions& base, const SearchOptions& search);
 
 }  // namespace sparsefit

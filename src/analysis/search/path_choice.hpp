@@ -3,8 +3,7 @@
 #include <optional>
 
 #include "analysis/scoring/metrics.hpp"
-#include "experiment/search/penalty_path.hpp"
-#include "fit/driver/fit.hpp"
+#include "analysis/search/penalty_path.hpp"
 
 namespace sparsefit {
 

@@ -1,4 +1,4 @@
-#include "experiment/search/group_dealer.hpp"
+#include "analysis/search/group_dealer.hpp"
 
 #include <bit>
 #include <numeric>

@@ -1,12 +1,10 @@
-#include "experiment/search/penalty_path.hpp"
+#include "analysis/search/penalty_path.hpp"
 
 #include <fmt/format.h>
 
 #include <numeric>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
-#include "config/penalty_keys.hpp"
 #include "fit/driver/null_model.hpp"
 
 namespace sparsefit {
@@ -66,8 +64,7 @@ std::vector<double> feature_sizes(const Problem& problem) {
 
 /// Fills the path from the data. Its weak end goes by the median feature, so that a few large ones do not hide the
 /// rest.
-void span_data(const Problem& problem, const Settings& settings, double l1_share, const NullScales& null,
-               PenaltyPath& path) {
+void span_data(const Problem& problem, std::size_t points, double l1_share, const NullScales& null, PenaltyPath& path) {
   const std::vector<double> sizes = feature_sizes(problem);
   const auto count = static_cast<double>(sizes.size());
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
@@ -77,9 +74,9 @@ void span_data(const Problem& problem, const Settings& settings, double l1_share
   const bool is_l1 = null.emptying > 0;
   const double strong = is_l1 ? null.emptying / total_weight : kStrongL2 * per_row * total;
   const double weak = is_l1 ? strong * kL1Span : kWeakL2 * per_row * typical;
-  const auto steps = static_cast<double>(settings.points - 1);
+  const auto steps = static_cast<double>(points - 1);
 
-  for (std::int64_t point = 0; point < settings.points; ++point) {
+  for (std::size_t point = 0; point < points; ++point) {
     const double strength = strong * std::pow(weak / strong, static_cast<double>(point) / steps);
     path.values.push_back(rounded(path.strength(strength * total_weight)));
   }
@@ -104,33 +101,29 @@ bool PenaltyPath::extend() {
   return true;
 }
 
-std::string searched_key(const Settings& settings) {
-  if (settings.search == "auto")
-    return !settings.penalty().is_direct() ? "C" : (settings.penalty().has_l1() || !settings.l2 ? "l1" : "l2");
-  if (settings.search == "C" ? settings.penalty().is_direct() : kPenaltyByStrength.is_in(settings.given)) {
-    throw UsageError(
-        fmt::format("--search {} does not go with the penalty as given. {}", settings.search, kUseOnePenaltySpelling));
-  }
-  return settings.search;
+PenaltyOptions PenaltyPath::penalty_at(double value) const {
+  PenaltyOptions penalty = base;
+  penalty.is_scaled = false;
+  if (key == PenaltyKey::c) penalty.c = value;
+  if (key == PenaltyKey::l1) penalty.l1 = value;
+  if (key == PenaltyKey::l2) penalty.l2 = value;
+  return penalty;
 }
 
-Settings with_penalty(Settings settings, const std::string& key, double value) {
-  if (key == "C") {
-    settings.c = value;
-    settings.given.emplace("C");  // and not a default that is scaled
-  }
-  if (key == "l1") settings.l1 = value;
-  if (key == "l2") settings.l2 = value;
-  return settings;
+std::vector<PenaltyOptions> PenaltyPath::penalties(std::size_t first) const {
+  std::vector<PenaltyOptions> all;
+  for (const double value : std::span(values).subspan(first)) all.push_back(penalty_at(value));
+  return all;
 }
 
-PenaltyPath make_path(const Trainer& trainer, const Settings& settings) {
-  PenaltyPath path{searched_key(settings), settings.values};
-  const double l1_share = path.key == "C" ? settings.l1_ratio : (path.key == "l1" ? 1 : 0);
-  const NullScales null = measure_null_models(trainer, path.key == "C", l1_share);
+PenaltyPath make_path(const Trainer& trainer, const PenaltyOptions& base, const SearchOptions& search) {
+  PenaltyPath path{base, search.key_for(base), search.values};
+  const bool is_over_c = path.key == PenaltyKey::c;
+  const double l1_share = is_over_c ? base.l1_ratio : (path.key == PenaltyKey::l1 ? 1 : 0);
+  const NullScales null = measure_null_models(trainer, is_over_c, l1_share);
   if (l1_share > 0) path.emptying_value = rounded(path.strength(null.emptying));
-  if (path.values.empty()) span_data(trainer.problem(), settings, l1_share, null, path);
-  std::ranges::sort(path.values, {}, [&](double value) { return path.key == "C" ? value : -value; });
+  if (path.values.empty()) span_data(trainer.problem(), search.points, l1_share, null, path);
+  std::ranges::sort(path.values, {}, [&](double value) { return is_over_c ? value : -value; });
   path.values.erase(std::unique(path.values.begin(), path.values.end()), path.values.end());
   return path;
 }

@@ -1,4 +1,4 @@
-#include "experiment/search/path_choice.hpp"
+#include "analysis/search/path_choice.hpp"
 
 #include <algorithm>
 
