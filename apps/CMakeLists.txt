@@ -7,7 +7,7 @@ if(MPI_CXX_FOUND)
 endif()
 
 add_executable(sparsefit-generate generate.cpp)
-target_link_libraries(sparsefit-generate PRIVATE sparsefit_config)
+target_link_libraries(sparsefit-generate PRIVATE sparsefit_config sparsefit_no_cuda)
 sparsefit_batch(sparsefit-generate Og)
 
 if(SPARSEFIT_BENCHMARKS)

@@ -31,7 +31,7 @@ sparsefit_library(linalg O3 PUBLIC sparsefit_runtime PRIVATE hwy::hwy)
 sparsefit_library(design O3 PUBLIC sparsefit_linalg PRIVATE hwy::hwy)
 sparsefit_library(data O3 PUBLIC sparsefit_design)
 sparsefit_library(spec O2 PUBLIC sparsefit_base)
-sparsefit_library(terms O2 PUBLIC sparsefit_cells sparsefit_data)
+sparsefit_library(terms O2 PUBLIC sparsefit_cells sparsefit_data sparsefit_spec)
 sparsefit_library(model O2 PUBLIC sparsefit_terms sparsefit_spec)
 sparsefit_library(io O2 APART "/model/|/json.cpp" "/(binary|delimited|frames|survey|table)/" PUBLIC sparsefit_model
   PRIVATE TBB::tbb FastFloat::fast_float Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA system::zstd)
@@ -66,11 +66,8 @@ sparsefit_library(solvers O2 APART /coordinate/ HOT "/(dual_sweep|batch_splitter
 sparsefit_library(fit O2 PUBLIC sparsefit_solvers)
 sparsefit_library(analysis O2 PUBLIC sparsefit_fit sparsefit_io)
 sparsefit_library(api O2 PUBLIC sparsefit_analysis)
-sparsefit_library(config Og PUBLIC sparsefit_io nlohmann_json::nlohmann_json)
-sparsefit_library(experiment Og HOT "/scoring/|label_doubts"
-  PUBLIC sparsefit_config sparsefit_api)
-sparsefit_library(cli Og HOT prediction_format
-  PUBLIC sparsefit_experiment PRIVATE CLI11::CLI11 spdlog::spdlog TBB::tbb)
+sparsefit_library(config Og PUBLIC sparsefit_api nlohmann_json::nlohmann_json)
+sparsefit_library(cli Og HOT prediction_format PUBLIC sparsefit_config PRIVATE CLI11::CLI11 spdlog::spdlog TBB::tbb)
 target_compile_definitions(sparsefit_cli PRIVATE SPARSEFIT_VERSION="${PROJECT_VERSION}")
 
 include(api/library.cmake)

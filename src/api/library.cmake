@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 # The public headers declare things from these three folders, so all of each is kept.
 add_library(library SHARED $<TARGET_OBJECTS:sparsefit_api> $<TARGET_OBJECTS:sparsefit_model>
                            $<TARGET_OBJECTS:sparsefit_runtime>)
-target_link_libraries(library PRIVATE sparsefit_fit sparsefit_device)
+target_link_libraries(library PRIVATE sparsefit_analysis sparsefit_device)
 target_link_options(library PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
 target_compile_features(library INTERFACE cxx_std_20)
 set_target_properties(library PROPERTIES OUTPUT_NAME sparsefit EXPORT_NAME sparsefit VERSION ${PROJECT_VERSION}

@@ -2,11 +2,12 @@
 
 #include <span>
 
+#include "api/labels/loss_choice.hpp"
+#include "api/prediction/prediction.hpp"
+#include "api/reading/training_data.hpp"
+#include "api/search/search.hpp"
+#include "api/training/training.hpp"
 #include "base/error.hpp"
-#include "model/fit_summary.hpp"
-#include "model/model.hpp"
-#include "runtime/context.hpp"
-#include "spec/options.hpp"
 
 namespace sparsefit {
 
@@ -24,14 +25,16 @@ struct Examples {
 /// Numerical outcomes are statuses. Throws InputError for bad data, and UsageError for bad options.
 Fit fit(const Context& context, const Examples& examples, const FitOptions& options = {}, const Model* start = nullptr);
 
-enum class Prediction : std::uint8_t {
-  margin,    ///< x·w + b
-  expected,  ///< the value; or the probability of the positive class, or of each of more than two
-};
-
 /// Fills `out` with rows × model.outputs() numbers. Features that the model lacks count as 0. A model that was trained
 /// with offsets needs one per row.
 void predict(const Context& context, const Model& model, const SparseView& x, std::span<double> out,
              Prediction kind = Prediction::expected, std::span<const double> offsets = {});
+
+/// Writes the file that the commands and Python read. An older one is replaced only once the new one is whole.
+void save(const Model& model, const std::string& path);
+Model load(const std::string& path);
+
+/// Such as "town=Paris". Empty unless the model was trained on a table.
+std::string name_of(const Model& model, std::uint64_t feature);
 
 }  // namespace sparsefit

@@ -7,11 +7,11 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/help.hpp"
+#include "config/checks/setting_checks.hpp"
 #include "config/command_table.hpp"
 #include "config/foreign_names.hpp"
 #include "config/layers.hpp"
 #include "config/option_values.hpp"
-#include "config/setting_checks.hpp"
 
 namespace sparsefit {
 namespace {

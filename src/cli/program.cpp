@@ -13,7 +13,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/output.hpp"
-#include "config/file_checks.hpp"
+#include "config/checks/file_checks.hpp"
 #include "io/stream/mapped_file.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/cluster.hpp"

@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "data/dataset.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/text/json_text.hpp"
 
@@ -66,7 +65,5 @@ Json read_json_object(const std::string& path) {
   if (!object.is_object()) throw UsageError(name + R"(:1:1: not a JSON object. Write options as {"C": 10}.)");
   return object;
 }
-
-Json id_to_json(std::uint64_t id) { return id > kLargestExactInteger ? Json(std::to_string(id)) : Json(id); }
 
 }  // namespace sparsefit

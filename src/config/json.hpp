@@ -9,7 +9,4 @@ namespace sparsefit {
 /// Reads a small JSON object. Throws UsageError for bad syntax, with line and column, and for a repeated key.
 Json read_json_object(const std::string& path);
 
-/// A number, or a string if some JSON readers would round it.
-Json id_to_json(std::uint64_t id);
-
 }  // namespace sparsefit

@@ -16,4 +16,9 @@ void apply_config(const Json& config, const std::string& file, const std::string
 /// The options kept at this level or more that the solver uses, as a config that repeats the run.
 Json settings_to_json(const Settings& settings, Kept level);
 
+/// What a model's `training` keeps of them.
+inline std::string model_record(const Settings& settings) {
+  return dump_json(settings_to_json(settings, Kept::in_model));
+}
+
 }  // namespace sparsefit

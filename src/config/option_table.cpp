@@ -1,5 +1,4 @@
 #include "config/option_table.hpp"
-#include "terms/encoding.hpp"
 
 namespace sparsefit {
 namespace {

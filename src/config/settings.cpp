@@ -5,16 +5,6 @@
 
 namespace sparsefit {
 
-std::vector<std::string_view> Settings::metrics() const {
-  const LossTraits traits = traits_of(typed_loss());
-  if (multilabel) return {"micro_f1", "macro_f1", "precision_at_1", "loss"};
-  if (traits.gives_probabilities) return {"log_loss", "accuracy", "auc"};
-  if (traits.is_classifier()) return {"accuracy", "auc", "loss"};
-  if (traits.has_log_link) return {"deviance", "d2", "rmse", "mae", "r2"};
-  if (traits.is_quadratic) return {"rmse", "mae", "r2"};
-  return {"loss", "rmse", "mae", "r2"};
-}
-
 FitOptions fit_options(const Settings& settings) {
   FitOptions options;
   options.loss = settings.typed_loss();
@@ -29,6 +19,7 @@ FitOptions fit_options(const Settings& settings) {
   options.scales_delta = !settings.delta;
   options.intercept = settings.intercept;
   options.standardize = settings.standardize.value_or(false);
+  options.standardizes_numbers = !settings.standardize;
   options.balances_classes = settings.class_weight == "balanced";
   if (!options.balances_classes) options.class_weights = parse_class_weights(settings.class_weight);
   options.positive_class = settings.positive_class;
@@ -66,7 +57,7 @@ SearchOptions search_options(const Settings& settings) {
   options.values = settings.values;
   options.points = static_cast<std::size_t>(settings.points);
   options.l1_ratios = settings.l1_ratios;
-  options.metric = settings.chosen_metric();
+  if (settings.metric != "auto") options.metric = settings.metric;
   options.takes_one_standard_error = settings.rule == "1se";
   options.binds_folds = settings.given.contains("tol");
   return options;

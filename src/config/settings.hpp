@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/scoring/metrics.hpp"
 #include "spec/search_options.hpp"
+#include "spec/table_options.hpp"
 
 namespace sparsefit {
 
@@ -13,7 +15,7 @@ constexpr std::size_t kMostThreads = 1024;
 
 /// Everything that a command line can say, as the user spelled it. option_table.cpp names, bounds and
 /// explains each field.
-struct Settings {
+struct Settings : TableOptions {
   std::vector<std::string> data;
   std::vector<std::string> validation;
   std::string output;
@@ -30,18 +32,11 @@ struct Settings {
   std::string split = "auto";
   std::optional<std::int64_t> split_seed;  ///< no option: an experiment's own seed, so that its runs share their splits
 
-  std::string target;
-  std::vector<std::string> numeric, categorical, text, ignore, cross, date, exact;
   std::int64_t ngrams = 1;
   std::string char_ngrams;
   std::string text_weight = "tfidf";
-  std::int64_t min_count = 1;
-  std::int64_t hash_bits = 0;
-  std::string weight_column, offset_column, exposure_column, group_column;
-  std::vector<std::string> missing;
   std::string delimiter, decimal, encoding, date_format;
   bool no_header = false;
-  std::vector<std::string> keep;
 
   std::string loss = "auto";
   std::string loss_reason;  ///< no option: why auto became that loss
@@ -127,8 +122,7 @@ struct Settings {
   [[nodiscard]] bool has_validation() const { return !validation.empty() || holdout; }
   /// Whether a run of an experiment is cross-validated.
   [[nodiscard]] bool asks_for_folds() const { return given.contains("folds") || !fold_file.empty(); }
-  /// Those that the loss has, with the default first.
-  [[nodiscard]] std::vector<std::string_view> metrics() const;
+  [[nodiscard]] std::vector<std::string_view> metrics() const { return metrics_for(typed_loss(), multilabel); }
   [[nodiscard]] std::string chosen_metric() const { return metric != "auto" ? metric : std::string(metrics()[0]); }
   [[nodiscard]] PenaltyOptions penalty() const { return {c, l1_ratio, l1, l2}; }
 };

@@ -46,6 +46,7 @@ struct Model {
   Buffer<double> null_weights;  ///< per feature, those of the null model that d2 compares with; empty if all are 0
 
   std::shared_ptr<const Encoding> encoding;  ///< of the table that it was trained on, if any
+  std::string name = "the model";            ///< for messages: the file that it was read from
 
   [[nodiscard]] Model copy() const;
   [[nodiscard]] std::size_t outputs() const { return intercept.size(); }

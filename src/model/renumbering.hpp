@@ -4,8 +4,8 @@
 
 namespace sparsefit {
 
-/// Gives a table's model the feature ids of another encoding, by their names. Features that it lacks get ids beyond
-/// its own.
-void renumber_features(Model& model, std::shared_ptr<const Encoding> encoding);
+/// A table's model with the feature ids of another encoding, by their names, to start a fit from or as its prior.
+/// Features that the encoding lacks get ids beyond its own.
+Model renumbered(const Model& old, std::shared_ptr<const Encoding> encoding);
 
 }  // namespace sparsefit

@@ -1,8 +1,10 @@
 #include "python/fits.hpp"
 
 #include "api/borrowed_data.hpp"
+#include "config/checks/setting_checks.hpp"
 #include "config/layers.hpp"
-#include "experiment/training/training.hpp"
+#include "fit/fitter/trainer.hpp"
+#include "io/model/training_record.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit::python {
@@ -27,7 +29,7 @@ std::vector<Fit> fit_path(const Context& context, const Dataset& data, std::span
       hooks.company.penalty_jump = larger(ratio, 1 / ratio);
     }
     Fit fit = trainer->fit(fit_options(path[at]), hooks);
-    fit.model.training = describe_training(path[at], fit, fit.model.trained_ids);
+    fit.model.training = describe_training(fit, model_record(path[at]));
     fits.push_back(std::move(fit));
   }
   return fits;

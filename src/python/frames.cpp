@@ -4,11 +4,11 @@
 #include <nanobind/stl/vector.h>
 
 #include "base/error.hpp"
+#include "config/data_options.hpp"
 #include "config/layers.hpp"
-#include "experiment/training/table_setup.hpp"
-#include "experiment/training/training.hpp"
+#include "config/steps.hpp"
 #include "io/model/encoding_file.hpp"
-#include "io/rows/dataset_reader.hpp"
+#include "io/rows/row_stream.hpp"
 #include "io/table/batch_reader.hpp"
 #include "python/frame_input.hpp"
 #include "python/interruptible.hpp"
@@ -76,13 +76,10 @@ nb::tuple fit_frame(const nb::object& table, const std::string& config) {
   apply_flags(parse_json(config), settings);
   Model model;
   const auto warnings = run_interruptibly(0, [&](const Context& context) {
-    ReadOptions options = read_options(settings);
-    options.table.sources = sources_of(frame);
-    options.table = learn_encoding({}, settings, options, nullptr, context.observer);
-    TrainingData data;
-    data.encoding = options.table.encoding;
-    data.train = read_dataset({frame->name}, options, context.observer);
-    settle(context.cluster, data, settings);
+    DataOptions options = data_options(settings);
+    options.frame = frame;
+    const TrainingData data = read_data(context, {}, options);
+    settle(context, data, settings);
     model = train_model(context, data, settings).model;
   });
   return nb::make_tuple(fields_of(model), warnings);

@@ -8,7 +8,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_core PROPERTIES UNITY_BUILD ${SPARSEFIT_BATCHES} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(_core PRIVATE SPARSEFIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_core PRIVATE sparsefit_experiment sparsefit_device fmt::fmt)
+target_link_libraries(_core PRIVATE sparsefit_config sparsefit_device fmt::fmt)
 target_link_libraries(_core PRIVATE TBB::tbb)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -4,8 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "experiment/training/training_data.hpp"
-#include "io/model/model_file.hpp"
+#include "api/reading/table_setup.hpp"
 #include "io/rows/dataset_reader.hpp"
 #include "python/fits.hpp"
 #include "python/frames.hpp"
@@ -101,16 +100,12 @@ nb::dict read_rows(const std::string& path) {
 
 void write_fields(const nb::dict& fields, const std::string& path) {
   const Model model = model_from(fields);
-  run_interruptibly(0, [&](const Context& /*context*/) {
-    OutputFile file(path);
-    write_model(model, file);
-    file.commit();
-  });
+  run_interruptibly(0, [&](const Context& /*context*/) { save(model, path); });
 }
 
 nb::dict read_fields(const std::string& path) {
   Model model;
-  run_interruptibly(0, [&](const Context& /*context*/) { model = read_model(path); });
+  run_interruptibly(0, [&](const Context& /*context*/) { model = load(path); });
   return fields_of(model);
 }
 

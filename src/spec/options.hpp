@@ -85,8 +85,9 @@ struct FitOptions {
   Multiclass multiclass = Multiclass::automatic;
   bool intercept = true;
   bool standardize = false;
-  bool takes_one_class = false;  ///< do not refuse rows of which only one class has any weight
-  bool scales_delta = false;     ///< Huber's delta is in units of the labels' spread
+  bool standardizes_numbers = true;  ///< of a table, whose other features have no unit
+  bool takes_one_class = false;      ///< do not refuse rows of which only one class has any weight
+  bool scales_delta = false;         ///< Huber's delta is in units of the labels' spread
   bool balances_classes = false;
   std::vector<std::pair<std::string, double>> class_weights = {};
   std::string positive_class = {};

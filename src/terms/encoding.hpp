@@ -7,20 +7,14 @@
 #include <vector>
 
 #include "cells/cell_format.hpp"
+#include "spec/table_options.hpp"
 #include "terms/levels.hpp"
 
 namespace sparsefit {
 
-enum class TextWeight : std::uint8_t { tfidf, count, binary };
-constexpr std::array<std::string_view, 3> kTextWeightNames{"tfidf", "count", "binary"};
-
 enum class TermKind : std::uint8_t { number, category, words, characters, cross, hashed, date };
 constexpr std::array<std::string_view, 7> kTermNames{"number", "category", "words", "characters",
                                                      "cross",  "hashed",   "date"};
-
-constexpr std::size_t kMostNgramWords = 8;
-constexpr std::size_t kMostNgramCharacters = 16;
-constexpr std::size_t kMostHashBits = 30;
 
 struct Column {
   std::string name;
@@ -41,26 +35,11 @@ struct TableTerm {
 enum Duty : std::uint8_t { kTarget, kWeight, kOffset, kExposure, kGroup };
 constexpr std::array<std::string_view, 5> kDutyNames{"target", "weight", "offset", "exposure", "group"};
 
-/// How a file is written. 0, false and empty leave it to the file.
-struct Dialect {
-  char delimiter = 0;
-  char decimal = 0;  ///< a model has it in its columns' formats instead
-  std::string encoding = {};
-  std::string date_format = {};
-  bool has_no_header = false;
-
-  bool operator==(const Dialect&) const = default;
-};
-
 /// What a user chooses about an encoding, and a model keeps.
-struct Recipe {
+struct Recipe : TextOptions {
   std::array<std::string, kDutyNames.size()> duties = {};
   std::vector<std::string> missing = {};  ///< beside the usual marks
   Dialect dialect = {};
-  std::size_t ngrams = 1;
-  std::size_t fewest_characters = 0;  ///< of an n-gram; 0 for none
-  std::size_t most_characters = 0;
-  TextWeight text_weight = TextWeight::tfidf;
   std::size_t hash_bits = 0;
 
   [[nodiscard]] bool has_offsets() const { return !duties[kOffset].empty() || !duties[kExposure].empty(); }

@@ -1,7 +1,7 @@
 #include "base/error.hpp"
+#include "cli/runs/experiment_plan.hpp"
+#include "config/checks/setting_checks.hpp"
 #include "config/layers.hpp"
-#include "config/setting_checks.hpp"
-#include "experiment/runs/experiment_plan.hpp"
 #include "fuzz/harness.hpp"
 
 namespace sparsefit::fuzz {

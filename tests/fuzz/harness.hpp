@@ -4,7 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "experiment/training/training.hpp"
+#include "api/reading/table_setup.hpp"
+#include "config/data_options.hpp"
+#include "config/steps.hpp"
 
 namespace sparsefit::fuzz {
 

@@ -14,7 +14,7 @@ void try_input(std::string_view bytes) {
   settings.loss = loss_names()[bytes.size() / 2 % loss_names().size()];
   settings.multilabel = bytes.size() % 5 == 0 && traits_of(*loss_named(settings.loss)).is_classifier();
   Observer silent;
-  ReadOptions options = read_options(settings);
+  ReadOptions options = read_options(data_options(settings));
   const Dataset whole = read_dataset(settings.data, options, silent);
   options.window_bytes = 16 + bytes.size() / 8;
   require(checksum_data(read_dataset(settings.data, options, silent), 0) == checksum_data(whole, 0),

@@ -1,4 +1,4 @@
-#include "experiment/scoring/margin_stream.hpp"
+#include "api/prediction/margin_stream.hpp"
 #include "fuzz/harness.hpp"
 #include "io/model/model_export.hpp"
 #include "io/model/model_file.hpp"
@@ -12,11 +12,9 @@ void try_input(std::string_view bytes) {
     require(position < model.features.size() && output < model.outputs(), "each weight has a feature and an output");
   });
   Observer silent;
-  Settings settings;
-  settings.weighted = true;
-  settings.no_offsets = model.has_offsets;
+  const DataOptions options{.weighted = true, .no_offsets = model.has_offsets};
   const auto ignore = [](const Window&, const WindowMargins&) {};
-  stream_margins(model, {fixture("data.svm")}, settings, Purpose::scoring, silent, ignore, ignore);
+  stream_margins(model, {fixture("data.svm")}, options, Purpose::scoring, silent, ignore, ignore);
   OutputFile nowhere("/dev/null");
   write_model(model, nowhere);
   export_csv(model, FeatureNames("", model, silent), nowhere);

@@ -1,4 +1,3 @@
-#include "experiment/training/table_setup.hpp"
 #include "fuzz/harness.hpp"
 #include "io/model/encoding_file.hpp"
 #include "io/rows/dataset_reader.hpp"
@@ -21,8 +20,7 @@ void try_input(std::string_view bytes) {
   settings.loss = bytes.size() % 7 < 2 ? "squared" : "logistic";
   settings.multilabel = bytes.size() % 7 == 2;
   Observer silent;
-  ReadOptions options = read_options(settings);
-  options.table = learn_encoding(settings.data, settings, options, nullptr, silent);
+  ReadOptions options = plan_reading(settings.data, data_options(settings), silent);
   if (const auto& encoding = options.table.encoding) {
     const std::string text = encoding_to_text(*encoding);
     const auto reread = encoding_from_text(text);

@@ -72,6 +72,16 @@ const Metric& Metrics::operator[](std::string_view name) const {
   return values.at(static_cast<std::size_t>(found - values.begin()));
 }
 
+std::vector<std::string_view> metrics_for(const Loss& loss, bool is_multilabel) {
+  const LossTraits traits = traits_of(loss);
+  if (is_multilabel) return {"micro_f1", "macro_f1", "precision_at_1", "loss"};
+  if (traits.gives_probabilities) return {"log_loss", "accuracy", "auc"};
+  if (traits.is_classifier()) return {"accuracy", "auc", "loss"};
+  if (traits.has_log_link) return {"deviance", "d2", "rmse", "mae", "r2"};
+  if (traits.is_quadratic) return {"rmse", "mae", "r2"};
+  return {"loss", "rmse", "mae", "r2"};
+}
+
 bool higher_is_better(std::string_view metric) {
   return std::ranges::count(std::array{"log_loss", "loss", "deviance", "rmse", "mae"}, metric) == 0;
 }

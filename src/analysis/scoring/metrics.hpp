@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "spec/loss/loss.hpp"
+
 namespace sparsefit {
 
 class Ranking;
@@ -28,7 +30,7 @@ struct ClassTally {
   [[nodiscard]] double f1() const { return correct > 0 ? 2 * correct / (actual + predicted) : 0; }
 };
 
-/// Weighted by row. Settings::metrics lists those of each loss.
+/// Weighted by row. metrics_for lists those of each loss.
 struct Metrics {
   std::uint64_t rows = 0;
   std::vector<Metric> values = {};
@@ -46,6 +48,8 @@ struct Metrics {
   [[nodiscard]] const Metric& operator[](std::string_view name) const;
 };
 
+/// Those that can judge a fit with this loss, with the default first.
+std::vector<std::string_view> metrics_for(const Loss& loss, bool is_multilabel);
 bool higher_is_better(std::string_view metric);
 bool is_regression_metric(std::string_view metric);
 

@@ -3,11 +3,12 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/output/html_report.hpp"
 #include "cli/output/report_file.hpp"
-#include "cli/output/run_views.hpp"
-#include "config/file_checks.hpp"
-#include "experiment/runs/comparison.hpp"
+#include "cli/reports/html_report.hpp"
+#include "cli/reports/run_views.hpp"
+#include "cli/runs/comparison.hpp"
+#include "config/checks/file_checks.hpp"
+#include "config/checks/setting_checks.hpp"
 
 namespace sparsefit {
 

@@ -2,11 +2,12 @@
 
 #include <filesystem>
 
+#include "api/labels/label_doubts.hpp"
+#include "api/reading/table_setup.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
-#include "experiment/training/label_doubts.hpp"
-#include "experiment/training/training.hpp"
+#include "config/checks/option_effects.hpp"
 #include "io/binary/binary_writer.hpp"
 
 namespace sparsefit {
@@ -17,9 +18,8 @@ int convert_command(const Invocation& invocation, const Context& /*context*/, Co
   OutputFile file(settings.output);
   const std::string folder =
       names_a_stream(settings.output) ? "" : std::filesystem::path(settings.output).parent_path();
-  ReadOptions options = read_options(settings);
-  options.keeps_rows = false;
-  options.table = plan_reading(invocation.operands, settings, options, nullptr, console);
+  const ReadOptions options = plan_reading(invocation.operands, options_to_learn(invocation.operands, settings),
+                                           console, &Cluster::alone(), false);
   const Converted done = convert_to_binary(invocation.operands, options, folder, file, console);
   file.commit();
   warn_of_merged_labels(done.labels, console);  // the binary file keeps only the first spelling

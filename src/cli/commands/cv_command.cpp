@@ -1,18 +1,21 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "api/search/held_out_scores.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/output/html_report.hpp"
 #include "cli/output/model_destination.hpp"
 #include "cli/output/prediction_format.hpp"
 #include "cli/output/report_file.hpp"
-#include "cli/output/run_views.hpp"
-#include "cli/output/search_views.hpp"
-#include "config/file_checks.hpp"
+#include "cli/reports/html_report.hpp"
+#include "cli/reports/run_views.hpp"
+#include "cli/reports/search_report.hpp"
+#include "cli/reports/search_views.hpp"
+#include "cli/reports/training_report.hpp"
+#include "config/checks/file_checks.hpp"
+#include "config/checks/setting_checks.hpp"
 #include "config/penalty_keys.hpp"
-#include "experiment/search/search_report.hpp"
-#include "experiment/training/training_report.hpp"
+#include "config/steps.hpp"
 
 namespace sparsefit {
 namespace {
@@ -76,7 +79,7 @@ class SearchFiles {
   /// False if any could not be written.
   bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, Settings chosen,
                const Model& model, Console& console) {
-    const FitOptions options = data.options(chosen);
+    const FitOptions options = data.complete(fit_options(chosen));
     const FeatureNames names(chosen.feature_names, model, Observer::silent());
     const auto write_report = [&](OutputFile& file) {
       const auto charts =
@@ -123,8 +126,7 @@ int cv_command(const Invocation& invocation, const Context& context, Console& co
   const TrainingData data = read_training_data(context, settings);
   check_prediction_type(settings.typed_loss(), settings.type);
   defer_interrupts();
-  const CrossValidation search =
-      cross_validate(context, data.train, data.options(settings), search_options(settings), data.judge());
+  const CrossValidation search = cross_validate(context, data, fit_options(settings), search_options(settings));
   if (context.cancelled()) {
     console.warn("interrupted during the search, so nothing was written");
     if (search.paths.empty()) return kStoppedShort;
@@ -134,16 +136,16 @@ int cv_command(const Invocation& invocation, const Context& context, Console& co
   }
 
   const Settings chosen = with_penalty(settings, search.penalty());
-  Training training = train_model(context, data, chosen);
+  const Training training = train_model(context, data, chosen);
   int code = destination.deliver(training, console);
   if (!files.deliver(context, data, search, chosen, training.model, console)) code = kBadInput;
   if (settings.json) {
     Json fields = cross_validation_report(search, settings.rule);
-    fields["refit"] = training_report(data, chosen, training);
+    fields["refit"] = training_report(data, chosen, training, destination.write_seconds());
     print_json(fields);
   } else if (!fills_standard_output(invocation.command, settings)) {
     print(fmt::format("{}\n{} Refitted on all {}rows:\n{}", format_table(search_table(search)), search_summary(search),
-                      settings.holdout ? "training " : "", training_summary(training)));
+                      settings.holdout ? "training " : "", training_summary(data, training)));
   }
   return code;
 }

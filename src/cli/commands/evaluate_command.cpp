@@ -1,19 +1,17 @@
 #include <fmt/format.h>
 
-#include "analysis/scoring/scorer.hpp"
+#include "api/sparsefit.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/output/evaluation_views.hpp"
-#include "cli/output/html_report.hpp"
 #include "cli/output/output.hpp"
 #include "cli/output/report_file.hpp"
-#include "config/file_checks.hpp"
-#include "experiment/scoring/margin_stream.hpp"
-#include "experiment/training/training_report.hpp"
-#include "io/model/model_file.hpp"
+#include "cli/reports/evaluation_views.hpp"
+#include "cli/reports/html_report.hpp"
+#include "cli/reports/training_report.hpp"
+#include "config/checks/file_checks.hpp"
+#include "config/checks/option_effects.hpp"
 #include "io/stream/byte_source.hpp"
-#include "model/target_lookup.hpp"
 
 namespace sparsefit {
 namespace {
@@ -51,45 +49,18 @@ std::string evaluation_page(const Model& model, const Metrics& scores, Evaluatio
 
 }  // namespace
 
-int evaluate_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
+int evaluate_command(const Invocation& invocation, const Context& context, Console& console) {
   const Settings& settings = invocation.settings;
   ReportFile report(settings.report);
-  const Model model = read_model(invocation.operands[0]);
+  const Model model = load(invocation.operands[0]);
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
-  TargetLookup lookup(model);
-  const bool has_lists = model.scheme == Scheme::multilabel;
-  if (settings.multilabel && !has_lists)
-    throw UsageError("--multilabel needs a model that was trained with it. Leave it out.");
   if (settings.per_class && !model.is_classifier())
     throw UsageError("--per-class needs a classifier, but this is a regression model. Leave it out.");
-  Scorer scorer(model, settings.threshold ? model.margin_at(*settings.threshold) : 0);
   const auto views =
       report.is_wanted() ? (model.is_classifier() ? make_class_views : make_residual_views)(model) : nullptr;
-  std::vector<std::size_t> labels;
-  const auto score = [&](const Window& window, const WindowMargins& found) {
-    const ParsedRows& rows = window.rows;
-    const auto number = [&](std::size_t at) {
-      return rows.label_tokens[at].is_word ? std::nullopt : std::optional(rows.labels[at]);
-    };
-    for (std::size_t row = 0, at = 0; row < rows.size(); ++row) {
-      const double* margins = &found.margins[row * model.outputs()];
-      const double weight = rows.weights.empty() ? 1 : rows.weights[row];
-      if (has_lists) {
-        for (labels.clear(); at < rows.label_ends[row]; ++at)
-          labels.push_back(lookup.find_or_add(rows.label_tokens[at].text, number(at)));
-        if (views && weight > 0)
-          views->add({margins, model.outputs()}, std::vector<double>(labels.begin(), labels.end()), weight);
-        scorer.add(margins, labels, weight);
-        continue;
-      }
-      const auto target = lookup.find(rows.label_tokens[row].text, number(row));
-      if (!target) lookup.refuse(rows.label_tokens[row].text, window.place(row));
-      scorer.add(margins, *target, weight, found.null_margins[row]);
-      if (views && weight > 0) views->add({margins, model.outputs()}, {&*target, 1}, weight);
-    }
-  };
-  stream_margins(model, paths, settings, Purpose::scoring, console, [](const Window&, const WindowMargins&) {}, score);
-  const Metrics scores = scorer.finish(display_name(paths[0]));
+  EvaluationOptions extras{settings.threshold};
+  if (views) extras.on_row = std::bind_front(&EvaluationViews::add, views.get());
+  const Metrics scores = evaluate(context, model, paths, options_to_score(paths, model, settings), extras);
   Json metrics = metrics_to_json(scores);
   if (settings.per_class) metrics["classes"] = per_class_scores(model, scores.tallies);
   const std::string title = fmt::format("{} on {}", display_name(invocation.operands[0]), display_name(paths[0]));

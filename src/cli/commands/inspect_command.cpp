@@ -5,16 +5,17 @@
 #include <numeric>
 #include <set>
 
+#include "api/reading/table_setup.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cells/cell_match.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/output/output.hpp"
-#include "experiment/training/option_effects.hpp"
-#include "experiment/training/training.hpp"
-#include "experiment/training/training_report.hpp"
+#include "cli/reports/training_report.hpp"
+#include "config/checks/option_effects.hpp"
 #include "io/model/feature_names.hpp"
 #include "io/model/model_file.hpp"
+#include "io/model/training_record.hpp"
 #include "io/rows/dataset_reader.hpp"
 
 namespace sparsefit {
@@ -78,9 +79,8 @@ class WarningsOnly final : public Observer {
 Json describe_data(const std::vector<std::string>& paths, const Settings& settings, Observer& observer) {
   if (!settings.only_class.empty() || !settings.feature_names.empty())
     throw UsageError("--class and --feature-names are for a model, but this is data. Leave them out.");
-  ReadOptions options = read_options(settings);
   WarningsOnly warnings(observer);
-  options.table = plan_reading(paths, settings, options, nullptr, warnings);
+  const ReadOptions options = plan_reading(paths, options_to_learn(paths, settings), warnings);
   const Dataset data = read_dataset(paths, options, observer);
   const SparseView& matrix = data.matrix;
   Json facts{{"kind", "data"}, {"rows", matrix.rows}, {"features", matrix.columns}, {"nonzeros", matrix.nonzeros()}};
@@ -113,7 +113,7 @@ std::optional<std::size_t> chosen_output(const Model& model, const std::string& 
 }
 
 Json describe_model(const Model& model, const Settings& settings, Observer& observer) {
-  check_effects(settings, {});
+  refuse_options_of_data(settings);
   const FeatureNames names(settings.feature_names, model, observer);
   const auto output = chosen_output(model, settings.only_class);
   const LossTraits loss = traits_of(model.loss);

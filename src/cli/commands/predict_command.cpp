@@ -1,14 +1,15 @@
+#include "api/prediction/margin_stream.hpp"
+#include "api/sparsefit.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/output/prediction_format.hpp"
-#include "experiment/scoring/margin_stream.hpp"
-#include "io/model/model_file.hpp"
+#include "config/checks/option_effects.hpp"
 
 namespace sparsefit {
 
 int predict_command(const Invocation& invocation, const Context& /*context*/, Console& console) {
   Settings settings = invocation.settings;
   OutputFile output(settings.output.empty() ? "-" : settings.output);
-  const Model model = read_model(invocation.operands[0]);
+  const Model model = load(invocation.operands[0]);
   if (model.encoding && settings.keep.size() > 1) {
     std::vector<std::string> names;
     for (const Column& column : model.encoding->columns) names.push_back(column.name);
@@ -17,10 +18,11 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
   const PredictionFormat format(model, settings, settings.output);
   std::string header =
       settings.header || !settings.keep.empty() ? format.header() : "";  // held back, so that a bad file prints nothing
+  const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   std::vector<std::string> texts(window_slots());
 
   stream_margins(
-      model, {invocation.operands.begin() + 1, invocation.operands.end()}, settings, Purpose::predicting, console,
+      model, paths, options_to_score(paths, model, settings), Purpose::predicting, console,
       [&](const Window& window, const WindowMargins& found) {
         texts[window.slot].clear();
         format.append_rows(found.margins, window.rows.kept, texts[window.slot]);

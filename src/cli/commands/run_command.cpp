@@ -6,14 +6,13 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/output/experiment_views.hpp"
-#include "cli/output/html_report.hpp"
 #include "cli/output/report_file.hpp"
-#include "cli/output/run_views.hpp"
-#include "config/file_checks.hpp"
+#include "cli/reports/experiment_views.hpp"
+#include "cli/reports/html_report.hpp"
+#include "cli/reports/run_views.hpp"
+#include "cli/runs/experiment_runner.hpp"
+#include "config/checks/file_checks.hpp"
 #include "config/layers.hpp"
-#include "experiment/runs/experiment_runner.hpp"
-#include "experiment/training/training.hpp"
 
 namespace sparsefit {
 namespace {

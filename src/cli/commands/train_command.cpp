@@ -2,15 +2,17 @@
 
 #include <filesystem>
 
+#include "api/training/checkpointing.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/model_destination.hpp"
-#include "cli/output/run_views.hpp"
-#include "config/file_checks.hpp"
-#include "experiment/training/checkpointing.hpp"
-#include "experiment/training/training_report.hpp"
+#include "cli/reports/run_views.hpp"
+#include "cli/reports/training_report.hpp"
+#include "config/checks/file_checks.hpp"
+#include "config/checks/setting_checks.hpp"
+#include "config/steps.hpp"
 
 namespace sparsefit {
 namespace {
@@ -20,11 +22,10 @@ namespace {
 std::string unasked_checkpoint(const Settings& settings, Cluster& cluster) {
   if (cluster.size() == 1 || !settings.checkpoint.empty() || settings.output.empty() || settings.output == "-")
     return {};
-  Settings trial = settings;
-  trial.checkpoint = settings.output + ".checkpoint";
+  const std::string path = settings.output + ".checkpoint";
   const bool is_free =
-      cluster.leads() && !names_a_stream(settings.output) && !failure_of([&] { check_checkpoint_path(trial); });
-  return cluster.any(is_free) ? trial.checkpoint : "";
+      cluster.leads() && !names_a_stream(settings.output) && !failure_of([&] { check_checkpoint_path(path); });
+  return cluster.any(is_free) ? path : "";
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ std::string unasked_checkpoint(const Settings& settings, Cluster& cluster) {
 int train_command(const Invocation& invocation, const Context& context, Console& console) {
   Settings settings = invocation.settings;
   check_solver(context, settings);
-  if (context.cluster.leads()) check_checkpoint_path(settings);
+  if (context.cluster.leads()) check_checkpoint_path(settings.checkpoint);
   ModelDestination destination(settings, context.cluster.leads());
   const TrainingData data = read_training_data(context, settings);
   defer_interrupts();
@@ -41,14 +42,14 @@ int train_command(const Invocation& invocation, const Context& context, Console&
     settings.checkpoint = unasked;
     console.note(fmt::format("if the job is killed, repeat it with --checkpoint {} --resume", printable(unasked)));
   }
-  Training training = train_model(context, data, settings);
+  const Training training = train_model(context, data, settings);
   if (!context.cluster.leads()) return kDone;  // the first rank reports, and its exit code is the job's
   const int code = destination.deliver(training, console);
   if (std::error_code error; code == kDone && !unasked.empty()) std::filesystem::remove(unasked, error);
   if (settings.json) {
-    print_json(training_report(data, settings, training));
+    print_json(training_report(data, settings, training, destination.write_seconds()));
   } else if (!fills_standard_output(invocation.command, settings)) {
-    print(training_summary(training));
+    print(training_summary(data, training));
   }
   return code;
 }

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "io/table/column_names.hpp"
 #include "io/text/typed_number.hpp"
 
 namespace sparsefit {
@@ -79,7 +80,7 @@ std::vector<Heading> neighbours_of(std::string_view text, const Heading& record)
 
 Heading find_header(std::string_view text, std::span<const std::string> wanted, std::string_view delimiters) {
   std::unordered_set<std::string> keys;
-  for (const std::string& name : wanted) keys.insert(folded(trimmed(name)));
+  for (const std::string& name : wanted) keys.insert(name_key(name));
   Heading best;
   std::string_view rest = text;
   if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);

@@ -231,7 +231,11 @@ class ModelReader {
 
 }  // namespace
 
-Model read_model(const std::string& path) { return ModelReader(path).finish(); }
+Model read_model(const std::string& path) {
+  Model model = ModelReader(path).finish();
+  model.name = printable(path);
+  return model;
+}
 
 bool looks_like_model(const std::string& path) {
   std::error_code error;

@@ -8,6 +8,12 @@
 
 namespace sparsefit {
 
+std::string name_key(std::string_view name) { return folded(trimmed(name)); }
+
+bool lists_column(std::span<const std::string> pieces, const std::string& name) {
+  return std::ranges::count(ColumnNames({name}).rejoin(pieces), name_key(name), name_key) > 0;
+}
+
 ColumnNames::ColumnNames(std::vector<std::string> names, std::string advice)
     : names_(std::move(names)), advice_(std::move(advice)) {
   for (std::size_t at = 0; at < names_.size(); ++at) {
@@ -21,7 +27,7 @@ std::optional<std::size_t> ColumnNames::find(const std::string& name) const {
   if (folded_.empty()) {
     for (const auto& [own, place] : exact_) folded_.emplace(folded(own), place);
   }
-  const std::string key = folded(trimmed(name));
+  const std::string key = name_key(name);
   return folded_.count(key) == 1 ? std::optional(folded_.find(key)->second) : std::nullopt;
 }
 

@@ -10,6 +10,12 @@ namespace sparsefit {
 
 constexpr std::size_t kMostColumns = 100'000;
 
+/// The same for all ways to write a column's name.
+std::string name_key(std::string_view name);
+
+/// Whether a list of names, which may have been cut at the commas within a name, holds this one.
+bool lists_column(std::span<const std::string> pieces, const std::string& name);
+
 /// A table's names. An empty one is a column that nobody can ask for.
 class ColumnNames {
  public:

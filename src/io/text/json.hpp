@@ -18,4 +18,7 @@ Json try_parse_json(std::string_view text);
 /// Text that is not UTF-8, as a path may be, gets replacement characters instead of failing.
 std::string dump_json(const Json& value, int indent = -1);
 
+/// A number, or a string if some JSON readers would round it.
+Json id_to_json(std::uint64_t id);
+
 }  // namespace sparsefit

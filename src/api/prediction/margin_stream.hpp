@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "api/reading/data_options.hpp"
+#include "io/rows/row_stream.hpp"
+#include "model/model.hpp"
+
+namespace sparsefit {
+
+/// What a model makes of a window's rows, offsets included.
+struct WindowMargins {
+  Buffer<double> margins;       ///< rows × outputs
+  Buffer<double> null_margins;  ///< per row; see Scorer
+};
+/// Predictions answer rows as they arrive, and need no target in a table.
+enum class Purpose : std::uint8_t { predicting, scoring };
+
+using MarginHandler = std::function<void(const Window&, const WindowMargins&)>;
+
+/// Streams data through a model, as stream_rows does, with the options' offsets and ways of reading. Features that
+/// the model lacks count as 0, and one note says how many entries that was.
+void stream_margins(const Model& model, const std::vector<std::string>& paths, const DataOptions& options,
+                    Purpose purpose, Observer& observer, const MarginHandler& prepare, const MarginHandler& consume);
+
+}  // namespace sparsefit

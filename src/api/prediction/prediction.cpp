@@ -1,0 +1,68 @@
+#include "api/prediction/prediction.hpp"
+
+#include "analysis/scoring/scorer.hpp"
+#include "api/argument_checks.hpp"
+#include "api/prediction/margin_stream.hpp"
+#include "api/reading/table_setup.hpp"
+#include "base/error.hpp"
+#include "model/target_lookup.hpp"
+
+namespace sparsefit {
+namespace {
+
+void consume_margins(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                     const DataOptions& options, Purpose purpose, const MarginHandler& consume) {
+  const auto ignore = [](const Window& /*window*/, const WindowMargins& /*found*/) {};
+  context.threads.run([&] { stream_margins(model, paths, options, purpose, context.observer, ignore, consume); });
+}
+
+}  // namespace
+
+std::vector<double> predict(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                            const DataOptions& options, Prediction kind) {
+  std::vector<double> all;
+  consume_margins(context, model, paths, options, Purpose::predicting,
+                  [&](const Window& /*window*/, const WindowMargins& found) {
+                    all.insert(all.end(), found.margins.begin(), found.margins.end());
+                  });
+  if (kind == Prediction::expected) model.predict_in_place(all);
+  return all;
+}
+
+Metrics evaluate(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                 const DataOptions& options, const EvaluationOptions& extras) {
+  check_model(model);
+  const bool has_lists = model.scheme == Scheme::multilabel;
+  if (options.multilabel && !has_lists)
+    throw UsageError("--multilabel needs a model that was trained with it. Leave it out.");
+  if (options.unlabeled) throw UsageError("rows to score need their labels. Leave out --unlabeled.");
+  TargetLookup lookup(model);
+  Scorer scorer(model, extras.threshold ? model.margin_at(*extras.threshold) : 0);
+  std::vector<std::size_t> labels;
+  const auto score = [&](const Window& window, const WindowMargins& found) {
+    const ParsedRows& rows = window.rows;
+    const auto number = [&](std::size_t at) {
+      return rows.label_tokens[at].is_word ? std::nullopt : std::optional(rows.labels[at]);
+    };
+    for (std::size_t row = 0, at = 0; row < rows.size(); ++row) {
+      const double* margins = &found.margins[row * model.outputs()];
+      const double weight = rows.weights.empty() ? 1 : rows.weights[row];
+      if (has_lists) {
+        for (labels.clear(); at < rows.label_ends[row]; ++at)
+          labels.push_back(lookup.find_or_add(rows.label_tokens[at].text, number(at)));
+        if (extras.on_row && weight > 0)
+          extras.on_row({margins, model.outputs()}, std::vector<double>(labels.begin(), labels.end()), weight);
+        scorer.add(margins, labels, weight);
+        continue;
+      }
+      const auto target = lookup.find(rows.label_tokens[row].text, number(row));
+      if (!target) lookup.refuse(rows.label_tokens[row].text, window.place(row));
+      scorer.add(margins, *target, weight, found.null_margins[row]);
+      if (extras.on_row && weight > 0) extras.on_row({margins, model.outputs()}, {&*target, 1}, weight);
+    }
+  };
+  consume_margins(context, model, paths, options, Purpose::scoring, score);
+  return scorer.finish(name_of_rows(paths, options));
+}
+
+}  // namespace sparsefit

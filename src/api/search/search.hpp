@@ -1,0 +1,27 @@
+#pragma once
+
+#include "api/training/training.hpp"
+
+namespace sparsefit {
+
+/// The held-out results of one penalty.
+struct Trial {
+  PenaltyOptions penalty;
+  Estimate score;
+  double nonzero_weights = 0;         ///< the mean over the folds
+  Status status = Status::converged;  ///< of a fold that stopped short, if any did
+};
+
+struct Search {
+  std::string metric;
+  std::vector<Trial> trials;  ///< per L1 ratio, from the strongest penalty to the weakest
+  std::size_t chosen = 0;     ///< a place in `trials`
+  /// On all training rows. If the search was cancelled, its status says so, and it has no model.
+  Training refit;
+};
+
+/// Chooses the penalty by cross-validation, and fits with it.
+Search search(const Context& context, const TrainingData& data, const FitOptions& options = {},
+              const SearchOptions& how = {});
+
+}  // namespace sparsefit

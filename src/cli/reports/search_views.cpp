@@ -1,0 +1,50 @@
+#include "cli/reports/search_views.hpp"
+
+#include <fmt/format.h>
+
+namespace sparsefit {
+
+Table search_table(const CrossValidation& search) {
+  Table table{{std::string(name_of(search.path().key)), search.metric, "standard error", "mean non-zero weights",
+               "status", ""}};
+  if (search.has_ratios) table[0].insert(table[0].begin(), "l1_ratio");
+  for (const ScoredPath& path : search.paths) {
+    for (const PathPoint& point : path.points) {
+      table.push_back({format_value(point.value), format_value(point.score.value),
+                       search.folds.count > 1 ? fmt::format("{:.2g}", point.score.standard_error) : "-",
+                       fmt::format("{:.0f}", point.nonzero_weights), std::string(name_of(point.status)),
+                       &point == &search.point() ? "chosen" : ""});
+      if (search.has_ratios) table.back().insert(table.back().begin(), format_value(path.base.l1_ratio));
+    }
+  }
+  return table;
+}
+
+std::string search_summary(const CrossValidation& search) {
+  return fmt::format(
+      "{} = {:g}{} was chosen, with {} {:.6g} {}.", name_of(search.path().key), search.point().value,
+      search.has_ratios ? fmt::format(" at l1_ratio {:g}", search.path().base.l1_ratio) : "", search.metric,
+      search.point().score.value,
+      search.folds.count > 1 ? fmt::format("over {} folds", search.folds.count) : "on the held-out rows");
+}
+
+std::vector<Chart> search_charts(const CrossValidation& search, const std::vector<WeightCourse>& courses) {
+  const Axis penalty{std::string(name_of(search.path().key)), true};
+  Chart curve{"Validation curve", penalty, {search.metric}, {}, search.point().value};
+  for (const ScoredPath& path : search.paths) {
+    const std::string name = search.has_ratios ? fmt::format("l1_ratio {:g}", path.base.l1_ratio) : "all held-out rows";
+    Series& series =
+        curve.series.emplace_back(Series{name + (search.folds.count > 1 ? " ± one standard error" : ""), {}});
+    for (const PathPoint& point : path.points)
+      series.points.push_back({point.value, point.score.value, point.score.standard_error});
+  }
+  Chart weights{"Coefficient path", penalty, {"weight, fitted on all rows"}, {}, search.point().value};
+  for (const WeightCourse& course : courses) {
+    Series& series = weights.series.emplace_back(Series{course.name, {}});
+    for (std::size_t at = 0; at < course.weights.size(); ++at)
+      series.points.push_back({search.path().points[at].value, course.weights[at]});
+  }
+  return {curve, weights};
+}
+
+}  // namespace sparsefit

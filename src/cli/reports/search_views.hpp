@@ -1,0 +1,16 @@
+#pragma once
+
+#include "analysis/search/path_weights.hpp"
+#include "cli/output/output.hpp"
+#include "cli/reports/chart.hpp"
+
+namespace sparsefit {
+
+/// A row per penalty.
+Table search_table(const CrossValidation& search);
+/// A sentence that names the chosen one.
+std::string search_summary(const CrossValidation& search);
+/// The validation curves, and the courses along the chosen path.
+std::vector<Chart> search_charts(const CrossValidation& search, const std::vector<WeightCourse>& courses);
+
+}  // namespace sparsefit

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/effects.hpp"
+#include "model/fit_summary.hpp"
+
+// Model::training, the part of a model file that says how the model was made.
+namespace sparsefit {
+
+/// `options` is a JSON object, whose fields are added.
+std::string describe_training(const Fit& fit, std::string_view options, const TermEffects& effects = {});
+
+/// None for a model without them.
+TermEffects effects_in(const Model& model);
+
+}  // namespace sparsefit
