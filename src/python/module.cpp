@@ -1,5 +1,3 @@
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -9,64 +7,13 @@
 #include "python/fits.hpp"
 #include "python/frames.hpp"
 #include "python/interruptible.hpp"
+#include "python/matrix_input.hpp"
 #include "python/model_fields.hpp"
 #include "runtime/parallel.hpp"
 
 // _core.pyi describes these functions.
 namespace sparsefit::python {
 namespace {
-
-using Array = nb::ndarray<nb::ro, nb::device::cpu>;
-using Targets = std::vector<std::pair<Vector<double>, Vector<double>>>;
-
-MatrixInput matrix_from(const Array& values, const Vector<std::int64_t>& starts, const Array& indices,
-                        std::size_t columns) {
-  MatrixInput x{.columns = columns, .values = values.data(), .starts = span_of(starts)};
-  x.type = values.dtype() == nb::dtype<float>() ? ValueType::floats : ValueType::doubles;
-  if (values.ndim() == 2) {
-    x.rows = values.shape(0);
-    x.strides = {values.stride(0), values.stride(1)};
-    return x;
-  }
-  if (x.starts.empty() || x.starts[0] != 0 || !std::ranges::is_sorted(x.starts) ||
-      std::cmp_greater(x.starts.back(), std::min(values.size(), indices.size())))
-    throw InputError("the indptr of X does not ascend from 0 to its number of entries. Build the matrix again.");
-  x.rows = x.starts.size() - 1;
-  x.indices = indices.data();
-  x.has_wide_indices = indices.itemsize() == sizeof(std::int64_t);
-  return x;
-}
-
-nb::dict outcome_of(const Fit& fit) {
-  nb::list history;
-  for (const HistoryEntry& entry : fit.history)
-    history.append(nb::make_tuple(entry.iteration, entry.seconds, entry.objective, entry.gap));
-  nb::dict fields;
-  fields["model"] = fields_of(fit.model);
-  fields["advice"] = fit.succeeded() ? "" : fit.advice;
-  fields["gap"] = fit.gap;
-  fields["certified"] = fit.certified;
-  fields["iterations"] = fit.iterations;
-  fields["history"] = history;
-  return fields;
-}
-
-nb::tuple fit_arrays(const Array& values, const Vector<std::int64_t>& starts, const Array& indices, std::size_t columns,
-                     double constant, const Targets& targets, const Vector<double>& offsets,
-                     const std::vector<std::string>& configs, const std::optional<nb::dict>& start,
-                     std::size_t threads) {
-  FitPlan plan{matrix_from(values, starts, indices, columns), {}, span_of(offsets), configs, {}};
-  plan.x.constant = constant;
-  for (const auto& [labels, weights] : targets) plan.targets.push_back({span_of(labels), span_of(weights)});
-  if (start) plan.start = model_from(*start);
-  std::vector<std::vector<Fit>> fits;
-  const auto warnings = run_interruptibly(threads, [&](const Context& context) { fits = fit_all(context, plan); });
-  nb::list outcomes;
-  for (std::vector<Fit>& path : fits) {
-    for (Fit& fit : path) outcomes.append(outcome_of(std::exchange(fit, {})));
-  }
-  return nb::make_tuple(outcomes, warnings);
-}
 
 nb::dict read_rows(const std::string& path) {
   const ReadOptions options = read_options({});
@@ -118,7 +65,7 @@ NB_MODULE(_core, module) {  // NOLINT
   nb::set_leak_warnings(false);  // a daemon thread keeps what it holds at exit
   Py_AtExit(before_exit);
   module.attr("version") = SPARSEFIT_VERSION;
-  module.def("fit", fit_arrays);
+  bind_fits(module);
   bind_frames(module);
   module.def("read_rows", read_rows);
   module.def("read_model", read_fields);

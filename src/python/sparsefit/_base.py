@@ -15,7 +15,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._engine import NOTHING, Config, Outcome, Target, per_row, solve, warn
+from ._engine import NOTHING, Config, Outcome, Target, Task, per_row, warn
 from ._frames import encoder_of, products_of
 from ._model import Matrix, Model, as_rows, as_weights, multiply
 from ._parameters import stored_parameters
@@ -58,7 +58,8 @@ class LinearModel(BaseEstimator):
 
     Parameters
     ----------
-    tol : The fit ends once its objective is provably within this share of the optimum.
+    tol : The fit ends once its objective is provably within this share of the optimum. None, the default of the
+        searches, is 1e-6 for the refit, and lets the folds stop once their scores are settled.
     max_iter : A limit on the iterations; None for 100,000.
     solver : "auto", or a solver of sparsefit. scikit-learn's names mean "auto".
     n_jobs : The threads. None takes every core that OMP_NUM_THREADS allows. Results do not depend on it.
@@ -72,7 +73,7 @@ class LinearModel(BaseEstimator):
     """
 
     fit_intercept: bool = True
-    tol: float = 1e-6
+    tol: float | None = 1e-6
     max_iter: int | None = None
     solver: str = "auto"
     random_state: Any = None
@@ -128,7 +129,7 @@ class LinearModel(BaseEstimator):
         config |= self._loss() | penalty | {"intercept": bool(self.fit_intercept) and not self._constant()}
         if one_of("solver", self.solver, OWN_SOLVERS + FOREIGN_SOLVERS) in OWN_SOLVERS:
             config["solver"] = self.solver
-        if self.solver != "adam":
+        if self.solver != "adam" and self.tol is not None:
             config["tol"] = checked("tol", self.tol, 0, 1)
         if self.max_iter is not None:
             config["max_iterations"] = int(checked("max_iter", self.max_iter))
@@ -175,36 +176,31 @@ class LinearModel(BaseEstimator):
         suits = as_rows(self.coef_).shape[0] == len(blank.intercept)
         return blank.with_weights(self.coef_, getattr(self, "intercept_", 0)) if suits else None
 
-    def _solve(
-        self, X: Matrix, targets: Sequence[Target], penalties: Sequence[Config], offset: Any
-    ) -> list[list[Outcome]]:
-        configs, start = [self._config(penalty) for penalty in penalties], self._start() if len(targets) == 1 else None
+    def _task(self, X: Matrix, target: Target, penalty: Config, offset: Any) -> Task:
+        config, offsets = self._config(penalty), per_row("offset", offset, X.shape[0])
         if self.max_iter == 0:
-            warn(["max_iter is 0, so the weights are those of the start. Raise it."], ConvergenceWarning)
-            model = start if start and start.ids.max(initial=0) < X.shape[1] else self._blank()
-            return [[Outcome(replace(model, has_offsets=offset is not None)) for _ in configs] for _ in targets]
-        return solve(
-            X,
-            targets,
-            configs,
-            offsets=per_row("offset", offset, X.shape[0]),
-            n_jobs=self.n_jobs,
-            constant=self._constant(),
-            start=start,
-            classes=getattr(self, "classes_", ()),
-        )
+            config["max_iterations"] = 1
+        return Task(X, target, config, offsets, self.n_jobs, self._constant(), getattr(self, "classes_", ()))
 
-    def _adopt(self, outcomes: Sequence[Outcome], columns: int) -> None:
-        """Take the outputs of all these fits, and the worst one's account of itself."""
-        blocks = [outcome.model.coefficients(columns) for outcome in outcomes]
-        stack = sp.vstack if sp.issparse(blocks[0]) else np.vstack
-        self.coef_: Matrix = stack(blocks) if len(blocks) > 1 else blocks[0]
-        self.intercept_: Any = np.concatenate([outcome.model.intercept for outcome in outcomes])
-        worst = max(outcomes, key=lambda outcome: outcome.gap)
-        self.gap_, self.certified_ = worst.gap, all(outcome.certified for outcome in outcomes)
-        self.history_ = [dict(zip(("iteration", "seconds", "objective", "gap"), entry)) for entry in worst.history]
-        self.n_iter_: Any = max(outcome.iterations for outcome in outcomes)
-        self._model: Model = worst.model.without_weights()
+    def _solve(self, X: Matrix, target: Target, offset: Any, penalties: Sequence[Config] = ()) -> Outcome:
+        task = self._task(X, target, penalties[0] if penalties else self._chosen_penalty(), offset)
+        count = target[0].size // X.shape[0]
+        start = self._start() if count == 1 else None
+        if self.max_iter != 0:
+            return task.fit(penalties, start)
+        warn(["max_iter is 0, so the weights are those of the start. Raise it."], ConvergenceWarning)
+        model = start if start and start.ids.max(initial=0) < X.shape[1] else self._blank()
+        if count > 1:
+            model = model.with_weights(np.zeros((count, 1)), 0)
+        return Outcome(replace(model, has_offsets=offset is not None), each=[(0, np.inf)] * count)
+
+    def _adopt(self, outcome: Outcome, columns: int) -> None:
+        self.coef_: Matrix = outcome.model.coefficients(columns)
+        self.intercept_: Any = outcome.model.intercept.copy()
+        self.gap_, self.certified_ = outcome.gap, outcome.certified
+        self.history_ = [dict(zip(("iteration", "seconds", "objective", "gap"), entry)) for entry in outcome.history]
+        self.n_iter_: Any = outcome.iterations
+        self._model: Model = outcome.model.without_weights()
         self._takes_any_width = False
 
     def _keeps_float32(self) -> bool:

@@ -72,18 +72,15 @@ class LinearClassifier(ClassifierMixin, LinearModel):
 
     def _fit_classes(
         self, X: Matrix, codes: np.ndarray, weights: np.ndarray, factors: np.ndarray, offset: Any
-    ) -> list[Outcome]:
-        target = (codes.astype(np.float64), weighted(weights, factors, codes))
-        return self._solve(X, [target], [self._chosen_penalty()], offset)[0]
+    ) -> Outcome:
+        return self._solve(X, (codes, weighted(weights, factors, codes)), offset)
 
     def _fit(self, X: Matrix, y: Any, sample_weight: Any, offset: Any, **params: Any) -> None:
         X, y = self._validate(X, y)
         weights, codes = row_weights(sample_weight, len(y)), self._read_classes(y)
-        outcomes = self._fit_classes(X, codes, weights, self._class_factors(codes, weights), offset, **params)
-        self._adopt(outcomes, X.shape[1])
+        outcome = self._fit_classes(X, codes, weights, self._class_factors(codes, weights), offset, **params)
+        self._adopt(outcome, X.shape[1])
         self._match_type(X)
-        if len(outcomes) > 1:
-            self._model = replace(self._model, scheme="ovr")
 
     def decision_function(self, X: Matrix, offset: Any = None) -> np.ndarray:
         """The margins: of two classes, one per row, which favours the second; otherwise one per class."""
@@ -217,8 +214,8 @@ class LogisticRegression(LogisticClassifier):
         check_against_penalty(self.penalty, self.C, [self.l1_ratio])
         return logistic_penalty(self.penalty, self.C, self.l1_ratio)
 
-    def _adopt(self, outcomes: Any, columns: int) -> None:
-        super()._adopt(outcomes, columns)
+    def _adopt(self, outcome: Outcome, columns: int) -> None:
+        super()._adopt(outcome, columns)
         self.n_iter_ = np.array([self.n_iter_])
 
 
@@ -253,13 +250,10 @@ class LinearSVC(LinearClassifier):
 
     def _fit_classes(
         self, X: Matrix, codes: np.ndarray, weights: np.ndarray, factors: np.ndarray, offset: Any
-    ) -> list[Outcome]:
+    ) -> Outcome:
         if len(factors) == 2 or (factors == 1).all() or "multiclass" in self._options() or self.max_iter == 0:
             return super()._fit_classes(X, codes, weights, factors, offset)
         # LIBLINEAR applies a class's weight only in that class's own fit. The command's ovr does so in every fit.
-        sides = [(codes == k).astype(int) for k in range(len(factors))]
-        targets = [
-            (own.astype(np.float64), weighted(weights, np.array([1, factor]), own))
-            for own, factor in zip(sides, factors)
-        ]
-        return [path[0] for path in self._solve(X, targets, [self._chosen_penalty()], offset)]
+        sides = codes[:, None] == np.arange(len(factors))
+        own_weights = np.where(sides, factors, 1) * (weights[:, None] if weights.size else 1)
+        return self._solve(X, (sides, own_weights), offset)

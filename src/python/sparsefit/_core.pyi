@@ -9,19 +9,20 @@ class UsageError(ValueError): ...
 class RepeatedIndex(Exception): ...
 
 def fit(
-    values: np.ndarray,
-    starts: np.ndarray,
-    indices: np.ndarray,
-    columns: int,
-    constant: float,
-    targets: list[tuple[np.ndarray, np.ndarray]],
-    offsets: np.ndarray,
-    configs: list[str],
-    start: dict[str, Any] | None,
-    threads: int,
+    task: tuple[Any, ...], penalties: list[dict[str, Any]], start: dict[str, Any] | None, /
+) -> tuple[dict[str, Any], list[str]]:
+    """The outcome of an _engine.Task, and the warnings. There may be a penalty per target."""
+
+def search(
+    task: tuple[Any, ...],
+    paths: list[list[dict[str, Any]]],
+    folds: list[tuple[np.ndarray, np.ndarray]],
+    fit_weights: np.ndarray,
+    metric: str,
+    kept_outputs: int,
     /,
-) -> tuple[list[dict[str, Any]], list[str]]:
-    """The outcome of each target with each config, and the warnings. Empty arrays stand for none."""
+) -> tuple[dict[str, Any], list[str]]:
+    """The fields of an _engine.Search, flat, and the warnings."""
 
 class FrameEncoder:
     """Of a model's table. A frame is what _frames.table_of gives."""

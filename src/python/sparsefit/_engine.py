@@ -4,7 +4,7 @@ import inspect
 import json
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +18,8 @@ from . import _core
 from ._model import Matrix, Model
 
 Config = dict[str, Any]  # the keys of a config file
-Target = tuple[np.ndarray, np.ndarray]  # the labels, and the weights or NOTHING
+Target = tuple[np.ndarray, np.ndarray]  # the labels, and the weights or NOTHING; with a column per target, if several
+Fold = tuple[np.ndarray, np.ndarray]  # the rows to fit, and those to score
 
 NOTHING = np.empty(0)
 # With more columns than this beyond its entries, a matrix loses its empty ones first.
@@ -42,11 +43,20 @@ class SparsefitWarning(UserWarning):
 @dataclass
 class Outcome:
     model: Model
-    advice: str = ""  # empty unless the fit stopped short
     gap: float = 1.0
     certified: bool = False
     iterations: int = 0
     history: Sequence[tuple[int, float, float, float | None]] = ()
+    each: Sequence[tuple[int, float]] = ()  # per target, its iterations and its gap in the objective's units
+
+
+@dataclass
+class Search:
+    """Its arrays start with folds x paths x penalties."""
+
+    scores: np.ndarray  # NaN for a fold that holds out no weight
+    iterations: np.ndarray
+    weights: np.ndarray  # then outputs x (columns + 1), with the intercept last
 
 
 def in_python_terms(message: str, config: Config, classes: Sequence[Any] = ()) -> str:
@@ -116,43 +126,59 @@ def arrays_of(x: Matrix) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray, int]
     return (values, x.indptr.astype(np.int64), indices, columns), ids
 
 
-def solve(
-    x: Matrix,
-    targets: Sequence[Target],
-    configs: Sequence[Config],
-    *,
-    offsets: np.ndarray,
-    n_jobs: int | None,
-    constant: float = 0,
-    start: Model | None = None,
-    classes: Sequence[Any] = (),
-) -> list[list[Outcome]]:
-    """Fit every target with every config, each from the last. x is a float array or CSR.
+@dataclass
+class Task:
+    """Rows to fit with a config. x is a float array or CSR, and the labels are places in any `classes`."""
 
-    Unless `constant` is 0, the intercept is the weight of one more column with that value. The labels are places in any
-    `classes`.
-    """
-    arrays, ids = arrays_of(x)
-    texts = [json.dumps(config, default=np.generic.item) for config in configs]
-    threads = 0 if n_jobs is None else effective_n_jobs(n_jobs)
-    begin = vars(start) if start and ids is None else None
-    try:
-        found, messages = _core.fit(*arrays, constant, list(targets), offsets, texts, begin, threads)
-    except _core.RepeatedIndex:
-        summed = sp.csr_array((x.data, x.indices, x.indptr), shape=x.shape, copy=True)
-        summed.sum_duplicates()
-        return solve(
-            summed, targets, configs, offsets=offsets, n_jobs=n_jobs, constant=constant, start=start, classes=classes
+    x: Matrix
+    target: Target
+    config: Config
+    offsets: np.ndarray
+    n_jobs: int | None
+    constant: float = 0  # unless it is 0, the intercept is the weight of one more column with this value
+    classes: Sequence[Any] = ()
+
+    def _run(self, call: Callable[..., Any]) -> tuple[dict[str, Any], np.ndarray | None]:
+        """What the call finds, and the ids of the columns if they were renumbered."""
+        x, (arrays, ids) = self.x, arrays_of(self.x)
+        numbers = [np.require(array, np.float64, ["C", "A"]).ravel() for array in (*self.target, self.offsets)]
+        text = json.dumps(self.config, default=np.generic.item)
+        threads = 0 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        try:
+            found, messages = call((*arrays, self.constant, *numbers, text, threads), ids)
+        except _core.RepeatedIndex:
+            summed = sp.csr_array((x.data, x.indices, x.indptr), shape=x.shape, copy=True)
+            summed.sum_duplicates()
+            return replace(self, x=summed)._run(call)
+        except ValueError as error:
+            raise ValueError(in_python_terms(str(error), self.config, self.classes)) from None
+        warn(in_python_terms(text, self.config, self.classes) for text in messages if not CONSTANT_CLASS.search(text))
+        if advice := found.pop("advice"):
+            warn([in_python_terms(advice, self.config, self.classes)], ConvergenceWarning)
+        return found, ids
+
+    def fit(self, penalties: Sequence[Config] = (), start: Model | None = None) -> Outcome:
+        """The model has an output per target. Each may have a penalty of its own."""
+        found, ids = self._run(
+            lambda task, ids: _core.fit(task, list(penalties), vars(start) if start and ids is None else None)
         )
-    except ValueError as error:
-        raise ValueError(in_python_terms(str(error), configs[0], classes)) from None
-    outcomes = [Outcome(Model(**fields.pop("model")), **fields) for fields in found]
-    for outcome in outcomes:
+        model = Model(**found.pop("model"))
         if ids is not None:
-            outcome.model = replace(outcome.model, ids=ids[outcome.model.ids])
-        if constant:
-            outcome.model = outcome.model.with_constant_folded(x.shape[1], constant)
-    warn(in_python_terms(message, configs[0], classes) for message in messages if not CONSTANT_CLASS.search(message))
-    advice = [own.advice for own in outcomes if own.advice][:1]
-    warn((in_python_terms(message, configs[0], classes) for message in advice), ConvergenceWarning)
-    return [outcomes[first : first + len(configs)] for first in range(0, len(outcomes), len(configs))]
+            model = replace(model, ids=ids[model.ids])
+        return Outcome(model.with_constant_folded(self.x.shape[1], self.constant) if self.constant else model, **found)
+
+    def search(
+        self, paths: list[list[Config]], folds: list[Fold], fit_weights: np.ndarray, metric: str, outputs: int = 0
+    ) -> Search:
+        """The target's weights count in the scores, and `fit_weights` in the fits. So many outputs are kept."""
+        found, ids = self._run(lambda task, _: _core.search(task, paths, folds, fit_weights, metric, outputs))
+        shape, columns = (len(folds), len(paths), len(paths[0])), self.x.shape[1]
+        width = (columns if ids is None else len(ids) - 1) + 1
+        weights = found["weights"].reshape(*shape, outputs, width + bool(self.constant))
+        if self.constant:
+            weights[..., -2] = self.constant * weights[..., -2] + weights[..., -1]
+            weights = weights[..., :-1]
+        if ids is not None:
+            weights, narrow = np.zeros((*shape, outputs, columns + 1)), weights
+            weights[..., ids] = narrow
+        return Search(found["scores"].reshape(shape), found["iterations"].reshape(shape), weights)

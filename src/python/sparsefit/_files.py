@@ -51,9 +51,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     estimator = estimator_for(model, training, os.fspath(path))
     width = encoder_of(estimator, model.table).width if model.table else training.get("columns", model.width)
     columns = checked_width(max(width, int(model.ids.max(initial=0)) + 1), os.fspath(path))
-    estimator._adopt(
-        [Outcome(model, gap=training.get("gap", 1.0), certified=training.get("certified", False))], columns
-    )
+    estimator._adopt(Outcome(model, gap=training.get("gap", 1.0), certified=training.get("certified", False)), columns)
     estimator.n_features_in_, estimator._takes_any_width = columns, "columns" not in training
     if "column_names" in training:
         estimator.feature_names_in_ = np.array(training["column_names"], dtype=object)

@@ -10,7 +10,7 @@ from sklearn.metrics import mean_tweedie_deviance
 from sklearn.utils import assert_all_finite
 
 from ._base import LinearModel, checked
-from ._engine import NOTHING, Outcome, Target, per_row, row_shares, solve, warn
+from ._engine import NOTHING, Outcome, Target, Task, per_row, row_shares, warn
 from ._model import Matrix, Model, multiply
 
 MOST_STEPS = 1000
@@ -88,9 +88,7 @@ class Scoring:
         config = self.estimator._config({"l2": alpha / weights.sum()}) | {"tol": 1e-10}
         config.pop("max_iterations", None)
         target = (margins - self.offsets, weights / weights.sum())
-        return self.point_of(
-            solve(self.x, [target], [config], offsets=NOTHING, n_jobs=self.estimator.n_jobs)[0][0].model
-        )
+        return self.point_of(Task(self.x, target, config, NOTHING, self.estimator.n_jobs).fit().model)
 
     def first_point(self) -> Point:
         """Its means are all near the labels' mean, unless an earlier fit gives better ones."""

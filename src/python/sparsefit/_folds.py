@@ -1,4 +1,4 @@
-"""What the searches share. A fold is the whole matrix with some weights at 0, so nothing is copied."""
+"""What the searches share: the splitter, and the routing of metadata."""
 
 from numbers import Integral
 from typing import Any
@@ -8,20 +8,16 @@ from sklearn import get_config
 from sklearn.model_selection import LeaveOneOut, check_cv
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
+from ._engine import Fold
 from ._model import Matrix
-
-Fold = tuple[np.ndarray, np.ndarray]  # the rows to fit, and those to score
 
 
 def split(cv: Any, x: Matrix, y: np.ndarray, params: dict[str, Any], *, has_classes: bool) -> list[Fold]:
     """As many folds as rows cannot be stratified, so they leave out one row each."""
     is_one_each = isinstance(cv, Integral) and cv == len(y)
-    splitter, rows = LeaveOneOut() if is_one_each else check_cv(cv, y, classifier=has_classes), np.arange(len(y))
+    splitter = LeaveOneOut() if is_one_each else check_cv(cv, y, classifier=has_classes)
+    rows = np.arange(len(y), dtype=np.uint64)
     return [(rows[train], rows[test]) for train, test in splitter.split(x, y, **params)]
-
-
-def fold_weights(train: np.ndarray, weights: np.ndarray, rows: int) -> np.ndarray:
-    return np.asarray(np.bincount(train, minlength=rows) * (weights if weights.size else 1.0))
 
 
 def scorable(folds: list[Fold], weights: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ from sklearn.utils.metadata_routing import MetadataRouter
 
 from ._base import checked
 from ._engine import Config, Outcome, Target, per_row, row_shares
-from ._folds import fold_weights, routed, router_of, scorable, split
-from ._model import Matrix, multiply
+from ._folds import routed, router_of, scorable, split
+from ._model import Matrix
 from ._parameters import to_json
 from ._regressors import SparseLeastSquares, elastic_penalty
 
@@ -27,6 +27,7 @@ class LassoCV(SparseLeastSquares):
     """
 
     eps: float = 1e-3
+    tol: float | None = None
     alphas: Any = 100
     n_alphas: Any = None
     cv: Any = None
@@ -59,28 +60,22 @@ class LassoCV(SparseLeastSquares):
             np.geomspace(top, top * checked("eps", self.eps, ends="()"), count) if top > tiny else np.full(count, tiny)
         )
 
-    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any, **params: Any) -> list[Outcome]:
-        (y, weights), (rows, columns) = targets[0], X.shape
-        residuals = y if offset is None else y - per_row("offset", offset, rows)
+    def _fit_target(self, X: Matrix, target: Target, offset: Any, **params: Any) -> Outcome:
+        y, weights = target
+        residuals = y if offset is None else y - per_row("offset", offset, len(y))
         split_arguments, _ = routed(self, "fit", None, params)
         folds, ratios = split(self.cv, X, y, split_arguments, has_classes=False), self._ratios()
         scored = scorable(folds, weights)
-        parts = [(y, fold_weights(folds[fold][0], weights, rows)) for fold in scored]
         alphas = np.array([self._grid(X, residuals, weights, ratio) for ratio in ratios])
+        paths = [[elastic_penalty(alpha, ratio) for alpha in own.tolist()] for own, ratio in zip(alphas, ratios)]
+        found = self._task(X, target, paths[0][0], offset).search(paths, [folds[at] for at in scored], weights, "loss")
         errors = np.full((*alphas.shape, len(folds)), np.nan)
-        for at, ratio in enumerate(ratios):
-            paths = self._solve(X, parts, [elastic_penalty(alpha, ratio) for alpha in alphas[at]], offset)
-            for fold, path in zip(scored, paths):
-                test = folds[fold][1]
-                held_out, held_weights = X[test], weights[test] if weights.size else None
-                for point, outcome in enumerate(path):
-                    margins = multiply(held_out, outcome.model.coefficients(columns))[:, 0] + outcome.model.intercept
-                    errors[at, point, fold] = np.average((margins - residuals[test]) ** 2, weights=held_weights)
+        errors[:, :, scored] = np.moveaxis(found.scores, 0, -1)
         best = np.unravel_index(errors[:, :, scored].mean(axis=2).argmin(), alphas.shape)
         self.alpha_, self.l1_ratio_ = float(alphas[best]), float(ratios[best[0]])
         self.alphas_ = alphas if len(ratios) > 1 and isinstance(self._alphas(), Integral) else alphas[0]
         self.mse_path_ = np.squeeze(errors)
-        return super()._fit_targets(X, targets, offset)
+        return super()._fit_target(X, target, offset)
 
     def _penalty(self) -> Config:
         return elastic_penalty(self.alpha_, self.l1_ratio_)

@@ -1,6 +1,6 @@
 """The penalty of logistic regression, chosen by cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -12,16 +12,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._base import checked
 from ._classifiers import LogisticClassifier, check_against_penalty, logistic_penalty, weighted
-from ._engine import NOTHING, Config, Outcome, per_row
-from ._folds import Fold, fold_weights, routed, router_of, scorable, split
+from ._engine import NOTHING, Config, Fold, Outcome, Search, per_row
+from ._folds import routed, router_of, scorable, split
 from ._held_out import HeldOutModel, HeldOutRows, knowing_classes
-from ._model import Matrix
+from ._model import Matrix, Model
 from ._parameters import to_json
 
 
-def count_classes(codes: np.ndarray, weights: np.ndarray) -> int:
-    """Those with a weight."""
-    return int(np.count_nonzero(np.bincount(codes, weights if weights.size else None)))
+def count_classes(codes: np.ndarray, weights: np.ndarray, rows: Any = slice(None)) -> int:
+    """Those that have a weight among the rows."""
+    return int(np.count_nonzero(np.bincount(codes[rows], weights[rows] if weights.size else None)))
 
 
 def unless_pending(value: Any) -> Any:
@@ -38,6 +38,7 @@ class LogisticRegressionCV(LogisticClassifier):
     """
 
     Cs: Any = 10
+    tol: float | None = None
     l1_ratios: Any = None
     penalty: str = "auto"
     cv: Any = None
@@ -75,27 +76,32 @@ class LogisticRegressionCV(LogisticClassifier):
         check_against_penalty(self.penalty, 1, [None] if unless_pending(self.l1_ratios) is None else given)
         return ratios
 
-    def _held_out_model(self, outcome: Outcome, c: float, offset: Any) -> HeldOutModel:
+    def _held_out_model(self, weights: np.ndarray, c: float, offset: Any, shape: Model) -> HeldOutModel:
         model = HeldOutModel(C=c, offset=offset)
-        model.classes_, model.n_features_in_ = self.classes_, self.n_features_in_
-        model._adopt([outcome], self.n_features_in_)
+        model.classes_, model.n_features_in_, model._model = self.classes_, self.n_features_in_, shape
+        model.coef_, model.intercept_ = weights[:, :-1], weights[:, -1]
         return model
 
     def _score_folds(
         self, fits: np.ndarray, folds: list[Fold], X: Matrix, codes: np.ndarray, arguments: dict[str, Any], offset: Any
     ) -> np.ndarray:
-        """Folds x ratios x Cs, as `fits` is."""
+        """By the scorer. Folds x ratios x Cs, as `fits` starts."""
         offsets, weights = (
             per_row("offset", offset, len(codes)),
             per_row("sample_weight", arguments.get("sample_weight"), len(codes)),
         )
         places = scorable(folds, weights)
         tests = [folds[place][1] for place in places]
-        fewest = min(count_classes(codes[test], weights[test] if weights.size else NOTHING) for test in tests)
+        fewest = min(count_classes(codes, weights, test) for test in tests)
+        shape = self._blank()
 
         def models(fold: int) -> list[HeldOutModel]:
             own = offsets[tests[fold]] if offsets.size else None
-            return [self._held_out_model(fit, c, own) for path in fits[places[fold]] for fit, c in zip(path, self.Cs_)]
+            return [
+                self._held_out_model(fit, c, own, shape)
+                for path in fits[places[fold]]
+                for fit, c in zip(path, self.Cs_)
+            ]
 
         rows = HeldOutRows(
             X, self.classes_[codes], arguments | ({"sample_weight": weights} if weights.size else {}), tests
@@ -105,8 +111,8 @@ class LogisticRegressionCV(LogisticClassifier):
             raise ValueError(
                 f"scoring={self.scoring!r} is undefined for the held-out rows. Choose another, or another cv."
             )
-        scores = np.full(fits.shape, np.nan)
-        scores[places] = found.reshape(len(places), *fits.shape[1:])
+        scores = np.full(fits.shape[:3], np.nan)
+        scores[places] = found.reshape(len(places), *fits.shape[1:3])
         return scores
 
     def _choose(self, scores: np.ndarray, ratios: np.ndarray) -> tuple[Any, Any]:
@@ -120,38 +126,34 @@ class LogisticRegressionCV(LogisticClassifier):
 
     def _fit_classes(
         self, X: Matrix, codes: np.ndarray, weights: np.ndarray, factors: np.ndarray, offset: Any, **params: Any
-    ) -> list[Outcome]:
+    ) -> Outcome:
         ratios = self._lay_out_grid()
         split_arguments, score_arguments = routed(self, "fit", weights if weights.size else None, params)
         folds = split(self.cv, X, self.classes_[codes], split_arguments, has_classes=True)
         all_weights = weighted(weights, factors, codes)
-        labels = codes.astype(np.float64)
-        parts = [(labels, fold_weights(train, all_weights, len(codes))) for train, _ in folds]
         paths = [[logistic_penalty(self.penalty, c, ratio) for c in self.Cs_] for ratio in ratios]
-        searches = [self._solve(X, parts, path, offset) for path in paths]
-        fits = np.array(searches, dtype=object).swapaxes(0, 1)
-        scores = self._score_folds(fits, folds, X, codes, score_arguments, offset)
-        self._search = (fits, scores, ratios)
+        task, shape = self._task(X, (codes, weights), paths[0][0], offset), self._blank()
+        if not self.refit:  # the folds' own weights then make the model
+            task.config.setdefault("tol", LogisticClassifier.tol)
+        counts_hits = (unless_pending(self.scoring) or "accuracy") == "accuracy"
+        scorable(folds, weights if counts_hits else NOTHING)
+        found = task.search(paths, folds, all_weights, "accuracy" if counts_hits else "loss", len(shape.intercept))
+        if not counts_hits:
+            found.scores = self._score_folds(found.weights, folds, X, codes, score_arguments, offset)
+        self._search, scores = (found, ratios), found.scores
         scored = np.flatnonzero(~np.isnan(scores).all(axis=(1, 2)))
         ratio_places, places = self._choose(scores[scored], ratios)
         # A fold that lacks a class would rule it out of the mean too.
         count = count_classes(codes, all_weights)
-        is_whole = np.array([count_classes(codes, parts[fold][1]) == count for fold in scored])
+        is_whole = np.array([count_classes(codes, all_weights, folds[fold][0]) == count for fold in scored])
         if self.refit or not is_whole.any():
             return super()._fit_classes(X, codes, weights, factors, offset)
-        winners = [fit.model for fit in fits[scored, ratio_places, places][is_whole]]
-        mean = sum(model.coefficients(X.shape[1]) for model in winners) / len(winners)
-        return [Outcome(winners[0].with_weights(mean, np.mean([model.intercept for model in winners], axis=0)))]
+        mean = found.weights[scored, ratio_places, places][is_whole].mean(axis=0)
+        return Outcome(replace(shape, has_offsets=offset is not None).with_weights(mean[:, :-1], mean[:, -1]))
 
-    def _adopt_search(self, fits: np.ndarray, scores: np.ndarray, ratios: np.ndarray) -> None:
-        def path_entry(outcome: Outcome) -> np.ndarray:
-            coefficients = outcome.model.coefficients(self.n_features_in_)
-            entry = np.column_stack([coefficients, outcome.model.intercept]) if self.fit_intercept else coefficients
-            return np.asarray(entry)
-
-        entries = np.array([path_entry(outcome) for outcome in fits.flat])
-        paths = entries.reshape(*fits.shape, *entries.shape[1:])
-        iterations = np.reshape([outcome.iterations for outcome in fits.flat], fits.shape)
+    def _adopt_search(self, found: Search, ratios: np.ndarray) -> None:
+        paths = found.weights if self.fit_intercept else found.weights[..., :-1]
+        scores, iterations = found.scores, found.iterations
         has_ratios = unless_pending(self.l1_ratios) is not None
         self.l1_ratios_ = ratios if has_ratios else np.array([None])
         self.coefs_paths_: Any = paths

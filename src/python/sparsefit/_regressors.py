@@ -1,7 +1,6 @@
 """Least squares, counts, amounts and quantiles."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeVar
 
@@ -28,22 +27,21 @@ class LinearRegressor(RegressorMixin, LinearModel):
         X, y = self._validate(X, y, y_numeric=True, multi_output=isinstance(self, MultiOutputMixin))
         if sp.issparse(y):
             raise ValueError("y is sparse. Pass y.toarray().")
-        weights = row_weights(sample_weight, len(y))
-        targets = [(np.ascontiguousarray(column, np.float64), weights) for column in y.reshape(len(y), -1).T]
-        self._adopt(self._fit_targets(X, targets, offset, **params), X.shape[1])
+        target = (np.asarray(y, np.float64), row_weights(sample_weight, len(y)))
+        self._adopt(self._fit_target(X, target, offset, **params), X.shape[1])
         self._match_type(X)
         if y.ndim == 1:
             self._flatten()
-        elif len(targets) == 1 and not isinstance(self, LinearRegression) and not sp.issparse(self.coef_):
+        elif y.shape[1] == 1 and not isinstance(self, LinearRegression) and not sp.issparse(self.coef_):
             self.coef_ = self.coef_[0]
 
-    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any) -> list[Outcome]:
-        return [path[0] for path in self._solve(X, targets, [self._chosen_penalty()], offset)]
+    def _fit_target(self, X: Matrix, target: Target, offset: Any) -> Outcome:
+        return self._solve(X, target, offset)
 
-    def _adopt(self, outcomes: Sequence[Outcome], columns: int) -> None:
-        super()._adopt(outcomes, columns)
-        if len(outcomes) > 1:
-            self.n_iter_ = np.array([outcome.iterations for outcome in outcomes])
+    def _adopt(self, outcome: Outcome, columns: int) -> None:
+        super()._adopt(outcome, columns)
+        if len(outcome.each) > 1:
+            self.n_iter_ = np.array([iterations for iterations, _ in outcome.each])
 
     def _flatten(self) -> None:
         """One target has a vector and a number. A sparse `coef_` stays a row."""
@@ -103,15 +101,13 @@ class Ridge(MultiOutputMixin, LeastSquares):
     def _penalty(self) -> Config:
         return ridge_penalty(np.ravel(self.alpha)[0])
 
-    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any) -> list[Outcome]:
-        alphas = np.ravel(self.alpha)
+    def _fit_target(self, X: Matrix, target: Target, offset: Any) -> Outcome:
+        alphas, count = np.ravel(self.alpha), target[0][0].size
         if len(alphas) == 1:
-            return super()._fit_targets(X, targets, offset)
-        if len(alphas) != len(targets):
-            raise ValueError(f"alpha has {len(alphas)} values for {len(targets)} targets. Give one, or one per target.")
-        return [
-            self._solve(X, [target], [ridge_penalty(alpha)], offset)[0][0] for alpha, target in zip(alphas, targets)
-        ]
+            return super()._fit_target(X, target, offset)
+        if len(alphas) != count:
+            raise ValueError(f"alpha has {len(alphas)} values for {count} targets. Give one, or one per target.")
+        return self._solve(X, target, offset, [ridge_penalty(alpha) for alpha in alphas])
 
     @property
     def solver_(self) -> str:
@@ -130,10 +126,10 @@ class SparseLeastSquares(LeastSquares):
     precompute: Any = False
     selection: str = "cyclic"
 
-    def _adopt(self, outcomes: Sequence[Outcome], columns: int) -> None:
-        super()._adopt(outcomes, columns)
-        gaps = [outcome.gap * json.loads(outcome.model.training).get("objective", np.inf) for outcome in outcomes]
-        self.dual_gap_ = np.array(gaps) if len(gaps) > 1 else np.float64(gaps[0])
+    def _adopt(self, outcome: Outcome, columns: int) -> None:
+        super()._adopt(outcome, columns)
+        whole = outcome.gap * json.loads(outcome.model.training).get("objective", np.inf)
+        self.dual_gap_ = np.array([gap for _, gap in outcome.each]) if len(outcome.each) > 1 else np.float64(whole)
 
 
 def elastic_penalty(alpha: Any, l1_ratio: Any) -> Config:
@@ -238,10 +234,10 @@ class TweedieRegressor(RidgedRegressor):
         family = self._family()
         return super()._blank() if family.is_native() else family.blank()
 
-    def _fit_targets(self, X: Matrix, targets: list[Target], offset: Any) -> list[Outcome]:
+    def _fit_target(self, X: Matrix, target: Target, offset: Any) -> Outcome:
         if self._family().is_native():
-            return super()._fit_targets(X, targets, offset)
-        return [fit_by_scoring(self, self._family(), checked("alpha", self.alpha), X, targets[0], offset)]
+            return super()._fit_target(X, target, offset)
+        return fit_by_scoring(self, self._family(), checked("alpha", self.alpha), X, target, offset)
 
     def _stored(self) -> Model:
         loss, power = self._shape.loss, self._shape.parameter
