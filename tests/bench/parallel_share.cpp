@@ -1,8 +1,10 @@
-// How much of a fit could keep 64 cores busy: sparsefit-share DATA LOSS C L1_RATIO
+// How much of a fit could keep 64 cores busy: sparsefit-share DATA LOSS C L1_RATIO [FOLD_FILE MORE_C...]
+// With a fold file, it is a search over those values of C on standardized columns, and the refit.
 // This program stands in for runtime/parallel.cpp. It claims 64 threads, runs every task on one, and times the loops.
 #include <fmt/format.h>
 
-#include "fit/fitter/trainer.hpp"
+#include "analysis/search/cross_validation.hpp"
+#include "base/stopwatch.hpp"
 #include "io/rows/dataset_reader.hpp"
 #include "runtime/parallel.hpp"
 
@@ -19,6 +21,8 @@ double wide_seconds = 0;
 
 std::size_t thread_count() { return is_fitting ? kCores : 1; }
 
+void run_isolated(const std::function<void()>& work) { work(); }
+
 void run_tasks_in_pool(std::size_t tasks, const std::function<void(std::size_t)>& task) {
   const std::size_t outer = std::exchange(outer_tasks, outer_tasks * tasks);
   const double narrow_before = narrow_seconds;
@@ -34,7 +38,7 @@ void run_tasks_in_pool(std::size_t tasks, const std::function<void(std::size_t)>
 
 int main(int argc, char** argv) {
   using namespace sparsefit;
-  if (argc != 5) return 2;
+  if (argc < 5) return 2;
   const Dataset data = read_dataset({argv[1]}, {}, Observer::silent());
   FitOptions options;
   options.device = Device::cpu;
@@ -43,6 +47,12 @@ int main(int argc, char** argv) {
   options.penalty.l1_ratio = std::stod(argv[4]);
   is_fitting = true;
   const Stopwatch clock;
+  if (argc > 5) {
+    SearchOptions search{{.fold_file = argv[5]}, PenaltyKey::c, {options.penalty.c}};
+    for (int at = 6; at < argc; ++at) search.values.push_back(std::stod(argv[at]));
+    options.standardize = true;
+    options.penalty = cross_validate({}, data, options, search).penalty();
+  }
   const Fit result = make_trainer({}, data, options)->fit(options, {});
   const double seconds = clock.seconds();
   fmt::print("{} {} {}\n", result.solver, 1 - (narrow_seconds + wide_seconds) / seconds, narrow_seconds / seconds);
