@@ -67,7 +67,8 @@ void check_offsets(std::span<const double> offsets, std::size_t rows) {
 }
 
 void attach_targets(const Examples& examples, bool has_classes, Dataset& data) {
-  const auto& [x, labels, weights, offsets] = examples;
+  const auto& [unused, labels, weights, offsets] = examples;
+  const Design& x = data.matrix;
   check_offsets(offsets, x.rows);
   if (labels.size() != x.rows || (!weights.empty() && weights.size() != x.rows)) {
     throw InputError(fmt::format("there are {}, {} and {}. Give one label per row, and one weight per row or none.",
@@ -98,7 +99,7 @@ Dataset borrow(const Examples& examples, bool has_classes) {
   Dataset data;
   data.name = "the examples";
   data.range = check_matrix(x, columns->counts);
-  data.matrix = {x.rows, x.columns, x.offsets, x.indices, x.values, x.type};
+  data.matrix = SparseView{x.rows, x.columns, x.offsets, x.indices, x.values, x.type};
   data.storage = columns;
   data.features = {columns->ids, columns->counts, columns->by_id};
   attach_targets(examples, has_classes, data);

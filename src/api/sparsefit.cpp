@@ -41,8 +41,9 @@ void predict(const Context& context, const Model& model, const SparseView& x, st
   for (std::uint32_t at = 0; at < model.features.size(); ++at) {
     if (model.features[at] < x.columns) positions[model.features[at]] = at;
   }
-  context.threads.run(
-      [&] { Predictor(model, positions).margins({x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, out); });
+  context.threads.run([&] {
+    Predictor(model, positions).margins(SparseView{x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, out);
+  });
   add_offsets(offsets, out);
   if (kind == Prediction::expected) model.predict_in_place(out);
 }

@@ -9,7 +9,7 @@
 #include "backend/adam/adam_engine.hpp"
 #include "backend/operations/operations.hpp"
 #include "backend/vector.hpp"
-#include "design/matrix_copies.hpp"
+#include "design/design.hpp"
 #include "linalg/vector_kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/cluster.hpp"
@@ -19,17 +19,15 @@ namespace sparsefit {
 
 /// What a back end computes on. The arrays are in host memory and outlive it.
 struct TrainingRows {
-  SparseView matrix;
+  Design matrix;
   Loss loss;
   std::size_t outputs = 1;
   std::span<const double> targets;
   std::span<const double> weights;
   bool compensated_products = false;     ///< both matrix products carry their rounding errors
   Cluster* cluster = &Cluster::alone();  ///< the ranks that hold the other rows
-  MatrixCopies* copies = nullptr;        ///< of the matrix, if the CPU may use any
   /// A margin is x·w + b minus this: the label for a quadratic loss, and otherwise minus the offset. Empty for zeros.
   std::span<const double> origins = {};
-  std::shared_ptr<void>* device_copy = nullptr;  ///< of the matrix, if it is to outlive the back end
 
   [[nodiscard]] LossTraits traits() const { return traits_of(loss); }
   /// Weights are (columns + 1) × outputs; the last row holds the intercepts.
@@ -83,6 +81,13 @@ class Backend {
   virtual void backward(ConstSpan row_values, Span gradient) = 0;
   /// The same with every entry of X squared, and without compensation.
   virtual void backward_squared(ConstSpan row_values, Span sums) = 0;
+  /// weights = [X 1]ᵀ · curvature · [X 1] · weights; see ApplyCurvature. `change` is scratch for margins. If it
+  /// `may_round`, single precision will do.
+  virtual void apply_hessian(ConstSpan curvature, Span weights, Span change, bool /*may_round*/) {
+    forward(weights, Product::change, change);
+    run(ApplyCurvature{{row_facts()}, curvature.data(), change.data(), rows_.outputs, change.data()});
+    backward(change, weights);
+  }
   virtual LossSums loss(const LossRequest& request) = 0;
   /// sums[k] = Σᵢ factors[i] · table[i][k]. Empty factors count as 1.
   virtual void column_sums(ConstSpan factors, ConstSpan table, Span sums) = 0;

@@ -35,7 +35,7 @@ std::size_t grouped_steps(const SparseView& matrix, std::size_t step_entries) {
   return std::clamp<std::size_t>(INT32_MAX / (std::max(step_entries, matrix.columns) + 1), 1, wanted);
 }
 
-bool is_uploaded(const TrainingRows& rows) { return rows.device_copy != nullptr && *rows.device_copy != nullptr; }
+bool is_uploaded(const TrainingRows& rows) { return rows.matrix.on_device() != nullptr; }
 
 }  // namespace
 
@@ -75,7 +75,7 @@ AdamShape::AdamShape(const SparseView& matrix, std::size_t batch_size, BackwardS
       grouping(steps * matrix.columns, batch_size, most_entries(matrix, steps * batch_size), strategy) {}
 
 std::uint64_t backend_bytes(const TrainingRows& rows) {
-  const SparseView& matrix = rows.matrix;
+  const SparseView matrix = rows.matrix.as_rows();
   const std::size_t piece = CudaTuning().piece;
   const std::uint64_t entry_bytes = matrix.nonzeros() * (4 + bytes_per_value(matrix.type));
   const std::uint64_t stored = is_dense(matrix) ? matrix.rows * matrix.columns * bytes_per_value(dense_type(matrix))
@@ -92,16 +92,18 @@ std::uint64_t backend_bytes(const TrainingRows& rows) {
 }
 
 std::uint64_t starting_bytes(const TrainingRows& rows) {
-  if (is_uploaded(rows) || is_dense(rows.matrix)) return 0;
-  return 4 * rows.matrix.columns + GroupingShape(1, 1, transposed_at_once(rows.matrix), BackwardStrategy::sort).bytes();
+  const SparseView matrix = rows.matrix.as_rows();
+  if (is_uploaded(rows) || is_dense(matrix)) return 0;
+  return 4 * matrix.columns + GroupingShape(1, 1, transposed_at_once(matrix), BackwardStrategy::sort).bytes();
 }
 
 std::uint64_t adam_bytes(const TrainingRows& rows, std::size_t batch_size, BackwardStrategy strategy) {
-  const AdamShape shape(rows.matrix, batch_size, strategy);
+  const SparseView matrix = rows.matrix.as_rows();
+  const AdamShape shape(matrix, batch_size, strategy);
   // The ranks' joint gradient has room for twice the features of a batch of all ranks.
   const std::uint64_t joint =
       rows.cluster->size() > 1 ? 2 * std::min(shape.step_entries, rows.matrix.columns + 1) * 8 * (1 + rows.outputs) : 0;
-  return (is_dense(rows.matrix) ? rows.matrix.bytes() : 0) + 16 * (rows.matrix.rows + 1) + 16 * shape.grouping.entries +
+  return (is_dense(matrix) ? matrix.bytes() : 0) + 16 * (matrix.rows + 1) + 16 * shape.grouping.entries +
          shape.grouping.bytes() + sizeof(double) * rows.outputs * (shape.step_entries + batch_size) + joint;
 }
 

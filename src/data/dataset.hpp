@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/design.hpp"
 #include "linalg/value_survey.hpp"
 #include "runtime/buffer.hpp"
 
@@ -78,12 +78,10 @@ struct FeatureSet {
 
 struct Dataset {
   std::string name;  ///< for messages
-  SparseView matrix;
+  Design matrix;
   std::shared_ptr<const void> storage;  ///< keeps alive what the views point to
   /// Throws InputError if the views point into a file that has changed since it was opened.
   std::function<void()> check_source = [] {};
-  /// Where a GPU keeps its copy of the matrix from one fit to the next.
-  std::shared_ptr<std::shared_ptr<void>> device_copy = std::make_shared<std::shared_ptr<void>>();
   FeatureSet features;
   std::function<std::string(std::uint64_t id)> name_of_feature = {};  ///< for messages; it may give no name
   ValueRange range;                                                   ///< of the non-zeros

@@ -65,7 +65,7 @@ class GreedyColouring {
 
 /// Gives up at colour `most`.
 std::vector<Field> colour_greedily(GreedyColouring colouring, std::span<const std::uint32_t> order,
-                                   std::span<const double> entries, std::size_t most) {
+                                   std::span<const std::uint64_t> entries, std::size_t most) {
   std::vector<Field> colours;
   for (std::size_t next = 0; next < order.size();) {
     for (const std::uint64_t bit : colouring.colour_next(order.subspan(next))) {
@@ -75,10 +75,37 @@ std::vector<Field> colour_greedily(GreedyColouring colouring, std::span<const st
       if (colour == kMostColours) continue;
       if (colour == colours.size()) colours.emplace_back();
       colours[colour].columns.push_back(column);
-      colours[colour].entries += static_cast<std::uint64_t>(entries[column]);
+      colours[colour].entries += entries[column];
     }
   }
   return colours;
+}
+
+std::vector<Field> colour_columns(const Design& matrix, std::vector<std::uint32_t> order, const FeatureSet& features,
+                                  std::uint64_t rows, Cluster& cluster) {
+  std::uint64_t entries = 0;
+  for (const std::uint32_t column : order) entries += features.counts[column];
+  // Encoders number the levels field by field, and then that order needs about one colour per entry of a row. Hashed
+  // ids need more; there the common levels go first, since they meet every other field.
+  const std::size_t enough = std::min<std::size_t>(entries / rows * 9 / 8 + 1, kMostColours - 1);
+  std::vector<Field> colours = colour_greedily({matrix.transposed(), cluster}, order, features.counts, enough);
+  if (!colours.empty()) return colours;
+  std::ranges::stable_sort(order, std::greater<>(), [&](std::uint32_t column) { return features.counts[column]; });
+  return colour_greedily({matrix.transposed(), cluster}, order, features.counts, kMostColours);
+}
+
+std::vector<Field> fields_of_terms(const Design& matrix, const FeatureSet& features, std::uint64_t rows) {
+  std::vector<Field> fields;
+  for (const TermColumns& term : matrix.terms()) {
+    if (!term.is_field) continue;
+    Field& field = fields.emplace_back();
+    for (const std::uint32_t column : term.columns) {
+      if (is_nearly_full(features.counts[column], rows)) continue;
+      field.columns.push_back(column);
+      field.entries += features.counts[column];
+    }
+  }
+  return fields;
 }
 
 std::uint64_t total_of(std::uint64_t own, Cluster& cluster) {
@@ -87,47 +114,33 @@ std::uint64_t total_of(std::uint64_t own, Cluster& cluster) {
 
 }  // namespace
 
-bool may_have_fields(const SparseView& matrix, const FeatureSet& features, Cluster& cluster) {
+bool may_have_fields(const Design& matrix, const FeatureSet& features, Cluster& cluster) {
+  const std::uint64_t* offsets = matrix.sparse.offsets;
   std::uint64_t longest = 0;
-  for (std::size_t row = 0; row < matrix.rows; ++row)
-    longest = std::max(longest, matrix.offsets[row + 1] - matrix.offsets[row]);
+  for (std::size_t row = 0; row < matrix.rows && matrix.has_sparse(); ++row)
+    longest = std::max(longest, offsets[row + 1] - offsets[row]);
+  longest += matrix.bands.count + matrix.dense.width;
   longest = static_cast<std::uint64_t>(cluster.largest(static_cast<double>(longest)));
   const std::uint64_t rows = total_of(matrix.rows, cluster);
-  if (cluster.any(matrix.rows > UINT32_MAX) || 3 * longest * rows > 4 * total_of(matrix.nonzeros(), cluster))
+  if (matrix.is_dense() || cluster.any(matrix.rows > UINT32_MAX) ||
+      3 * longest * rows > 4 * total_of(matrix.nonzeros(), cluster))
     return false;
   const auto full = static_cast<std::uint64_t>(
       std::ranges::count_if(features.counts, [&](std::uint64_t count) { return is_nearly_full(count, rows); }));
   return longest > full && longest <= full + kMostColours;
 }
 
-std::vector<Field> find_fields(const SparseView& columns, const FeatureSet& features, Cluster& cluster) {
-  std::vector<double> entries(columns.rows);
-  for (std::size_t j = 0; j < columns.rows; ++j)
-    entries[j] = static_cast<double>(columns.offsets[j + 1] - columns.offsets[j]);
-  cluster.sum(entries);
-  const std::uint64_t rows = total_of(columns.columns, cluster);
-  const auto is_full = [&](std::uint32_t column) {
-    return is_nearly_full(static_cast<std::uint64_t>(entries[column]), rows);
-  };
+std::vector<Field> find_fields(const Design& matrix, const FeatureSet& features, Cluster& cluster) {
+  const std::uint64_t rows = total_of(matrix.rows, cluster);
   std::vector<Field> fields;
-  std::uint64_t other_entries = total_of(columns.nonzeros(), cluster);
-  for (std::uint32_t column = 0; column < columns.rows; ++column) {
-    if (!is_full(column)) continue;
-    fields.push_back({{column}, static_cast<std::uint64_t>(entries[column])});
-    other_entries -= fields.back().entries;
+  std::vector<std::uint32_t> others;
+  for (const std::uint32_t column : features.columns_by_id) {
+    const std::uint64_t entries = features.counts[column];
+    is_nearly_full(entries, rows) ? fields.push_back({{column}, entries}) : others.push_back(column);
   }
-  std::vector<std::uint32_t> order(features.columns_by_id.begin(), features.columns_by_id.end());
-  std::erase_if(order, is_full);
-  // Encoders number the levels field by field, and then that order needs about one colour per entry of a row. Hashed
-  // ids need more; there the common levels go first, since they meet every other field.
-  const std::size_t enough = std::min<std::size_t>(other_entries / rows * 9 / 8 + 1, kMostColours - 1);
-  std::vector<Field> colours = colour_greedily({columns, cluster}, order, entries, enough);
-  if (colours.empty()) {
-    std::ranges::stable_sort(order, std::greater<>(), [&](std::uint32_t column) { return entries[column]; });
-    colours = colour_greedily({columns, cluster}, order, entries, kMostColours);
-  }
-  for (Field& colour : colours) {
-    if (2 * colour.entries >= rows) fields.push_back(std::move(colour));
+  for (Field& field : matrix.terms().empty() ? colour_columns(matrix, std::move(others), features, rows, cluster)
+                                             : fields_of_terms(matrix, features, rows)) {
+    if (2 * field.entries >= rows) fields.push_back(std::move(field));
   }
   std::ranges::stable_sort(fields, {}, [](const Field& field) { return field.columns.size(); });
   return fields;

@@ -14,12 +14,13 @@ struct Field {
   std::uint64_t entries = 0;
 };
 
+// A table's terms name its fields. Those of other data are found by colouring its transposed matrix.
+
 /// Whether the rows are short and about equally long, as one-hot fields make them. It reads no entry.
-bool may_have_fields(const SparseView& matrix, const FeatureSet& features, Cluster& cluster = Cluster::alone());
+bool may_have_fields(const Design& matrix, const FeatureSet& features, Cluster& cluster = Cluster::alone());
 
 /// The fields that reach half of the rows or more, the one with the fewest columns first. A column that is in nearly
-/// every row is a field by itself. `columns` is the transposed matrix of this rank's rows.
-std::vector<Field> find_fields(const SparseView& columns, const FeatureSet& features,
-                               Cluster& cluster = Cluster::alone());
+/// every row is a field by itself.
+std::vector<Field> find_fields(const Design& matrix, const FeatureSet& features, Cluster& cluster = Cluster::alone());
 
 }  // namespace sparsefit

@@ -4,6 +4,8 @@
 
 #include "runtime/buffer.hpp"
 
+#include "linalg/costs.hpp"
+
 namespace sparsefit {
 
 /// The upper triangle of a square matrix, row by row. What lies below the diagonal is scratch.
@@ -38,9 +40,5 @@ void solve_upper(Triangle factor, double* x);
 /// y += factor · x.
 void add_scaled(double factor, const double* x, std::size_t size, double* y);
 double dot(const double* x, const double* y, std::size_t size);
-
-// What these kernels and a sparse product cost, in nanoseconds on one core. Plans compare costs, never times.
-constexpr double kSparseEntryCost = 0.8;
-constexpr double kDenseProductCost = 0.05;
 
 }  // namespace sparsefit

@@ -39,8 +39,8 @@ class CholeskyFactor {
   CholeskyFactor(const SymmetricMatrix& matrix, std::span<const std::size_t> places, double ridge);
   CholeskyFactor(const SymmetricMatrix& matrix, double ridge);
   /// Factors the matrix whose upper triangle `write` fills, in the memory of the last factor if that has this size.
-  /// The diagonal grows by the share `ridge`, or by as much more as rounding makes necessary.
-  void factor(std::size_t size, double ridge, const std::function<void(SymmetricMatrix&)>& write);
+  /// The diagonal grows by the share `ridge`, or by as much more as rounding makes necessary; then it is false.
+  bool factor(std::size_t size, double ridge, const std::function<void(SymmetricMatrix&)>& write);
 
   [[nodiscard]] std::size_t size() const { return factor_.size(); }
   /// x = A⁻¹ x, for an x that is zero before `first`.
@@ -48,6 +48,9 @@ class CholeskyFactor {
     solve_transposed(factor_.triangle(), x, first);
     solve_upper(factor_.triangle(), x);
   }
+
+  /// An estimate of the least eigenvalue over the largest, for a matrix whose diagonal is near 1.
+  double reciprocal_condition();
 
   /// In the units of kDenseProductCost. The product runs at half its speed on such thin panels.
   static double cost(double size) { return kDenseProductCost * size * size * (size / 3 + 40); }

@@ -51,6 +51,7 @@ TermEffects TermEffects::of(const Model& model, const Dataset& data) {
   std::vector<Spread> parts(terms * outputs);
   std::vector<Spread> values(terms);
   std::vector<double> part(outputs);
+  std::vector<std::pair<std::uint32_t, double>> entries;
   double total = 0;
   for (std::size_t block = 0; block + stride <= data.matrix.rows; block += stride) {
     const std::size_t row =
@@ -63,19 +64,23 @@ TermEffects TermEffects::of(const Model& model, const Dataset& data) {
       for (std::size_t k = 0; k < outputs && term < terms; ++k)
         parts[term * outputs + k].add(std::exchange(part[k], 0), weight);
     };
-    // A row's ids ascend, so each term's entries are together.
-    data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+    entries.clear();
+    data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) { entries.emplace_back(column, value); });
+    // Each term's entries are together once the ids ascend, as they do in sparse rows.
+    if (!data.matrix.is_sparse())
+      std::ranges::sort(entries, {}, [&](const auto& entry) { return data.features.ids[entry.first]; });
+    for (const auto& [column, value] : entries) {
       const std::uint64_t id = data.features.ids[column];
       if (term == terms || id > encoding.terms[term].end) {
         end_term();
         term = term + 1 < terms && id <= encoding.terms[term + 1].end ? term + 1 : encoding.term_of(id);
       }
-      if (term == terms) return;
+      if (term == terms) continue;
       const Term own(encoding, term);
       if (is_value_of(own, id) || !is_value_of(own, own.begin + 1)) values[term].add(value, weight);
       for (auto at = weights.offsets[column]; at < weights.offsets[column + 1]; ++at)
         part[weights.indices[at]] += value * weights.doubles[at];
-    });
+    }
     end_term();
   }
   TermEffects effects;

@@ -1,6 +1,6 @@
 #include "model/predictor.hpp"
 
-#include "design/sparse/matrix_products.hpp"
+#include "design/products/products.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -26,15 +26,14 @@ Predictor::Predictor(const Model& model, std::span<const std::uint32_t> position
   }
 }
 
-void Predictor::margins(const SparseView& x, std::span<double> out) const {
+void Predictor::margins(const Blocks& x, std::span<double> out) const {
   const std::size_t outputs = model_.outputs();
   if (model_.scheme == Scheme::single) {
-    return multiply({.matrix = x,
-                     .table = table_.data(),
-                     .width = outputs,
-                     .out = out.data(),
-                     .bias = model_.intercept.data(),
-                     .compensated = outputs == 1});
+    return multiply(x, {.table = table_.data(),
+                        .width = outputs,
+                        .out = out.data(),
+                        .bias = model_.intercept.data(),
+                        .compensated = outputs == 1});
   }
   parallel_pieces(x.rows, 256, x.nonzeros() * outputs, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
@@ -48,10 +47,10 @@ void Predictor::margins(const SparseView& x, std::span<double> out) const {
   });
 }
 
-void Predictor::null_margins(const SparseView& x, std::span<double> out) const {
+void Predictor::null_margins(const Blocks& x, std::span<double> out) const {
   const double no_intercept = 0;
   if (null_weights_.empty()) return std::fill(out.begin(), out.end(), 0);
-  multiply({.matrix = x, .table = null_weights_.data(), .out = out.data(), .bias = &no_intercept});
+  multiply(x, {.table = null_weights_.data(), .out = out.data(), .bias = &no_intercept});
 }
 
 void add_offsets(std::span<const double> offsets, std::span<double> margins) {

@@ -11,9 +11,9 @@ class Predictor {
   Predictor(const Model& model, std::span<const std::uint32_t> positions);
 
   /// Fills rows × outputs values of x·w + b.
-  void margins(const SparseView& x, std::span<double> out) const;
+  void margins(const Blocks& x, std::span<double> out) const;
   /// Fills a value per row: x·w for the model's null weights.
-  void null_margins(const SparseView& x, std::span<double> out) const;
+  void null_margins(const Blocks& x, std::span<double> out) const;
 
  private:
   const Model& model_;

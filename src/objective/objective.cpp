@@ -119,10 +119,13 @@ ConstSpan Objective::curvature(ConstSpan margins, ConstSpan derivative) {
   return curvature_;
 }
 
-void Objective::hessian_product(ConstSpan curvature, ConstSpan direction, Span change, Span out) {
-  margin_change(direction, change);
-  backend_.run(ApplyCurvature{{rows()}, curvature.data(), change.data(), problem_.outputs(), change.data()});
-  pull_back(change, direction, 1, out);
+void Objective::hessian_product(ConstSpan curvature, ConstSpan direction, Span change, Span out, bool may_round) {
+  check_time();
+  to_weights(direction, product_);
+  backend_.apply_hessian(curvature, product_, change, may_round);
+  sum_over_ranks(product_);
+  passes_ += 1;
+  backend_.run(ScaleGradient{{coordinates_}, product_.data(), direction.data(), 1, out.data()});
 }
 
 void Objective::curvature_sums(ConstSpan curvature, Span change, Span sums, Span squared_sums) {

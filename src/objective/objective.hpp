@@ -93,8 +93,9 @@ class Objective {
   /// The rows' curvature (see RowCurvature), which stays valid until the next call.
   ConstSpan curvature(ConstSpan margins, ConstSpan derivative);
   ConstSpan curvature(const Point& point) { return curvature(point.margins, point.derivative); }
-  /// out = Hessian · direction, for rows with this curvature. `change` is scratch for margins.
-  void hessian_product(ConstSpan curvature, ConstSpan direction, Span change, Span out);
+  /// out = Hessian · direction, for rows with this curvature. `change` is scratch for margins. If it `may_round`,
+  /// seven digits will do.
+  void hessian_product(ConstSpan curvature, ConstSpan direction, Span change, Span out, bool may_round = false);
   /// With h the diagonal of that curvature: sums = [X 1]ᵀ h, and the same with squared entries.
   void curvature_sums(ConstSpan curvature, Span change, Span sums, Span squared_sums);
   /// out = the inverse of that Hessian's diagonal. On wide data, only a share of the loss's part counts.

@@ -60,7 +60,7 @@ struct Task {
     check_solver(context, settings);
     Dataset data = lay_out(x);
     data.name = "X";
-    attach_targets({data.matrix, own_labels, weights.first(weights.size() == x.rows ? x.rows : 0), offsets},
+    attach_targets({{}, own_labels, weights.first(weights.size() == x.rows ? x.rows : 0), offsets},
                    !settings.is_regression(), data);
     return data;
   }

@@ -12,6 +12,9 @@
 namespace sparsefit::python {
 namespace {
 
+/// A dense array with fewer non-zeros is smaller and faster as sparse rows.
+constexpr std::uint64_t kMostCellsPerEntry = 8;
+
 [[noreturn]] void refuse(std::size_t row, std::uint64_t column, std::string_view cause) {
   throw InputError(fmt::format("X[{}, {}] {}.", row, static_cast<std::int64_t>(column), cause));
 }
@@ -148,18 +151,6 @@ void fill(const Rows& rows, const ColumnNumbering& numbering, SparseMatrix& matr
                   });
 }
 
-template <class Value>
-ValueSurvey survey_in_parallel(std::span<const Value> values) {
-  std::vector<ValueSurvey> parts(thread_count());
-  parallel_tasks(parts.size(), values.size(), [&](std::size_t part) {
-    const auto cut = [&](std::size_t at) { return values.data() + values.size() * at / parts.size(); };
-    parts[part] = survey_values(std::span(cut(part), cut(part + 1)));
-  });
-  ValueSurvey whole;
-  for (const ValueSurvey& part : parts) whole.include(part);
-  return whole;
-}
-
 /// Sets the rows' offsets and numbers the columns.
 template <class Rows>
 void count_entries(const Rows& rows, std::size_t cells, Storage& storage) {
@@ -176,14 +167,68 @@ void count_entries(const Rows& rows, std::size_t cells, Storage& storage) {
   storage.numbering = number_used_columns(x, parts);
 }
 
+/// Per column, the rows that are not zero there.
+template <class Value>
+Buffer<std::uint64_t> count_cells(const MatrixInput& x) {
+  const bool is_by_column = x.strides[1] != 1;
+  const auto* cells = static_cast<const Value*>(x.values);
+  auto counts = Buffer<std::uint64_t>::zeros(x.columns);
+  constexpr std::size_t kColumnsPerTask = 64;
+  parallel_pieces(x.columns, kColumnsPerTask, x.rows * x.columns, [&](std::size_t first, std::size_t last) {
+    for (std::size_t j = first; j < last && is_by_column; ++j)
+      counts[j] = x.rows - static_cast<std::size_t>(std::count(cells + j * x.rows, cells + (j + 1) * x.rows, 0));
+    for (std::size_t row = 0; row < x.rows && !is_by_column; ++row) {
+      for (std::size_t j = first; j < last; ++j) counts[j] += cells[row * x.columns + j] != 0 ? 1 : 0;
+    }
+  });
+  return counts;
+}
+
+/// The cells stay where they are. Any constant column is a sparse block.
+template <class Value>
+Dataset borrow_cells(const MatrixInput& x, std::uint64_t nonzeros) {
+  const auto storage = std::make_shared<Storage>();
+  auto& [constant, numbering] = *storage;
+  numbering.counts = nonzeros == x.rows * x.columns ? Buffer<std::uint64_t>(x.columns, x.rows) : count_cells<Value>(x);
+  Blocks blocks(x.rows, {x.values, x.type, x.columns, static_cast<std::size_t>(x.strides[0]),
+                         static_cast<std::size_t>(x.strides[1])});
+  blocks.dense_nonzeros = nonzeros;
+  if (x.constant != 0) {
+    numbering.counts.push_back(x.rows);
+    constant = {++blocks.columns,
+                Buffer<std::uint64_t>(x.rows + 1),
+                Buffer<std::uint32_t>(x.rows, x.columns),
+                {},
+                Buffer<double>(x.rows, x.constant),
+                ValueType::doubles};
+    std::iota(constant.offsets.begin(), constant.offsets.end(), std::uint64_t{0});
+    blocks.sparse = constant.view();
+  }
+  for (std::uint32_t column = 0; column < blocks.columns; ++column) {
+    numbering.ids.push_back(column);
+    numbering.columns_by_id.push_back(column);
+  }
+  Dataset data;
+  data.matrix = Design(blocks);
+  data.features = {numbering.ids, numbering.counts, numbering.columns_by_id};
+  data.storage = storage;
+  return data;
+}
+
 template <class Rows>
 Dataset lay_out_rows(const Rows& rows) {
   const MatrixInput& x = rows.x;
   const std::size_t cells = Rows::kIsSparse ? static_cast<std::size_t>(x.starts.back()) : x.rows * x.columns;
-  ValueSurvey survey = survey_in_parallel(std::span(rows.values(), cells));
-  const bool has_zeros = survey.nonzeros < cells;
+  ValueSurvey survey = survey_values(std::span(rows.values(), cells));
+  const std::uint64_t filled = survey.nonzeros;
+  const bool has_zeros = filled < cells;
   survey.include(survey_values(std::span(&x.constant, 1)));
   if (!survey.is_finite) refuse_first_not_finite(rows);
+  if (!Rows::kIsSparse && filled > kMostCompensatedWork && kMostCellsPerEntry * filled >= cells) {
+    Dataset data = borrow_cells<std::remove_cvref_t<decltype(*rows.values())>>(x, filled);
+    data.range = survey.range;
+    return data;
+  }
   const auto with_pattern = [&](const auto& use) {
     if constexpr (Rows::kIsSparse) {
       if (!has_zeros) return use(typename Rows::Pattern{x});
@@ -210,8 +255,9 @@ Dataset lay_out_rows(const Rows& rows) {
     fill(rows, storage->numbering, matrix, matrix.doubles.extend(nonzeros));
   }
 
-  data.matrix = matrix.view();
-  if (borrows) data.matrix.values = x.values;
+  SparseView view = matrix.view();
+  if (borrows) view.values = x.values;
+  data.matrix = view;
   data.features = {storage->numbering.ids, storage->numbering.counts, storage->numbering.columns_by_id};
   data.storage = storage;
   return data;

@@ -25,9 +25,9 @@ nb::dict read_rows(const std::string& path) {
     data = read_dataset({path}, options, context.observer);
     ids.resize(data.matrix.nonzeros());
     values.resize(ids.size());
-    data.matrix.with_values([&](auto typed) {
+    data.matrix.sparse.with_values([&](auto typed) {
       parallel_elements(ids.size(), [&](std::size_t entry) {
-        ids[entry] = data.features.ids[data.matrix.indices[entry]];
+        ids[entry] = data.features.ids[data.matrix.sparse.indices[entry]];
         values[entry] = typed[entry];
       });
     });
@@ -37,7 +37,7 @@ nb::dict read_rows(const std::string& path) {
   for (const Label& label : data.label_set.distinct) {
     if (data.label_set.words) words.append(label.spelling);
   }
-  fields["starts"] = to_numpy(Buffer<std::uint64_t>(std::span(data.matrix.offsets, data.matrix.rows + 1)));
+  fields["starts"] = to_numpy(Buffer<std::uint64_t>(std::span(data.matrix.sparse.offsets, data.matrix.rows + 1)));
   fields["ids"] = to_numpy(std::move(ids));
   fields["values"] = to_numpy(std::move(values));
   fields["labels"] = to_numpy(Buffer<double>(data.labels));

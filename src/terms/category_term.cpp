@@ -50,6 +50,7 @@ class CategoryRules final : public TermRules {
   [[nodiscard]] std::string describe(const Term& term) const override {
     return term.is_hashed() ? "levels hashed" : counted(term.size(), "level");
   }
+  [[nodiscard]] std::optional<std::string_view> field_of(std::string_view /*level*/) const override { return ""; }
   [[nodiscard]] bool matches_by_value() const override { return true; }
 };
 

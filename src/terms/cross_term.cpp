@@ -69,6 +69,7 @@ class CrossRules final : public TermRules {
   [[nodiscard]] std::size_t count_with_units(const Term& term) const override {
     return is_numeric(term, term.column) || is_numeric(term, term.partner) ? term.size() : 0;
   }
+  [[nodiscard]] std::optional<std::string_view> field_of(std::string_view /*level*/) const override { return ""; }
   [[nodiscard]] bool matches_by_value() const override { return true; }
   [[nodiscard]] std::string respell(const Term& term, std::string_view level, const Respelling& change) const override {
     const auto [own, other] = parts_of(level);

@@ -120,6 +120,10 @@ class DateRules final : public NumberRules {
     return gaps;
   }
 
+  [[nodiscard]] std::optional<std::string_view> field_of(std::string_view level) const override {
+    return is_of_cycle(level) ? std::optional(level.substr(0, level.find('='))) : std::nullopt;
+  }
+
   [[nodiscard]] std::string name_of(const Term& term, std::string_view level) const override {
     return is_of_cycle(level) ? fmt::format("{}:{}", column_part(term.own()), level.substr(1))
                               : NumberRules::name_of(term, level);

@@ -128,6 +128,8 @@ class TermRules {
 
   /// How many of its features, from the first, are in a column's own units.
   [[nodiscard]] virtual std::size_t count_with_units(const Term& /*term*/) const { return 0; }
+  /// No row has two levels of one field. Empty for a level that is in none.
+  [[nodiscard]] virtual std::optional<std::string_view> field_of(std::string_view /*level*/) const { return {}; }
   /// Whether its levels are spellings of cells.
   [[nodiscard]] virtual bool matches_by_value() const { return false; }
   /// Gives a level with each cell in it replaced by change(cell, its column).

@@ -35,7 +35,7 @@ void sweep_products(const TrainingRows& rows, const CudaTuning& tuning, int repe
     return fmt::format(R"("kernel": "{}", "entries_per_lane": {}, "piece": {}, "default": {})", kernel,
                        tuning.entries_per_lane, tuning.piece, is_default);
   };
-  const std::uint64_t bytes = rows.matrix.nonzeros() * (4 + bytes_per_value(rows.matrix.type)) +
+  const std::uint64_t bytes = rows.matrix.nonzeros() * (4 + bytes_per_value(rows.matrix.value_type())) +
                               8 * (rows.parameter_count() + 2 * rows.margin_count());
   time_on(*backend, fields("forward"), bytes, repeats, [&] { backend->forward(weights, Product::change, margins); });
   time_on(*backend, fields("backward"), bytes, repeats, [&] { backend->backward(margins, weights); });

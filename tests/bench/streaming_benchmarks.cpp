@@ -72,7 +72,7 @@ void register_products(const std::string& path) {
   add("forward/" + name, [=] { backend->forward(*weights, Product::margins, *margins); });
   add("backward/" + name, [=] { backend->backward(*margins, *gradient); });
   add("stream/" + name, [data] {
-    const SparseView& matrix = data->matrix;
+    const SparseView& matrix = data->matrix.sparse;
     stream(matrix.offsets, matrix.rows * sizeof(std::uint64_t));
     stream(matrix.indices, matrix.nonzeros() * sizeof(std::uint32_t));
     stream(matrix.values, matrix.nonzeros() * bytes_per_value(matrix.type));

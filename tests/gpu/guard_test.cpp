@@ -40,7 +40,7 @@ TEST_CASE("a GPU that solves another problem is found out") {
   const FitResult expected = run_plan({problem, options}, plan_for(problem, options, SolverId::lbfgs, Device::cuda));
   CHECK((expected.device == "cuda" && counter.warnings == 1));
   // The card keeps the matrix, so it misses this change.
-  auto* values = const_cast<double*>(static_cast<const double*>(data.matrix.values));
+  auto* values = const_cast<double*>(static_cast<const double*>(data.matrix.sparse.values));
   for (double& value : std::span(values, 50)) value = -value;
   const Problem changed({.observer = counter}, data, options);
   const FitResult result = run_plan({changed, options}, plan_for(changed, options, SolverId::lbfgs, Device::cuda));

@@ -43,7 +43,7 @@ TEST_CASE("both products match the reference for short and long rows and columns
 TEST_CASE("both products match the reference on a well filled matrix") {
   for (const ValueType type : {ValueType::ones, ValueType::floats, ValueType::doubles}) {
     const Shape shape{type == ValueType::floats ? 530U : 40U, 17, 60, type, type == ValueType::doubles ? 3U : 2U};
-    REQUIRE(gpu::is_dense(random_dataset(shape).matrix));
+    REQUIRE(gpu::is_dense(random_dataset(shape).matrix.sparse));
     check_products(shape, type == ValueType::ones);
   }
 }

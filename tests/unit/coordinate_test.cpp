@@ -23,7 +23,7 @@ struct Collinear {
       for (std::size_t k = 0; k < outputs; ++k)
         derivative.push_back((1.0 / static_cast<double>(outputs) - (k == 0 ? 1 : 0)) / kRows);
     }
-    rows = {{.rows = kRows}, outputs == 1 ? Loss(Squared()) : Softmax(), outputs, targets, weights};
+    rows = {SparseView{.rows = kRows}, outputs == 1 ? Loss(Squared()) : Softmax(), outputs, targets, weights};
     for (std::size_t j = 0; j < columns; ++j) {
       const Numbers own = random_numbers(kRows, static_cast<unsigned>(j + 2));
       auto& column = values.emplace_back();

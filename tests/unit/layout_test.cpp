@@ -1,5 +1,5 @@
 #include "data/fields.hpp"
-#include "design/matrix_copies.hpp"
+#include "design/design.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -24,16 +24,17 @@ TEST_CASE("a well-filled matrix gets a dense copy, with the same products") {
   const std::size_t classes = GENERATE(0U, 2U, 3U, 5U, 13U);
   const Fixture fixture({GENERATE(13U, 601U), GENERATE(33U, 290U), 900, ValueType::doubles, classes});
   check_products(fixture);
-  CHECK(fixture.rows.copies->has_dense());
+  CHECK(fixture.rows.matrix.copied_bytes() == sizeof(double) * fixture.data.total_rows * fixture.problem.features());
 }
 
 TEST_CASE("after many backward products, a wide matrix is transposed, with the same products") {
   const ValueType type = GENERATE(ValueType::ones, ValueType::floats, ValueType::doubles);
   const Fixture fixture({3000, 40'000, 80, type, GENERATE(2U, 3U)});
   check_products(fixture);
-  CHECK(!fixture.rows.copies->has_transposed());
+  CHECK(fixture.rows.matrix.copied_bytes() == 0);
   for (int product = 0; product < 20; ++product) check_products(fixture);
-  CHECK(fixture.rows.copies->has_transposed());
+  const std::uint64_t copied = fixture.rows.matrix.copied_bytes();
+  CHECK(copied == fixture.rows.matrix.transposed().bytes());
 }
 
 TEST_CASE("the copies that an earlier fit left change no bit of a product") {
@@ -47,22 +48,27 @@ TEST_CASE("the copies that an earlier fit left change no bit of a product") {
     return gradient;
   };
   const Numbers before = first_products();
-  fixture.rows.copies->transposed();
+  CHECK(fixture.rows.matrix.transposed().rows == fixture.problem.features());
   CHECK(first_products() == before);
 }
 
 TEST_CASE("no copy is made without room for it") {
-  const Dataset data = random_dataset({100, 40, 200});
-  CHECK(MatrixCopies(data.matrix, 1e9).suits_dense());
-  CHECK(!MatrixCopies(data.matrix, 1000).suits_dense());
-  CHECK(!MatrixCopies(data.matrix, 1000).has_room_to_transpose());
+  Dataset data = random_dataset({100, 40, 200});
+  data.matrix.allow_copies(1e9, data.features.counts);
+  CHECK(data.matrix.suits_dense());
+  CHECK(data.matrix.has_room_to_transpose());
+  data.matrix.allow_copies(sizeof(double) * 100 * 40, data.features.counts);
+  CHECK(data.matrix.suits_dense());
+  CHECK(!data.matrix.has_room_to_transpose());
+  data.matrix.allow_copies(1000, data.features.counts);
+  CHECK(!data.matrix.suits_dense());
+  CHECK(data.matrix.float_bargain().saving == 0);
 }
 
 TEST_CASE("one-hot fields are found, the smallest first") {
   const Dataset data = random_dataset({2000, 40 + 3 + 7, 3, ValueType::ones, 2, {40, 3, 7}});
   CHECK(may_have_fields(data.matrix, data.features));
-  MatrixCopies copies(data.matrix, INFINITY);
-  const std::vector<Field> fields = find_fields(copies.transposed(), data.features);
+  const std::vector<Field> fields = find_fields(data.matrix, data.features);
   REQUIRE(fields.size() == 3);
   CHECK(fields[0].columns == std::vector<std::uint32_t>{40, 41, 42});
   CHECK(fields[1].columns.size() == 7);

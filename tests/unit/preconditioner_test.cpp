@@ -1,7 +1,6 @@
 #include "objective/preconditioners/preconditioner.hpp"
 #include "objective/preconditioners/staleness.hpp"
 #include "objective/systems/block_hessian.hpp"
-#include "objective/systems/float_rows.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -97,13 +96,16 @@ TEST_CASE("without fields, there is no field preconditioner") {
   CHECK(make_field_preconditioner(at.objective) == nullptr);
 }
 
-TEST_CASE("float rows give the Hessian's products to six digits, with sparse columns left over or not") {
+TEST_CASE("single precision gives the Hessian's products to six digits") {
   const std::size_t classes = GENERATE(0U, 2U, 3U, 7U);
-  Curved at({GENERATE(9U, 1001U), GENERATE(45U, 900U), 60, ValueType::doubles, classes});
+  Curved at({GENERATE(9U, 1001U), GENERATE(45U, 90U), 200, ValueType::doubles, classes});
+  REQUIRE(at.fixture.problem.rows().matrix.float_bargain().saving > 0);
   const Numbers direction = random_numbers(at.point.parameters.size(), 2);
   const Numbers expected = at.hessian_times(direction);
   Numbers product(direction.size());
-  FloatRows(at.objective).hessian_product(at.objective.curvature(at.point), direction, product);
+  Numbers change(at.point.margins.size());
+  for (int round = 0; round < 20; ++round)  // the first ones pay for the copy
+    at.objective.hessian_product(at.objective.curvature(at.point), direction, change, product, true);
   add_scaled(-1, expected.data(), expected.size(), product.data());
   CHECK(std::sqrt(at.fixture.backend->dot(product, product) / at.fixture.backend->dot(expected, expected)) < 1e-6);
 }

@@ -90,7 +90,7 @@ TEST_CASE("the parallel reader equals a serial one wherever the windows are cut"
         const Dataset whole = read_in_windows(text, 1 << 20);
         REQUIRE(std::ranges::equal(data.features.ids, whole.features.ids));
         REQUIRE(std::ranges::is_sorted(data.features.counts, std::greater<>()));
-        REQUIRE(data.matrix.type == whole.matrix.type);
+        REQUIRE(data.matrix.value_type() == whole.matrix.value_type());
       }
     });
   }
@@ -111,10 +111,10 @@ TEST_CASE("the first fault is reported at its line wherever the windows are cut"
 }
 
 TEST_CASE("values are stored in the narrowest exact type") {
-  CHECK(read_in_windows("1 1:1 2:1.0 3:0\n", 99).matrix.type == ValueType::ones);
-  CHECK(read_in_windows("1 1:1 2:0.25\n", 99).matrix.type == ValueType::floats);
-  CHECK(read_in_windows("1 1:1 2:0.1\n", 99).matrix.type == ValueType::doubles);
-  CHECK(read_in_windows("1 1:16777217\n", 99).matrix.type == ValueType::doubles);
+  CHECK(read_in_windows("1 1:1 2:1.0 3:0\n", 99).matrix.value_type() == ValueType::ones);
+  CHECK(read_in_windows("1 1:1 2:0.25\n", 99).matrix.value_type() == ValueType::floats);
+  CHECK(read_in_windows("1 1:1 2:0.1\n", 99).matrix.value_type() == ValueType::doubles);
+  CHECK(read_in_windows("1 1:16777217\n", 99).matrix.value_type() == ValueType::doubles);
 }
 
 }  // namespace sparsefit

@@ -17,11 +17,11 @@ struct Thinned {
   }
 
   [[nodiscard]] Fit fitted(const FitOptions& options, const Model* start = nullptr) const {
-    return fit({}, {data.matrix, labels, weights}, options, start);
+    return fit({}, {data.matrix.sparse, labels, weights}, options, start);
   }
   [[nodiscard]] Numbers chances(const Model& model) const {
     Numbers out(labels.size() * model.outputs());
-    predict({}, model, data.matrix, out);
+    predict({}, model, data.matrix.sparse, out);
     return out;
   }
 
@@ -86,7 +86,7 @@ TEST_CASE("standardizing some features is penalising those by their variance") {
   chosen.rules.standardized = {4, 1, 99};
   by_factors.rules.factors = {{1, problem.moments(1).variance}, {4, problem.moments(4).variance}};
   const auto objective = [&](const FitOptions& options) {
-    return fit({}, {data.matrix, data.labels, data.weights}, options).objective;
+    return fit({}, {data.matrix.sparse, data.labels, data.weights}, options).objective;
   };
   CHECK(worst_error({objective(chosen)}, {objective(by_factors)}) < 1e-11);
   by_factors.rules = {};

@@ -18,9 +18,7 @@ void for_each_margin(const Model& model, const Dataset& data, std::span<const st
   Buffer<double> margins(block * outputs);
   Buffer<double> null_margins(block);
   for (std::size_t first = 0; first < data.matrix.rows; first += block) {
-    SparseView part = data.matrix;
-    part.rows = std::min(block, part.rows - first);
-    part.offsets += first;
+    const Blocks part = data.matrix.slice(first, std::min(block, data.matrix.rows - first));
     predictor.margins(part, margins);
     predictor.null_margins(part, null_margins);
     for (std::size_t at = 0, row = first; at < part.rows; ++at, ++row) {

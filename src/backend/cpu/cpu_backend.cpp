@@ -3,7 +3,7 @@
 #include "backend/cpu/adam/cpu_adam.hpp"
 #include "backend/cpu/arrays/loss_kernels.hpp"
 #include "backend/cpu/arrays/operation_kernels.hpp"
-#include "backend/cpu/fit_products.hpp"
+#include "design/products/products.hpp"
 #include "linalg/vector_kernels.hpp"
 
 namespace sparsefit {
@@ -11,7 +11,8 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(const TrainingRows& rows) : Backend(rows), products_(rows) {}
+  explicit CpuBackend(const TrainingRows& rows)
+      : Backend(rows), products_(rows.matrix, rows.outputs, rows.compensated_products) {}
 
   [[nodiscard]] std::string_view name() const override { return "cpu"; }
   [[nodiscard]] RowFacts row_facts() const override {
@@ -25,13 +26,8 @@ class CpuBackend final : public Backend {
   std::span<const double> on_host(ConstSpan values, Buffer<double>& /*staging*/) override { return values; }
 
   void forward(ConstSpan weights, Product product, Span out) override {
-    products_.forward({.matrix = rows().matrix,
-                       .table = weights.data(),
-                       .width = rows().outputs,
-                       .out = out.data(),
-                       .bias = weights.last(rows().outputs).data(),
-                       .subtract = product == Product::margins ? rows().origins.data() : nullptr,
-                       .compensated = rows().compensated_products});
+    products_.forward(weights.data(), weights.last(rows().outputs).data(),
+                      product == Product::margins ? rows().origins.data() : nullptr, out.data());
   }
   void backward(ConstSpan row_values, Span gradient) override {
     products_.backward(row_values.data(), false, gradient.data());
@@ -40,6 +36,16 @@ class CpuBackend final : public Backend {
   void backward_squared(ConstSpan row_values, Span sums) override {
     products_.backward(row_values.data(), true, sums.data());
     linalg::column_sums({}, row_values, sums.last(rows().outputs));
+  }
+  void apply_hessian(ConstSpan curvature, Span weights, Span change, bool may_round) override {
+    const RowFacts all = row_facts();
+    const auto bend = [&](std::size_t begin, std::size_t end) {
+      const RowFacts part{end - begin, all.outputs, all.loss, all.targets + begin, all.weights + begin};
+      double* own = change.data() + begin * all.outputs;
+      cpu::run(ApplyCurvature{{part}, curvature.data() + begin * all.outputs, own, all.outputs, own});
+    };
+    products_.there_and_back(weights.data(), weights.last(all.outputs).data(), bend, may_round, change.data());
+    linalg::column_sums({}, change, weights.last(all.outputs));
   }
   LossSums loss(const LossRequest& request) override { return cpu::loss(row_facts(), request); }
   void column_sums(ConstSpan factors, ConstSpan table, Span sums) override {
@@ -53,7 +59,7 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  cpu::FitProducts products_;
+  Products products_;
 };
 
 }  // namespace

@@ -11,10 +11,8 @@ namespace {
 using gpu::DeviceArray;
 
 std::shared_ptr<gpu::DeviceMatrix> matrix_for(const TrainingRows& rows) {
-  if (rows.device_copy == nullptr) return std::make_shared<gpu::DeviceMatrix>(rows.matrix);
-  std::shared_ptr<void>& kept = *rows.device_copy;
-  if (kept && std::static_pointer_cast<gpu::DeviceMatrix>(kept)->source != rows.matrix.indices) kept.reset();
-  if (!kept) kept = std::make_shared<gpu::DeviceMatrix>(rows.matrix);
+  std::shared_ptr<void>& kept = rows.matrix.on_device();
+  if (!kept) kept = std::make_shared<gpu::DeviceMatrix>(rows.matrix.as_rows());
   return std::static_pointer_cast<gpu::DeviceMatrix>(kept);
 }
 
@@ -77,10 +75,10 @@ class CudaBackend final : public Backend {
   void combine(std::span<const Summand> terms, Span out) override { gpu::combine(terms, out); }
   std::unique_ptr<AdamEngine> adam(const AdamSettings& settings) override {
     // Only the sparse rows tell which features a batch touches.
-    if (matrix_->is_dense()) sparse_rows_ = gpu::DeviceRows(rows().matrix);
+    if (matrix_->is_dense()) sparse_rows_ = gpu::DeviceRows(rows().matrix.as_rows());
     gpu::RowProduct forward = row_product(Product::margins);
     if (matrix_->is_dense()) forward.matrix = sparse_rows_.view;
-    return gpu::make_adam(rows().matrix, forward, row_facts(), settings);
+    return gpu::make_adam(rows().matrix.as_rows(), forward, row_facts(), settings);
   }
 
  private:
@@ -95,7 +93,7 @@ class CudaBackend final : public Backend {
   }
 
   [[nodiscard]] gpu::RowProduct row_product(Product kind) const {
-    const SparseView& host = rows().matrix;
+    const Design& host = rows().matrix;
     return {.matrix = matrix_->rows.view,
             .width = rows().outputs,
             .lanes = gpu::lanes_for(host.nonzeros() / std::max<std::size_t>(host.rows, 1), rows().outputs, tuning_),

@@ -117,7 +117,7 @@ DeviceRows::DeviceRows(const SparseView& host)
       values(std::span(static_cast<const char*>(host.values), host.nonzeros() * bytes_per_value(host.type))),
       view{host.rows, host.columns, offsets.data(), indices.data(), values.data(), host.type} {}
 
-DeviceMatrix::DeviceMatrix(const SparseView& host) : source(host.indices) {
+DeviceMatrix::DeviceMatrix(const SparseView& host) {
   if (gpu::is_dense(host)) {
     rows = dense_type(host) == ValueType::floats ? upload_cells<float>(host) : upload_cells<double>(host);
   } else {

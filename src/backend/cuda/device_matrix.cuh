@@ -22,7 +22,6 @@ struct DeviceMatrix {
   explicit DeviceMatrix(const SparseView& host);
   [[nodiscard]] bool is_dense() const { return rows.view.offsets == nullptr; }
 
-  const std::uint32_t* source;                ///< the host's indices, which tell one matrix from another
   DeviceRows rows;                            ///< if dense, all cells row by row, without offsets or indices
   DeviceRows columns;                         ///< the transpose, unless dense
   std::vector<std::uint64_t> column_offsets;  ///< the host's copy of its offsets

@@ -80,9 +80,10 @@ Json describe_data(const std::vector<std::string>& paths, const Settings& settin
   if (!settings.only_class.empty() || !settings.feature_names.empty())
     throw UsageError("--class and --feature-names are for a model, but this is data. Leave them out.");
   WarningsOnly warnings(observer);
-  const ReadOptions options = plan_reading(paths, options_to_learn(paths, settings), warnings);
+  ReadOptions options = plan_reading(paths, options_to_learn(paths, settings), warnings);
+  options.is_for_fit = false;
   const Dataset data = read_dataset(paths, options, observer);
-  const SparseView& matrix = data.matrix;
+  const Design& matrix = data.matrix;
   Json facts{{"kind", "data"}, {"rows", matrix.rows}, {"features", matrix.columns}, {"nonzeros", matrix.nonzeros()}};
   if (matrix.nonzeros() > 0) {
     const double per_row = static_cast<double>(matrix.nonzeros()) / static_cast<double>(matrix.rows);

@@ -31,7 +31,7 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
     if (entry.gap) history.back()["gap"] = *entry.gap;
     if (entry.validation) history.back()["validation"] = *entry.validation;
   }
-  const SparseView& matrix = data.train.matrix;
+  const Design& matrix = data.train.matrix;
   Json report{{"status", name_of(fit.status)},
               {"loss", settings.loss},
               {"solver", fit.solver},

@@ -93,7 +93,7 @@ double RowSpan::dot_rows(ConstSpan left, ConstSpan right) {
 // Scaling the columns to help them would change which weights are the shortest.
 std::optional<Buffer<double>> RowSpan::project(ConstSpan vector, double negligible) {
   const std::size_t size = columns_.size();
-  const SparseView& matrix = problem_.rows().matrix;
+  const Design& matrix = problem_.rows().matrix;
   auto part = Buffer<double>::zeros(size);
   auto direction = Buffer<double>::zeros(size);
   Buffer<double> gradient(size);

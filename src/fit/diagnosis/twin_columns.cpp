@@ -1,7 +1,7 @@
 #include "fit/diagnosis/twin_columns.hpp"
 
 #include "base/random.hpp"
-#include "design/sparse/matrix_products.hpp"
+#include "design/products/products.hpp"
 #include "fit/diagnosis/moved_weights.hpp"
 
 namespace sparsefit {
@@ -31,7 +31,7 @@ Buffer<double> random_sums(Objective& objective, int use) {
   CompensatedSum total;
   for (std::size_t row = 0; row < factors.size(); ++row)
     total.add(factors[row] = rows.weights[row] > 0 ? 0x1p-63 * static_cast<double>(random()) - 1 : 0);
-  ScatterProduct(rows.matrix, 1, false).run(factors.data(), sums.data());
+  Products(rows.matrix, 1).backward(factors.data(), false, sums.data());
   sums[problem.features()] = problem.has_intercept() ? total.value() : 0;
   objective.cluster().sum(sums);
   objective.count_passes(0.5 / static_cast<double>(problem.outputs()));

@@ -191,7 +191,7 @@ FitResult run_on_gpu(const FitRequest& request, const Plan& plan) {
     if (agrees && miss <= kWidestMiss) return carry_on(request, copies);
     outcome = fmt::format("the CPU does not confirm the GPU's {}.", agrees ? "gap" : "objective");
   }
-  request.problem.rows().device_copy->reset();
+  request.problem.rows().matrix.on_device().reset();
   const std::string& cause = std::get<std::string>(outcome);
   if (insists) throw InputError(cause + " Try --device cpu.");
   request.observer().warn(cause + " The CPU carries on.");

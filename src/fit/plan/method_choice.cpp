@@ -4,7 +4,6 @@
 
 #include "data/fields.hpp"
 #include "objective/systems/block_hessian.hpp"
-#include "objective/systems/float_rows.hpp"
 #include "objective/systems/system_costs.hpp"
 
 namespace sparsefit {
@@ -21,6 +20,8 @@ constexpr double kMostSetupPasses = 60;
 constexpr double kMostPartialPasses = 12;
 /// A factor of a few milliseconds is always worth its safety.
 constexpr double kFreeCost = 3e6;
+/// A fit needs about so many exact factors where one preconditioner does, unless it is a tall quadratic one.
+constexpr double kFactorsPerFit = 4;
 /// Reading a factor's entry from the shared cache.
 constexpr double kSolveCost = 0.3;
 /// About what conjugate gradients take per step without a preconditioner.
@@ -52,8 +53,7 @@ SystemChoice price_row_space(const Problem& problem, const Penalty& penalty) {
   const auto features = static_cast<double>(problem.features());
   const auto classes = static_cast<double>(problem.outputs());
   if (problem.context().cluster.size() > 1 || penalty.has_corners() || penalty.spares_features || penalty.l2 == 0 ||
-      rows > smaller(features, kLargestFactor) || (classes + 1) * rows * rows > room_for_dense_numbers(problem) ||
-      static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes())
+      rows > smaller(features, kLargestFactor) || (classes + 1) * rows * rows > room_for_dense_numbers(problem))
     return {};
   const double kernel = rows * features * (1 + kDenseProductCost * rows / 2);
   // The kernel serves all of a fit's few steps.
@@ -95,7 +95,9 @@ SystemChoice price_block(const Problem& problem, const Penalty& penalty) {
 SystemChoice cheapest_system(const Problem& problem, const Penalty& penalty, const SystemChoice& dense) {
   // For an estimate, only a factor of the rows themselves can tell a dependency from a small curvature.
   if (!is_certifiable(problem.rows().traits(), penalty) || problem.rows().matrix.paged != 0) return dense;
-  if (dense.passes < kOneOutputProducts || dense.passes * pass_cost(problem) < kFreeCost) return dense;
+  const bool has_one_factor = problem.rows().traits().is_quadratic && problem.features() <= problem.data().total_rows;
+  const double factors = has_one_factor ? 1 : kFactorsPerFit;
+  if (dense.passes < kOneOutputProducts || factors * dense_system_cost(problem) < kFreeCost) return dense;
   SystemChoice best = std::ranges::min(
       {dense, price_row_space(problem, penalty), price_block(problem, penalty)}, {},
       [](const SystemChoice& choice) { return std::pair(choice.passes, choice.id == SystemId::diagonal); });
@@ -106,15 +108,16 @@ SystemChoice cheapest_system(const Problem& problem, const Penalty& penalty, con
           cluster.of_leader(best.passes)};
   best.may_have_fields = best.passes > kMostSetupPasses + kSoftmaxProducts &&
                          problem.features() <= problem.data().total_rows &&
-                         !cluster.any(static_cast<double>(problem.rows().matrix.bytes()) > problem.spare_bytes()) &&
+                         !cluster.any(!problem.rows().matrix.has_room_to_transpose()) &&
                          may_have_fields(problem.rows().matrix, problem.data().features, cluster);
-  best.has_float_rows = cluster.size() == 1 && best.id != SystemId::row_space && FloatRows::pays(problem);
+  best.has_float_rows = cluster.size() == 1 && best.id != SystemId::row_space && problem.suits_floats();
   return best;
 }
 
 SystemChoice choose_system(const Problem& problem, const Penalty& penalty) {
-  const double dense_passes = dense_system_passes(problem);
-  const bool affords_dense = dense_passes < larger(kIterativePasses, kFreeCost / pass_cost(problem));
+  // It competes with products, which dense cells make faster.
+  const double dense_passes = dense_system_cost(problem) / fastest_pass_cost(problem);
+  const bool affords_dense = dense_passes < kIterativePasses || dense_system_cost(problem) < kFreeCost;
   SystemChoice choice = cheapest_system(
       problem, penalty, affords_dense ? SystemChoice{SystemId::dense, 0, dense_passes} : SystemChoice());
   choice.affords_dense = affords_dense;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "design/sparse/paging.hpp"
+#include "design/paging.hpp"
 #include "objective/methods.hpp"
 #include "spec/options.hpp"
 

@@ -203,14 +203,14 @@ Dataset open_binary_data(const std::string& path, const StoragePlanner& plan_sto
       file, SpillSpace{std::filesystem::path(path).parent_path(), storage.least_spilled});
   data.storage = kept;
   data.check_source = [file] { file->check_unchanged(); };
-  data.matrix = {header.rows,
-                 header.columns,
-                 checker.section<std::uint64_t>(kOffsets).data(),
-                 checker.section<std::uint32_t>(kIndices).data(),
-                 checker.section<char>(kValues).data(),
-                 static_cast<ValueType>(header.value_type),
-                 storage.paged_bytes,
-                 storage.least_spilled != 0 ? &kept->second : nullptr};
+  data.matrix = SparseView{header.rows,
+                           header.columns,
+                           checker.section<std::uint64_t>(kOffsets).data(),
+                           checker.section<std::uint32_t>(kIndices).data(),
+                           checker.section<char>(kValues).data(),
+                           static_cast<ValueType>(header.value_type),
+                           storage.paged_bytes,
+                           storage.least_spilled != 0 ? &kept->second : nullptr};
   data.range = header.range;
   data.features = {checker.section<std::uint64_t>(kIds), checker.section<std::uint64_t>(kCounts),
                    checker.section<std::uint32_t>(kColumnsById)};

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "data/dataset.hpp"
-#include "design/sparse/paging.hpp"
+#include "design/paging.hpp"
 #include "terms/encoding.hpp"
 
 namespace sparsefit {

@@ -24,7 +24,7 @@ void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, boo
     if (!data.offsets.empty()) rows.row_offsets.push_back(data.offsets[row]);
     if (!data.groups.empty()) rows.groups.push_back(data.groups[row]);
   }
-  rows.value_type = data.matrix.type;
+  rows.value_type = data.matrix.value_type();
   rows.range = data.range;
   rows.lines = end - begin;
   rows.labels_are_unspelled = set.too_many;

@@ -10,6 +10,7 @@
 #include "io/binary/binary_reader.hpp"
 #include "io/rows/label_collector.hpp"
 #include "io/rows/row_numbers.hpp"
+#include "io/rows/term_columns.hpp"
 #include "io/shards/shard_agreement.hpp"
 #include "io/stream/byte_source.hpp"
 #include "runtime/cluster.hpp"
@@ -106,7 +107,10 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
     check_encoding_of(paths[0], options.table.encoding.get());
     Dataset mapped = open_binary_data(paths[0], options.plan_storage);
     if (options.table.exposure_power != 0) weigh_by_exposure(options.table, mapped);
-    if (mapped.is_multilabel() == has_label_list(options.start)) return mapped;
+    if (mapped.is_multilabel() == has_label_list(options.start)) {
+      arrange_by_terms(options, mapped);
+      return mapped;
+    }
   }
   Dataset data;
   data.name = joint_name(paths);
@@ -181,6 +185,7 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   data.groups = storage->groups;
   data.left_out = storage->left_out;
   data.storage = storage;
+  if (arrange_by_terms(options, data)) matrix = {};
   return data;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "design/sparse/paging.hpp"
+#include "design/paging.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/binary/binary_windows.hpp"
 #include "io/delimited/header_search.hpp"
@@ -158,7 +158,7 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
     return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));
   };
   const std::size_t end = row_at(part.to);
-  const std::size_t step = rows_in(data.matrix, options.window_bytes / 2);
+  const std::size_t step = rows_in(data.matrix.sparse, options.window_bytes / 2);
   Window& window = slots[0].window;
   window.file = data.name;
   window.part = nullptr;
@@ -166,7 +166,7 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
   for (std::size_t begin = row_at(part.from); begin < end; begin += step) {
     const std::size_t stop = std::min(begin + step, end);
     copy_as_parsed(data, begin, stop, has_label_list(options.start), window.rows);
-    release_rows(data.matrix, begin - std::min(begin, step), stop);
+    release_rows(data.matrix.sparse, begin - std::min(begin, step), stop);
     window.first_line = begin + 1;
     data.check_source();
     prepare(window);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "design/sparse/paging.hpp"
+#include "design/paging.hpp"
 #include "io/libsvm/row_parser.hpp"
 #include "io/shards/shards.hpp"
 #include "io/table/table_reading.hpp"
@@ -19,6 +19,7 @@ struct ReadOptions {
   bool is_prompt = false;   ///< rows that have arrived on a pipe are handled without waiting for more
   bool verbatim = false;    ///< cells that are copied to CSV get no guard against formulas
   bool keeps_rows = true;   ///< the rows will all be in memory, so a survey of tables may keep their cells
+  bool is_for_fit = true;   ///< a table in memory is arranged by its terms
   std::uint64_t memory = UINT64_MAX;
   Cluster* cluster = &Cluster::alone();  ///< each of its ranks takes its share of the files
   StoragePlanner plan_storage = [](std::uint64_t, std::uint64_t) { return Storage(); };

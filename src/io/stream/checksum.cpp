@@ -5,7 +5,9 @@
 namespace sparsefit {
 
 std::uint64_t checksum_data(const Dataset& data, std::uint64_t seed) {
-  const SparseView& matrix = data.matrix;
+  // Stored checkpoints have the sum of the rows as they were read.
+  const SparseMatrix copy = data.matrix.is_sparse() ? SparseMatrix() : compress_rows(data.matrix, data.features.ids);
+  const SparseView matrix = data.matrix.is_sparse() ? data.matrix.sparse : copy.view();
   const std::string_view values(static_cast<const char*>(matrix.values),
                                 matrix.nonzeros() * bytes_per_value(matrix.type));
   for (const std::string_view part :

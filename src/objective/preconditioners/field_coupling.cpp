@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "design/sparse/row_parts.hpp"
+#include "design/row_parts.hpp"
 #include "objective/systems/block_hessian.hpp"
 #include "runtime/parallel.hpp"
 
@@ -18,7 +18,7 @@ constexpr std::uint64_t kRowsAhead = 6;
 /// The rows of B for some levels.
 SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::span<const std::uint32_t> levels,
                     ConstSpan curvatures) {
-  const SparseView& matrix = objective.problem().rows().matrix;
+  const Design& matrix = objective.problem().rows().matrix;
   const SparseView columns = layout.columns;
   const double* scale = objective.coordinates().scale;
   const std::size_t size = layout.core.size();
@@ -28,11 +28,8 @@ SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::
     const std::uint64_t end = columns.offsets[level + 1];
     std::uint64_t entry = columns.offsets[level];
     columns.for_each_in_row(level, [&](std::uint32_t row, double value) {
-      __builtin_prefetch(matrix.offsets + columns.indices[std::min(entry + 2 * kRowsAhead, end - 1)]);
-      const std::uint32_t ahead = columns.indices[std::min(entry++ + kRowsAhead, end - 1)];
-      __builtin_prefetch(matrix.indices + matrix.offsets[ahead]);
-      __builtin_prefetch(static_cast<const char*>(matrix.values) +
-                         matrix.offsets[ahead] * bytes_per_value(matrix.type));
+      const std::uint32_t ahead = columns.indices[std::min(entry + kRowsAhead, end - 1)];
+      matrix.prefetch(ahead, columns.indices[std::min(entry++ + 2 * kRowsAhead, end - 1)]);
       __builtin_prefetch(&curvatures[ahead]);
       const double factor = curvatures[row] * value;
       matrix.for_each_in_row(row, [&](std::uint32_t j, double other) { sums[layout.places[j]] += factor * other; });

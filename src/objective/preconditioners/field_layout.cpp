@@ -58,11 +58,11 @@ std::size_t count_small(const Problem& problem, const Penalty& penalty, std::spa
 }  // namespace
 
 std::optional<FieldLayout> lay_out_fields(const Problem& problem, const Penalty& penalty) {
-  const SparseView& matrix = problem.rows().matrix;
+  const Design& matrix = problem.rows().matrix;
   FieldLayout layout;
-  layout.columns = problem.rows().copies->transposed();
+  layout.columns = matrix.transposed();
   Cluster& cluster = problem.context().cluster;
-  std::vector<Field> fields = find_fields(layout.columns, problem.data().features, cluster);
+  std::vector<Field> fields = find_fields(matrix, problem.data().features, cluster);
   if (fields.empty() || fields.back().columns.size() == 1) return std::nullopt;
   const auto small =
       static_cast<std::size_t>(cluster.of_leader(static_cast<double>(count_small(problem, penalty, fields))));

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "design/sparse/product_kernels.hpp"
+#include "design/products/product_kernels.hpp"
 #include "objective/preconditioners/field_coupling.hpp"
 #include "objective/preconditioners/preconditioner.hpp"
 #include "objective/preconditioners/staleness.hpp"
@@ -77,12 +77,12 @@ class FieldPreconditioner final : public Preconditioner {
     parallel_elements(diagonal_.size(), [&](std::size_t i) {
       diagonal_.data()[i] *= at_.scale[i / at_.outputs] * at_.scale[i / at_.outputs];
     });
-    const BlockHessian hessian(objective_);
+    BlockHessian hessian(objective_, at_.scale, nullptr);
     for (std::size_t k = 0; k < at_.outputs; ++k) {
       const Buffer<double> own = hessian.curvatures(where_.curvature, k);
       classes_[k] = Class();
       if (layout_.core.size() > 1) {
-        classes_[k].core = hessian.uncentred(layout_.core, own);
+        classes_[k].core = hessian.of_features(layout_.core, own, Fidelity::exact);
       } else {
         classes_[k].core = SymmetricMatrix(1);
         classes_[k].core[0][0] = totals.data()[at_.features * at_.outputs + k] * std::pow(constant_scale(at_), 2);
@@ -135,8 +135,7 @@ class FieldPreconditioner final : public Preconditioner {
       std::ranges::fill(cores[f], 0);
       for (std::size_t a = 0; a < kept.size(); ++a) cores[f][kept[a]] = part[a];
       constexpr double kNoBias = 0;
-      multiply_rows({.matrix = coupling.matrix(), .table = cores[f].data(), .out = own.data(), .bias = &kNoBias}, 0,
-                    own.size());
+      multiply_rows(coupling.matrix(), {.table = cores[f].data(), .out = own.data(), .bias = &kNoBias}, 0, own.size());
       for (std::size_t at = 0; at < own.size(); ++at) value(levels[at]) -= inverses[at] * own[at];
     });
     for (const std::uint32_t j : layout_.core) value(j) *= inverse_.data()[j * at_.outputs + k];

@@ -13,7 +13,10 @@ constexpr double kLeastL2 = 1e-11;
 /// The penalty that stands in for the intercept's. It changes one eigenvalue, by little.
 constexpr double kInterceptL2 = 1e-6;
 constexpr double kRowSpaceRidge = 1e-15;
-constexpr std::size_t kPanelRows = 512;
+constexpr std::size_t kKernelPanelCells = std::size_t{1} << 18;
+constexpr std::size_t kLeastPanelRows = 512;
+/// They fill a cache line of the panel.
+constexpr std::size_t kRowsTogether = 8;
 
 /// With the penalty D and the rows A = √h · X, the Woodbury identity gives
 ///     (D + AᵀA)⁻¹ = D⁻¹ − D⁻¹ Aᵀ (I + A D⁻¹ Aᵀ)⁻¹ A D⁻¹,
@@ -59,36 +62,26 @@ class RowSpacePreconditioner final : public Preconditioner {
     CholeskyFactor factor;
   };
 
-  /// Writes the rows of √D⁻¹ Xᵀ from `first` on. The last is the intercept's.
-  void write_transposed(std::size_t first, std::size_t count, double* panel) const {
-    MatrixCopies& copies = *objective_.problem().rows().copies;
-    const double* dense = copies.suits_dense() ? copies.dense() : nullptr;
-    const SparseView columns = dense == nullptr ? copies.transposed() : SparseView();
-    const std::size_t stride = copies.dense_stride();
-    parallel_pieces(count, kDenseColumnMultiple, 4 * count * rows_, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t j = first + begin; j < first + end; ++j) {
-        double* out = panel + (j - first) * rows_;
-        const double factor = at_.scale[j] * std::sqrt(inverse_l2_[j]);
-        const double absent = factor * (j == at_.features ? 1 : -at_.centre[j]);
-        std::fill_n(out, rows_, absent);
-        if (j == at_.features) continue;
-        if (dense == nullptr) {
-          columns.for_each_in_row(j, [&](std::uint32_t row, double value) { out[row] += factor * value; });
-        } else {
-          for (std::size_t row = 0; row < rows_; ++row) out[row] += factor * dense[row * stride + j];
-        }
-      }
-    });
-  }
-
+  /// A panel has the rows of √D⁻¹ Xᵀ for some features. The last is the intercept.
   void make_kernel() {
-    Buffer<double> panel(std::min(kPanelRows, at_.features + 1) * rows_);
+    const Problem& problem = objective_.problem();
+    const std::size_t height = std::min(std::max(kKernelPanelCells / rows_, kLeastPanelRows), at_.features + 1);
+    Buffer<double> panel(height * rows_);
     SymmetricMatrix kernel(rows_);
-    for (std::size_t first = 0; first <= at_.features; first += kPanelRows) {
+    for (std::size_t first = 0; first <= at_.features; first += height) {
       objective_.check_time();
-      const std::size_t count = std::min(kPanelRows, at_.features + 1 - first);
-      write_transposed(first, count, panel.data());
-      add_gram(Panel<double>{panel.data(), count, rows_}, 1, kernel.triangle());
+      std::vector<GramColumn> columns;
+      for (auto j = static_cast<std::uint32_t>(first); j <= at_.features && columns.size() < height; ++j)
+        columns.push_back(problem.gram_column(j, at_.scale[j] * std::sqrt(inverse_l2_[j]), at_.centre[j]));
+      const RowWriter write(problem.rows().matrix.fastest(), columns);
+      parallel_pieces(rows_, kRowsTogether, 4 * panel.size(), [&](std::size_t begin, std::size_t end) {
+        Buffer<double> written((end - begin) * height);
+        for (std::size_t row = begin; row < end; ++row) write(row, &written[(row - begin) * height], 1);
+        for (std::size_t j = 0; j < columns.size(); ++j) {
+          for (std::size_t row = begin; row < end; ++row) panel[j * rows_ + row] = written[(row - begin) * height + j];
+        }
+      });
+      add_gram(Panel<double>{panel.data(), columns.size(), rows_}, 1, kernel.triangle());
     }
     kernel_ = std::move(kernel);
   }

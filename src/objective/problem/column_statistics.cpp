@@ -4,57 +4,15 @@
 #include <cmath>
 
 #include "base/compensated.hpp"
-#include "design/sparse/paging.hpp"
-#include "design/sparse/row_parts.hpp"
+#include "design/products/products.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// Enough entries to cover a cache miss.
-constexpr std::uint64_t kLookAhead = 48;
 /// The share of a sum of squares that subtracting its mean cannot resolve.
 constexpr double kCancellation = 0x1p-50;
-
-template <class Values>
-void add_rows(const SparseView matrix, Values values, const double* weights, std::size_t begin, std::size_t end,
-              ColumnMoments* __restrict sums) {
-  const std::uint64_t last = matrix.offsets[matrix.rows] - 1;
-  for (std::size_t row = begin; row < end; ++row) {
-    const auto stop = matrix.offsets[row + 1];
-    for (auto entry = matrix.offsets[row]; entry < stop; ++entry) {
-      __builtin_prefetch(sums + matrix.indices[std::min(entry + kLookAhead, last)]);
-      const double weighted = weights[row] * values[entry];
-      sums[matrix.indices[entry]].mean += weighted;
-      sums[matrix.indices[entry]].variance += weighted * values[entry];
-    }
-  }
-}
-
-/// Leaves the mean square in `variance`.
-Buffer<ColumnMoments> raw_moments(Cluster& cluster, const SparseView& matrix, std::span<const double> weights) {
-  const std::size_t parts = scatter_parts(matrix);
-  const auto cuts = cut_rows(matrix, parts);
-  const std::size_t stride = matrix.columns + 8;
-  auto sums = Buffer<ColumnMoments>::zeros(stride);
-  auto other_parts = Buffer<ColumnMoments>::zeros((parts - 1) * stride, matrix.spill);
-  parallel_tasks(parts, matrix.nonzeros(), [&](std::size_t part) {
-    ColumnMoments* own = part == 0 ? sums.data() : &other_parts[(part - 1) * stride];
-    for_row_blocks(matrix, cuts[part], cuts[part + 1], [&](std::size_t begin, std::size_t end) {
-      matrix.with_values([&](auto values) { add_rows(matrix, values, weights.data(), begin, end, own); });
-    });
-  });
-  sums.resize(matrix.columns);
-  parallel_elements(matrix.columns, [&](std::size_t column) {
-    for (std::size_t at = column; at < other_parts.size(); at += stride) {
-      sums[column].mean += other_parts[at].mean;
-      sums[column].variance += other_parts[at].variance;
-    }
-  });
-  cluster.sum({reinterpret_cast<double*>(sums.data()), 2 * sums.size()});
-  return sums;
-}
 
 /// Per column, its position in `chosen`, or UINT32_MAX; cut off after the last chosen column.
 std::vector<std::uint32_t> positions_of(std::span<const std::uint32_t> chosen) {
@@ -71,7 +29,7 @@ bool differ_only_by_rounding(double lowest, double highest) {
 }
 
 /// A second pass about the first means, for the columns where mean square − mean² cancelled.
-void refine(Cluster& cluster, const SparseView& matrix, std::span<const double> weights,
+void refine(Cluster& cluster, const Blocks& matrix, std::span<const double> weights,
             std::span<const std::uint32_t> chosen, Buffer<ColumnMoments>& moments) {
   struct Sums {
     CompensatedSum first, second;
@@ -108,12 +66,18 @@ void refine(Cluster& cluster, const SparseView& matrix, std::span<const double> 
 
 }  // namespace
 
-Buffer<ColumnMoments> column_moments(Cluster& cluster, const SparseView& matrix, std::span<const double> weights) {
-  Buffer<ColumnMoments> moments = raw_moments(cluster, matrix, weights);
+Buffer<ColumnMoments> column_moments(Cluster& cluster, const Design& matrix, std::span<const double> weights) {
+  const std::size_t columns = matrix.columns;
+  Buffer<double> sums(2 * columns);
+  Products products(matrix, 1);
+  products.backward(weights.data(), false, sums.data());
+  products.backward(weights.data(), true, sums.data() + columns);
+  cluster.sum(sums);
+  Buffer<ColumnMoments> moments(columns);
   std::vector<std::uint32_t> cancelled;
-  for (std::uint32_t column = 0; column < matrix.columns; ++column) {
-    ColumnMoments& found = moments[column];
-    found.variance = larger(found.variance - found.mean * found.mean, 0);
+  for (std::uint32_t column = 0; column < columns; ++column) {
+    const double mean = sums[column];
+    const ColumnMoments& found = moments[column] = {mean, larger(sums[columns + column] - mean * mean, 0)};
     if (found.is_offset()) cancelled.push_back(column);
   }
   if (!cancelled.empty()) refine(cluster, matrix, weights, cancelled, moments);

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/design.hpp"
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
@@ -22,7 +22,7 @@ struct ColumnMoments {
 };
 
 /// `weights` sum to 1. The variance of a column that is constant, even if only up to rounding, is exactly 0.
-Buffer<ColumnMoments> column_moments(Cluster& cluster, const SparseView& matrix, std::span<const double> weights);
+Buffer<ColumnMoments> column_moments(Cluster& cluster, const Design& matrix, std::span<const double> weights);
 
 /// The same without a pass, for a matrix of ones whose rows weigh the same.
 Buffer<ColumnMoments> indicator_moments(std::span<const std::uint64_t> counts, std::uint64_t rows);

@@ -70,27 +70,51 @@ void PreparedColumns::measure_units(const std::vector<bool>& is_standardized) {
   }
 }
 
+void PreparedColumns::shift_dense_block() {
+  Blocks blocks = matrix;
+  for (std::size_t place = 0; place < blocks.dense.width; ++place) {
+    const std::uint32_t column = blocks.dense.column_at(place);
+    const auto shift = std::ranges::lower_bound(shifts, column, {}, &ColumnShift::column);
+    const bool is_shifted = shift != shifts.end() && shift->column == column;
+    dense_columns_.push_back(is_shifted && shift->is_constant ? kNoColumn : column);
+    dense_shifts_.push_back(is_shifted ? shift->amount : 0);
+  }
+  blocks.dense.columns = dense_columns_.data();
+  blocks.dense.shifts = dense_shifts_.data();
+  matrix = matrix.with_blocks(blocks);
+}
+
+void PreparedColumns::shift_sparse_rows(const Dataset& data) {
+  const auto is_full = [&](const ColumnShift& shift) { return data.features.counts[shift.column] == data.total_rows; };
+  SparseView view = matrix.sparse;
+  if (view.paged == 0 && view.offsets[0] == 0 && std::ranges::all_of(shifts, is_full)) {
+    shifted_rows_.doubles = shift_entries(view, shifts);
+    view.values = shifted_rows_.doubles.data();
+    view.type = ValueType::doubles;
+  } else {
+    shifted_rows_ = shift_columns(view, shifts);
+    view = shifted_rows_.view();
+    view.spill = matrix.spill;
+  }
+  matrix = matrix.with_blocks(view);
+}
+
 void PreparedColumns::shift_offset_columns(Cluster& cluster, const Dataset& data,
                                            const std::vector<bool>& is_standardized, std::span<const double> weights) {
   if (data.has_only_ones()) return;
-  for (std::uint32_t column = 0; column < data.matrix.columns; ++column) {
+  // Beside other blocks, every well-filled column is dense or a level, and levels do without.
+  std::vector<bool> can_shift(matrix.columns, matrix.is_sparse());
+  for (std::size_t place = 0; place < matrix.dense.width; ++place) can_shift[matrix.dense.column_at(place)] = true;
+  for (std::uint32_t column = 0; column < matrix.columns; ++column) {
     const ColumnMoments& found = moments[column];
     const bool nearly_full = 2 * data.features.counts[column] >= data.total_rows;
     const bool is_constant = found.variance == 0;
     const bool plain_bias = is_constant && std::fabs(found.mean) <= 1 && !is_standardized[column];
-    if (found.is_offset() && nearly_full && !plain_bias) shifts.push_back({column, found.mean, is_constant});
+    if (found.is_offset() && nearly_full && !plain_bias && can_shift[column])
+      shifts.push_back({column, found.mean, is_constant});
   }
   if (shifts.empty()) return;
-  const auto is_full = [&](const ColumnShift& shift) { return data.features.counts[shift.column] == data.total_rows; };
-  if (data.matrix.paged == 0 && data.matrix.offsets[0] == 0 && std::ranges::all_of(shifts, is_full)) {
-    shifted.doubles = shift_entries(data.matrix, shifts);
-    matrix.values = shifted.doubles.data();
-    matrix.type = ValueType::doubles;
-  } else {
-    shifted = shift_columns(data.matrix, shifts);
-    matrix = shifted.view();
-    matrix.spill = data.matrix.spill;
-  }
+  matrix.is_sparse() ? shift_sparse_rows(data) : shift_dense_block();
   const auto is_extreme = [&](const ColumnShift& shift) {
     return !shift.is_constant && shift.amount * shift.amount > kMostPlainOffset * moments[shift.column].variance;
   };

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "data/dataset.hpp"
-#include "design/matrix_copies.hpp"
 #include "objective/problem/column_statistics.hpp"
 #include "spec/options.hpp"
 
@@ -16,18 +15,22 @@ struct PreparedColumns {
   PreparedColumns(Cluster& cluster, const Dataset& data, const FitOptions& options, std::span<const double> weights,
                   bool are_equal);
 
-  SparseView matrix;  ///< the data's, or a copy in which the columns of `shifts` are centred
+  Design matrix;  ///< the data's, or one in which the columns of `shifts` are centred
   Buffer<ColumnMoments> moments;
   Buffer<double> units;  ///< see Problem::penalty_unit; empty if no column is standardized
   std::vector<ColumnShift> shifts;
-  SparseMatrix shifted;
-  std::shared_ptr<void> shifted_on_device;
-  std::unique_ptr<MatrixCopies> copies;
 
  private:
   void shift_offset_columns(Cluster& cluster, const Dataset& data, const std::vector<bool>& is_standardized,
                             std::span<const double> weights);
+  void shift_dense_block();
+  void shift_sparse_rows(const Dataset& data);
   void measure_units(const std::vector<bool>& is_standardized);
+
+  // What a shifted matrix points to.
+  SparseMatrix shifted_rows_;
+  std::vector<std::uint32_t> dense_columns_;
+  std::vector<double> dense_shifts_;
 };
 
 }  // namespace sparsefit

@@ -11,10 +11,9 @@
 namespace sparsefit {
 namespace {
 
-/// Up to this many multiplications per product, accuracy is worth more than the time it takes.
-constexpr std::uint64_t kMostCompensatedWork = 100'000;
-/// The folds of a cross-validation run at once, so each gets little room for copies of the matrix.
-constexpr double kBytesPerFold = 5e7;
+/// Floats hold the products of such values, and of the weights that go with such spreads.
+constexpr double kLargestFloatValue = 1e12;
+constexpr double kLeastFloatSpread = 1e-6;
 
 }  // namespace
 
@@ -34,12 +33,9 @@ Problem::Problem(Context context, const Dataset& data, const FitOptions& options
     columns_ = std::make_shared<PreparedColumns>(context_.cluster, data, options, targets_.weights, weigh_the_same);
   }
   rows_.matrix = columns_->matrix;
-  if (!columns_->copies) {
-    columns_->copies = std::make_unique<MatrixCopies>(
-        rows_.matrix, held_out.empty() ? spare_bytes() : smaller(spare_bytes(), kBytesPerFold));
-  }
-  rows_.copies = columns_->copies.get();
-  rows_.device_copy = columns_->shifts.empty() ? data.device_copy.get() : &columns_->shifted_on_device;
+  // The folds share the copies of the data's own matrix. A shifted one has its own.
+  rows_.matrix.allow_copies(spare_bytes() * static_cast<double>(columns_->shifts.empty() ? folds : 1),
+                            data.features.counts);
   rows_.cluster = &context_.cluster;
   rows_.origins = rows_.traits().is_quadratic ? targets_.values : targets_.origins;
   // A lone centred feature has nothing to cancel against.
@@ -55,6 +51,22 @@ Problem::Problem(Context context, const Dataset& data, const FitOptions& options
 std::uint64_t Problem::occurrences(std::size_t column) const {
   const bool is_shifted = std::ranges::binary_search(columns_->shifts, column, {}, &ColumnShift::column);
   return is_shifted ? data_.total_rows : data_.features.counts[column];
+}
+
+bool Problem::suits_floats() const {
+  // Centring after the product would cancel the digits of a column with an offset.
+  const auto suits = [&](const ColumnMoments& column) {
+    return column.mean_square() == 0 ||
+           (column.mean_square() > kLeastFloatSpread * kLeastFloatSpread && !(intercept_ && column.is_offset()));
+  };
+  return rows_.matrix.float_bargain().saving > 0 &&
+         larger(data_.range.highest, -data_.range.lowest) < kLargestFloatValue &&
+         std::ranges::all_of(columns_->moments, suits);
+}
+
+GramColumn Problem::gram_column(std::uint32_t column, double scale, double centre) const {
+  if (column == features()) return {column, scale};
+  return {column, scale, centre, static_cast<double>(occurrences(column)) / static_cast<double>(data_.total_rows)};
 }
 
 Penalty Problem::users_penalty(const FitOptions& options) const {

@@ -5,6 +5,7 @@
 
 #include "backend/backend.hpp"
 #include "base/compensated.hpp"
+#include "design/gram.hpp"
 #include "model/model.hpp"
 #include "objective/problem/prepared_columns.hpp"
 #include "objective/problem/weight_rules.hpp"
@@ -44,6 +45,10 @@ class Problem {
   [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return columns_->moments[column]; }
   /// The rows of rows().matrix that hold the column.
   [[nodiscard]] std::uint64_t occurrences(std::size_t column) const;
+  /// With its fill. The intercept is the column after the features.
+  [[nodiscard]] GramColumn gram_column(std::uint32_t column, double scale, double centre) const;
+  /// Whether products in single precision would be faster, and keep about seven digits.
+  [[nodiscard]] bool suits_floats() const;
   /// The penalty applies to weight · penalty_unit: 1, or a standardized column's spread, or its size if it is constant.
   [[nodiscard]] double penalty_unit(std::size_t column) const {
     return is_standardized() ? columns_->units[column] : 1;

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "design/sparse/matrix_products.hpp"
+#include "design/products/products.hpp"
 #include "linalg/vector_kernels.hpp"
 #include "objective/problem/class_targets.hpp"
 #include "objective/problem/label_spread.hpp"
@@ -59,12 +59,11 @@ void gather_offsets(const Dataset& data, const FitOptions& options, Targets& tar
     const double sign = orientation(*prior, targets);
     for (double& weight : targets.prior) weight *= sign;
     const std::vector<double> no_intercepts(targets.outputs);
-    multiply({.matrix = data.matrix,
-              .table = targets.prior.data(),
-              .width = targets.outputs,
-              .out = targets.origins.data(),
-              .bias = no_intercepts.data(),
-              .compensated = targets.outputs == 1});
+    multiply(data.matrix, {.table = targets.prior.data(),
+                           .width = targets.outputs,
+                           .out = targets.origins.data(),
+                           .bias = no_intercepts.data(),
+                           .compensated = targets.outputs == 1});
   }
   for (std::size_t i = 0; i < targets.origins.size(); ++i) {
     targets.origins[i] = -(targets.origins[i] + data.offset(i));

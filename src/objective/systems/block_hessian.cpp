@@ -3,21 +3,11 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "design/sparse/row_parts.hpp"
-#include "linalg/vector_kernels.hpp"
-#include "objective/systems/row_writer.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// A panel of this many bytes keeps the threads busy for a while, and stays in the shared cache.
-constexpr std::size_t kPanelBytes = std::size_t{1} << 21;
-constexpr std::size_t kLeastPanelRows = 256;
-/// A part's private sums repay their clearing and adding with so many entries per cell.
-constexpr std::size_t kEntriesPerSum = 2;
-/// So many rows of a matrix stay in the cache while it is read across.
-constexpr std::size_t kBlockRows = 32;
 /// The square of a smaller probability could be subnormal, and slow.
 constexpr double kNegligibleChance = 1e-100;
 
@@ -43,12 +33,6 @@ void add_block(const SymmetricMatrix& pair, double sign, const Placement& rows, 
 
 }  // namespace
 
-Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::size_t columns) {
-  Buffer<std::uint32_t> places(columns + 1, static_cast<std::uint32_t>(features.size()));
-  for (std::uint32_t place = 0; place < features.size(); ++place) places[features[place]] = place;
-  return places;
-}
-
 double BlockHessian::cost_of_classes(const Problem& problem, double parameters, Fidelity fidelity) {
   return smaller(cost_by_class_pairs(problem, parameters, fidelity), cost_by_all_classes(problem, parameters));
 }
@@ -67,29 +51,19 @@ Buffer<double> BlockHessian::curvatures(ConstSpan curvature, std::size_t output)
   return result;
 }
 
-std::vector<BlockHessian::Sampled> BlockHessian::sample(ConstSpan weights, double wanted) {
-  std::vector<Sampled> rows;
-  if (wanted >= static_cast<double>(weights.size())) {
-    for (std::size_t row = 0; row < weights.size(); ++row) {
-      if (weights[row] > 0) rows.push_back({row, weights[row]});
-    }
-    return rows;
-  }
-  if (norms_.empty()) {
-    norms_.resize(weights.size());
-    const double* scale = objective_.coordinates().scale;
-    parallel_pieces(norms_.size(), kLeastPanelRows, rows_.matrix.nonzeros(), [&](std::size_t begin, std::size_t end) {
-      for (std::size_t row = begin; row < end; ++row) {
-        double square = 1;
-        rows_.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
-          square += (value * scale[column]) * (value * scale[column]);
-        });
-        norms_[row] = square;
-      }
-    });
-  }
+std::vector<GramColumn> BlockHessian::columns_of(std::span<const std::uint32_t> features) const {
+  std::vector<GramColumn> columns;
+  columns.reserve(features.size());
+  for (const std::uint32_t j : features)
+    columns.push_back(objective_.problem().gram_column(j, scale_[j], centre_ == nullptr ? 0 : centre_[j]));
+  return columns;
+}
+
+Buffer<double> BlockHessian::sample(ConstSpan weights, double wanted) {
+  if (norms_.empty()) norms_ = squared_row_norms(rows_.matrix, scale_);
   double total = 0;
   linalg::dots(std::array{DotPair{weights, norms_}}, {&total, 1});
+  auto drawn = Buffer<double>::zeros(weights.size());
   // Each row adds its chance to a running sum, and is drawn when that passes 1: no seed, and no clumps.
   double credit = 0.5;
   for (std::size_t row = 0; row < weights.size() && total > 0; ++row) {
@@ -99,87 +73,22 @@ std::vector<BlockHessian::Sampled> BlockHessian::sample(ConstSpan weights, doubl
       if (credit < 1) continue;
       credit -= 1;
     }
-    rows.push_back({row, weights[row] / chance});
+    drawn[row] = weights[row] / chance;
   }
-  return rows;
+  return drawn;
 }
 
-template <class T, class Fill>
-void BlockHessian::add_rows(std::span<const Sampled> rows, SymmetricMatrix& sum, const Fill& fill) const {
-  const std::size_t stride = sum.size();
-  if (stride == 0) return;
-  const std::size_t height = std::min(rows.size(), std::max(kPanelBytes / (sizeof(T) * stride), kLeastPanelRows));
-  Buffer<T> panel(height * stride);
-  for (std::size_t first = 0; first < rows.size(); first += height) {
-    if (first > 0 && objective_.cluster().size() == 1 && objective_.is_due()()) throw CutShort();
-    const std::size_t count = std::min(height, rows.size() - first);
-    parallel_pieces(count, divide_up<std::size_t>(count, 4 * thread_count()), count * stride,
-                    [&](std::size_t begin, std::size_t end) {
-                      for (std::size_t at = begin; at < end; ++at)
-                        fill(rows[first + at].row, &panel[at * stride], std::sqrt(rows[first + at].weight));
-                    });
-    add_gram(Panel<T>{panel.data(), count, stride}, 1, sum.triangle());
-  }
+std::optional<SymmetricMatrix> BlockHessian::of_rows(std::span<const std::uint32_t> features, ConstSpan weights,
+                                                     double wanted, Precision precision) {
+  const Buffer<double> drawn =
+      wanted < static_cast<double>(weights.size()) ? sample(weights, wanted) : Buffer<double>();
+  return gram(rows_.matrix, columns_of(features), {drawn.empty() ? weights : drawn, precision, objective_.is_due()});
 }
 
-SymmetricMatrix BlockHessian::of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
-                                        Fidelity fidelity) const {
-  SymmetricMatrix sum(features.size());
-  const RowWriter writer(objective_, features);
-  fidelity == Fidelity::rough ? add_rows<float>(rows, sum, writer) : add_rows<double>(rows, sum, writer);
-  return sum;
-}
-
-SymmetricMatrix BlockHessian::by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
-                                       bool is_centred) const {
-  const SparseView& matrix = rows_.matrix;
-  const CoordinateFacts& at = objective_.coordinates();
-  const Buffer<std::uint32_t> places = places_of(features, matrix.columns);
-  const std::size_t size = features.size();
-  // The sums are not centred, and have one more column for the constant 1. A pair goes to either side of the diagonal.
-  const std::size_t stride = size + 1;
-  const std::size_t parts = std::clamp<std::size_t>(
-      matrix.nonzeros() / (kEntriesPerSum * stride * stride + kSmallestParallelWork), 1, kMostParts);
-  const auto cuts = cut_rows(matrix, parts);
-  auto halves = Buffer<double>::zeros(parts * stride * stride);
-  parallel_tasks(parts, matrix.nonzeros(), [&](std::size_t part) {
-    double* half = &halves[part * stride * stride];
-    std::vector<std::pair<std::size_t, double>> entries(stride);
-    for (std::size_t row = cuts[part]; row < cuts[part + 1]; ++row) {
-      if (curvatures[row] == 0) continue;
-      std::size_t count = 0;
-      matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
-        entries[count] = {places[column], value * at.scale[column]};
-        count += places[column] < size ? 1 : 0;
-      });
-      entries[count++] = {size, 1};
-      for (std::size_t a = 0; a < count; ++a) {
-        double* target = half + entries[a].first * stride;
-        const double factor = curvatures[row] * entries[a].second;
-        for (std::size_t b = 0; b < a; ++b) target[entries[b].first] += factor * entries[b].second;
-        target[entries[a].first] += 0.5 * factor * entries[a].second;
-      }
-    }
-  });
-  for (std::size_t part = 1; part < parts; ++part)
-    add_scaled(1, &halves[part * stride * stride], stride * stride, halves.data());
-  const auto raw = [&](std::size_t a, std::size_t b) { return halves[a * stride + b] + halves[b * stride + a]; };
-  std::vector<double> shifts;
-  std::vector<double> totals;
-  for (std::size_t a = 0; a < size; ++a) {
-    shifts.push_back(at.scale[features[a]] *
-                     (features[a] == matrix.columns ? 1 : (is_centred ? -at.centre[features[a]] : 0)));
-    totals.push_back(raw(a, size));
-  }
-  const double total = raw(size, size);
-  SymmetricMatrix sum(size);
-  parallel_pieces(size, kBlockRows, size * size, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t b = begin; b < size; ++b) {
-      for (std::size_t a = begin; a < std::min(end, b + 1); ++a)
-        sum[a][b] = raw(a, b) + shifts[a] * totals[b] + shifts[b] * (totals[a] + shifts[a] * total);
-    }
-  });
-  return sum;
+SymmetricMatrix BlockHessian::over_ranks(std::optional<SymmetricMatrix> own) const {
+  if (objective_.cluster().any(!own) || !own) throw CutShort();
+  objective_.cluster().sum(own->storage());
+  return std::move(*own);
 }
 
 SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> features, ConstSpan curvatures,
@@ -190,23 +99,22 @@ SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> feature
   for (const std::uint32_t j : features)
     entries += j < problem.features() ? static_cast<double>(problem.occurrences(j)) : 0;
   const double wanted = sample_size(size, fidelity);
-  const bool takes_panels = cost_by_panels(problem, size, wanted, fidelity) < cost_by_pairs(problem, entries);
-  SymmetricMatrix sum =
-      takes_panels ? of_sample(features, sample(curvatures, wanted), fidelity) : by_pairs(features, curvatures, true);
-  objective_.cluster().sum(sum.storage());
-  return sum;
+  // Short rows cost so little that all are taken, and exactly.
+  if (cost_by_pairs(problem, entries) <= cost_by_panels(problem, size, wanted, fidelity))
+    return over_ranks(of_rows(features, curvatures, INFINITY, Precision::doubles));
+  return over_ranks(of_rows(features, curvatures, wanted, precision_of(fidelity)));
 }
 
 SymmetricMatrix BlockHessian::of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature,
                                             Fidelity fidelity) {
-  if (rows_.outputs > 1) {
-    const auto size = static_cast<double>(parameters.size());
-    return cost_by_all_classes(objective_.problem(), size) < cost_by_class_pairs(objective_.problem(), size, fidelity)
-               ? by_all_classes(parameters, curvature)
-               : by_class_pairs(parameters, curvature, fidelity);
-  }
-  const std::vector<std::uint32_t> features(parameters.begin(), parameters.end());
-  return of_features(features, curvature, fidelity);
+  ByClass features(rows_.outputs);
+  for (const std::size_t i : parameters)
+    features[i % rows_.outputs].push_back(static_cast<std::uint32_t>(i / rows_.outputs));
+  if (features.size() == 1) return of_features(features[0], curvature, fidelity);
+  const auto size = static_cast<double>(parameters.size());
+  return cost_by_all_classes(objective_.problem(), size) < cost_by_class_pairs(objective_.problem(), size, fidelity)
+             ? by_all_classes(features, parameters.size(), curvature)
+             : over_ranks(by_class_pairs(features, curvature, fidelity));
 }
 
 double BlockHessian::chance(ConstSpan curvature, std::size_t row, std::size_t k) const {
@@ -217,18 +125,16 @@ double BlockHessian::chance(ConstSpan curvature, std::size_t row, std::size_t k)
 
 /// Between classes, a row adds −weight · (p ⊗ x)(p ⊗ x)ᵀ. Within a class that would cancel, so those blocks are
 /// replaced.
-SymmetricMatrix BlockHessian::by_all_classes(std::span<const std::size_t> parameters, ConstSpan curvature) {
+SymmetricMatrix BlockHessian::by_all_classes(const ByClass& features, std::size_t size, ConstSpan curvature) {
   const std::size_t outputs = rows_.outputs;
-  std::vector<std::vector<std::uint32_t>> features(outputs);
-  for (const std::size_t i : parameters) features[i % outputs].push_back(static_cast<std::uint32_t>(i / outputs));
   std::vector<RowWriter> writers;
   writers.reserve(outputs);
-  for (const auto& own : features) writers.emplace_back(objective_, own);
-  SymmetricMatrix sum(parameters.size());
-  add_rows<double>(sample(rows_.weights, INFINITY), sum, [&](std::size_t row, double* out, double root) {
+  for (const auto& own : features) writers.emplace_back(rows_.matrix.fastest(), columns_of(own));
+  const auto write = [&](std::size_t row, double* out, double root) {
     for (std::size_t k = 0; k < outputs; out += features[k++].size())
       writers[k](row, out, root * chance(curvature, row, k));
-  });
+  };
+  SymmetricMatrix sum = over_ranks(gram(size, {.weights = rows_.weights, .is_due = objective_.is_due()}, write));
   for (double& entry : sum.storage()) entry = -entry;
   for (std::size_t k = 0, start = 0; k < outputs; start += features[k++].size()) {
     const SymmetricMatrix own = of_features(features[k], curvatures(curvature, k), Fidelity::exact);
@@ -239,22 +145,20 @@ SymmetricMatrix BlockHessian::by_all_classes(std::span<const std::size_t> parame
 
 /// A row adds weight · pₖ pₘ · (eₖ − eₘ)(eₖ − eₘ)ᵀ ⊗ x xᵀ for each pair of classes. No term cancels another, and few
 /// rows are in doubt between any one pair, so each pair draws its own small sample.
-SymmetricMatrix BlockHessian::by_class_pairs(std::span<const std::size_t> parameters, ConstSpan curvature,
-                                             Fidelity fidelity) {
+std::optional<SymmetricMatrix> BlockHessian::by_class_pairs(const ByClass& features, ConstSpan curvature,
+                                                            Fidelity fidelity) {
   const std::size_t outputs = rows_.outputs;
-  std::vector<std::vector<std::uint32_t>> features(outputs);
-  for (const std::size_t i : parameters) features[i % outputs].push_back(static_cast<std::uint32_t>(i / outputs));
   std::vector<std::size_t> starts{0};
   for (const auto& own : features) starts.push_back(starts.back() + own.size());
   std::vector<double> variances(outputs);
   for (std::size_t i = 0; i < curvature.size(); ++i)
     variances[i % outputs] += class_variance(curvature[i], rows_.weights[i / outputs]);
 
-  SymmetricMatrix sum(parameters.size());
+  SymmetricMatrix sum(starts.back());
   Buffer<double> doubts(rows_.matrix.rows);
   for (std::size_t k = 0; k < outputs; ++k) {
     for (std::size_t m = k + 1; m < outputs; ++m) {
-      if (objective_.is_due()()) throw CutShort();
+      if (objective_.is_due()()) return std::nullopt;
       double total = 0;
       for (std::size_t row = 0; row < doubts.size(); ++row)
         total += doubts[row] = rows_.weights[row] * chance(curvature, row, k) * chance(curvature, row, m);
@@ -264,11 +168,14 @@ SymmetricMatrix BlockHessian::by_class_pairs(std::span<const std::size_t> parame
       // The shares of each class's pairs add up to at least 1.
       const double share = total / larger(smaller(variances[k], variances[m]), total);
       const double wanted = larger(share * sample_size(static_cast<double>(both.size()), fidelity), kLeastPairSample);
-      SymmetricMatrix pair = of_sample(both, sample(doubts, wanted), Fidelity::exact);
-      pair.mirror();
-      add_block(pair, 1, {both, features[k], starts[k]}, {both, features[k], starts[k]}, sum);
-      add_block(pair, -1, {both, features[k], starts[k]}, {both, features[m], starts[m]}, sum);
-      add_block(pair, 1, {both, features[m], starts[m]}, {both, features[m], starts[m]}, sum);
+      std::optional<SymmetricMatrix> pair = of_rows(both, doubts, wanted, Precision::doubles);
+      if (!pair) return std::nullopt;
+      pair->mirror();
+      const Placement first(both, features[k], starts[k]);
+      const Placement second(both, features[m], starts[m]);
+      add_block(*pair, 1, first, first, sum);
+      add_block(*pair, -1, first, second, sum);
+      add_block(*pair, 1, second, second, sum);
     }
   }
   return sum;

@@ -1,32 +1,28 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "linalg/symmetric_matrix.hpp"
+#include "design/gram.hpp"
 #include "objective/objective.hpp"
 #include "objective/systems/hessian_costs.hpp"
 
 namespace sparsefit {
 
-/// Blocks of the loss's Hessian in the solvers' coordinates, for rows in host memory. Short rows are added pair by
-/// pair. Long ones go through dense products, on a sample if that saves much.
+/// Blocks of the loss's Hessian in the solvers' coordinates, over the rows of all ranks. Curvatures are in host memory.
+/// A block comes from a sample of the rows if that saves much. Each call throws CutShort once the fit must end.
 class BlockHessian {
  public:
-  explicit BlockHessian(const Objective& objective) : objective_(objective), rows_(objective.problem().rows()) {}
+  explicit BlockHessian(const Objective& objective)
+      : BlockHessian(objective, objective.coordinates().scale, objective.coordinates().centre) {}
+  /// With other coordinates, or those on the host. Without centres, the columns are only scaled.
+  BlockHessian(const Objective& objective, const double* scale, const double* centre)
+      : objective_(objective), rows_(objective.problem().rows()), scale_(scale), centre_(centre) {}
 
-  /// Σ curvature · x xᵀ over the rows of all ranks, for these ascending features. The last may be the intercept.
+  /// Σ curvature · x xᵀ for these features, among which may be the intercept.
   SymmetricMatrix of_features(std::span<const std::uint32_t> features, ConstSpan curvatures, Fidelity fidelity);
-  /// The same for parameters that are sorted by class and then by feature, for rows with this curvature. Several
-  /// classes need all rows in one process.
+  /// The same for parameters that are sorted by class and then by feature, for rows with this curvature.
   SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
-
-  /// Exact, for short rows, and over scaled columns that are not centred.
-  [[nodiscard]] SymmetricMatrix uncentred(std::span<const std::uint32_t> features, ConstSpan curvatures) const {
-    SymmetricMatrix sum = by_pairs(features, curvatures, false);
-    objective_.cluster().sum(sum.storage());
-    return sum;
-  }
-
   /// One class's entry of each row's diagonal.
   [[nodiscard]] Buffer<double> curvatures(ConstSpan curvature, std::size_t output) const;
 
@@ -36,31 +32,25 @@ class BlockHessian {
   static double cost_of_classes(const Problem& problem, double parameters, Fidelity fidelity);
 
  private:
-  struct Sampled {
-    std::size_t row;
-    double weight;
-  };
-  /// All rows with a weight, or about `wanted` of them, drawn in proportion to weight times squared norm and
-  /// reweighted to match.
-  std::vector<Sampled> sample(ConstSpan weights, double wanted);
-  /// Adds Σ weight · y yᵀ, where `fill(row, y, root of the weight)` writes y.
-  template <class T, class Fill>
-  void add_rows(std::span<const Sampled> rows, SymmetricMatrix& sum, const Fill& fill) const;
+  using ByClass = std::vector<std::vector<std::uint32_t>>;
+
+  [[nodiscard]] std::vector<GramColumn> columns_of(std::span<const std::uint32_t> features) const;
+  /// The weights of about `wanted` rows, drawn in proportion to weight times squared norm and raised to match.
+  Buffer<double> sample(ConstSpan weights, double wanted);
+  /// Over this rank's rows, or about so many of them.
+  std::optional<SymmetricMatrix> of_rows(std::span<const std::uint32_t> features, ConstSpan weights, double wanted,
+                                         Precision precision);
+  [[nodiscard]] SymmetricMatrix over_ranks(std::optional<SymmetricMatrix> own) const;
   /// The row's probability of class k.
   [[nodiscard]] double chance(ConstSpan curvature, std::size_t row, std::size_t k) const;
-  SymmetricMatrix by_all_classes(std::span<const std::size_t> parameters, ConstSpan curvature);
-  SymmetricMatrix by_class_pairs(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
-  [[nodiscard]] SymmetricMatrix by_pairs(std::span<const std::uint32_t> features, ConstSpan curvatures,
-                                         bool is_centred) const;
-  SymmetricMatrix of_sample(std::span<const std::uint32_t> features, std::span<const Sampled> rows,
-                            Fidelity fidelity) const;
+  SymmetricMatrix by_all_classes(const ByClass& features, std::size_t size, ConstSpan curvature);
+  std::optional<SymmetricMatrix> by_class_pairs(const ByClass& features, ConstSpan curvature, Fidelity fidelity);
 
   const Objective& objective_;
   const TrainingRows& rows_;
+  const double* scale_;
+  const double* centre_;
   Buffer<double> norms_;  ///< per row, squared, in the solvers' coordinates
 };
-
-/// Per column, its place among the features; or their number if it is not among them.
-Buffer<std::uint32_t> places_of(std::span<const std::uint32_t> features, std::size_t columns);
 
 }  // namespace sparsefit

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/QR>
 
+#include "objective/systems/block_hessian.hpp"
 #include "objective/systems/dense_hessian.hpp"
 
 namespace sparsefit {
@@ -24,14 +25,18 @@ constexpr double kLeastPart = 1e-10;
 /// A square matrix with the same null space as the centred, scaled features.
 MatrixXd compress_features(const Objective& objective, const Coordinates& coordinates) {
   const Problem& problem = objective.problem();
-  TrainingRows rows = problem.rows();
-  rows.loss = Squared();
-  rows.outputs = 1;
-  const LossCurvature curvature{rows, coordinates, rows.weights, objective.is_due()};
   const auto size = static_cast<Index>(problem.features());
-  const bool is_cheap =
-      static_cast<double>(problem.data().total_rows) * static_cast<double>(size * size) < kCheapRowFactor;
-  return (is_cheap ? curvature.triangular_factor(MatrixXd(0, size + 1)) : curvature.gram()).topLeftCorner(size, size);
+  if (static_cast<double>(problem.data().total_rows) * static_cast<double>(size * size) < kCheapRowFactor) {
+    TrainingRows rows = problem.rows();
+    rows.outputs = 1;
+    const LossCurvature curvature{rows, coordinates, rows.weights, objective.is_due()};
+    return curvature.triangular_factor(MatrixXd(0, size + 1)).topLeftCorner(size, size);
+  }
+  std::vector<std::uint32_t> features(problem.features());
+  std::iota(features.begin(), features.end(), 0U);
+  SymmetricMatrix gram = BlockHessian(objective, coordinates.scale.data(), coordinates.centre.data())
+                             .of_features(features, problem.rows().weights, Fidelity::exact);
+  return MatrixXd::NullaryExpr(size, size, [&](Index a, Index b) { return gram[std::min(a, b)][std::max(a, b)]; });
 }
 
 /// A basis with one vector per redundant column. Each has exact zeros outside its dependency, so that features of

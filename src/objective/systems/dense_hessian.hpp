@@ -13,10 +13,8 @@ struct LossCurvature {
   const TrainingRows& rows;
   const Coordinates& coordinates;
   std::span<const double> curvature;
-  const std::function<bool()>& is_due;  ///< once it is true on any rank, both calls throw CutShort
+  const std::function<bool()>& is_due;  ///< once it is true on any rank, the call throws CutShort
 
-  /// The Hessian itself. It follows the non-zeros, but squares the condition number.
-  [[nodiscard]] Eigen::MatrixXd gram() const;
   /// An upper triangular R with RᵀR = Hessian + startᵀ · start, by Householder QR of a block of rows at a time.
   [[nodiscard]] Eigen::MatrixXd triangular_factor(const Eigen::MatrixXd& start) const;
 };

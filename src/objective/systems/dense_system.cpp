@@ -1,6 +1,6 @@
-#include <Eigen/Cholesky>
 #include <Eigen/QR>
 
+#include "objective/systems/block_hessian.hpp"
 #include "objective/systems/dense_hessian.hpp"
 #include "objective/systems/newton_system.hpp"
 
@@ -42,43 +42,40 @@ class DenseSystem final : public NewtonSystem {
     Buffer<double> staging;
     const auto sides = where.free.empty() ? where.free : objective_.backend().on_host(where.free, staging);
     // The squared loss has one Hessian.
-    if (!rows_.traits().is_quadratic || gram_.size() == 0) {
-      gram_ = LossCurvature{rows_, coordinates_, curvature_, objective_.is_due()}.gram();
-      objective_.count_passes(dense_system_passes(objective_.problem()));
-    }
-    MatrixXd hessian = gram_;
+    if (!rows_.traits().is_quadratic || gram_.size() == 0) make_gram();
     choose_free(sides);
-    for (Index i = 0; i < hessian.rows(); ++i) hessian(i, i) += coordinates_.l2[feature_of(i)];
-    for (const Index first : shift_invariant_) hessian.block(first, first, outputs(), outputs()).array() += pin(first);
     // Centring leaves errors of about ε times the uncentred diagonal, which rescaling must not blow up.
-    const double floor = kCentringFloor * gram_.diagonal().tail(outputs()).maxCoeff();
+    double floor = 0;
+    for (Index k = 1; k <= outputs(); ++k) floor = larger(floor, kCentringFloor * loss_at(size() - k, size() - k));
     unit_.resize(static_cast<Index>(free_.size()));
     for (Index at = 0; at < unit_.size(); ++at) {
       const Index i = free_[static_cast<std::size_t>(at)];
       const double centre = coordinates_.centre[feature_of(i)] * coordinates_.scale[feature_of(i)];
       const double diagonal =
-          larger(hessian(i, i), floor * centre * centre * objective_.problem().targets().null_curvature);
+          larger(hessian_at(i, i), floor * centre * centre * objective_.problem().targets().null_curvature);
       unit_[at] = diagonal > kLeastDiagonal ? 1 / std::sqrt(diagonal) : 1;
     }
-    MatrixXd reduced = unit_.asDiagonal() * hessian(free_, free_) * unit_.asDiagonal();
-    reduced.diagonal().array() += kDenseSystemRidge;
-    cholesky_.compute(reduced);
+    const bool failed = !cholesky_.factor(free_.size(), DBL_EPSILON, [&](SymmetricMatrix& system) {
+      for (std::size_t a = 0; a < free_.size(); ++a) {
+        for (std::size_t b = a; b < free_.size(); ++b)
+          system[a][b] = unit_.data()[a] * hessian_at(free_[a], free_[b]) * unit_.data()[b];
+        system[a][a] += kDenseSystemRidge;
+      }
+    });
     uses_qr_ = false;
     if (free_.empty()) return;
-    const bool failed = cholesky_.info() != Eigen::Success;
-    trusted_ = !failed && cholesky_.rcond() > kTrustedCondition;
+    trusted_ = !failed && cholesky_.reciprocal_condition() > kTrustedCondition;
     if (failed || (!trusted_ && qr_work() < kCheapQr)) factor_by_qr();
   }
 
   NewtonStep solve(ConstSpan gradient, const SolveGoal& goal, Span step) override {
     Buffer<double> staging;
-    const auto size = static_cast<Index>(gradient.size());
-    const Eigen::Map<const VectorXd> whole(objective_.backend().on_host(gradient, staging).data(), size);
+    const Eigen::Map<const VectorXd> whole(objective_.backend().on_host(gradient, staging).data(), size());
     const VectorXd right = -unit_.cwiseProduct(whole(free_));
     VectorXd solution;
     NewtonStep result;
     if (!uses_qr_) {
-      solution = cholesky_.solve(right);
+      cholesky_.solve((solution = right).data());
       // The ridge leaves the residual kDenseSystemRidge · solution, which a curvature of 1e-16 would magnify.
       result = {right.dot(solution), trusted_ ? 0 : (kDenseSystemRidge * solution).squaredNorm() / kLeastCurvature};
       if (result.doubt > larger(result.decrement, goal.doubt) && affords_qr(goal)) factor_by_qr();
@@ -90,13 +87,14 @@ class DenseSystem final : public NewtonSystem {
       result = {half.squaredNorm(), unsolved * std::sqrt(objective_.problem().targets().null_value)};
     }
     result.has_full_rank = trusted_;
-    VectorXd full = VectorXd::Zero(size);
+    VectorXd full = VectorXd::Zero(size());
     full(free_) = unit_.cwiseProduct(solution);
     objective_.backend().upload({full.data(), step.size()}, step);
     return result;
   }
 
  private:
+  [[nodiscard]] Index size() const { return static_cast<Index>(rows_.parameter_count()); }
   [[nodiscard]] Index outputs() const { return static_cast<Index>(rows_.outputs); }
   [[nodiscard]] std::size_t feature_of(Index parameter) const {
     return static_cast<std::size_t>(parameter / outputs());
@@ -110,14 +108,30 @@ class DenseSystem final : public NewtonSystem {
     return !objective_.penalty().has_corners() || goal.most_products >= kLastResortProducts ||
            qr_work() < static_cast<double>(goal.most_products * objective_.problem().data().total_nonzeros);
   }
-  /// A curvature of ordinary size for the direction that adds one number to all of a feature's weights.
-  [[nodiscard]] double pin(Index first) const {
-    return gram_.diagonal().segment(first, outputs()).cwiseMax(0).minCoeff() / static_cast<double>(outputs());
+  void make_gram() {
+    std::vector<std::size_t> parameters(rows_.parameter_count());
+    places_.resize(parameters.size());
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+      parameters[places_[i] = i % rows_.outputs * (rows_.matrix.columns + 1) + i / rows_.outputs] = i;
+    gram_ = BlockHessian(objective_, coordinates_.scale.data(), coordinates_.centre.data())
+                .of_parameters(parameters, curvature_, Fidelity::exact);
+    objective_.count_passes(dense_system_cost(objective_.problem()) / pass_cost(objective_.problem()));
+  }
+
+  [[nodiscard]] double loss_at(Index i, Index m) const {
+    const auto [first, second] =
+        std::minmax(places_[static_cast<std::size_t>(i)], places_[static_cast<std::size_t>(m)]);
+    return gram_[first][second];
+  }
+
+  [[nodiscard]] double hessian_at(Index i, Index m) const {
+    if (std::abs(i - m) >= outputs() || feature_of(i) != feature_of(m)) return loss_at(i, m);
+    return loss_at(i, m) + (i == m ? coordinates_.l2[feature_of(i)] : 0) + pins_[feature_of(i)];
   }
 
   void choose_free(std::span<const double> sides) {
     free_.clear();
-    shift_invariant_.clear();
+    pins_.assign(rows_.matrix.columns + 1, 0);
     for (std::size_t j = 0; j <= rows_.matrix.columns; ++j) {
       if (coordinates_.scale[j] == 0) continue;
       const std::size_t first = j * rows_.outputs;
@@ -127,19 +141,22 @@ class DenseSystem final : public NewtonSystem {
       }
       // Softmax ignores a number added to all of a feature's weights, so without a penalty that direction is flat.
       const bool unpenalised = coordinates_.l1[j] == 0 && coordinates_.l2[j] == 0;
-      if (rows_.outputs > 1 && unpenalised && free_.size() == earlier + rows_.outputs)
-        shift_invariant_.push_back(static_cast<Index>(first));
+      if (rows_.outputs == 1 || !unpenalised || free_.size() < earlier + rows_.outputs) continue;
+      pins_[j] = INFINITY;
+      for (const Index i : std::span(free_).last(rows_.outputs))
+        pins_[j] = smaller(pins_[j], larger(loss_at(i, i), 0) / static_cast<double>(outputs()));
     }
   }
 
   void factor_by_qr() {
     objective_.note_system("QR");
-    const Index size = gram_.rows();
     if (!rows_.traits().is_quadratic || root_.size() == 0) {
-      MatrixXd start = MatrixXd::Zero(size + static_cast<Index>(shift_invariant_.size()), size);
-      for (Index i = 0; i < size; ++i) start(i, i) = std::sqrt(coordinates_.l2[feature_of(i)]);
-      Index row = size;
-      for (const Index first : shift_invariant_) start.row(row++).segment(first, outputs()).fill(std::sqrt(pin(first)));
+      MatrixXd start = MatrixXd::Zero(size() + std::ssize(pins_) - std::ranges::count(pins_, 0), size());
+      for (Index i = 0, row = size(); i < size(); ++i) {
+        start(i, i) = std::sqrt(coordinates_.l2[feature_of(i)]);
+        if (const double pin = pins_[feature_of(i)]; pin != 0 && i % outputs() == 0)
+          start.row(row++).segment(i, outputs()).fill(std::sqrt(pin));
+      }
       root_ = LossCurvature{rows_, coordinates_, curvature_, objective_.is_due()}.triangular_factor(start);
     }
     factor_ = root_(Eigen::seqN(0, root_.rows()), free_) * unit_.asDiagonal();
@@ -155,10 +172,13 @@ class DenseSystem final : public NewtonSystem {
   Coordinates coordinates_;
   Buffer<double> curvature_staging_;
   std::span<const double> curvature_;
-  std::vector<Index> free_, shift_invariant_;
-  MatrixXd gram_, root_;  ///< over all parameters
+  std::vector<Index> free_;
+  std::vector<double> pins_;  ///< per feature, a curvature of ordinary size if it has a flat direction, and else 0
+  SymmetricMatrix gram_;      ///< of the loss, class by class
+  std::vector<std::size_t> places_;  ///< of each parameter in that
+  MatrixXd root_;                    ///< over all parameters
   VectorXd unit_;
-  Eigen::LLT<MatrixXd> cholesky_;
+  CholeskyFactor cholesky_;
   MatrixXd factor_, inverse_;
   bool trusted_ = true;
   bool uses_qr_ = false;

@@ -13,18 +13,22 @@ constexpr double kCloseRowsPerColumn = 48;
 constexpr double kFineRowsPerColumn = 400;
 /// The sample never has fewer rows than this, which cost next to nothing and steady a small block.
 constexpr double kLeastSample = 4000;
-/// Writing and packing one cell of a panel, and adding one pair of entries to a place that is rarely in the cache.
-constexpr double kCellCost = 1.5;
-constexpr double kPairCost = 1;
 /// A row's loss and its bookkeeping cost as much as so many entries.
 constexpr double kEntriesPerRow = 8;
 /// Several classes share an entry's index and value, and fill vectors.
 constexpr double kFurtherClassShare = 0.4;
 
-/// Of all ranks, as the passes are.
-double all_entries(const Problem& problem) {
-  const bool is_alone = problem.context().cluster.size() == 1;
-  return static_cast<double>(is_alone ? problem.rows().matrix.nonzeros() : problem.data().total_nonzeros);
+/// Of reading every row once, as entries or as cells. It goes by the totals alone, so that every layout of a matrix and
+/// every rank gets the same plan.
+double reading_cost(const Problem& problem) {
+  return smaller(kSparseEntryCost * static_cast<double>(problem.data().total_nonzeros),
+                 kDenseCellCost * static_cast<double>(problem.data().total_rows * problem.features()));
+}
+
+double both_products(const Problem& problem, double reading) {
+  const auto classes = static_cast<double>(problem.outputs());
+  return 2 * reading * (1 + kFurtherClassShare * (classes - 1)) +
+         kSparseEntryCost * kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes;
 }
 
 }  // namespace
@@ -37,14 +41,13 @@ double sample_size(double features, Fidelity fidelity) {
 
 double cost_by_pairs(const Problem& problem, double entries) {
   const auto rows = static_cast<double>(problem.data().total_rows);
-  return kSparseEntryCost * all_entries(problem) + kPairCost * (entries + rows) * (entries / larger(rows, 1) + 1) / 2;
+  return reading_cost(problem) + rows * pairs_cost(entries / larger(rows, 1) + 1);
 }
 
 double cost_by_panels(const Problem& problem, double features, double drawn, Fidelity fidelity) {
   const auto rows = static_cast<double>(problem.data().total_rows);
-  const double row_length = problem.rows().copies->suits_dense() ? 0 : all_entries(problem) / larger(rows, 1);
-  const double product = kDenseProductCost * (fidelity == Fidelity::rough ? 0.5 : 1);
-  return smaller(rows, drawn) * (kSparseEntryCost * row_length + features * (kCellCost + product * features / 2));
+  return smaller(rows, drawn) *
+         (reading_cost(problem) / larger(rows, 1) + panel_cost(features, precision_of(fidelity)));
 }
 
 double cost_by_class_pairs(const Problem& problem, double parameters, Fidelity fidelity) {
@@ -52,9 +55,12 @@ double cost_by_class_pairs(const Problem& problem, double parameters, Fidelity f
   const auto rows = static_cast<double>(problem.data().total_rows);
   const double features = smaller(2 * parameters / classes, static_cast<double>(problem.features()));
   const double drawn = larger(2 * sample_size(features, fidelity) / classes, kLeastPairSample);
-  return classes * (classes - 1) / 2 *
-         (kEntriesPerRow * rows + cost_by_panels(problem, features, drawn, Fidelity::exact) +
-          kCellCost * 4 * features * features);
+  // Only for all features are the entries known.
+  const bool has_all = features == static_cast<double>(problem.features());
+  const double of_pair =
+      smaller(cost_by_panels(problem, features, drawn, Fidelity::exact),
+              has_all ? cost_by_pairs(problem, static_cast<double>(problem.data().total_nonzeros)) : INFINITY);
+  return classes * (classes - 1) / 2 * (kEntriesPerRow * rows + of_pair + kCopiedCellCost * 4 * features * features);
 }
 
 double cost_by_all_classes(const Problem& problem, double parameters) {
@@ -63,14 +69,10 @@ double cost_by_all_classes(const Problem& problem, double parameters) {
          2 * classes * cost_by_panels(problem, parameters / classes, INFINITY, Fidelity::exact);
 }
 
-double class_width(const Problem& problem) {
-  return 1 + kFurtherClassShare * static_cast<double>(problem.outputs() - 1);
+double pass_cost(const Problem& problem) {
+  return both_products(problem, kSparseEntryCost * static_cast<double>(problem.data().total_nonzeros));
 }
 
-double pass_cost(const Problem& problem) {
-  const auto classes = static_cast<double>(problem.outputs());
-  return kSparseEntryCost * (2 * static_cast<double>(problem.data().total_nonzeros) * class_width(problem) +
-                             kEntriesPerRow * static_cast<double>(problem.data().total_rows) * classes);
-}
+double fastest_pass_cost(const Problem& problem) { return both_products(problem, reading_cost(problem)); }
 
 }  // namespace sparsefit

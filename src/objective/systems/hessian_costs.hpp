@@ -12,6 +12,10 @@ enum class Fidelity : std::uint8_t {
   exact,
 };
 
+inline Precision precision_of(Fidelity fidelity) {
+  return fidelity == Fidelity::rough ? Precision::floats : Precision::doubles;
+}
+
 /// The rows that a block of so many features is made from.
 double sample_size(double features, Fidelity fidelity);
 /// Fewer rows for a pair of classes would save next to nothing.
@@ -19,10 +23,9 @@ constexpr double kLeastPairSample = 400;
 
 // Costs are in the unit of kSparseEntryCost.
 
-/// What an entry costs in a product over all classes, in entries of one.
-double class_width(const Problem& problem);
-/// One forward and one backward product.
+/// One forward and one backward product: on sparse rows, which is how work is counted, and on the fastest layout.
 double pass_cost(const Problem& problem);
+double fastest_pass_cost(const Problem& problem);
 /// A block whose columns have so many entries, added up pair by pair.
 double cost_by_pairs(const Problem& problem, double entries);
 /// A block from dense products over so many rows.

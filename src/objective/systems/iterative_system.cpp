@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "objective/preconditioners/preconditioner.hpp"
-#include "objective/systems/float_rows.hpp"
 
 namespace sparsefit {
 namespace {
@@ -14,8 +13,6 @@ constexpr double kLeastResidual = 1e-15;
 constexpr double kDoubtCancellation = 1e-6;
 /// Floats blur curvatures below 1e-14, so they serve only where every direction has far more.
 constexpr double kLeastFloatCurvature = 1e-11;
-/// Copying the rows costs about so many products, so a fit that needs no more does without.
-constexpr int kProductsBeforeCopy = 2;
 
 /// Below every feature's L2 factor in the solvers' coordinates. It stands in for the intercept's, which has none.
 double curvature_floor(const Objective& objective) {
@@ -100,12 +97,7 @@ class IterativeSystem final : public NewtonSystem {
 
   /// Leaves Hessian · direction in product_. Returns 0 if the curvature is lost in rounding.
   double curvature_along_direction() {
-    if (!float_rows_ && floats_suffice() && ++exact_products_ > kProductsBeforeCopy) float_rows_.emplace(objective_);
-    if (float_rows_) {
-      float_rows_->hessian_product(hessian_.curvature, direction_, product_);
-    } else {
-      objective_.hessian_product(hessian_.curvature, direction_, change_, product_);
-    }
+    objective_.hessian_product(hessian_.curvature, direction_, change_, product_, floats_suffice());
     for (std::size_t i = 0; i < hessian_.damping.size(); ++i)
       product_.data()[i] += hessian_.damping[i] * direction_.data()[i];
     if (!hessian_.free.empty())
@@ -143,8 +135,6 @@ class IterativeSystem final : public NewtonSystem {
   double floor_;
   std::unique_ptr<Preconditioner> preconditioner_;
   double most_rough_products_;  ///< per solve; infinite once the preconditioner is exact
-  std::optional<FloatRows> float_rows_;
-  int exact_products_ = 0;
   HessianAt hessian_;
   Vector residual_, direction_, product_, smoothed_step_, smoothed_residual_, change_;
 };

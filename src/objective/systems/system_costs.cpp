@@ -12,12 +12,14 @@ constexpr double kFreeBytes = 1e8;
 
 }  // namespace
 
-double dense_system_passes(const Problem& problem) {
+double dense_system_cost(const Problem& problem) {
   if (problem.rows().parameter_count() > kMostDenseParameters) return INFINITY;
-  // A pair of entries adds a square of classes, whose rows cost what an entry's classes do in a pass.
-  const double pairs = static_cast<double>(problem.outputs()) * class_width(problem) *
-                       cost_by_pairs(problem, static_cast<double>(problem.data().total_nonzeros));
-  return (pairs + CholeskyFactor::cost(static_cast<double>(problem.rows().parameter_count()))) / pass_cost(problem);
+  const auto size = static_cast<double>(problem.rows().parameter_count());
+  const double hessian =
+      problem.outputs() == 1
+          ? BlockHessian::cost(problem, size, static_cast<double>(problem.data().total_nonzeros), Fidelity::exact)
+          : BlockHessian::cost_of_classes(problem, size, Fidelity::exact);
+  return hessian + CholeskyFactor::cost(size);
 }
 
 double block_system_passes(const Problem& problem, std::size_t features) {

@@ -101,7 +101,7 @@ double Adam::step_size(std::int64_t step) const {
 
 Progress Adam::step(double /*target*/) {
   auto random = random_stream(options_.seed, static_cast<std::uint64_t>(epoch_) + (objective_.cluster().rank() << 40));
-  const RowGroups groups(backend_.rows().matrix, 1, options_.adam.shuffle ? &random : nullptr);
+  const RowGroups groups(backend_.rows().matrix.as_rows(), 1, options_.adam.shuffle ? &random : nullptr);
   const std::vector<std::size_t> group_starts = order_rows(groups, random);
   engine_->begin_epoch(order_);
   const std::uint64_t work =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "design/sparse/paging.hpp"
+#include "design/paging.hpp"
 #include "solvers/solver.hpp"
 
 namespace sparsefit {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "design/sparse/column_kernels.hpp"
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/blocks.hpp"
+#include "design/products/column_kernels.hpp"
 
 namespace sparsefit {
 
@@ -16,7 +16,7 @@ class ColumnStore {
   using Column = SparseColumn;
 
   /// Rows of weight zero are left out. Needs fewer than 2³² rows.
-  ColumnStore(const SparseView& matrix, std::span<const double> row_weights, const double* scale);
+  ColumnStore(const Blocks& matrix, std::span<const double> row_weights, const double* scale);
 
   /// Makes these columns available, in one pass over the matrix if any is new. True if there was a pass.
   bool load(std::span<const std::uint32_t> columns);
@@ -31,15 +31,18 @@ class ColumnStore {
     std::uint32_t slot, row;
     float value;
   };
+  void load_dense(std::span<std::uint8_t> wanted);
+  void load_scattered(std::span<const std::uint8_t> wanted, std::size_t first_slot);
   void collect(std::size_t begin, std::size_t end, std::span<const std::uint8_t> wanted, Buffer<Found>& found) const;
 
-  SparseView matrix_;
+  Blocks matrix_;
   std::span<const double> row_weights_;
   const double* scale_;
   Buffer<std::uint32_t> slots_;
   std::vector<Column> columns_;
   std::vector<float> largest_;
   std::vector<Buffer<Found>> found_;
+  Buffer<std::uint32_t> weighted_rows_;  ///< which all dense columns share
   std::deque<Buffer<std::uint32_t>> rows_;
   std::deque<Buffer<float>> values_;
 };

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/sparse_matrix.hpp"
 
 namespace sparsefit {
 

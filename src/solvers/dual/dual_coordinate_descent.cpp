@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "base/random.hpp"
-#include "design/sparse/paging.hpp"
+#include "design/paging.hpp"
 #include "runtime/parallel.hpp"
 #include "solvers/dual/dual_focus.hpp"
 #include "solvers/dual/dual_momentum.hpp"
@@ -49,6 +49,11 @@ constexpr double kFocusDecay = 0.95;
 /// Rounding can account for a gap of this share of the objective, but not for a larger one.
 constexpr double kUnresolvedShare = 1e-13;
 
+TrainingRows as_sparse_rows(TrainingRows rows) {
+  rows.matrix = rows.matrix.as_rows();
+  return rows;
+}
+
 /// Dual coordinate descent for an L2 penalty (Shalev-Shwartz and Zhang 2013); a step is an epoch. It reads rows
 /// directly, so it runs only on the CPU.
 class DualCoordinateDescent final : public Solver {
@@ -64,7 +69,7 @@ class DualCoordinateDescent final : public Solver {
         norms_(Buffer<double>::in(spill(), problem_.rows().matrix.rows)),
 
         row_gaps_(Buffer<float>::zeros(norms_.size(), spill())),
-        state_{.rows = problem_.rows(),
+        state_{.rows = as_sparse_rows(problem_.rows()),
                .l2 = objective_.penalty().l2,
                .margins = margins_.data(),
                .slopes = slopes_.data(),
@@ -200,7 +205,7 @@ class DualCoordinateDescent final : public Solver {
     auto random = random_stream(seed_, gaps_.size());
     if (gaps_.size() > 1)
       state_.negligible_gap = kNegligibleShare * gaps_.back() * smaller(gaps_.back() / gaps_.end()[-2], 1);
-    const SparseView& matrix = problem_.rows().matrix;
+    const SparseView matrix = problem_.rows().matrix.as_rows();
     const std::size_t size = state_.bucket_rows;
     const std::size_t chunk = divide_up(rows_between_checks(state_.rows), size);
     const RowGroups groups(matrix, size, &random);

@@ -11,7 +11,7 @@
 #define HWY_TARGET_INCLUDE "solvers/dual/dual_sweep.cpp"
 #include <hwy/foreach_target.h>
 
-#include "design/sparse/row-inl.hpp"
+#include "design/products/row-inl.hpp"
 #include "solvers/dual/row_problems-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,7 +29,7 @@ struct Visit {
 
 void prefetch_bucket(const DualState& state, std::size_t first) {
   for (std::size_t row = first; row <= first + state.bucket_rows; row += 8) {
-    __builtin_prefetch(state.rows.matrix.offsets + row);
+    __builtin_prefetch(state.rows.matrix.sparse.offsets + row);
     __builtin_prefetch(state.rows.targets.data() + row);
     __builtin_prefetch(state.rows.weights.data() + row);
     __builtin_prefetch(state.norms + row);
@@ -49,7 +49,7 @@ HWY_INLINE double record_gap(const DualState& state, std::size_t index, double g
 template <class Values, class Body>
 HWY_INLINE double for_rows(const DualState& state, Values values, std::span<const std::uint64_t> buckets,
                            const Body& body) {
-  const SparseView& matrix = state.rows.matrix;
+  const SparseView& matrix = state.rows.matrix.sparse;
   const auto first_row = [&](std::size_t turn) {
     return buckets[std::min(turn, buckets.size() - 1)] * state.bucket_rows;
   };
@@ -141,7 +141,8 @@ double sweep_rows(const Softmax& /*loss*/, const DualState state, Values values,
   SoftmaxSolver solver(outputs);
   return for_rows(state, values, buckets, [&](const Visit<Values>& visit) __attribute__((always_inline)) {
     const std::size_t i = visit.index;
-    if (i + 1 < state.rows.matrix.rows) Row(state.rows.matrix, values, i + 1).prefetch_from(state.weights, outputs);
+    if (i + 1 < state.rows.matrix.rows)
+      Row(state.rows.matrix.sparse, values, i + 1).prefetch_from(state.weights, outputs);
     visit.row.dot(state.weights, outputs, solver.exchange());
     const auto [gap, moved] = visit_softmax(state, solver, i);
     if (moved) visit.row.add_to(state.weights, outputs, solver.exchange());
@@ -157,7 +158,7 @@ class SoftmaxRelay {
       : state_(state),
         outputs_(state.rows.outputs),
         solver_(outputs_),
-        splitter_(state.rows.matrix, rows, batch_rows, {state.counts, state.rows.matrix.columns}) {}
+        splitter_(state.rows.matrix.sparse, rows, batch_rows, {state.counts, state.rows.matrix.columns}) {}
 
   double run() {
     const std::size_t batches = splitter_.size();
@@ -243,7 +244,7 @@ class SoftmaxRelay {
 };
 
 double sweep_in_relay(const DualState& state, std::span<const std::uint64_t> buckets) {
-  const SparseView& matrix = state.rows.matrix;
+  const SparseView& matrix = state.rows.matrix.sparse;
   Buffer<std::uint64_t> rows;
   for (const std::uint64_t bucket : buckets) {
     const std::size_t end = std::min((bucket + 1) * state.bucket_rows, matrix.rows);
@@ -262,7 +263,8 @@ double sweep_any(const DualState& state, std::span<const std::uint64_t> buckets)
   return std::visit(
       [&]<class L>(const L& loss) -> double {
         if constexpr (HasRowStep<L> || ClassLoss<L>) {
-          return state.rows.matrix.with_values([&](auto values) { return sweep_rows(loss, state, values, buckets); });
+          return state.rows.matrix.sparse.with_values(
+              [&](auto values) { return sweep_rows(loss, state, values, buckets); });
         } else {
           throw std::logic_error("the planner gave dual-cd a loss without a row step");
         }

@@ -18,7 +18,7 @@ struct WeightRule {
 ///     weights = −Σᵢ rowᵢ · weightᵢ · gᵢ / l2.
 /// Visiting a row with margin z solves t = z − q · (g(t) − g_old), where q = weight · ‖row‖² / l2.
 struct DualState {
-  TrainingRows rows;
+  TrainingRows rows;  ///< all sparse
   double l2 = 0;
   double bias_square = 0;  ///< the intercept acts as a feature whose value squared is this
   double* weights = nullptr;

@@ -80,7 +80,7 @@ void DualWeights::rescale_columns() {
     for (std::size_t k = 0; k < outputs() && is_heavy(j); ++k)
       tethered_.push_back({j * outputs() + k, 1 - std::pow(ridge / units_[j], 2)});
   }
-  SparseView& matrix = state_.rows.matrix;
+  SparseView matrix = state_.rows.matrix.sparse;
   values_.resize(matrix.nonzeros());
   matrix.with_values([&](auto values) {
     parallel_elements(values_.size(), [&](std::size_t e) { values_[e] = values[e] / units_[matrix.indices[e]]; });
@@ -88,6 +88,7 @@ void DualWeights::rescale_columns() {
   matrix.values = values_.data();
   matrix.type = ValueType::doubles;
   matrix.paged = 0;  // the copy is not part of the file
+  state_.rows.matrix = matrix;
 }
 
 void DualWeights::make_rules(const Penalty& penalty) {

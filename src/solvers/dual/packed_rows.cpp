@@ -43,7 +43,7 @@ SparseMatrix copy_rows(const SparseView& from, std::span<const std::uint64_t> ro
 PackedRows::PackedRows(const DualState& whole, std::span<const std::uint64_t> rows)
     : whole_(whole),
       rows_(rows),
-      matrix_(copy_rows(whole.rows.matrix, rows)),
+      matrix_(copy_rows(whole.rows.matrix.sparse, rows)),
       targets_(gather(whole.rows.targets.data())),
       weights_(gather(whole.rows.weights.data())),
       origins_(gather(whole.rows.origins.empty() ? nullptr : whole.rows.origins.data())),

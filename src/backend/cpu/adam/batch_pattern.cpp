@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "design/sparse/product_kernels.hpp"
+#include "design/products/product_kernels.hpp"
 #include "runtime/radix_sort.hpp"
 
 namespace sparsefit::cpu {

@@ -4,7 +4,7 @@
 
 #include "backend/adam/adam_engine.hpp"
 #include "backend/cpu/adam/feature_bitmap.hpp"
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/sparse_matrix.hpp"
 
 namespace sparsefit::cpu {
 

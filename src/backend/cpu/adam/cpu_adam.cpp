@@ -1,7 +1,7 @@
 #include "backend/cpu/adam/cpu_adam.hpp"
 
 #include "backend/cpu/arrays/loss_kernels.hpp"
-#include "design/sparse/matrix_products.hpp"
+#include "design/products/products.hpp"
 #include "linalg/vector_kernels.hpp"
 #include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
@@ -17,7 +17,7 @@ CpuAdam::CpuAdam(const TrainingRows& rows, const AdamSettings& settings)
       batches_(2 * group_size_),
       totals_(rows.outputs) {
   const std::size_t finders = std::clamp<std::size_t>(thread_count() - 1, 1, std::min<std::size_t>(group_size_, 3));
-  while (finders_.size() < finders) finders_.emplace_back(rows.matrix);
+  while (finders_.size() < finders) finders_.emplace_back(rows.matrix.as_rows());
 }
 
 void CpuAdam::prepare(const AdamStep& step, PatternFinder& finder, Batch& batch) const {
@@ -49,12 +49,11 @@ void CpuAdam::differentiate(const Batch& batch) {
       touched = std::copy_n(weights + column * outputs, outputs, touched);
   }
   derivative_.resize(batch.targets.size() * outputs);
-  multiply({.matrix = batch.pattern.matrix.view(),
-            .table = touched_weights_.data(),
-            .width = outputs,
-            .out = derivative_.data(),
-            .bias = settings_.weights.last(outputs).data(),
-            .subtract = batch.origins.empty() ? nullptr : batch.origins.data()});
+  multiply(batch.pattern.matrix.view(), {.table = touched_weights_.data(),
+                                         .width = outputs,
+                                         .out = derivative_.data(),
+                                         .bias = settings_.weights.last(outputs).data(),
+                                         .subtract = batch.origins.empty() ? nullptr : batch.origins.data()});
   loss({batch.targets.size(), outputs, rows_.loss, batch.targets.data(), batch.weights.data()},
        {derivative_, derivative_});
   batch_backward(batch.pattern, derivative_.data(), outputs, sums_);

@@ -4,13 +4,12 @@
 #include <span>
 
 #include "base/compensated.hpp"
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/sparse_matrix.hpp"
 
 namespace sparsefit {
 
 /// out[i] = row i · table + bias − subtract[i], for rows of `width` numbers.
 struct RowProduct {
-  SparseView matrix;
   const double* table = nullptr;
   std::size_t width = 1;
   double* out = nullptr;
@@ -21,7 +20,7 @@ struct RowProduct {
 };
 
 // These run on the calling thread, over the rows [begin, end).
-void multiply_rows(const RowProduct& product, std::size_t begin, std::size_t end);
+void multiply_rows(const SparseView& matrix, const RowProduct& product, std::size_t begin, std::size_t end);
 
 /// sums[column] += value · row_values[row].
 void scatter_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,

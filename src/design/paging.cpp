@@ -1,4 +1,4 @@
-#include "design/sparse/paging.hpp"
+#include "design/paging.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -37,6 +37,18 @@ void fetch_rows(const SparseView& matrix, std::size_t begin, std::size_t end) {
 
 void release_rows(const SparseView& matrix, std::size_t begin, std::size_t end) {
   advise_rows(matrix, begin, end, MADV_DONTNEED);
+}
+
+void discard_rows(const SparseView& matrix, std::size_t begin, std::size_t end) {
+  // A page at either end may hold other rows.
+  const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+  for (const auto& [array, size] : {std::pair<const void*, std::size_t>(matrix.indices, sizeof(std::uint32_t)),
+                                    {matrix.values, bytes_per_value(matrix.type)}}) {
+    const auto start = reinterpret_cast<std::uintptr_t>(array);
+    const std::uintptr_t first = divide_up(start + matrix.offsets[begin] * size, page) * page;
+    const std::uintptr_t last = (start + matrix.offsets[end] * size) / page * page;
+    if (first < last) advise(array, first - start, last - start, MADV_DONTNEED);
+  }
 }
 
 std::size_t rows_in(const SparseView& matrix, std::uint64_t bytes) {

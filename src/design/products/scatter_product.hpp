@@ -2,17 +2,17 @@
 
 #include <vector>
 
-#include "design/sparse/product_kernels.hpp"
+#include "design/blocks.hpp"
+#include "design/products/product_kernels.hpp"
 
 namespace sparsefit {
 
-/// Runs a product over all its rows, in parallel.
-void multiply(const RowProduct& product);
-
-/// Xᵀ · row_values by scattering each of a fixed number of row ranges into sums of its own.
+/// Xᵀ · row_values by scattering each of a fixed number of row ranges into sums of its own. The columns of a
+/// dense block get zeros.
 class ScatterProduct {
  public:
-  ScatterProduct(const SparseView& matrix, std::size_t width, bool compensated);
+  /// Only a matrix that is all sparse can be `compensated`.
+  ScatterProduct(const Blocks& matrix, std::size_t width, bool compensated);
   void run(const double* row_values, double* out);
   /// With the matrix's entries squared.
   void run_squared(const double* row_values, double* out);
@@ -25,11 +25,12 @@ class ScatterProduct {
   [[nodiscard]] std::size_t size() const { return matrix_.columns * width_; }
   /// Keeps the parts off each other's cache lines.
   [[nodiscard]] std::size_t stride() const { return size() + 16; }
+  void add_bands(const double* row_values, std::size_t part, double* sums) const;
   template <class Sum>
   void scatter(Kernel<Sum> kernel, const double* row_values, Sum* first_part, Sum* other_parts) const;
   void run_plain(Kernel<double> kernel, const double* row_values, double* out);
 
-  SparseView matrix_;
+  Blocks matrix_;
   std::size_t width_;
   bool compensated_;
   std::vector<std::size_t> cuts_;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/sparse_matrix.hpp"
 
 // A paged matrix is a mapped file larger than memory. These do nothing special for any other.
 namespace sparsefit {
@@ -21,6 +21,9 @@ using StoragePlanner = std::function<Storage(std::uint64_t file_bytes, std::uint
 void fetch_rows(const SparseView& matrix, std::size_t begin, std::size_t end);
 /// Lets their pages go.
 void release_rows(const SparseView& matrix, std::size_t begin, std::size_t end);
+
+/// The same for any matrix, for rows that will not be read again. Their entries are lost unless they are in a file.
+void discard_rows(const SparseView& matrix, std::size_t begin, std::size_t end);
 
 /// The number of rows that take about this many bytes; at least 1.
 std::size_t rows_in(const SparseView& matrix, std::uint64_t bytes);

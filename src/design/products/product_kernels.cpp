@@ -1,12 +1,12 @@
-#include "design/sparse/product_kernels.hpp"
+#include "design/products/product_kernels.hpp"
 
 #include "linalg/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "design/sparse/product_kernels.cpp"
+#define HWY_TARGET_INCLUDE "design/products/product_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "design/sparse/row-inl.hpp"
+#include "design/products/row-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sparsefit::HWY_NAMESPACE {
@@ -24,8 +24,9 @@ struct Squares {
 };
 
 template <class Values>
-void multiply_typed(const RowProduct product, Values values, std::size_t begin, std::size_t end) {
-  const auto& [matrix, table, width, out, bias, subtract, compensated, squared] = product;
+void multiply_typed(const SparseView matrix, const RowProduct product, Values values, std::size_t begin,
+                    std::size_t end) {
+  const auto& [table, width, out, bias, subtract, compensated, squared] = product;
   if (compensated) {
     for (std::size_t i = begin; i < end; ++i) {
       const Row row(matrix, values, i);
@@ -53,10 +54,10 @@ void multiply_typed(const RowProduct product, Values values, std::size_t begin, 
   }
 }
 
-void multiply_any(const RowProduct& product, std::size_t begin, std::size_t end) {
-  product.matrix.with_values([&]<class Values>(Values values) {
-    product.squared ? multiply_typed(product, Squares<Values>{values}, begin, end)
-                    : multiply_typed(product, values, begin, end);
+void multiply_any(const SparseView& matrix, const RowProduct& product, std::size_t begin, std::size_t end) {
+  matrix.with_values([&]<class Values>(Values values) {
+    product.squared ? multiply_typed(matrix, product, Squares<Values>{values}, begin, end)
+                    : multiply_typed(matrix, product, values, begin, end);
   });
 }
 
@@ -112,8 +113,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace sparsefit {
 
-void multiply_rows(const RowProduct& product, std::size_t begin, std::size_t end) {
-  SPARSEFIT_BEST(multiply_any)(product, begin, end);
+void multiply_rows(const SparseView& matrix, const RowProduct& product, std::size_t begin, std::size_t end) {
+  SPARSEFIT_BEST(multiply_any)(matrix, product, begin, end);
 }
 
 void scatter_rows(const SparseView& matrix, const double* row_values, std::size_t width, std::size_t begin,

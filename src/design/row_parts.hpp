@@ -4,7 +4,7 @@
 #include <bit>
 #include <vector>
 
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/blocks.hpp"
 
 namespace sparsefit {
 
@@ -17,8 +17,11 @@ constexpr std::uint64_t kMostParts = 64;
 constexpr std::uint64_t kMostPagedParts = 4;
 
 /// The `parts` + 1 boundaries that cut the rows into runs of about equal work.
-inline std::vector<std::size_t> cut_rows(const SparseView& matrix, std::size_t parts) {
-  const auto work_before = [&](std::size_t row) { return matrix.offsets[row] - matrix.offsets[0] + 2 * row; };
+inline std::vector<std::size_t> cut_rows(const Blocks& matrix, std::size_t parts) {
+  const auto work_before = [&](std::size_t row) {
+    const std::uint64_t* offsets = matrix.sparse.offsets;
+    return (matrix.has_sparse() ? offsets[row] - offsets[0] : 0) + (2 + matrix.bands.count + matrix.dense.width) * row;
+  };
   const std::uint64_t share = divide_up<std::uint64_t>(work_before(matrix.rows), parts);
   std::vector<std::size_t> cuts(parts + 1, matrix.rows);
   for (std::size_t part = 0; part < parts; ++part) {
@@ -38,7 +41,7 @@ inline std::vector<std::size_t> cut_rows(const SparseView& matrix, std::size_t p
 
 /// How many private copies of a per-column array are worth their clearing and merging. The answer must
 /// not depend on the thread count, because it fixes the order of additions.
-inline std::size_t scatter_parts(const SparseView& matrix) {
+inline std::size_t scatter_parts(const Blocks& matrix) {
   const std::uint64_t affordable =
       matrix.nonzeros() / std::max<std::size_t>(kEntriesPerCell * matrix.columns, kLeastPartEntries);
   return std::bit_floor(std::clamp<std::uint64_t>(affordable, 1, matrix.paged == 0 ? kMostParts : kMostPagedParts));

@@ -1,36 +1,38 @@
-#include "design/sparse/matrix_products.hpp"
+#include "design/products/scatter_product.hpp"
 
-#include "design/sparse/paging.hpp"
-#include "design/sparse/row_parts.hpp"
+#include "design/paging.hpp"
+#include "design/row_parts.hpp"
 #include "linalg/vector_kernels.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
 
-void multiply(const RowProduct& product) {
-  const std::size_t work = (product.matrix.nonzeros() + product.matrix.rows) * product.width;
-  const auto cuts = cut_rows(
-      product.matrix, std::min<std::size_t>(work / (1 << 15) + 1, product.matrix.paged == 0 ? 32 * thread_count() : 4));
-  parallel_tasks(cuts.size() - 1, work, [&](std::size_t part) {
-    for_row_blocks(product.matrix, cuts[part], cuts[part + 1],
-                   [&](std::size_t begin, std::size_t end) { multiply_rows(product, begin, end); });
-  });
-}
-
-ScatterProduct::ScatterProduct(const SparseView& matrix, std::size_t width, bool compensated)
+ScatterProduct::ScatterProduct(const Blocks& matrix, std::size_t width, bool compensated)
     : matrix_(matrix),
       width_(width),
       compensated_(compensated),
-      cuts_(cut_rows(matrix, scatter_parts(matrix))),
+      cuts_(cut_rows(matrix, matrix.scattered() == 0 ? 1 : scatter_parts(matrix))),
       plain_sums_(Buffer<double>::in(matrix.spill)) {}
+
+void ScatterProduct::add_bands(const double* row_values, std::size_t part, double* __restrict sums) const {
+  for (std::size_t k = 0; k < width_ && matrix_.bands.count > 0; ++k) {
+    for (std::size_t row = cuts_[part]; row < cuts_[part + 1]; ++row) {
+      const double value = row_values[row * width_ + k];
+      for (const std::uint32_t column : matrix_.bands.of_row(row)) sums[column * width_ + k] += value;
+    }
+  }
+}
 
 template <class Sum>
 void ScatterProduct::scatter(Kernel<Sum> kernel, const double* row_values, Sum* first_part, Sum* other_parts) const {
-  parallel_tasks(parts(), matrix_.nonzeros() * width_, [&](std::size_t part) {
+  parallel_tasks(parts(), matrix_.scattered() * width_, [&](std::size_t part) {
     Sum* sums = part == 0 ? first_part : other_parts + (part - 1) * stride();
     std::fill_n(sums, size(), Sum{});
-    for_row_blocks(matrix_, cuts_[part], cuts_[part + 1],
-                   [&](std::size_t begin, std::size_t end) { kernel(matrix_, row_values, width_, begin, end, sums); });
+    if constexpr (std::is_same_v<Sum, double>) add_bands(row_values, part, sums);
+    if (!matrix_.has_sparse()) return;
+    for_row_blocks(matrix_.sparse, cuts_[part], cuts_[part + 1], [&](std::size_t begin, std::size_t end) {
+      kernel(matrix_.sparse, row_values, width_, begin, end, sums);
+    });
   });
 }
 

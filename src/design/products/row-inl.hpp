@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "design/sparse/sparse_matrix.hpp"
+#include "design/sparse_matrix.hpp"
 #include "linalg/dispatch.hpp"
 #include "linalg/lanes-inl.hpp"
 

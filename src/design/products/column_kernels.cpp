@@ -1,9 +1,9 @@
-#include "design/sparse/column_kernels.hpp"
+#include "design/products/column_kernels.hpp"
 
 #include "linalg/dispatch.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "design/sparse/column_kernels.cpp"
+#define HWY_TARGET_INCLUDE "design/products/column_kernels.cpp"
 #include <hwy/foreach_target.h>
 
 #include "linalg/lanes-inl.hpp"
