@@ -53,7 +53,7 @@ bool FoldFitter::fit(const PenaltyOptions& penalty, std::size_t point, const Fol
   FitHooks hooks{.start = model_ ? &*model_ : nullptr,
                  .company = {.has_siblings = true, .penalty_jump = larger(ratio, 1 / ratio)}};
   FoldFit found{.fold = fold_, .point = point};
-  const auto* single = dynamic_cast<const SingleTrainer*>(prepared_->trainer.get());
+  const auto* single = dynamic_cast<const Fitter*>(prepared_->trainer.get());
   if (single != nullptr && problem.targets().prior.empty()) {
     result_ = single->solve(options, hooks, result_.weights);
     found.model = [&] { return single->model_of(result_.weights); };

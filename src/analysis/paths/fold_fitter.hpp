@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/paths/engine_choice.hpp"
-#include "fit/fitter/single_trainer.hpp"
+#include "fit/fitter/fitter.hpp"
 
 namespace sparsefit {
 

@@ -12,7 +12,7 @@ namespace {
 
 class PresentClassTrainer final : public Trainer {
  public:
-  PresentClassTrainer(std::unique_ptr<SingleTrainer> whole, const FitOptions& options, const HeldOut& held_out)
+  PresentClassTrainer(std::unique_ptr<Fitter> whole, const FitOptions& options, const HeldOut& held_out)
       : whole_(std::move(whole)), problem_(whole_->problem()), data_(problem_.data()) {
     const Targets& targets = problem_.targets();
     for (std::size_t k = 0; k < targets.classes.size(); ++k) {
@@ -136,18 +136,18 @@ class PresentClassTrainer final : public Trainer {
     }
   }
 
-  std::unique_ptr<SingleTrainer> whole_;  ///< over all classes; it is never fitted
+  std::unique_ptr<Fitter> whole_;  ///< over all classes; it is never fitted
   const Problem& problem_;
   std::vector<std::size_t> present_;
   Dataset data_;
   Buffer<double> labels_;
   std::shared_ptr<const Model> prior_;
-  std::optional<SingleTrainer> inner_;  ///< empty if only one class is present
+  std::optional<Fitter> inner_;  ///< empty if only one class is present
 };
 
 }  // namespace
 
-std::unique_ptr<Trainer> leave_out_absent_classes(std::unique_ptr<SingleTrainer> whole, const FitOptions& options,
+std::unique_ptr<Trainer> leave_out_absent_classes(std::unique_ptr<Fitter> whole, const FitOptions& options,
                                                   const HeldOut& held_out) {
   return std::make_unique<PresentClassTrainer>(std::move(whole), options, held_out);
 }

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "fit/fitter/fitter.hpp"
 #include "fit/fitter/label_records.hpp"
 #include "fit/fitter/label_views.hpp"
 #include "fit/fitter/scheduler.hpp"
-#include "fit/fitter/single_trainer.hpp"
 #include "model/label_models.hpp"
 #include "objective/problem/limits.hpp"
 
@@ -141,7 +141,7 @@ class LabelTrainer final : public Trainer {
   }
 
  private:
-  [[nodiscard]] SingleTrainer prepare(const Context& context, const LabelView& view, const Stopwatch& clock) const {
+  [[nodiscard]] Fitter prepare(const Context& context, const LabelView& view, const Stopwatch& clock) const {
     return {context, view.data, view.options, held_out_, clock, views_.common().columns()};
   }
 
@@ -154,7 +154,7 @@ class LabelTrainer final : public Trainer {
     std::optional<Model> start;
     if (const auto output = hooks.start != nullptr ? find_class(*hooks.start, views_.labels()[label]) : std::nullopt)
       own.start = &start.emplace(model_of_label(*hooks.start, *output));
-    const SingleTrainer trainer = prepare(context, *view, clock);
+    const Fitter trainer = prepare(context, *view, clock);
     const bool is_cancelled = context.cluster.any(context.cancelled());
     const bool is_late = context.cluster.any(clock.seconds() >= options.max_seconds.value_or(INFINITY));
     if (label == 0 || (!is_cancelled && !is_late)) return trainer.fit(view->options, own);

@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "fit/fitter/absent_classes.hpp"
+#include "fit/fitter/fitter.hpp"
 #include "fit/fitter/label_trainer.hpp"
-#include "fit/fitter/single_trainer.hpp"
 
 namespace sparsefit {
 namespace {
@@ -45,7 +45,7 @@ std::unique_ptr<Trainer> make_trainer(const Context& context, const Dataset& dat
   if (const std::string why = options.rules.prior ? why_unlike(*options.rules.prior, shape) : ""; !why.empty())
     throw InputError(fmt::format("--prior: {}. Use the same classes and loss, or leave it out.", why));
   if (shape.scheme != Scheme::single) return make_label_trainer(context, data, options, held_out);
-  auto single = std::make_unique<SingleTrainer>(context, data, options, held_out);
+  auto single = std::make_unique<Fitter>(context, data, options, held_out);
   // Without an intercept, a class that has no rows still has a finite optimum.
   if (single->problem().targets().absent_classes.empty() || !options.intercept) return single;
   return leave_out_absent_classes(std::move(single), options, held_out);

@@ -5,11 +5,11 @@
 namespace sparsefit {
 
 /// The trainer of a model that is one fit.
-class SingleTrainer final : public Trainer {
+class Fitter final : public Trainer {
  public:
   /// `clock` is that of a longer job, and `columns` are borrowed from it; see Problem.
-  SingleTrainer(const Context& context, const Dataset& data, const FitOptions& options, const HeldOut& held_out,
-                const Stopwatch& clock = {}, std::shared_ptr<PreparedColumns> columns = {});
+  Fitter(const Context& context, const Dataset& data, const FitOptions& options, const HeldOut& held_out,
+         const Stopwatch& clock = {}, std::shared_ptr<PreparedColumns> columns = {});
 
   [[nodiscard]] Model shape() const override { return problem_.empty_model(); }
   [[nodiscard]] std::optional<std::size_t> parameter_count() const override {

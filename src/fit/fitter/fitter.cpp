@@ -1,17 +1,17 @@
-#include "fit/fitter/single_trainer.hpp"
+#include "fit/fitter/fitter.hpp"
 
 #include "fit/driver/null_model.hpp"
 #include "fit/plan/survey.hpp"
 
 namespace sparsefit {
 
-SingleTrainer::SingleTrainer(const Context& context, const Dataset& data, const FitOptions& options,
-                             const HeldOut& held_out, const Stopwatch& clock, std::shared_ptr<PreparedColumns> columns)
+Fitter::Fitter(const Context& context, const Dataset& data, const FitOptions& options, const HeldOut& held_out,
+               const Stopwatch& clock, std::shared_ptr<PreparedColumns> columns)
     : clock_(clock),
       options_(options),
       problem_(context, data, options, held_out.flags, held_out.folds, std::move(columns)) {}
 
-FitResult SingleTrainer::solve(const FitOptions& options, const FitHooks& hooks, std::span<const double> start) const {
+FitResult Fitter::solve(const FitOptions& options, const FitHooks& hooks, std::span<const double> start) const {
   const Stopwatch clock = null_weights_ ? Stopwatch() : clock_;  // the first fit pays for the preparation
   const Plan plan = survey_and_plan(problem_, options, hooks.company);
   if (!null_weights_) {
@@ -35,18 +35,18 @@ FitResult SingleTrainer::solve(const FitOptions& options, const FitHooks& hooks,
   return result;
 }
 
-Fit SingleTrainer::fit(const FitOptions& options, const FitHooks& hooks) const {
+Fit Fitter::fit(const FitOptions& options, const FitHooks& hooks) const {
   const Buffer<double> start = hooks.start == nullptr ? Buffer<double>() : problem_.weights_of(*hooks.start);
   FitResult result = solve(options, hooks, start);
   return {std::move(static_cast<FitSummary&>(result)), model_of(result.weights)};
 }
 
-Model SingleTrainer::model_of(ConstSpan weights) const {
+Model Fitter::model_of(ConstSpan weights) const {
   const bool has_d2 = problem_.rows().traits().has_log_link && problem_.rules().spared() > 0;
   return problem_.model_of(weights, has_d2 ? ConstSpan(*null_weights_) : ConstSpan());
 }
 
-Fit SingleTrainer::give_up(const FitHooks& hooks) const {
+Fit Fitter::give_up(const FitHooks& hooks) const {
   auto weights = Buffer<double>::zeros(problem_.rows().parameter_count());
   std::ranges::copy(problem_.targets().null_intercepts, weights.end() - problem_.outputs());
   if (hooks.start != nullptr) weights = problem_.weights_of(*hooks.start);
