@@ -1,13 +1,20 @@
 #include "objective/objective.hpp"
 
 #include "base/error.hpp"
+#include "objective/kept_work.hpp"
 #include "objective/problem/coordinates.hpp"
+#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 
 Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& backend, const Methods& methods,
                      std::function<bool()> is_due)
-    : problem_(problem), penalty_(penalty), backend_(backend), methods_(methods), is_due_(std::move(is_due)) {
+    : problem_(problem),
+      penalty_(penalty),
+      backend_(backend),
+      methods_(methods),
+      is_due_(std::move(is_due)),
+      kept_(std::make_unique<KeptWork>()) {
   Coordinates host = make_coordinates(problem, penalty);
   column_norm_ = host.column_norm;
   curvature_share_ = host.curvature_share;
@@ -25,6 +32,33 @@ Objective::Objective(const Problem& problem, const Penalty& penalty, Backend& ba
   free_features_ = host.free_features;
   product_ = parameter_vector();
   offsets_ = backend.adopt(Buffer<double>::zeros(problem.outputs()));
+}
+
+Objective::~Objective() = default;
+
+bool Objective::carry_on(const Penalty& penalty, const Methods& methods, std::function<bool()> is_due) {
+  // The Hessian's diagonal stays within about a factor of 2 of 1. Limits have powers of 2 as scales, which stay equal.
+  constexpr double kMostRescaling = 1.5;
+  // A preconditioner for an L2 penalty within this factor costs a product or two more.
+  constexpr double kMostL2Change = 2;
+  const Coordinates own = make_coordinates(problem_, penalty);
+  const auto is_near = [](double a, double b, double factor) { return a <= factor * b && b <= factor * a; };
+  if (own.curvature_share != curvature_share_ || penalty.has_limits != penalty_.has_limits ||
+      !std::ranges::equal(own.scale, scale_, [&](double a, double b) { return is_near(a, b, kMostRescaling); }))
+    return false;
+  parallel_elements(own.scale.size(), [&](std::size_t j) {
+    const double ratio = own.scale[j] > 0 ? scale_.data()[j] / own.scale[j] : 0;
+    l1_.data()[j] = own.l1[j] * ratio;
+    l2_.data()[j] = own.l2[j] * ratio * ratio;
+  });
+  if (methods.system.id != methods_.system.id || !is_near(penalty.l2, kept_->system_l2, kMostL2Change))
+    kept_->system.reset();
+  free_features_ = own.free_features;
+  penalty_ = penalty;
+  methods_ = methods;
+  is_due_ = std::move(is_due);
+  passes_ = 0;
+  return true;
 }
 
 Point Objective::make_point() {

@@ -36,6 +36,8 @@ inline bool is_certifiable(const LossTraits& loss, const Penalty& penalty) {
   return !penalty.is_none() || penalty.has_limits || (!loss.is_quadratic && !loss.gives_probabilities);
 }
 
+struct KeptWork;
+
 /// Loss, penalty, intercept and scaling over a back end. Solvers see nothing else of the data or the device.
 class Objective {
  public:
@@ -43,6 +45,15 @@ class Objective {
   Objective(
       const Problem& problem, const Penalty& penalty, Backend& backend, const Methods& methods = {},
       std::function<bool()> is_due = [] { return false; });
+
+  Objective(const Objective&) = delete;
+  Objective& operator=(const Objective&) = delete;
+  ~Objective();
+
+  /// Begins another solve in the same coordinates, with the kept work. False, and nothing changes, if those would be
+  /// far from this penalty's own. Only on the host.
+  bool carry_on(const Penalty& penalty, const Methods& methods, std::function<bool()> is_due);
+  [[nodiscard]] KeptWork& kept() const { return *kept_; }
 
   /// Whether the fit must end. Long steps ask every few tens of milliseconds. Collective.
   [[nodiscard]] bool should_stop() const { return cluster().any(is_due_()); }
@@ -143,6 +154,7 @@ class Objective {
   Buffer<double> staging_;
   double passes_ = 0;
   std::set<std::string_view> used_systems_;
+  std::unique_ptr<KeptWork> kept_;
 };
 
 }  // namespace sparsefit

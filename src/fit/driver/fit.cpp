@@ -7,7 +7,10 @@ namespace sparsefit {
 
 FitResult run_plan(const FitRequest& request, const Plan& plan) {
   if (plan.device == Device::cuda) return run_on_gpu(request, plan);
-  return run_plan(request, plan, *make_cpu_backend(request.problem.rows()));
+  std::unique_ptr<Backend> own;
+  std::unique_ptr<Backend>& backend = request.bench != nullptr ? request.bench->backend : own;
+  if (!backend) backend = make_cpu_backend(request.problem.rows());
+  return run_plan(request, plan, *backend);
 }
 
 FitResult run_plan(const FitRequest& request, const Plan& plan, Backend& backend) {

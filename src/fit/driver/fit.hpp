@@ -8,7 +8,7 @@
 #include "fit/plan/plan.hpp"
 #include "model/fit_summary.hpp"
 #include "model/snapshot.hpp"
-#include "objective/problem/problem.hpp"
+#include "objective/objective.hpp"
 
 namespace sparsefit {
 
@@ -27,6 +27,12 @@ class Checkpoints {
   virtual void save(Snapshot state) = 0;
 };
 
+/// What one solve of a path leaves for the next.
+struct Workbench {
+  std::unique_ptr<Backend> backend;
+  std::unique_ptr<Objective> objective;  ///< with its kept work
+};
+
 struct FitRequest {
   const Problem& problem;
   const FitOptions& options;
@@ -38,6 +44,8 @@ struct FitRequest {
   Checkpoints* checkpoints = nullptr;
   std::span<const double> null_weights = {};  ///< of the null model, unless the targets' intercepts are all of it
   Observer* listener = nullptr;               ///< instead of the problem's
+  Workbench* bench = nullptr;                 ///< if later solves of the same problem follow
+  bool may_be_done = false;                   ///< the start may be near enough already
 
   [[nodiscard]] Observer& observer() const { return listener != nullptr ? *listener : problem.context().observer; }
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "objective/kept_work.hpp"
 #include "runtime/cluster.hpp"
 
 namespace sparsefit {
@@ -26,8 +27,7 @@ double share_of(double gap, double value) {
 
 FitRun::FitRun(const FitRequest& fit_request, const Methods& methods, Backend& backend, bool from_zero)
     : request(fit_request),
-      objective(request.problem, request.problem.penalty(request.options), backend, methods,
-                [this] { return request.problem.context().cancelled() || out_of_time(); }),
+      objective(take_objective(methods, backend)),
       point(objective.make_point()),
       stopping(objective, request.options.tol) {
   result.device = backend.name();
@@ -49,6 +49,19 @@ FitRun::FitRun(const FitRequest& fit_request, const Methods& methods, Backend& b
   } else if (from_zero) {
     objective.start_at_intercepts(point, std::vector<double>(targets.outputs));
   }
+}
+
+Objective& FitRun::take_objective(const Methods& methods, Backend& backend) {
+  const Penalty penalty = request.problem.penalty(request.options);
+  const auto is_due = [this] { return request.problem.context().cancelled() || out_of_time(); };
+  const bool is_kept = request.bench != nullptr && request.bench->backend.get() == &backend;
+  std::unique_ptr<Objective>& slot = is_kept ? request.bench->objective : own_objective;
+  if (slot && slot->carry_on(penalty, methods, is_due)) return *slot;
+  Buffer<double> dual_point = slot ? std::move(slot->kept().dual_point) : Buffer<double>();
+  slot.reset();
+  slot = std::make_unique<Objective>(request.problem, penalty, backend, methods, is_due);
+  slot->kept().dual_point = std::move(dual_point);
+  return *slot;
 }
 
 Buffer<double> FitRun::host_copy(ConstSpan values) const {

@@ -23,12 +23,14 @@ class FitRun {
   FitResult finish(const Gap& gap);
 
   const FitRequest& request;
-  Objective objective;
+  std::unique_ptr<Objective> own_objective;  ///< unless the request's bench has it
+  Objective& objective;
   Point point;
   StoppingTest stopping;
   FitResult result;
 
  private:
+  Objective& take_objective(const Methods& methods, Backend& backend);
   [[nodiscard]] bool out_of_time() const;
 };
 

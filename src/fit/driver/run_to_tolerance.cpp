@@ -6,6 +6,7 @@
 #include "fit/diagnosis/twin_columns.hpp"
 #include "fit/driver/fit_run.hpp"
 #include "fit/plan/catalogue.hpp"
+#include "objective/kept_work.hpp"
 
 namespace sparsefit {
 namespace {
@@ -61,6 +62,18 @@ Gap end_at_limit(FitRun& run, Solver* solver) {
   const Gap gap = run.stopping.at_end(solver, run.point);
   if (run.result.status == Status::limit && gap.certified && gap.size <= run.stopping.target(run.point.value()))
     run.end_with(Status::converged);
+  return gap;
+}
+
+/// Nothing unless the start is provably near enough.
+std::optional<Gap> gap_of_finished_start(FitRun& run) {
+  if (!run.objective.is_certifiable() || run.objective.rows().traits().has_kink) return std::nullopt;
+  run.objective.differentiate(run.point);
+  if (guess_gap(run.objective, run.point).gap > run.stopping.target(run.point.value())) return std::nullopt;
+  run.stopping.evaluate_as_written(run.point);
+  const Gap gap = run.stopping.of_point(run.point, false);
+  if (gap.size > run.stopping.target(run.point.value())) return std::nullopt;
+  run.end_with(Status::converged);
   return gap;
 }
 
@@ -127,18 +140,20 @@ FitResult run_to_tolerance(const FitRequest& request, const Plan& plan, Backend&
     std::unique_ptr<Solver> solver;
     std::optional<Gap> gap;
     try {
-      solver = solver_kind(plan.solvers[stage]).make(run.context());
-      gap = drive(run, *solver, stage + 1 < plan.solvers.size(), plan.most_passes);
+      if (stage == 0 && request.may_be_done) gap = gap_of_finished_start(run);
+      if (!gap) solver = solver_kind(plan.solvers[stage]).make(run.context());
+      if (!gap) gap = drive(run, *solver, stage + 1 < plan.solvers.size(), plan.most_passes);
     } catch (const CutShort&) {
       run.must_end();
       gap = end_at_limit(run, solver.get());
     }
     if (gap) {
       unless_cut_short([&] { inspect_optimum(run, *gap); });
-      if (run.objective.penalty().holds_weights) {
-        const ConstSpan theta = solver ? solver->dual_point().theta : ConstSpan();
-        run.result.slopes = run.host_copy(theta.empty() ? run.point.derivative : theta);
-      }
+      const bool keeps_dual = request.bench != nullptr && run.objective.rows().traits().has_kink;
+      const bool gives_dual = run.objective.penalty().holds_weights;
+      const ConstSpan theta = solver && (keeps_dual || gives_dual) ? solver->dual_point().theta : ConstSpan();
+      if (gives_dual) run.result.slopes = run.host_copy(theta.empty() ? run.point.derivative : theta);
+      if (keeps_dual) run.objective.kept().dual_point = run.host_copy(theta);
       if (request.checkpoints != nullptr) save_weights(run);
       return run.finish(*gap);
     }

@@ -23,10 +23,11 @@ class StoppingTest {
   /// The gap of a point that came from elsewhere. With `tries_hard`, a Newton step follows if the plain gap is too
   /// wide.
   Gap of_point(Point& point, bool tries_hard);
+  /// Moves the point to where its model would be read back.
+  void evaluate_as_written(Point& point);
 
  private:
   bool newton_pays(const GapGuess& guess, double goal);
-  void evaluate_as_written(Point& point);
   Gap certify(Solver& solver, Point& point);
   Gap sharpen(Point& point, Gap plain, double target, std::size_t most_products);
 

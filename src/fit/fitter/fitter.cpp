@@ -22,6 +22,8 @@ FitResult Fitter::solve(const FitOptions& options, const FitHooks& hooks, std::s
   if (hooks.company.has_siblings && !plan.starts_warm) start = {};
   FitRequest request{problem_,          options,       clock, start, {}, hooks.higher_score_is_better,
                      hooks.checkpoints, *null_weights_};
+  request.may_be_done = !start.empty() && !hooks.company.has_siblings;
+  if (hooks.company.has_siblings) request.bench = &bench_;
   if (hooks.score)
     request.score = [&](std::span<const double> weights) { return hooks.score(problem_.model_of(weights)); };
   FitResult result = run_plan(request, plan);

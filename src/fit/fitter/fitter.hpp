@@ -4,7 +4,8 @@
 
 namespace sparsefit {
 
-/// The trainer of a model that is one fit.
+/// The trainer of a model that is one fit. Between the fits of a path, it keeps their back end and their KeptWork.
+/// Those change a fit's last digits, so one whose bytes must not depend on others takes a new fitter.
 class Fitter final : public Trainer {
  public:
   /// `clock` is that of a longer job, and `columns` are borrowed from it; see Problem.
@@ -32,6 +33,7 @@ class Fitter final : public Trainer {
   Stopwatch clock_;
   FitOptions options_;
   Problem problem_;
+  mutable Workbench bench_;
   mutable std::optional<Buffer<double>> null_weights_;  ///< found by the first fit; see FitRequest
 };
 

@@ -3,15 +3,18 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "objective/kept_work.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
 
+/// A larger block is not kept, since it would add much to a fit's memory.
+constexpr std::size_t kMostKeptFeatures = 1024;
 /// The square of a smaller probability could be subnormal, and slow.
 constexpr double kNegligibleChance = 1e-100;
 
-/// Where one class's features are among those of a pair of classes, and among all parameters.
+/// Where some features are among more, such as one class's among those of a pair, and where they start in a result.
 struct Placement {
   Placement(std::span<const std::uint32_t> of_pair, std::span<const std::uint32_t> own, std::size_t first)
       : start(first) {
@@ -91,6 +94,39 @@ SymmetricMatrix BlockHessian::over_ranks(std::optional<SymmetricMatrix> own) con
   return std::move(*own);
 }
 
+bool BlockHessian::keeps_blocks() const {
+  return rows_.traits().is_quadratic && scale_ == objective_.coordinates().scale && centre_ != nullptr;
+}
+
+bool BlockHessian::is_kept(std::span<const std::size_t> parameters) const {
+  return keeps_blocks() && std::ranges::includes(objective_.kept().gram.features, parameters);
+}
+
+SymmetricMatrix BlockHessian::of_kept(std::span<const std::uint32_t> features, double own_cost) {
+  auto& [known, sums, spent] = objective_.kept().gram;
+  if (!std::ranges::includes(known, features)) {
+    // Once the blocks have cost as much as that of all features would, it ends the need for more.
+    const Problem& problem = objective_.problem();
+    const std::size_t all = problem.features() + 1;
+    std::vector<std::uint32_t> wanted(features.begin(), features.end());
+    if (all <= kMostKeptFeatures &&
+        spent >= cost(problem, static_cast<double>(all), static_cast<double>(problem.data().total_nonzeros),
+                      Fidelity::exact)) {
+      wanted.resize(all);
+      std::iota(wanted.begin(), wanted.end(), 0U);
+    }
+    sums = over_ranks(of_rows(wanted, rows_.weights, INFINITY, Precision::doubles));
+    known = std::move(wanted);
+    spent += own_cost;
+  }
+  const Placement own(known, features, 0);
+  SymmetricMatrix block(features.size());
+  for (std::size_t a = 0; a < block.size(); ++a) {
+    for (std::size_t b = a; b < block.size(); ++b) block[a][b] = sums[own.places[a]][own.places[b]];
+  }
+  return block;
+}
+
 SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> features, ConstSpan curvatures,
                                           Fidelity fidelity) {
   const Problem& problem = objective_.problem();
@@ -99,6 +135,9 @@ SymmetricMatrix BlockHessian::of_features(std::span<const std::uint32_t> feature
   for (const std::uint32_t j : features)
     entries += j < problem.features() ? static_cast<double>(problem.occurrences(j)) : 0;
   const double wanted = sample_size(size, fidelity);
+  if (keeps_blocks() && curvatures.data() == rows_.weights.data() && fidelity == Fidelity::exact &&
+      features.size() <= kMostKeptFeatures)
+    return of_kept(features, cost(problem, size, entries, fidelity));
   // Short rows cost so little that all are taken, and exactly.
   if (cost_by_pairs(problem, entries) <= cost_by_panels(problem, size, wanted, fidelity))
     return over_ranks(of_rows(features, curvatures, INFINITY, Precision::doubles));

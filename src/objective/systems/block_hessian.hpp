@@ -19,10 +19,12 @@ class BlockHessian {
   BlockHessian(const Objective& objective, const double* scale, const double* centre)
       : objective_(objective), rows_(objective.problem().rows()), scale_(scale), centre_(centre) {}
 
-  /// Σ curvature · x xᵀ for these features, among which may be the intercept.
+  /// Σ curvature · x xᵀ for these ascending features. The last may be the intercept.
   SymmetricMatrix of_features(std::span<const std::uint32_t> features, ConstSpan curvatures, Fidelity fidelity);
   /// The same for parameters that are sorted by class and then by feature, for rows with this curvature.
   SymmetricMatrix of_parameters(std::span<const std::size_t> parameters, ConstSpan curvature, Fidelity fidelity);
+  /// Whether the objective keeps the block of these parameters, as it does for a quadratic loss.
+  [[nodiscard]] bool is_kept(std::span<const std::size_t> parameters) const;
   /// One class's entry of each row's diagonal.
   [[nodiscard]] Buffer<double> curvatures(ConstSpan curvature, std::size_t output) const;
 
@@ -40,6 +42,8 @@ class BlockHessian {
   /// Over this rank's rows, or about so many of them.
   std::optional<SymmetricMatrix> of_rows(std::span<const std::uint32_t> features, ConstSpan weights, double wanted,
                                          Precision precision);
+  [[nodiscard]] bool keeps_blocks() const;
+  SymmetricMatrix of_kept(std::span<const std::uint32_t> features, double own_cost);
   [[nodiscard]] SymmetricMatrix over_ranks(std::optional<SymmetricMatrix> own) const;
   /// The row's probability of class k.
   [[nodiscard]] double chance(ConstSpan curvature, std::size_t row, std::size_t k) const;

@@ -29,7 +29,8 @@ MatrixXd compress_features(const Objective& objective, const Coordinates& coordi
   if (static_cast<double>(problem.data().total_rows) * static_cast<double>(size * size) < kCheapRowFactor) {
     TrainingRows rows = problem.rows();
     rows.outputs = 1;
-    const LossCurvature curvature{rows, coordinates, rows.weights, objective.is_due()};
+    const LossCurvature curvature{rows, coordinates.scale.data(), coordinates.centre.data(), rows.weights,
+                                  objective.is_due()};
     return curvature.triangular_factor(MatrixXd(0, size + 1)).topLeftCorner(size, size);
   }
   std::vector<std::uint32_t> features(problem.features());

@@ -75,10 +75,10 @@ MatrixXd LossCurvature::triangular_factor(const MatrixXd& start) const {
       compress(stack, std::exchange(filled, size));
       is_cut = row * rows.outputs * static_cast<std::size_t>(size * size) > kWorkBetweenChecks && is_due();
     }
-    centred = -Eigen::Map<const VectorXd>(coordinates.centre.data(), centred.size());
+    centred = -Eigen::Map<const VectorXd>(centre, centred.size());
     rows.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) { centred[column] += value; });
     centred.tail(1).setOnes();
-    centred.array() *= Eigen::Map<const Eigen::ArrayXd>(coordinates.scale.data(), centred.size());
+    centred.array() *= Eigen::Map<const Eigen::ArrayXd>(scale, centred.size());
     write_root_rows(*this, row, centred, stack.middleRows(filled, outputs));
     filled += outputs;
   }

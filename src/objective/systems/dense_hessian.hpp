@@ -4,14 +4,15 @@
 #include <functional>
 #include <span>
 
-#include "objective/problem/coordinates.hpp"
+#include "backend/backend.hpp"
 
 namespace sparsefit {
 
 /// The loss's Hessian in the solvers' coordinates, for rows with this curvature (in host memory).
 struct LossCurvature {
   const TrainingRows& rows;
-  const Coordinates& coordinates;
+  const double* scale;
+  const double* centre;
   std::span<const double> curvature;
   const std::function<bool()>& is_due;  ///< once it is true on any rank, the call throws CutShort
 

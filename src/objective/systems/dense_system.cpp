@@ -32,9 +32,11 @@ constexpr std::size_t kLastResortProducts = 1000;
 class DenseSystem final : public NewtonSystem {
  public:
   explicit DenseSystem(Objective& objective)
-      : objective_(objective),
-        rows_(objective.problem().rows()),
-        coordinates_(make_coordinates(objective.problem(), objective.penalty())) {}
+      : objective_(objective), rows_(objective.problem().rows()), coordinates_(objective.coordinates()) {
+    const std::array arrays{&coordinates_.scale, &coordinates_.centre, &coordinates_.l1, &coordinates_.l2};
+    for (std::size_t at = 0; at < arrays.size(); ++at)
+      *arrays[at] = objective.backend().on_host({*arrays[at], coordinates_.features + 1}, staged_[at]).data();
+  }
 
   void prepare(const HessianAt& where) override {
     objective_.note_system("dense");
@@ -113,9 +115,10 @@ class DenseSystem final : public NewtonSystem {
     places_.resize(parameters.size());
     for (std::size_t i = 0; i < parameters.size(); ++i)
       parameters[places_[i] = i % rows_.outputs * (rows_.matrix.columns + 1) + i / rows_.outputs] = i;
-    gram_ = BlockHessian(objective_, coordinates_.scale.data(), coordinates_.centre.data())
-                .of_parameters(parameters, curvature_, Fidelity::exact);
-    objective_.count_passes(dense_system_cost(objective_.problem()) / pass_cost(objective_.problem()));
+    BlockHessian hessian(objective_, coordinates_.scale, coordinates_.centre);
+    if (!hessian.is_kept(parameters))
+      objective_.count_passes(dense_system_cost(objective_.problem()) / pass_cost(objective_.problem()));
+    gram_ = hessian.of_parameters(parameters, curvature_, Fidelity::exact);
   }
 
   [[nodiscard]] double loss_at(Index i, Index m) const {
@@ -157,7 +160,8 @@ class DenseSystem final : public NewtonSystem {
         if (const double pin = pins_[feature_of(i)]; pin != 0 && i % outputs() == 0)
           start.row(row++).segment(i, outputs()).fill(std::sqrt(pin));
       }
-      root_ = LossCurvature{rows_, coordinates_, curvature_, objective_.is_due()}.triangular_factor(start);
+      root_ = LossCurvature{rows_, coordinates_.scale, coordinates_.centre, curvature_, objective_.is_due()}
+                  .triangular_factor(start);
     }
     factor_ = root_(Eigen::seqN(0, root_.rows()), free_) * unit_.asDiagonal();
     Eigen::CompleteOrthogonalDecomposition<MatrixXd> decomposition(factor_.rows(), factor_.cols());
@@ -169,7 +173,8 @@ class DenseSystem final : public NewtonSystem {
 
   Objective& objective_;
   const TrainingRows& rows_;
-  Coordinates coordinates_;
+  CoordinateFacts coordinates_;  ///< on the host, but for the limits
+  std::array<Buffer<double>, 4> staged_;
   Buffer<double> curvature_staging_;
   std::span<const double> curvature_;
   std::vector<Index> free_;

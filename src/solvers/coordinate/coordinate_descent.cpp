@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "objective/kept_work.hpp"
 #include "solvers/coordinate/gram/gram_step.hpp"
 #include "solvers/coordinate/sweeps/sweep_step.hpp"
 #include "solvers/interior/barrier_steps.hpp"
@@ -75,6 +76,7 @@ class CoordinateDescent final : public Solver {
 
   Progress barrier_step(double target) {
     sweeps_.reset();
+    objective_.kept().columns.reset();
     gram_.reset();
     const double before = objective_.passes();
     const Progress progress = barrier_->step(point_, target);

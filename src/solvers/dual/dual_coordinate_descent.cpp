@@ -2,6 +2,7 @@
 
 #include "base/random.hpp"
 #include "design/paging.hpp"
+#include "objective/kept_work.hpp"
 #include "runtime/parallel.hpp"
 #include "solvers/dual/dual_focus.hpp"
 #include "solvers/dual/dual_momentum.hpp"
@@ -86,7 +87,8 @@ class DualCoordinateDescent final : public Solver {
       state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
     start_cold();
     // At a kink, the weights do not tell the slopes.
-    if (point_.l2 > 0 && weights_.are_linear() && !loss_.has_kink) start_warm();
+    const ConstSpan theta = loss_.has_kink ? ConstSpan(objective_.kept().dual_point) : point_.derivative;
+    if (point_.l2 > 0 && weights_.are_linear() && !theta.empty()) start_warm(theta);
   }
 
   Progress step(double target) override {
@@ -178,13 +180,13 @@ class DualCoordinateDescent final : public Solver {
   }
 
   /// From the dual point of the starting weights.
-  void start_warm() {
-    backend_.backward(point_.derivative, spare_);
+  void start_warm(ConstSpan theta) {
+    backend_.backward(theta, spare_);
     objective_.count_passes(0.5);
     const double shrink = weights_.adopt(spare_, point_.weights);
     parallel_elements(slopes_.size(), [&](std::size_t i) {
       const double weight = state_.rows.weights[i / outputs()];
-      if (weight > 0) slopes_[i] += shrink * point_.derivative.data()[i] / weight;
+      if (weight > 0) slopes_[i] += shrink * theta[i] / weight;
     });
   }
 

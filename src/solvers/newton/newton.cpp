@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "objective/systems/newton_system.hpp"
+#include "objective/kept_work.hpp"
 #include "solvers/line_search.hpp"
 #include "solvers/newton/overshoot_memory.hpp"
 #include "solvers/solver.hpp"
@@ -39,12 +39,19 @@ constexpr std::uint64_t kSmallData = 100'000;
 /// A step that gains less moves the margins by under 1e-12 of the residuals, so they are not computed again.
 constexpr double kUnseenShare = 1e-24;
 
+NewtonSystem* kept_system(Objective& objective) {
+  KeptWork& kept = objective.kept();
+  if (!kept.system)
+    std::tie(kept.system, kept.system_l2) = std::pair(make_iterative_system(objective), objective.penalty().l2);
+  return kept.system.get();
+}
+
 /// Newton's method with steps from conjugate gradients, solved no more accurately than is of use.
 class TruncatedNewton final : public Solver {
  public:
   explicit TruncatedNewton(const SolverContext& context)
       : Solver(context),
-        system_(make_iterative_system(objective_)),
+        system_(kept_system(objective_)),
         search_(objective_),
         direction_(objective_.parameter_vector()),
         overshoots_(objective_) {
@@ -83,7 +90,7 @@ class TruncatedNewton final : public Solver {
             .most_products = kMostProducts};
   }
 
-  std::unique_ptr<NewtonSystem> system_;
+  NewtonSystem* system_;
   LineSearch search_;
   Vector direction_;
   OvershootMemory overshoots_;

@@ -37,6 +37,7 @@ double GramStep::passes(std::span<const std::size_t> weights) const {
   const auto size = static_cast<double>(weights.size() + at_.outputs);
   const double room = larger(kFreeBytes, kDataMultiple * static_cast<double>(problem.rows().matrix.bytes()));
   if (2 * sizeof(double) * size * size > smaller(room, problem.spare_bytes())) return INFINITY;
+  if (hessian_.is_kept(weights)) return kFactorisations * CholeskyFactor::cost(size) / pass_cost(problem);
   double entries = 0;
   for (const std::size_t i : weights) entries += static_cast<double>(problem.occurrences(i / at_.outputs));
   const double model = at_.outputs > 1 ? BlockHessian::cost_of_classes(problem, size, fidelity())

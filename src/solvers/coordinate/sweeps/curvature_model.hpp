@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "solvers/coordinate/column_store.hpp"
+#include "design/column_store.hpp"
 #include "spec/elastic_net.hpp"
 
 namespace sparsefit {

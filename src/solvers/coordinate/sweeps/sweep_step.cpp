@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "objective/kept_work.hpp"
 namespace sparsefit {
 namespace {
 
@@ -26,7 +27,8 @@ SweepStep::SweepStep(Objective& objective, Point& point)
       point_(point),
       rows_(objective.problem().rows()),
       at_(objective.coordinates()),
-      store_(rows_.matrix, rows_.weights, at_.scale),
+      store_(objective.kept().columns ? *objective.kept().columns
+                                      : objective.kept().columns.emplace(rows_.matrix, rows_.weights, at_.scale)),
       model_((rows_.outputs == 1 ? make_one_output_model : make_softmax_model)(rows_,
                                                                                objective.problem().has_intercept())) {}
 

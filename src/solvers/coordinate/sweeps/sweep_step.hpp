@@ -1,7 +1,7 @@
 #pragma once
 
+#include "design/column_store.hpp"
 #include "objective/objective.hpp"
-#include "solvers/coordinate/column_store.hpp"
 #include "solvers/coordinate/sweeps/coordinate_sweeps.hpp"
 #include "solvers/coordinate/sweeps/trust_region.hpp"
 #include "solvers/coordinate/working_set.hpp"
@@ -34,7 +34,7 @@ class SweepStep {
   Point& point_;
   const TrainingRows& rows_;
   const CoordinateFacts& at_;
-  ColumnStore store_;
+  ColumnStore& store_;
   std::unique_ptr<CurvatureModel> model_;
   CoordinateSweeps sweeps_{objective_.methods().cd};
   std::vector<Coordinate> working_set_;

@@ -1,4 +1,4 @@
-#include "solvers/coordinate/column_store.hpp"
+#include "design/column_store.hpp"
 
 #include <cmath>
 
