@@ -43,13 +43,14 @@ void switch_off(std::string_view method, Methods& all) {
   switches.at(method)();
 }
 
-void report(const Problem& problem, const FitOptions& options, std::string_view method) {
-  const std::clock_t start = std::clock();
+void report(const Dataset& data, const FitOptions& options, double most_seconds, std::string_view method) {
+  const auto seconds = [start = std::clock()] { return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC; };
+  const Problem problem({.cancelled = [&] { return seconds() > most_seconds; }}, data, options);
   Plan plan = survey_and_plan(problem, options);
   switch_off(method, plan.methods);
   const FitResult result = run_plan({problem, options}, plan);
   fmt::print("{} {} {} {:.0f} {:.4f} {:.10g}\n", method, result.solver, result.succeeded() && result.certified,
-             result.passes, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC, result.objective);
+             result.passes, seconds(), result.objective);
 }
 
 }  // namespace
@@ -61,10 +62,7 @@ int main(int argc, char** argv) {
   if (!loss) return 2;
   ThreadPool(1).run([&] {
     const Dataset data = read_dataset({argv[1]}, {}, Observer::silent());
-    const FitOptions options{.loss = *loss,
-                             .penalty = {std::stod(argv[3]), std::stod(argv[4])},
-                             .device = Device::cpu,
-                             .max_seconds = std::stod(argv[5])};
-    for (const char* method : std::span(argv + 6, argv + argc)) report(Problem({}, data, options), options, method);
+    const FitOptions options{.loss = *loss, .penalty = {std::stod(argv[3]), std::stod(argv[4])}, .device = Device::cpu};
+    for (const char* method : std::span(argv + 6, argv + argc)) report(data, options, std::stod(argv[5]), method);
   });
 }

@@ -16,8 +16,14 @@ constexpr std::size_t kBlock = 256;
 
 /// Runs elements [begin, end) a block at a time: the compiler vectorises the operation, which leaves its
 /// terms in the cache for the compensated sums.
-template <class Op>
-void run_range(const Op operation, std::size_t begin, std::size_t end, CompensatedSum* totals, double* maxima) {
+template <class Op, bool kLacksLimits = false>
+void run_range(Op operation, std::size_t begin, std::size_t end, CompensatedSum* totals, double* maxima) {
+  // Absent limits get a loop of their own. A masked load from a null pointer costs some processors a hundred cycles.
+  if constexpr (kLacksLimits) {
+    operation.at.lower = nullptr;
+  } else if constexpr (std::is_base_of_v<ParameterOperation, Op>) {
+    if (operation.at.lower == nullptr) return run_range<Op, true>(operation, begin, end, totals, maxima);
+  }
   using Result = decltype(operation(0, 0));
   const std::size_t width = operation.extent().width;
   std::array<std::array<double, kBlock>, Result::kCount> terms;
