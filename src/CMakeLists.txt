@@ -62,7 +62,7 @@ else()
 endif()
 
 sparsefit_library(objective O2 APART /systems/dense_ PUBLIC sparsefit_backend PRIVATE Eigen3::Eigen)
-sparsefit_library(solvers O2 APART /coordinate/ HOT "/(dual_sweep|batch_splitter)" PUBLIC sparsefit_objective PRIVATE hwy::hwy)
+sparsefit_library(solvers O2 APART /coordinate/ HOT /dual_sweep PUBLIC sparsefit_objective PRIVATE hwy::hwy)
 sparsefit_library(fit O2 PUBLIC sparsefit_solvers)
 sparsefit_library(analysis O2 PUBLIC sparsefit_fit sparsefit_io)
 sparsefit_library(api O2 PUBLIC sparsefit_analysis)

@@ -7,14 +7,6 @@
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
-namespace {
-
-/// Stands in for the largest value of an empty column, which is a divisor.
-constexpr float kLeastLargest = 1e-30F;
-/// Their cells stay in the first cache while dense columns are read across them.
-constexpr std::size_t kRowsPerTile = 64;
-
-}  // namespace
 
 ColumnStore::ColumnStore(const Blocks& matrix, std::span<const double> row_weights, const double* scale)
     : matrix_(matrix), row_weights_(row_weights), scale_(scale), slots_(matrix.columns, kAbsent) {
@@ -109,13 +101,6 @@ bool ColumnStore::load(std::span<const std::uint32_t> columns) {
 
   load_dense(wanted);
   if (!matrix_.is_dense() && std::ranges::count(wanted, 1) > 0) load_scattered(wanted, first_slot);
-  largest_.resize(columns_.size(), kLeastLargest);
-  parallel_pieces(added, 64, added * matrix_.nonzeros() / matrix_.columns, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t slot = first_slot + begin; slot < first_slot + end; ++slot) {
-      for (const float value : std::span(columns_[slot].values, columns_[slot].size))
-        largest_[slot] = std::max(largest_[slot], std::fabs(value));
-    }
-  });
   return true;
 }
 

@@ -22,8 +22,6 @@ class ColumnStore {
   bool load(std::span<const std::uint32_t> columns);
   [[nodiscard]] bool has(std::uint32_t column) const { return slots_[column] != kAbsent; }
   [[nodiscard]] Column operator[](std::uint32_t column) const { return columns_[slots_[column]]; }
-  /// In magnitude; never 0.
-  [[nodiscard]] double largest_value(std::uint32_t column) const { return largest_[slots_[column]]; }
 
  private:
   static constexpr std::uint32_t kAbsent = UINT32_MAX;
@@ -40,7 +38,6 @@ class ColumnStore {
   const double* scale_;
   Buffer<std::uint32_t> slots_;
   std::vector<Column> columns_;
-  std::vector<float> largest_;
   std::vector<Buffer<Found>> found_;
   Buffer<std::uint32_t> weighted_rows_;  ///< which all dense columns share
   std::deque<Buffer<std::uint32_t>> rows_;

@@ -32,6 +32,12 @@ class SymmetricMatrix {
   Buffer<double> values_;
 };
 
+// The shares by which a factor's diagonal is raised.
+/// Covers the rounding of doubles, so that a solve is nearly exact.
+constexpr double kRoundingRidge = 1e-14;
+/// Gives a direction without curvature a long step, while the inverse keeps five digits.
+constexpr double kFlatRidge = 1e-11;
+
 /// The Cholesky factor of a positive semidefinite matrix whose diagonal is raised a little.
 class CholeskyFactor {
  public:

@@ -65,17 +65,22 @@ void combine_range(std::span<const Summand> terms, std::size_t begin, std::size_
 
 void column_sums_range(const double* factors, const double* table, std::size_t width, std::size_t begin,
                        std::size_t end, CompensatedSum* totals) {
-  for_lanes(0, width, [&](std::size_t k, std::size_t count) {
-    LaneSum sum;
-    for (std::size_t row = begin; row < end; ++row) {
-      sum.add(all(factors == nullptr ? 1 : factors[row]) * load(table + row * width + k, count));
-    }
-    std::array<double, kLanes> highs;
-    std::array<double, kLanes> lows;
-    store(sum.high, highs.data());
-    store(sum.low, lows.data());
-    for (std::size_t lane = 0; lane < count; ++lane) totals[k + lane] = {highs[lane], lows[lane]};
-  });
+  // A wide table is read across in blocks of rows that stay in the cache.
+  const std::size_t block = width > kLanes ? 16 : end - begin;
+  std::vector<double> highs(width + kLanes);
+  std::vector<double> lows(width + kLanes);
+  for (; begin < end; begin += block) {
+    for_lanes(0, width, [&](std::size_t k, std::size_t count) {
+      LaneSum sum;
+      sum.high = load(&highs[k]);
+      sum.low = load(&lows[k]);
+      for (std::size_t row = begin; row < std::min(begin + block, end); ++row)
+        sum.add(all(factors == nullptr ? 1 : factors[row]) * load(table + row * width + k, count));
+      store(sum.high, &highs[k]);
+      store(sum.low, &lows[k]);
+    });
+  }
+  for (std::size_t k = 0; k < width; ++k) totals[k] = {highs[k], lows[k]};
 }
 
 }  // namespace sparsefit::HWY_NAMESPACE

@@ -35,17 +35,14 @@ struct CoordinateMethods {
   double sweep_passes = 0;  ///< of a step, until one has been measured
   double barrier_passes = INFINITY;
   bool has_gram = true;  ///< its price follows the working set
-  bool has_trust_region = true;
   bool has_block_steps = true;
   bool has_momentum = true;
-  bool has_common_shifts = true;
 };
 
-/// What may help the epochs of `dual-cd` once they are slow, and whether a softmax epoch takes two cores.
+/// What may help the epochs of `dual-cd` once they are slow.
 struct DualMethods {
   bool has_momentum = true;
   bool has_focus = true;
-  bool has_relay = false;
 };
 
 struct Methods {

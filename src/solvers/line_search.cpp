@@ -81,25 +81,17 @@ double LineSearch::move(Point& point, ConstSpan direction, const Goal& goal) {
   return step;
 }
 
-double OrthantSearch::move(Point& point, ConstSpan pseudo_gradient, ConstSpan direction, double first_step) {
-  double step = first_step;
-  for (int trial = 0; trial < kMostTrials; ++trial) {
-    const double slope = objective_.backend().run(OrthantStep{{objective_.coordinates()},
-                                                              point.parameters.data(),
-                                                              pseudo_gradient.data(),
-                                                              direction.data(),
-                                                              step,
-                                                              trial_.parameters.data()})[0];
-    if (slope == 0) return 0;
+double backtrack(Objective& objective, Point& trial, double before, const std::function<double(double)>& place) {
+  double step = 1;
+  for (int count = 0; count < kMostTrials; ++count) {
+    const double predicted = place(step);
+    if (predicted == 0) break;
     double shrink = 0.5;
-    if (slope < 0) {
-      objective_.evaluate(trial_);
-      const double rise = trial_.value() - point.value();
-      if (rise <= kArmijoShare * slope + kValueRounding / 4 * point.value()) {
-        std::swap(point, trial_);
-        return step;
-      }
-      shrink = larger(0.5 * slope / (slope - rise), kLeastShrink);  // the minimum of a parabola
+    if (predicted < 0) {
+      objective.evaluate(trial);
+      const double rise = trial.value() - before;
+      if (rise <= kArmijoShare * predicted + kValueRounding * before) return step;
+      shrink = larger(0.5 * predicted / (predicted - rise), kLeastShrink);  // the minimum of a parabola
     }
     step *= smaller(shrink, 0.5);
   }

@@ -25,19 +25,9 @@ class LineSearch {
   Vector change_, margins_, derivative_;
 };
 
-/// Backtracking for objectives with L1, where the step is projected so that no weight crosses zero.
-class OrthantSearch {
- public:
-  explicit OrthantSearch(Objective& objective) : objective_(objective), trial_(objective.make_point()) {}
-
-  /// Moves the point, all but its gradient, and returns the step; 0 if no step lowers the objective.
-  double move(Point& point, ConstSpan pseudo_gradient, ConstSpan direction, double first_step);
-  /// After a move, the point as it was.
-  [[nodiscard]] const Point& previous() const { return trial_; }
-
- private:
-  Objective& objective_;
-  Point trial_;
-};
+/// Backtracks from a step of 1 until the objective has fallen from `before`, and returns that step; 0 if none does it.
+/// `place(step)` sets the trial's parameters, and returns the change that the slopes predict. It suits a penalty with
+/// corners, where each trial takes a product.
+double backtrack(Objective& objective, Point& trial, double before, const std::function<double(double)>& place);
 
 }  // namespace sparsefit

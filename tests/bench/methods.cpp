@@ -33,12 +33,9 @@ void switch_off(std::string_view method, Methods& all) {
       {"overshoots", [&] { all.remembers_overshoots = false; }},
       {"gram", [&] { all.cd.has_gram = false; }},
       {"barrier", [&] { all.cd.barrier_passes = INFINITY; }},
-      {"trust", [&] { all.cd.has_trust_region = false; }},
       {"block-step", [&] { all.cd.has_block_steps = false; }},
       {"momentum", [&] { all.cd.has_momentum = all.dual.has_momentum = false; }},
-      {"shifts", [&] { all.cd.has_common_shifts = false; }},
       {"focus", [&] { all.dual.has_focus = false; }},
-      {"relay", [&] { all.dual.has_relay = false; }},
   };
   switches.at(method)();
 }

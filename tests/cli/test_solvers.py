@@ -51,7 +51,7 @@ def test_the_same_bytes_at_any_thread_count(solver, classes):
     assert len(models) == 1
 
 
-def test_a_softmax_sweep_on_two_cores_is_the_same_sweep():
+def test_a_wide_softmax_sweep_does_not_depend_on_the_threads():
     data = write_clicks(3000, features=100_000, classes=16)
     flags = [data, "--loss", "logistic", "--solver", "dual-cd", "-C", 0.05]
     assert len({model_bytes(*flags, "--threads", n) for n in (1, 2, 7)}) == 1

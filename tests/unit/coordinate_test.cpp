@@ -1,9 +1,7 @@
 #include <deque>
 
 #include "solvers/coordinate/sweeps/block_step.hpp"
-#include "solvers/coordinate/sweeps/coordinate_sweeps.hpp"
-#include "solvers/coordinate/sweeps/focus.hpp"
-#include "solvers/coordinate/sweeps/trust_region.hpp"
+#include "solvers/coordinate/sweeps/momentum_sweeps.hpp"
 #include "solvers/coordinate/working_set.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
@@ -15,35 +13,21 @@ constexpr std::size_t kRows = 80;
 
 /// A lasso model on columns that are one common column plus this much of their own, so that plain sweeps crawl.
 struct Collinear {
-  Collinear(std::size_t columns, double own_share, std::size_t outputs = 1) {
+  Collinear(std::size_t columns, double own_share) {
     const Numbers common = random_numbers(kRows, 1);
-    for (std::uint32_t row = 0; row < kRows; ++row) {
-      row_numbers.push_back(row);
-      // Every class is equally likely, and the label is the first.
-      for (std::size_t k = 0; k < outputs; ++k)
-        derivative.push_back((1.0 / static_cast<double>(outputs) - (k == 0 ? 1 : 0)) / kRows);
-    }
-    rows = {SparseView{.rows = kRows}, outputs == 1 ? Loss(Squared()) : Softmax(), outputs, targets, weights};
+    for (std::uint32_t row = 0; row < kRows; ++row) row_numbers.push_back(row);
+    rows = {SparseView{.rows = kRows}, Squared(), 1, targets, weights};
     for (std::size_t j = 0; j < columns; ++j) {
       const Numbers own = random_numbers(kRows, static_cast<unsigned>(j + 2));
       auto& column = values.emplace_back();
       for (std::size_t row = 0; row < kRows; ++row)
         column.push_back(static_cast<float>(common[row] + own_share * own[row]));
-      for (std::size_t k = 0; k < outputs; ++k) {
-        const double start = 1 + static_cast<double>(k);
-        coordinates.push_back({j * outputs + k,
-                               {row_numbers.data(), column.data(), kRows},
-                               k,
-                               start,
-                               start,
-                               outputs == 1 ? 0.1 * own_share * own_share * own[0] : 0,
-                               1e-9,
-                               0});
-      }
+      coordinates.push_back(
+          {j, {row_numbers.data(), column.data(), kRows}, 0, 1, 1, 0.1 * own_share * own_share * own[0], 1e-9, 0});
     }
     for (Coordinate& coordinate : coordinates) all.push_back(&coordinate);
-    model = outputs == 1 ? make_one_output_model(rows, false) : make_softmax_model(rows, false);
-    model->reset(outputs == 1 ? weights : derivative, Numbers(outputs), coordinates);
+    model = make_one_output_model(rows, false);
+    model->reset(weights, Numbers(1), coordinates);
     sweeper.emplace(*model, [] { return false; });
   }
 
@@ -53,7 +37,7 @@ struct Collinear {
     return value();
   }
 
-  Numbers targets = Numbers(kRows), weights = Numbers(kRows, 1.0 / kRows), derivative;
+  Numbers targets = Numbers(kRows), weights = Numbers(kRows, 1.0 / kRows);
   TrainingRows rows;
   std::vector<std::uint32_t> row_numbers;
   std::deque<std::vector<float>> values;
@@ -75,7 +59,8 @@ TEST_CASE("a sweep gains what it says, and counts its entries") {
 
 TEST_CASE("a block step goes straight to the minimum") {
   Collinear lasso(6, 0.01);
-  take_block_step(*lasso.model, lasso.all);
+  for (Coordinate* at : lasso.all) at->gain = 1;
+  take_block_step(*lasso.model, lasso.all, UINT64_MAX);
   const double reached = lasso.value();
   CHECK(reached < Collinear(6, 0.01).after_plain_sweeps(1000));
   CHECK(lasso.after_plain_sweeps(10) > reached * (1 + 1e-6));
@@ -87,21 +72,14 @@ TEST_CASE("momentum beats twice as many plain sweeps") {
   CHECK(lasso.value() < Collinear(12, 0.05).after_plain_sweeps(80));
 }
 
-TEST_CASE("a common shift of a feature's weights finds their median, which single updates cannot") {
-  Collinear softmax(1, 1, 3);
-  softmax.model->follow_flat_directions();
-  CHECK(softmax.coordinates[0].value == -1);
-  CHECK(softmax.coordinates[1].value == 0);
-  CHECK(softmax.value() < Collinear(1, 1, 3).after_plain_sweeps(100));
-}
-
-TEST_CASE("the focus takes the non-zero weights that gain most, within its budget") {
+TEST_CASE("a block step takes the non-zero weights that gain most, within its budget") {
   Collinear lasso(4, 1);
   const Numbers gains{1, 5, 3, 9};
   for (std::size_t j = 0; j < 4; ++j) lasso.coordinates[j].gain = gains[j];
-  lasso.coordinates[3].value = 0;
-  const Focus focus = choose_focus(lasso.all, block_step_cost(2, 2 * kRows));
-  CHECK(focus.coordinates == std::vector{lasso.all[1], lasso.all[2]});
+  lasso.coordinates[3].value = lasso.coordinates[3].start = 0;
+  take_block_step(*lasso.model, lasso.all, kRows);  // two columns cost a little more
+  for (std::size_t j = 0; j < 4; ++j)
+    CHECK((lasso.coordinates[j].value != lasso.coordinates[j].start) == (j == 1 || j == 2));
 }
 
 TEST_CASE("the working set holds the non-zero weights and the worst violators") {
@@ -118,18 +96,6 @@ TEST_CASE("the working set holds the non-zero weights and the worst violators") 
   CHECK(some.parameters[0] == 3);
   CHECK(some.parameters[1] == 2000);
   CHECK(choose_working_set(at, parameters.data(), gradient.data(), SIZE_MAX).parameters.size() == kFeatures - 10);
-}
-
-TEST_CASE("the trust region follows the share of the gain that came true") {
-  TrustRegion trust(false);
-  const double first = trust.radius();
-  trust.adapt(0.5);
-  CHECK(trust.radius() == first);
-  trust.adapt(1);
-  CHECK(trust.radius() > first);
-  trust.adapt(0);
-  CHECK(trust.radius() < first);
-  CHECK(std::isinf(TrustRegion(true).radius()));
 }
 
 }  // namespace sparsefit::test

@@ -32,7 +32,8 @@ struct Stepped {
   Fixture fixture;
   Objective objective;
   Point point;
-  GramStep gram{objective};
+  ModelSearch search{objective, point};
+  GramStep gram{objective, search};
   std::vector<std::size_t> all;
 };
 
@@ -57,6 +58,19 @@ TEST_CASE("Gram steps never raise the objective, and close the gap from far away
     CHECK(at.point.value() <= before * (1 + kValueRounding));
   }
   CHECK(at.gap() <= 1e-8);
+}
+
+TEST_CASE("a step that was cut short damps the next models, and whole steps undo that") {
+  Stepped at(2);
+  at.objective.differentiate(at.point);
+  const double before = at.point.value();
+  const std::size_t steepest =
+      std::ranges::max(at.all, {}, [&](auto i) { return std::fabs(at.point.gradient.data()[i]); });
+  REQUIRE(at.search.move({&steepest, 1}, Numbers{-100 * at.point.gradient.data()[steepest]}));
+  CHECK(at.point.value() < before);
+  CHECK(at.search.damping() > 0.1);
+  for (int step = 0; step < 12; ++step) at.take(at.all);
+  CHECK(at.search.damping() == 0);
 }
 
 TEST_CASE("a Gram step moves only its weights and the intercept") {

@@ -67,8 +67,6 @@ TEST_CASE("dual-cd reaches the same optimum with each of its helps and without")
   const std::size_t classes = traits_of(loss).is_classifier() ? 2 : 0;
   Forced dual({150, 400, 8, ValueType::floats, classes}, {.loss = loss, .penalty = {.c = 10}}, SolverId::dual_cd);
   CHECK(dual.fit({}) < dual.fit({.dual = {.has_momentum = false, .has_focus = false}}));
-  Forced softmax({150, 400, 8, ValueType::floats, 4}, {}, SolverId::dual_cd);
-  softmax.fit({.dual = {.has_relay = GENERATE(false, true)}});
 }
 
 }  // namespace sparsefit::test

@@ -50,10 +50,18 @@ TEST_CASE("an orthant search stops weights at zero") {
   at.backend.run(PseudoGradient{
       {at.objective.coordinates()}, at.point.parameters.data(), at.point.gradient.data(), pseudo.data()});
   at.backend.assign(at.direction, {{-1, pseudo}});
-  OrthantSearch search(at.objective);
-  REQUIRE(search.move(at.point, pseudo, at.direction, 1) > 0);
-  const Numbers after = at.fixture.download(at.point.parameters);
-  CHECK(at.point.value() < search.previous().value());
+  Point trial = at.objective.make_point();
+  const auto place = [&](double step) {
+    return at.backend.run(OrthantStep{{at.objective.coordinates()},
+                                      at.point.parameters.data(),
+                                      pseudo.data(),
+                                      at.direction.data(),
+                                      step,
+                                      trial.parameters.data()})[0];
+  };
+  REQUIRE(backtrack(at.objective, trial, at.point.value(), place) > 0);
+  const Numbers after = at.fixture.download(trial.parameters);
+  CHECK(trial.value() < at.point.value());
   CHECK(std::ranges::count(after, 0.0) > 0);
   for (std::size_t j = 0; j + 1 < after.size(); ++j) CHECK(after[j] * before[j] >= 0);
 }

@@ -35,9 +35,6 @@ constexpr double kSoftmaxFieldPasses = 150;
 /// column, up to a limit.
 constexpr double kSweepsPerColumn = 2.5;
 constexpr double kMostCorrelatedColumns = 1500;
-/// A second core pays once a feature's weights fill a cache line, and all of them overflow a core's cache.
-constexpr std::size_t kRelayOutputs = 8;
-constexpr std::size_t kRelayWeights = 250'000;
 
 SystemChoice with_setup(const Problem& problem, SystemChoice choice, double setup, double per_product,
                         bool is_capped = true) {
@@ -148,10 +145,7 @@ double sweep_passes(const Problem& problem) {
 
 Methods choose_methods(const Problem& problem, const Penalty& penalty) {
   const SystemChoice system = choose_system(problem, penalty);
-  return {
-      .system = system,
-      .cd = {sweep_passes(problem), barrier_passes(problem, penalty, system)},
-      .dual = {.has_relay = problem.outputs() >= kRelayOutputs && problem.rows().parameter_count() > kRelayWeights}};
+  return {.system = system, .cd = {sweep_passes(problem), barrier_passes(problem, penalty, system)}};
 }
 
 Methods on_gpu(Methods methods) {

@@ -11,7 +11,7 @@ namespace sparsefit {
 namespace {
 
 /// Eliminating a field cancels the core's diagonal down to about this share of rounding.
-constexpr double kFieldRidge = 1e-13;
+constexpr double kCancelledShare = 1e-13;
 
 /// A field's own block D of the Hessian is diagonal. With the core's block A and their coupling B, the system over
 /// both reduces to the small dense S = A − Bᵀ D⁻¹ B. Adding up those solves over the large fields gives
@@ -101,10 +101,11 @@ class FieldPreconditioner final : public Preconditioner {
     for (const std::uint32_t j : layout_.large[f].columns) own.inverses.push_back(inverse_.data()[j * at_.outputs + k]);
     const SymmetricMatrix& core = classes_[k].core;
     const std::vector<std::uint32_t>& kept = classes_[k].kept;
-    own.reduced.factor(kept.size(), kFieldRidge, [&](SymmetricMatrix& system) {
+    own.reduced.factor(kept.size(), kRoundingRidge, [&](SymmetricMatrix& system) {
       for (std::size_t a = 0; a < kept.size(); ++a) {
         for (std::size_t b = a; b < kept.size(); ++b) system[a][b] = core[kept[a]][kept[b]];
-        system[a][a] += kFieldRidge * system[a][a] + where_.own_curvature(at_, layout_.core[kept[a]] * at_.outputs + k);
+        system[a][a] +=
+            kCancelledShare * system[a][a] + where_.own_curvature(at_, layout_.core[kept[a]] * at_.outputs + k);
       }
       own.coupling.subtract_square(own.inverses, kept, system);
     });

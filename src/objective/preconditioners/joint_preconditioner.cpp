@@ -6,8 +6,6 @@
 namespace sparsefit {
 namespace {
 
-/// Shifts that the loss does not notice have only their damping, which may be next to nothing.
-constexpr double kJointRidge = 1e-10;
 /// A block is kept until more than this share of the moving weights lies outside it.
 constexpr double kMostStrayShare = 0.01;
 /// That is about so many solves, each of which needs a factor of its own.
@@ -46,7 +44,7 @@ class JointPreconditioner final : public Preconditioner {
       block_ = hessian_.of_parameters(parameters_, where.curvature, Fidelity::close);
       find_places(moving);
     }
-    factor_.factor(places_.size(), kJointRidge, [&](SymmetricMatrix& system) {
+    factor_.factor(places_.size(), kFlatRidge, [&](SymmetricMatrix& system) {
       for (std::size_t a = 0; a < places_.size(); ++a) {
         for (std::size_t b = a; b < places_.size(); ++b) system[a][b] = block_[places_[a]][places_[b]];
         system[a][a] += where_.own_curvature(at_, parameters_[places_[a]]);

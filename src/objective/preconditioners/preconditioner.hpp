@@ -24,7 +24,7 @@ std::unique_ptr<Preconditioner> make_preconditioner(Objective& objective);
 std::unique_ptr<Preconditioner> make_host_preconditioner(Objective& objective);
 
 /// The Hessian's current diagonal. Under a weak penalty, the curvature of a rare feature falls by orders of magnitude
-/// as its rows are fitted.
+/// as its rows are fitted. It ignores the damping.
 std::unique_ptr<Preconditioner> make_diagonal_preconditioner(Objective& objective);
 
 /// Per class, a factored block over the `features` commonest features and the intercept, and the diagonal for the

@@ -12,7 +12,6 @@ namespace {
 constexpr double kLeastL2 = 1e-11;
 /// The penalty that stands in for the intercept's. It changes one eigenvalue, by little.
 constexpr double kInterceptL2 = 1e-6;
-constexpr double kRowSpaceRidge = 1e-15;
 constexpr std::size_t kKernelPanelCells = std::size_t{1} << 18;
 constexpr std::size_t kLeastPanelRows = 512;
 /// They fill a cache line of the panel.
@@ -42,7 +41,7 @@ class RowSpacePreconditioner final : public Preconditioner {
     parallel_tasks(at_.outputs, at_.outputs * rows_ * rows_ * rows_ / 32, [&](std::size_t k) {
       Buffer<double>& roots = classes_[k].roots = BlockHessian(objective_).curvatures(hessian.curvature, k);
       for (double& root : roots) root = std::sqrt(root);
-      classes_[k].factor.factor(rows_, kRowSpaceRidge, [&](SymmetricMatrix& system) {
+      classes_[k].factor.factor(rows_, kRoundingRidge, [&](SymmetricMatrix& system) {
         for (std::size_t a = 0; a < rows_; ++a) {
           for (std::size_t b = a; b < rows_; ++b) system[a][b] = roots[a] * kernel_[a][b] * roots[b];
           system[a][a] += 1;

@@ -4,9 +4,6 @@
 namespace sparsefit {
 namespace {
 
-/// Dependent columns then get a short step, and others a nearly exact one.
-constexpr double kBlockSystemRidge = 1e-14;
-
 class BlockSystem final : public NewtonSystem {
  public:
   explicit BlockSystem(Objective& objective)
@@ -20,7 +17,7 @@ class BlockSystem final : public NewtonSystem {
     }
     SymmetricMatrix block = hessian_.of_features(features_, where.curvature, Fidelity::exact);
     for (std::size_t at = 0; at < features_.size(); ++at) block[at][at] += where.own_curvature(at_, features_[at]);
-    factor_.factor(block.size(), kBlockSystemRidge, [&](SymmetricMatrix& system) { block.copy_to(system); });
+    factor_.factor(block.size(), kRoundingRidge, [&](SymmetricMatrix& system) { block.copy_to(system); });
     objective_.count_passes(smaller(block_system_passes(objective_.problem(), features_.size()), kVast));
     objective_.check_time();
   }

@@ -37,16 +37,14 @@ class CoordinateDescent final : public Solver {
   Progress step(double target) override {
     if (barrier_leads_ && !barrier_is_slow_) return barrier_step(target);
     if (std::exchange(barrier_leads_, false)) objective_.differentiate(point_);
-    if (!gram_) gram_.emplace(objective_);
+    if (!gram_) gram_.emplace(objective_, search_);
     const WorkingSet few = working_set(kLeastGramNewcomers);
     const double gram_passes = objective_.methods().cd.has_gram ? gram_->passes(few.parameters) : INFINITY;
     if (barrier_is_cheaper(gram_passes) && has_barrier()) return barrier_step(target);
-    const double before = point_.value();
     const double handicap = few.is_complete ? kSettledHandicap : kGramHandicap;
     const bool moved = handicap * gram_passes < sweeping_passes_
                            ? gram_->take(point_, few.parameters)
                            : sweep(few, smaller(barrier_passes_, kMostOverrun * handicap * gram_passes));
-    last_gain_ = before - point_.value();
     objective_.differentiate(point_);
     return report(moved);
   }
@@ -67,7 +65,7 @@ class CoordinateDescent final : public Solver {
     if (barrier_) return true;
     std::unique_ptr<NewtonSystem> system = make_iterative_system(objective_);
     if (system->undoes_dependencies()) {
-      barrier_.emplace(objective_, std::move(system), point_, last_gain_);
+      barrier_.emplace(objective_, std::move(system), point_, search_.gain() * point_.value());
     } else {
       barrier_passes_ = INFINITY;
     }
@@ -92,23 +90,25 @@ class CoordinateDescent final : public Solver {
   }
 
   bool sweep(const WorkingSet& few, double most_passes) {
-    if (!sweeps_) sweeps_.emplace(objective_, point_);
+    if (!sweeps_) sweeps_.emplace(objective_, point_, search_);
     const double entries_per_pass = pass_cost(objective_.problem()) / kSweptEntryCost;
     const double most_entries = most_passes * entries_per_pass;
     const bool moved = few.is_complete || few.parameters.size() >= 2 * kLeastNewcomers
                            ? sweeps_->take(few, most_entries)
                            : sweeps_->take(working_set(kLeastNewcomers), most_entries);
-    sweeping_passes_ = larger(sweeping_passes_, sweeps_->entries() / entries_per_pass);
+    sweeping_passes_ =
+        larger(std::exchange(has_swept_, true) ? sweeping_passes_ : 0, sweeps_->entries() / entries_per_pass);
     return moved;
   }
 
+  ModelSearch search_{objective_, point_};
   std::optional<SweepStep> sweeps_;
   std::optional<GramStep> gram_;
   std::optional<BarrierSteps> barrier_;
   double sweeping_passes_ = objective_.methods().cd.sweep_passes;  ///< the most that a step by sweeps has cost
-  bool barrier_leads_ = false;                                     ///< it took the last step
+  bool has_swept_ = false;
+  bool barrier_leads_ = false;    ///< it took the last step
   bool barrier_is_slow_ = false;  ///< and that cost so much that the others get another turn
-  double last_gain_ = INFINITY;
   double barrier_passes_ = objective_.methods().cd.barrier_passes;
 };
 

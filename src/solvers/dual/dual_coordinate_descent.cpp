@@ -83,8 +83,6 @@ class DualCoordinateDescent final : public Solver {
         look_below_(kFirstLook * point_.value()) {
     std::ranges::fill(norms_, -1);
 
-    if (objective_.methods().dual.has_relay)
-      state_.counts = (counts_ = Buffer<std::uint32_t>::zeros(problem_.features())).data();
     start_cold();
     // At a kink, the weights do not tell the slopes.
     const ConstSpan theta = loss_.has_kink ? ConstSpan(objective_.kept().dual_point) : point_.derivative;
@@ -235,7 +233,6 @@ class DualCoordinateDescent final : public Solver {
   Buffer<double> margins_, slopes_, norms_;
   Buffer<float> row_gaps_;
   Buffer<std::uint64_t> buckets_;
-  Buffer<std::uint32_t> counts_;
   DualState state_;
   DualWeights weights_;
   std::optional<DualMomentum> momentum_;

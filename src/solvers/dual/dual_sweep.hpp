@@ -22,14 +22,13 @@ struct DualState {
   double l2 = 0;
   double bias_square = 0;  ///< the intercept acts as a feature whose value squared is this
   double* weights = nullptr;
-  double* margins = nullptr;        ///< t, or see Boxed::visit; NaN in a row's first place before its first visit
-  double* slopes = nullptr;         ///< g; for softmax the probabilities, g + e_label
-  double* norms = nullptr;          ///< ‖row‖²; negative before the first visit
-  float* gaps = nullptr;            ///< receives each visited row's share of the estimate
-  std::size_t bucket_rows = 1;      ///< neighbours visited together, so that a random order still reads memory in runs
-  double negligible_gap = 0;        ///< a row whose own gap is below this is left as it is
-  double overstep = 1;              ///< q is divided by this; below 2, a step on a piecewise loss still gains
-  std::uint32_t* counts = nullptr;  ///< a zero per column, if a softmax sweep is to use two cores
+  double* margins = nullptr;    ///< t, or see Boxed::visit; NaN in a row's first place before its first visit
+  double* slopes = nullptr;     ///< g; for softmax the probabilities, g + e_label
+  double* norms = nullptr;      ///< ‖row‖²; negative before the first visit
+  float* gaps = nullptr;        ///< receives each visited row's share of the estimate
+  std::size_t bucket_rows = 1;  ///< neighbours visited together, so that a random order still reads memory in runs
+  double negligible_gap = 0;    ///< a row whose own gap is below this is left as it is
+  double overstep = 1;          ///< q is divided by this; below 2, a step on a piecewise loss still gains
   /// If there is a rule per column, `sums` takes the place of the weights above, and the weights follow from it.
   const WeightRule* rules = nullptr;
   double* sums = nullptr;

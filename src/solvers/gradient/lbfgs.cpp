@@ -45,7 +45,7 @@ class OrthantwiseLbfgs final : public Solver {
   explicit OrthantwiseLbfgs(const SolverContext& context)
       : Solver(context),
         history_(objective_, history_length(objective_.problem())),
-        search_(objective_),
+        other_(objective_.make_point()),
         direction_(objective_.parameter_vector()),
         pseudo_(objective_.parameter_vector()) {
     objective_.differentiate(point_);
@@ -55,13 +55,21 @@ class OrthantwiseLbfgs final : public Solver {
     const CoordinateFacts& coordinates = objective_.coordinates();
     backend_.run(PseudoGradient{{coordinates}, point_.parameters.data(), point_.gradient.data(), pseudo_.data()});
     history_.direction(pseudo_, direction_);
-    if (search_.move(point_, pseudo_, direction_, 1) == 0) return report(history_.restart());
+    const auto place = [&](double step) {
+      return backend_.run(OrthantStep{{coordinates},
+                                      point_.parameters.data(),
+                                      pseudo_.data(),
+                                      direction_.data(),
+                                      step,
+                                      other_.parameters.data()})[0];
+    };
+    if (backtrack(objective_, other_, point_.value(), place) == 0) return report(history_.restart());
+    std::swap(point_, other_);
     objective_.differentiate(point_);
-    const Point& old = search_.previous();
     Vector& step = direction_;
     Vector& change = pseudo_;
-    backend_.assign(step, {{1, point_.parameters}, {-1, old.parameters}});
-    backend_.assign(change, {{1, point_.gradient}, {-1, old.gradient}});
+    backend_.assign(step, {{1, point_.parameters}, {-1, other_.parameters}});
+    backend_.assign(change, {{1, point_.gradient}, {-1, other_.gradient}});
     // Weights that stayed at zero are not part of the problem whose curvature is being learnt.
     backend_.run(RestrictTo{{coordinates}, step.data(), change.data()});
     history_.add({{1, step}}, {{1, change}});
@@ -70,7 +78,7 @@ class OrthantwiseLbfgs final : public Solver {
 
  private:
   LbfgsHistory history_;
-  OrthantSearch search_;
+  Point other_;  ///< the trial, and after a move the point as it was
   Vector direction_, pseudo_;
 };
 

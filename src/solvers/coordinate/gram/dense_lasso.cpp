@@ -4,13 +4,11 @@
 #include <cmath>
 
 #include "linalg/held_newton.hpp"
-#include "solvers/coordinate/sweeps/curvature_model.hpp"
+#include "spec/elastic_net.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// Dependent columns then give a long step, which ends where a weight reaches zero, and the inverse keeps five digits.
-constexpr double kSupportRidge = 1e-11;
 /// Each round but the last few changes the support, and far fewer suffice as a rule.
 constexpr int kMostLassoRounds = 60;
 /// Sweeps go on while each gains at most this share of the one before, since they then converge by themselves.
@@ -25,6 +23,18 @@ constexpr std::size_t kFewestHolds = 16;
 constexpr std::size_t kCachedWeights = 1000;
 /// Steps on the support go on until they have come this near to their goal.
 constexpr double kMostWayLeft = 0.5;
+
+/// The values around this one, within the limits, over which an L1 penalty is straight.
+Interval smooth_piece(double value, double l1, const Interval& limits) {
+  return {l1 > 0 && value > 0 ? larger(limits.lower, 0) : limits.lower,
+          l1 > 0 && value < 0 ? smaller(limits.upper, 0) : limits.upper};
+}
+
+/// value + step, which lands exactly on an end of the piece if the step was made to reach it.
+double step_within(const Interval& piece, double value, double step) {
+  return step <= piece.lower - value ? piece.lower
+                                     : (step >= piece.upper - value ? piece.upper : piece.clamp(value + step));
+}
 
 class ActiveSet {
  public:
@@ -53,9 +63,7 @@ class ActiveSet {
   }
 
  private:
-  [[nodiscard]] Interval limits(std::size_t at) const {
-    return problem_.limits.empty() ? Interval() : problem_.limits[at];
-  }
+  [[nodiscard]] const Interval& limits(std::size_t at) const { return problem_.limits[at]; }
   [[nodiscard]] Interval piece(std::size_t at) const { return smooth_piece(values_[at], problem_.l1[at], limits(at)); }
 
   void move(std::size_t at, double value) {
@@ -83,7 +91,7 @@ class ActiveSet {
       box.lowest.push_back(piece(at).lower - values_[at]);
       box.highest.push_back(piece(at).upper - values_[at]);
     }
-    CholeskyFactor factor(problem_.hessian, support, kSupportRidge);
+    CholeskyFactor factor(problem_.hessian, support, kFlatRidge);
     BoxStep result =
         follow_newton(factor, box, kFewestHolds + std::min(support.size(), kCachedWeights) / kWeightsPerHold);
     way_left_ *= result.way_left;

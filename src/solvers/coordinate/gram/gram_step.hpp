@@ -2,6 +2,7 @@
 
 #include "objective/systems/block_hessian.hpp"
 #include "solvers/coordinate/gram/dense_lasso.hpp"
+#include "solvers/coordinate/model_search.hpp"
 
 namespace sparsefit {
 
@@ -9,26 +10,25 @@ namespace sparsefit {
 /// reads the rows only once.
 class GramStep {
  public:
-  explicit GramStep(Objective& objective) : objective_(objective), at_(objective.coordinates()), hessian_(objective) {}
+  GramStep(Objective& objective, ModelSearch& search)
+      : objective_(objective), search_(search), at_(objective.coordinates()), hessian_(objective) {}
 
   /// Of a step over these weights, in passes; infinite if they are too many.
   [[nodiscard]] double passes(std::span<const std::size_t> weights) const;
   /// Moves these weights, which are sorted by class, and the intercepts. Leaves the point evaluated; false if it stays.
-  bool take(Point& point, std::span<const std::size_t> weights);
+  bool take(const Point& point, std::span<const std::size_t> weights);
 
  private:
   [[nodiscard]] Fidelity fidelity() const;
   void make_model(const Point& point, std::vector<std::size_t> parameters);
-  bool search(Point& point, const std::vector<double>& goal);
 
   Objective& objective_;
+  ModelSearch& search_;
   const CoordinateFacts& at_;
   BlockHessian hessian_;
   std::vector<std::size_t> parameters_;
   DenseLasso model_;
   Fidelity made_with_ = Fidelity::rough;
-  double gain_ = INFINITY;  ///< the last step's, as a share of the objective
-  double damping_ = 0;      ///< added to the model's diagonal
 };
 
 }  // namespace sparsefit

@@ -2,13 +2,15 @@
 
 #include <cmath>
 
-#include "linalg/held_newton.hpp"
+#include "solvers/coordinate/gram/dense_lasso.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// Added to the diagonal, as a share of it. Dependent columns then give a long step, and the inverse keeps six digits.
-constexpr double kRidge = 1e-10;
+/// Visiting a column costs about as much as reading so many entries.
+constexpr std::size_t kColumnOverhead = 8;
+/// The block is solved until a round gains this share.
+constexpr double kBlockShare = 0.01;
 /// Dense algebra handles a vector of numbers in the time that a sweep takes for one.
 constexpr std::size_t kDenseSpeedUp = 8;
 
@@ -28,37 +30,31 @@ SymmetricMatrix block_hessian(CurvatureModel& model, CoordinateList block) {
   return hessian;
 }
 
-}  // namespace
-
-std::uint64_t block_step_cost(std::size_t columns, std::uint64_t entries) {
-  // Half of the Hessian is read off the columns, each entry from the shorter one.
+/// Half of the Hessian is read off the columns, each entry from the shorter one.
+std::uint64_t block_cost(std::size_t columns, std::uint64_t entries) {
   return columns * (entries + columns * columns / kDenseSpeedUp) / 4;
 }
 
-void take_block_step(CurvatureModel& model, std::span<Coordinate*> block) {
-  if (block.size() < 2) return;
-  // Each entry of the Hessian then reads the shorter of its two columns.
-  std::ranges::stable_sort(block, {}, [](const Coordinate* at) { return at->column.size; });
-  const SymmetricMatrix hessian = block_hessian(model, block);
-  const auto piece_of = [](const Coordinate* at) {
-    return smooth_piece(at->value, at->l1, {at->trusted(-INFINITY), at->trusted(INFINITY)});
-  };
-  Box box;
-  for (const Coordinate* at : block) {
-    box.gradient.push_back(model.smooth_slope(*at) + std::copysign(at->l1, at->value));
-    box.lowest.push_back(piece_of(at).lower - at->value);
-    box.highest.push_back(piece_of(at).upper - at->value);
-  }
-  CholeskyFactor factor(hessian, kRidge);
-  const std::vector<double> step = follow_newton(factor, box, block.size()).step;
-  double change = 0;
-  for (std::size_t i = 0; i < step.size(); ++i)
-    change += step[i] * (box.gradient[i] + 0.5 * dot(hessian[i], step.data(), step.size()));
-  if (!(change < 0)) return;
-  for (std::size_t i = 0; i < step.size(); ++i) {
-    model.move(*block[i], step[i]);
-    block[i]->value = step_within(piece_of(block[i]), block[i]->value, step[i]);
-  }
+}  // namespace
+
+std::uint64_t take_block_step(CurvatureModel& model, CoordinateList all, std::uint64_t budget) {
+  std::vector<Coordinate*> block;
+  std::ranges::copy_if(all, std::back_inserter(block), [](const Coordinate* at) {
+    return at->gain > 0 && at->value != 0 && !at->limits.is_end(at->value);
+  });
+  const auto length = [](const Coordinate* at) { return at->column.size + kColumnOverhead; };
+  std::ranges::stable_sort(block, std::greater<>(),
+                           [&](const Coordinate* at) { return at->gain / static_cast<double>(length(at)); });
+  std::size_t size = 0;
+  std::uint64_t entries = 0;
+  while (size < block.size() && block_cost(size, entries) < budget) entries += length(block[size++]);
+  block.resize(size);
+  std::ranges::stable_sort(block, {}, length);
+  DenseLasso lasso{block_hessian(model, block)};
+  for (const Coordinate* at : block) lasso.add(model.smooth_slope(*at), at->l1, at->value, at->limits);
+  const std::vector<double> values = solve_dense_lasso(lasso, kBlockShare, [] { return false; });
+  for (std::size_t i = 0; i < size; ++i) model.move(*block[i], values[i] - std::exchange(block[i]->value, values[i]));
+  return block_cost(size, entries);
 }
 
 }  // namespace sparsefit

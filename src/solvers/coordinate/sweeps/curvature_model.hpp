@@ -7,24 +7,9 @@
 
 #include "backend/backend.hpp"
 #include "design/column_store.hpp"
-#include "spec/elastic_net.hpp"
+#include "solvers/coordinate/gram/dense_lasso.hpp"
 
 namespace sparsefit {
-
-/// Keeps the step along a column without curvature finite. Scaled columns have a curvature near 1.
-constexpr double kLeastStiffness = 1e-14;
-
-/// The values around this one, within the limits, over which an L1 penalty is straight.
-inline Interval smooth_piece(double value, double l1, const Interval& limits) {
-  return {l1 > 0 && value > 0 ? larger(limits.lower, 0) : limits.lower,
-          l1 > 0 && value < 0 ? smaller(limits.upper, 0) : limits.upper};
-}
-
-/// value + step, which lands exactly on an end of the piece if the step was made to reach it.
-inline double step_within(const Interval& piece, double value, double step) {
-  return step <= piece.lower - value ? piece.lower
-                                     : (step >= piece.upper - value ? piece.upper : piece.clamp(value + step));
-}
 
 /// One weight of the working set.
 struct Coordinate {
@@ -34,22 +19,18 @@ struct Coordinate {
   double start;  ///< its value at the Newton step's start
   double value;
   double gradient;  ///< of the smooth part at the start, with the column not centred
-  double l1, l2;
-  double reach = INFINITY;  ///< how far from the start the model is trusted
+  double l1, l2;    ///< `l2` includes the damping
   Interval limits = {};
   double curvature = 0;  ///< the loss's, set by the model
   double gain = 0;       ///< of its last update
   double mean = 0;       ///< of the column under the rows' curvatures, set by the model
 
-  [[nodiscard]] double trusted(double wanted) const {
-    return limits.clamp(Interval{start - reach, start + reach}.clamp(wanted));
-  }
   /// Of the smooth part, apart from the loss's curvature.
   [[nodiscard]] double own_slope() const { return gradient + l2 * (value - start); }
   [[nodiscard]] double stiffness() const { return larger(curvature + l2, kLeastStiffness); }
-  /// Of slope · (v − from) + ½ bend · (v − from)² + l1 · |v|, among the trusted values v.
+  /// Of slope · (v − from) + ½ bend · (v − from)² + l1 · |v|, within the limits.
   [[nodiscard]] double minimiser(double from, double slope, double bend) const {
-    return trusted(soft_threshold(from - slope / bend, l1 / bend));
+    return limits.clamp(soft_threshold(from - slope / bend, l1 / bend));
   }
 };
 
@@ -76,8 +57,6 @@ class CurvatureModel {
   virtual void move(const Coordinate& coordinate, double change) = 0;
   /// Minimises over the intercepts, and returns the gain.
   virtual double fit_intercepts() = 0;
-  /// Minimises the model plus the penalty along directions that it knows to be nearly flat. Returns the entries read.
-  virtual std::uint64_t follow_flat_directions() { return 0; }
   [[nodiscard]] virtual std::vector<double> intercept_moves() const = 0;
   /// ½ dᵀHd plus the intercepts' linear term.
   [[nodiscard]] virtual double value() const = 0;

@@ -1,5 +1,7 @@
 #include "solvers/coordinate/sweeps/sweep_step.hpp"
 
+#include "solvers/coordinate/sweeps/block_step.hpp"
+
 #include <algorithm>
 #include <cfloat>
 
@@ -12,19 +14,25 @@ constexpr double kFineShare = 0.02;
 constexpr double kRoughShare = 0.1;
 /// Gains are squares of moves, so below this share of the objective the moves are rounding.
 constexpr double kRoundingGain = 1e-32;
-/// A failed step is far too long as a rule, and each trial costs a pass, so it is cut hard.
-constexpr double kBacktracking = 4;
-constexpr double kShortestStep = 1e-12;
-/// A weight that has gone this share of its reach counts as held back by it.
-constexpr double kNearlyAll = 0.99;
-/// A ratio of changes needs two digits above the objective's rounding.
-constexpr double kMeasurableShare = 100 * DBL_EPSILON;
+/// Most models are solved in fewer rounds, and need no block step. From then on, every other round has one.
+constexpr int kFirstBlockRound = 3;
+/// After so many rounds, the slow directions involve most columns, and only momentum helps.
+constexpr int kFirstMomentumRound = 16;
+constexpr int kSecondMomentumRound = 20;
+/// By then a fresh working set helps more than further rounds.
+constexpr int kMostRounds = 28;
+
+/// A block step may cost so many full sweeps.
+constexpr std::uint64_t kBlockSweeps = 2;
+/// This takes microseconds, so it is always affordable.
+constexpr std::uint64_t kFreeBlock = 100'000;
 
 }  // namespace
 
-SweepStep::SweepStep(Objective& objective, Point& point)
+SweepStep::SweepStep(Objective& objective, const Point& point, ModelSearch& search)
     : objective_(objective),
       point_(point),
+      search_(search),
       rows_(objective.problem().rows()),
       at_(objective.coordinates()),
       store_(objective.kept().columns ? *objective.kept().columns
@@ -40,12 +48,11 @@ bool SweepStep::take(const WorkingSet& chosen, double most_entries) {
   objective_.check_time();
   model_->reset(objective_.curvature(point_), totals, working_set_);
   Sweeper sweeper(*model_, objective_.is_due());
-  sweeps_.minimise(sweeper, all_,
-                   {chosen.is_complete ? kFineShare : kRoughShare, kRoundingGain * point_.value(), most_entries});
+  minimise(sweeper, chosen.is_complete ? kFineShare : kRoughShare, most_entries);
   entries_ = static_cast<double>(sweeper.entries());
   objective_.count_passes(entries_ / static_cast<double>(2 * rows_.matrix.nonzeros() * at_.outputs + 1));
   objective_.check_time();
-  return search();
+  return move_point();
 }
 
 void SweepStep::load_working_set(std::span<const std::size_t> chosen, std::span<const double> totals) {
@@ -63,41 +70,48 @@ void SweepStep::load_working_set(std::span<const std::size_t> chosen, std::span<
     const auto j = static_cast<std::uint32_t>(i / at_.outputs);
     const std::size_t k = i % at_.outputs;
     const double uncentred = gradient[i] + at_.scale[j] * at_.centre[j] * totals[k];
-    working_set_.push_back({i, store_[j], k, u[i], u[i], uncentred, at_.l1[j], at_.l2[j], reach_of(j), at_.limits(i)});
+    working_set_.push_back(
+        {i, store_[j], k, u[i], u[i], uncentred, at_.l1[j], at_.l2[j] + search_.damping(), at_.limits(i)});
   }
   all_.clear();
   for (Coordinate& coordinate : working_set_) all_.push_back(&coordinate);
 }
 
-bool SweepStep::search() {
-  std::vector<double> shifts = model_->intercept_moves();
-  for (const Coordinate& coordinate : working_set_) {
-    const std::size_t j = coordinate.index / at_.outputs;
-    shifts[coordinate.output] += at_.scale[j] * at_.centre[j] * (coordinate.value - coordinate.start);
-  }
-  double* u = point_.parameters.data();
-  const std::vector<double> intercepts(u + first_intercept(), u + first_intercept() + at_.outputs);
-  const double before = point_.value();
-  for (double step = 1;; step = step > kShortestStep ? step / kBacktracking : 0) {
-    for (const Coordinate& at : working_set_)
-      u[at.index] =
-          at.limits.clamp(step == 1 ? at.value : (step == 0 ? at.start : at.start + step * (at.value - at.start)));
-    for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
-      u[first_intercept() + k] = intercepts[k] + (step == 0 ? 0 : step * shifts[k] / intercept_scale());
-    }
-    objective_.evaluate(point_);
-    if (step > 0 && !(point_.value() <= before * (1 + kValueRounding))) continue;
-    if (!rows_.traits().is_quadratic) adapt_radius(step, point_.value() - before);
-    return step > 0;
+void SweepStep::minimise(Sweeper& sweeper, double share, double most_entries) {
+  const CoordinateMethods& methods = objective_.methods().cd;
+  double gain = sweeper.sweep(all_);
+  const std::uint64_t sweep_entries = sweeper.entries();
+  const double enough = larger(share * gain, kRoundingGain * point_.value());
+  const std::uint64_t block_budget = std::max(kBlockSweeps * sweep_entries, kFreeBlock);
+  for (int round = 0; round < kMostRounds && gain > enough && !sweeper.should_stop(); ++round) {
+    if (static_cast<double>(sweeper.entries()) > most_entries) break;
+    if (methods.has_block_steps && round >= kFirstBlockRound && round % 2 == 1)
+      sweeper.count(take_block_step(*model_, all_, block_budget));
+    if (round == kSecondMomentumRound) momentum_.lengthen();
+    if (methods.has_momentum && (round == kFirstMomentumRound || round == kSecondMomentumRound))
+      momentum_.run(sweeper, all_, sweep_entries);
+    if (sweeper.should_stop()) break;
+    gain = sweeper.sweep(all_);
   }
 }
 
-void SweepStep::adapt_radius(double step, double change) {
-  if (step < 1) return trust_.shrink();
-  const auto met_bound = [](const Coordinate& at) { return std::fabs(at.value - at.start) > kNearlyAll * at.reach; };
-  if (std::ranges::none_of(working_set_, met_bound)) return;
-  const double predicted = model_->penalised_value(all_);
-  trust_.adapt(-predicted > kMeasurableShare * point_.value() ? change / predicted : 1);
+bool SweepStep::move_point() {
+  std::vector<double> shifts = model_->intercept_moves();
+  std::vector<std::size_t> parameters;
+  std::vector<double> goal;
+  for (const Coordinate& coordinate : working_set_) {
+    if (coordinate.value == coordinate.start) continue;
+    parameters.push_back(coordinate.index);
+    goal.push_back(coordinate.value);
+    if (intercept_scale() == 0) continue;
+    const std::size_t j = coordinate.index / at_.outputs;
+    shifts[coordinate.output] += at_.scale[j] * at_.centre[j] * (coordinate.value - coordinate.start);
+  }
+  for (std::size_t k = 0; k < at_.outputs && intercept_scale() > 0; ++k) {
+    parameters.push_back(first_intercept() + k);
+    goal.push_back(point_.parameters.data()[parameters.back()] + shifts[k] / intercept_scale());
+  }
+  return search_.move(parameters, goal);
 }
 
 }  // namespace sparsefit

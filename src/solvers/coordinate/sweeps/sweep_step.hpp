@@ -1,9 +1,7 @@
 #pragma once
 
-#include "design/column_store.hpp"
-#include "objective/objective.hpp"
-#include "solvers/coordinate/sweeps/coordinate_sweeps.hpp"
-#include "solvers/coordinate/sweeps/trust_region.hpp"
+#include "solvers/coordinate/model_search.hpp"
+#include "solvers/coordinate/sweeps/momentum_sweeps.hpp"
 #include "solvers/coordinate/working_set.hpp"
 
 namespace sparsefit {
@@ -11,7 +9,7 @@ namespace sparsefit {
 /// A proximal Newton step whose model is minimised by sweeps over the working set's columns.
 class SweepStep {
  public:
-  SweepStep(Objective& objective, Point& point);
+  SweepStep(Objective& objective, const Point& point, ModelSearch& search);
 
   /// Sweeps up to about `most_entries`. Leaves the point evaluated; false if it stays.
   bool take(const WorkingSet& chosen, double most_entries);
@@ -21,25 +19,22 @@ class SweepStep {
  private:
   [[nodiscard]] std::size_t first_intercept() const { return at_.features * at_.outputs; }
   [[nodiscard]] double intercept_scale() const { return at_.scale[at_.features]; }
-  /// The move that changes no margin by more than the radius.
-  [[nodiscard]] double reach_of(std::uint32_t column) const { return trust_.radius() / store_.largest_value(column); }
-
   void load_working_set(std::span<const std::size_t> chosen, std::span<const double> totals);
-  /// Backtracks from the model's minimiser until the objective falls. False if the point stays.
-  bool search();
-  /// By the share of the predicted change that came true.
-  void adapt_radius(double step, double change);
+  /// In rounds that each end with a full sweep, until one gains only `share` of what the first did. The longer that
+  /// takes, the stronger the remedies that a round adds.
+  void minimise(Sweeper& sweeper, double share, double most_entries);
+  bool move_point();
 
   Objective& objective_;
-  Point& point_;
+  const Point& point_;
+  ModelSearch& search_;
   const TrainingRows& rows_;
   const CoordinateFacts& at_;
   ColumnStore& store_;
   std::unique_ptr<CurvatureModel> model_;
-  CoordinateSweeps sweeps_{objective_.methods().cd};
+  MomentumSweeps momentum_;
   std::vector<Coordinate> working_set_;
   std::vector<Coordinate*> all_;
-  TrustRegion trust_{rows_.traits().is_quadratic || !objective_.methods().cd.has_trust_region};
   double entries_ = 0;
 };
 
