@@ -2,13 +2,7 @@
 # Usage: Rscript glmnet.R FOLDER FAMILY L1_RATIO TOLERANCE SECONDS
 suppressMessages(library(glmnet))
 words <- commandArgs(TRUE)
-input <- file(file.path(words[1], "data"), "rb")
-take <- function(count) readBin(input, "double", count)
-size <- take(3)
-x <- new("dgCMatrix", Dim = as.integer(size[1:2]), p = as.integer(take(size[2] + 1)), i = as.integer(take(size[3])),
-         x = take(size[3]))
-y <- take(size[1])
-if (size[3] > 0.3 * size[1] * size[2]) x <- as.matrix(x)
+source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))), "read_problem.R"))
 ratio <- as.numeric(words[3])
 # For least squares, glmnet scales the labels to unit variance, which divides its L2 penalty by their spread.
 spread <- if (words[2] == "gaussian" && ratio == 0) sqrt(mean((y - mean(y))^2)) else 1

@@ -33,10 +33,15 @@ def estimator_fit(make: Callable[[float], Any], x: Any, y: np.ndarray) -> Fit:
     return fit
 
 
-def glmnet_fit(family: str, ratio: int, x: Any, y: np.ndarray, folder: Path, patience: float) -> Fit:
+def write_for_r(x: Any, y: np.ndarray, folder: Path) -> None:
+    """As read_problem.R takes it."""
     columns = x.tocsc()
     parts = [[*x.shape, x.nnz], columns.indptr, columns.indices, columns.data, y]
     np.concatenate(parts, dtype=np.float64).tofile(folder / "data")
+
+
+def glmnet_fit(family: str, ratio: int, x: Any, y: np.ndarray, folder: Path, patience: float) -> Fit:
+    write_for_r(x, y, folder)
 
     def fit(tol: float) -> tuple[np.ndarray, np.ndarray, float]:
         signal.setitimer(signal.ITIMER_REAL, 0)  # R's start and reading do not count, so it keeps its own time

@@ -1,5 +1,7 @@
 #include "analysis/paths/engine_choice.hpp"
 
+#include "analysis/gram/gram_engine.hpp"
+#include "analysis/gram/row_space_engine.hpp"
 #include "analysis/paths/fold_fitter.hpp"
 #include "runtime/memory_limit.hpp"
 
@@ -16,7 +18,20 @@ struct EngineKind {
 
 constexpr std::array kEngines{
     EngineKind{EngineId::fitters, fitter_cost, make_fitter_engine},
+    EngineKind{EngineId::gram, gram_engine_cost, make_gram_engine},
+    EngineKind{EngineId::row_space, row_space_engine_cost, make_row_space_engine},
 };
+
+/// Those that can take the job, from the cheapest on.
+std::vector<EngineKind> rank_engines(const PathFacts& facts, const FitOptions& options) {
+  const auto cost = [&](const EngineKind& kind) { return kind.cost(facts, options); };
+  std::vector kinds(kEngines.begin(), kEngines.end());
+  std::erase_if(kinds, [&](const EngineKind& kind) { return std::isinf(cost(kind)); });
+  std::ranges::stable_sort(kinds, {}, cost);
+  return kinds;
+}
+
+}  // namespace
 
 PathFacts gather_path_facts(const PathJob& job, std::span<const PenaltyOptions> penalties) {
   const Dataset& data = job.data;
@@ -38,17 +53,6 @@ PathFacts gather_path_facts(const PathJob& job, std::span<const PenaltyOptions> 
                       std::ranges::all_of(penalties, is_penalised) && !options.rules.prior && !options.solver &&
                       options.device != Device::cuda && !options.max_seconds};
 }
-
-/// Those that can take the job, from the cheapest on.
-std::vector<EngineKind> rank_engines(const PathFacts& facts, const FitOptions& options) {
-  const auto cost = [&](const EngineKind& kind) { return kind.cost(facts, options); };
-  std::vector kinds(kEngines.begin(), kEngines.end());
-  std::erase_if(kinds, [&](const EngineKind& kind) { return std::isinf(cost(kind)); });
-  std::ranges::stable_sort(kinds, {}, cost);
-  return kinds;
-}
-
-}  // namespace
 
 EngineId choose_engine(const PathFacts& facts, const FitOptions& options) { return rank_engines(facts, options)[0].id; }
 

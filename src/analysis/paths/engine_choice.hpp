@@ -21,6 +21,9 @@ struct PathFacts {
   bool is_plain = false;
 };
 
+/// For a path that starts with these penalties.
+PathFacts gather_path_facts(const PathJob& job, std::span<const PenaltyOptions> penalties);
+
 /// The engine with the least cost, in the unit of kSparseEntryCost.
 EngineId choose_engine(const PathFacts& facts, const FitOptions& options);
 

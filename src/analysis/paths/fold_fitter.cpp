@@ -9,27 +9,54 @@ namespace {
 /// What all folds together may keep for a longer path, unless the matrix is larger.
 constexpr std::uint64_t kFreeBytes = std::uint64_t{1} << 27;
 
-class FitterEngine final : public PathEngine {
+class FoldEngine final : public PathEngine {
  public:
-  explicit FitterEngine(const PathJob& job) : job_(job) {
-    for (std::size_t fold = 0; fold < job.folds.count; ++fold) fitters_.emplace_back(job, fold);
+  FoldEngine(const PathJob& job, ShortcutMaker make_shortcut) : job_(job), make_shortcut_(std::move(make_shortcut)) {
+    for (std::size_t fold = 0; fold < job.folds.count; ++fold)
+      courses_.push_back({{job, fold}, nullptr, static_cast<bool>(make_shortcut_)});
   }
 
   void follow(std::span<const PenaltyOptions> penalties, const FoldVisitor& visit) override {
+    const std::size_t folds = courses_.size();
     const std::uint64_t free = std::min(kFreeBytes, job_.options.memory.value_or(UINT64_MAX) / 8);
-    const std::uint64_t kept = job_.may_grow ? std::max(free, job_.data.matrix.bytes()) / fitters_.size() : 0;
-    run_fits(job_.context, job_.data, job_.options, fitters_.size(), [&](std::size_t fold) {
-      for (std::size_t at = 0; at < penalties.size(); ++at) {
-        if (!fitters_[fold].fit(penalties[at], points_ + at, visit)) break;
-      }
-      fitters_[fold].rest(kept);
+    run_fits(job_.context, job_.data, job_.options, folds, [&](std::size_t fold) {
+      Course& own = courses_[fold];
+      std::size_t at = own.may_cut_short ? cut_short(fold, penalties, visit) : 0;
+      while (at < penalties.size() && own.fitter.fit(penalties[at], points_ + at, visit)) ++at;
+      own.fitter.rest(job_.may_grow ? std::max(free, job_.data.matrix.bytes()) / folds : 0);
+      if (!job_.may_grow || fits_at_once(folds) < folds) own.shortcut.reset();
     });
     points_ += penalties.size();
   }
 
  private:
+  struct Course {
+    FoldFitter fitter;
+    std::unique_ptr<Shortcut> shortcut;
+    bool may_cut_short;
+  };
+
+  /// Returns how many of the penalties it has fitted.
+  std::size_t cut_short(std::size_t fold, std::span<const PenaltyOptions> penalties, const FoldVisitor& visit) {
+    Course& own = courses_[fold];
+    if (job_.context.cancelled()) return 0;
+    if (!own.shortcut) own.shortcut = make_shortcut_(fold);
+    own.shortcut->prepare(penalties);
+    for (std::size_t at = 0; at < penalties.size(); ++at) {
+      FoldFit found{.fold = fold, .point = points_ + at};
+      own.may_cut_short = !job_.context.cancelled() && own.shortcut->fit(penalties[at], found);
+      if (!own.may_cut_short) {
+        own.shortcut.reset();
+        return at;
+      }
+      visit(found);
+    }
+    return penalties.size();
+  }
+
   const PathJob& job_;
-  std::vector<FoldFitter> fitters_;
+  ShortcutMaker make_shortcut_;
+  std::vector<Course> courses_;
   std::size_t points_ = 0;
 };
 
@@ -118,6 +145,10 @@ double fitter_cost(const PathFacts& facts, const FitOptions& /*options*/) {
   return kSparseEntryCost * facts.folds * facts.points * kProductsPerFit * product;
 }
 
-std::unique_ptr<PathEngine> make_fitter_engine(const PathJob& job) { return std::make_unique<FitterEngine>(job); }
+std::unique_ptr<PathEngine> make_fitter_engine(const PathJob& job) { return make_shortcut_engine(job, {}); }
+
+std::unique_ptr<PathEngine> make_shortcut_engine(const PathJob& job, ShortcutMaker make_shortcut) {
+  return std::make_unique<FoldEngine>(job, std::move(make_shortcut));
+}
 
 }  // namespace sparsefit

@@ -40,4 +40,18 @@ class FoldFitter {
 double fitter_cost(const PathFacts& facts, const FitOptions& options);
 std::unique_ptr<PathEngine> make_fitter_engine(const PathJob& job);
 
+/// A faster way to one fold's fits, which may fail.
+class Shortcut {
+ public:
+  virtual ~Shortcut() = default;
+  /// These penalties come next.
+  virtual void prepare(std::span<const PenaltyOptions> /*penalties*/) {}
+  /// Fills in a converged fit, or returns false.
+  virtual bool fit(const PenaltyOptions& penalty, FoldFit& found) = 0;
+};
+using ShortcutMaker = std::function<std::unique_ptr<Shortcut>(std::size_t fold)>;
+
+/// Each fold takes its shortcut until that fails, and a FoldFitter from then on.
+std::unique_ptr<PathEngine> make_shortcut_engine(const PathJob& job, ShortcutMaker make_shortcut);
+
 }  // namespace sparsefit

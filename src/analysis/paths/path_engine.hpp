@@ -41,7 +41,7 @@ struct FoldFit {
 /// It gets each fit once, from any thread. Unless the job is loose, one fold's points come in order and one at a time.
 using FoldVisitor = std::function<void(const FoldFit&)>;
 
-enum class EngineId : std::uint8_t { fitters, gram, lanes };
+enum class EngineId : std::uint8_t { fitters, gram, row_space, lanes };
 
 /// The same fit on several folds and at several penalties. Each fold's problem is the one that the options pose for
 /// the data with the fold's weights: C, --standardize and balanced classes all go by the fold's own rows.

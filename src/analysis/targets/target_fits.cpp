@@ -1,5 +1,6 @@
 #include "analysis/targets/target_fits.hpp"
 
+#include "analysis/gram/shared_gram.hpp"
 #include "fit/fitter/scheduler.hpp"
 #include "fit/fitter/trainer.hpp"
 
@@ -8,8 +9,9 @@ namespace sparsefit {
 std::vector<Fit> fit_targets(const Context& context, const Dataset& data, const FitOptions& options,
                              const TargetTable& targets) {
   std::vector<Fit> fits(targets.count());
+  fit_on_shared_gram(context, data, options, targets, fits);
   run_fits(context, data, options, fits.size(), [&](std::size_t target) {
-    if (context.cancelled()) return;
+    if (fits[target].succeeded() || context.cancelled()) return;
     const auto column_of = [&](std::span<const double> table) {
       Buffer<double> column(table.size() / fits.size());
       for (std::size_t row = 0; row < column.size(); ++row) column[row] = table[row * fits.size() + target];

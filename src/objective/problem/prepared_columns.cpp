@@ -13,14 +13,6 @@ namespace {
 /// Below this squared mean over variance, a mean's rounding is nothing beside the spread.
 constexpr double kMostPlainOffset = 1e12;
 
-std::vector<bool> standardized_columns(const Dataset& data, const FitOptions& options) {
-  std::vector<bool> flags(data.matrix.columns, options.standardize);
-  for (const std::uint64_t id : options.rules.standardized) {
-    if (const auto column = data.features.column_of(id)) flags[*column] = true;
-  }
-  return flags;
-}
-
 void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& options,
                       const std::vector<bool>& is_standardized) {
   const ValueRange& range = data.range;
@@ -45,6 +37,14 @@ void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& o
 }
 
 }  // namespace
+
+std::vector<bool> standardized_columns(const Dataset& data, const FitOptions& options) {
+  std::vector<bool> flags(data.matrix.columns, options.standardize);
+  for (const std::uint64_t id : options.rules.standardized) {
+    if (const auto column = data.features.column_of(id)) flags[*column] = true;
+  }
+  return flags;
+}
 
 PreparedColumns::PreparedColumns(Cluster& cluster, const Dataset& data, const FitOptions& options,
                                  std::span<const double> weights, bool are_equal)

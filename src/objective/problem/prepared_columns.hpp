@@ -9,6 +9,9 @@
 
 namespace sparsefit {
 
+/// Per column, whether the penalty counts it in standard deviations.
+std::vector<bool> standardized_columns(const Dataset& data, const FitOptions& options);
+
 /// The part of a problem that does not depend on the labels, so that the fits of several labels can share it.
 struct PreparedColumns {
   /// `weights` sum to 1. With `are_equal`, they are all the same.

@@ -1,0 +1,143 @@
+#include "analysis/gram/row_space_engine.hpp"
+
+#include "analysis/gram/gram_engine.hpp"
+#include "analysis/gram/normal_equations.hpp"
+#include "analysis/paths/fold_fitter.hpp"
+#include "fit/fitter/scheduler.hpp"
+#include "linalg/costs.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// With Z the centred rows in the penalty's units, the fitted ones times the roots of their weights, and y likewise,
+/// the weights are Zᵀα for the α with (Z Zᵀ + l2 · I) α = y. The gap is half the squared error of that equation.
+class RowSpaceFold final : public Shortcut {
+ public:
+  RowSpaceFold(const PathJob& job, std::size_t index)
+      : job_(job),
+        fold_(job.folds.make(index)),
+        data_(job.data_of(fold_)),
+        problem_(job.context.silenced(), data_, job.options) {
+    const Targets& targets = problem_.targets();
+    for (std::size_t row = 0; row < fold_.weights.size(); ++row) {
+      if (targets.weights[row] == 0) continue;
+      rows_.push_back(row);
+      labels_.push_back(std::sqrt(targets.weights[row]) * (targets.values[row] - targets.null_intercepts[0]));
+    }
+    for (std::uint32_t j = 0; j < problem_.features(); ++j) {
+      const ColumnMoments& moments = problem_.moments(j);
+      if ((problem_.has_intercept() ? moments.variance : moments.mean_square()) > 0)
+        columns_.push_back({j, 1 / problem_.ridge_unit(j), problem_.has_intercept() ? moments.mean : 0});
+    }
+    rows_.append(fold_.scored);
+    if (problem_.rules().spared() > 0 || !multiply_rows()) return;
+    SymmetricMatrix fitted(labels_.size());
+    for (std::size_t i = 0; i < fitted.size(); ++i) std::copy_n(products_[i], fitted.size(), fitted[i]);
+    every_ridge_.emplace(std::move(fitted));
+  }
+
+  bool fit(const PenaltyOptions& options, FoldFit& found) override {
+    if (!every_ridge_) return false;
+    FitOptions own;
+    own.penalty = options;
+    const double l2 = problem_.penalty(own).l2;
+    duals_ = labels_;
+    every_ridge_->solve(l2, duals_.data());
+    if (!is_certified(l2)) return false;
+    found.iterations = 1;
+    found.nonzero_weights = dot(labels_.data(), labels_.data(), labels_.size()) > 0 ? columns_.size() : 0;
+    found.model = [this] { return model(); };
+    found.margins = [this](std::span<double> margins) {
+      const Targets& targets = problem_.targets();
+      for (std::size_t at = 0, i = labels_.size(); at < margins.size(); ++at, ++i)
+        margins[at] =
+            targets.shift + targets.scale * (targets.null_intercepts[0] + product(i)) + data_.offset(rows_[i]);
+    };
+    return true;
+  }
+
+ private:
+  [[nodiscard]] double root_weight(std::size_t i) const {
+    return i < labels_.size() ? std::sqrt(problem_.targets().weights[rows_[i]]) : 1;
+  }
+  [[nodiscard]] double product(std::size_t i) const { return dot(products_[i], duals_.data(), duals_.size()); }
+
+  /// False if a signal came.
+  bool multiply_rows() {
+    constexpr std::size_t kColumnsAtOnce = 512;  // such a panel stays in the cache while it is written across
+    const std::size_t count = rows_.size();
+    products_ = SymmetricMatrix(count);
+    Buffer<double> cells(count * columns_.size());
+    const RowWriter write(problem_.rows().matrix, columns_);
+    for (std::size_t i = 0; i < count; ++i) write(rows_[i], cells.data() + i * columns_.size(), root_weight(i));
+    Buffer<double> panel(count * kColumnsAtOnce);
+    for (std::size_t first = 0; first < columns_.size(); first += kColumnsAtOnce) {
+      if (job_.context.cancelled()) return false;
+      const std::size_t height = std::min(kColumnsAtOnce, columns_.size() - first);
+      for (std::size_t j = 0; j < height; ++j) {
+        for (std::size_t i = 0; i < count; ++i) panel[j * count + i] = cells[i * columns_.size() + first + j];
+      }
+      add_gram(Panel<double>{panel.data(), height, count}, 1, products_.triangle());
+    }
+    products_.mirror();
+    return true;
+  }
+
+  [[nodiscard]] bool is_certified(double l2) const {
+    double reach = 0;
+    for (std::size_t i = 0; i < duals_.size(); ++i) reach += std::fabs(duals_[i]) * std::sqrt(products_[i][i]);
+    const double doubt = rounding_of_sums(columns_.size()) * reach;
+    double gap = 0;
+    for (std::size_t i = 0; i < duals_.size(); ++i)
+      gap += std::pow(std::fabs(product(i) + l2 * duals_[i] - labels_[i]) + doubt * std::sqrt(products_[i][i]), 2) / 2;
+    const double objective = l2 * dot(duals_.data(), labels_.data(), duals_.size()) / 2;
+    return gap <= (job_.is_loose ? FitOptions().tol : job_.options.tol) * objective;
+  }
+
+  [[nodiscard]] Model model() const {
+    auto sums = Buffer<double>::zeros(problem_.features());
+    double total = 0;
+    for (std::size_t i = 0; i < duals_.size(); ++i) {
+      const double factor = root_weight(i) * duals_[i];
+      problem_.rows().matrix.for_each_in_row(rows_[i],
+                                             [&](std::uint32_t j, double value) { sums[j] += factor * value; });
+      total += factor;
+    }
+    auto weights = Buffer<double>::zeros(problem_.features() + 1);
+    double& intercept = weights[problem_.features()] = problem_.targets().null_intercepts[0];
+    for (const GramColumn& column : columns_) {
+      weights[column.index] = column.scale * (column.scale * (sums[column.index] - column.centre * total));
+      intercept -= column.centre * weights[column.index];
+    }
+    return problem_.model_of(weights);
+  }
+
+  const PathJob& job_;
+  Fold fold_;
+  Dataset data_;
+  Problem problem_;
+  Buffer<std::uint64_t> rows_;  ///< the fitted ones, and then the scored
+  std::vector<GramColumn> columns_;
+  std::vector<double> labels_, duals_;  ///< y and α
+  SymmetricMatrix products_;            ///< Z Zᵀ
+  std::optional<Tridiagonal> every_ridge_;
+};
+
+}  // namespace
+
+double row_space_engine_cost(const PathFacts& facts, const FitOptions& options) {
+  constexpr double kProductsToPrepare = 8;
+  const double rows = facts.rows;
+  const auto at_once = static_cast<double>(fits_at_once(static_cast<std::size_t>(facts.folds)));
+  const double bytes = at_once * sizeof(double) * (rows * (facts.features + 2 * rows) + 2 * facts.nonzeros);
+  if (!is_least_squares(facts, options) || facts.has_l1 || bytes > facts.spare_bytes) return INFINITY;
+  return facts.folds * (kProductsToPrepare * kSparseEntryCost * facts.nonzeros +
+                        facts.features * panel_cost(rows, Precision::doubles) +
+                        NormalEquations::cost(rows, rows, facts.points, false));
+}
+
+std::unique_ptr<PathEngine> make_row_space_engine(const PathJob& job) {
+  return make_shortcut_engine(job, [&job](std::size_t fold) { return std::make_unique<RowSpaceFold>(job, fold); });
+}
+
+}  // namespace sparsefit
