@@ -2,6 +2,7 @@
 
 #include "analysis/gram/gram_engine.hpp"
 #include "analysis/gram/row_space_engine.hpp"
+#include "analysis/lanes/lane_engine.hpp"
 #include "analysis/paths/fold_fitter.hpp"
 #include "runtime/memory_limit.hpp"
 
@@ -20,6 +21,7 @@ constexpr std::array kEngines{
     EngineKind{EngineId::fitters, fitter_cost, make_fitter_engine},
     EngineKind{EngineId::gram, gram_engine_cost, make_gram_engine},
     EngineKind{EngineId::row_space, row_space_engine_cost, make_row_space_engine},
+    EngineKind{EngineId::lanes, lane_cost, make_lane_engine},
 };
 
 /// Those that can take the job, from the cheapest on.
