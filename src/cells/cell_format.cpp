@@ -28,7 +28,7 @@ std::string explain_doubtful_date(std::string_view text, const Cell& cell) {
   std::string readings;
   for (const Convention order : {kDayFirst, kMonthFirst, kYearFirst}) {
     if (!cell.fits_in(order)) continue;
-    readings += fmt::format("{}{} (--date-format '{}')", readings.empty() ? "" : " or ",
+    readings += fmt::format("{}{} (‹date_format› '{}')", readings.empty() ? "" : " or ",
                             spell_date(cell.readings[order]), formats[order - kDayFirst]);
   }
   return fmt::format(
@@ -61,11 +61,11 @@ std::string explain_cell(std::string_view text, const Cell& cell, CellFormat::Fa
     cause = explain_doubtful_date(text, cell);
   } else if (fault == doubtful) {
     cause = fmt::format(
-        "the file does not show whether it is {} (--decimal '.') or {} (--decimal ','), since the mark may be for "
+        "the file does not show whether it is {} (‹decimal› '.') or {} (‹decimal› ','), since the mark may be for "
         "grouping. Pass one of those.",
         spell_number(cell.readings[kPoint]), spell_number(cell.readings[kComma]));
   } else if (fault == misfit) {
-    cause = fmt::format("not a number with the decimal mark '{}'. Correct it, or change --decimal.",
+    cause = fmt::format("not a number with the decimal mark '{}'. Correct it, or change ‹decimal›.",
                         format.convention == kPoint ? '.' : ',');
   } else if (fault == other_unit) {
     const auto named = [](std::string_view unit) { return unit.empty() ? "no unit" : "the unit " + quote(unit); };
@@ -73,12 +73,12 @@ std::string explain_cell(std::string_view text, const Cell& cell, CellFormat::Fa
                         named(format.unit));
   } else {
     cause = fmt::format(
-        "not a {}, as the column's other cells are. Correct it or, if it marks a missing one, pass it to --missing.{}",
-        is_number ? "finite number" : "date", is_number ? "" : " For another spelling, pass --date-format.");
+        "not a {}, as the column's other cells are. Correct it or, if it marks a missing one, pass it to ‹missing›.{}",
+        is_number ? "finite number" : "date", is_number ? "" : " For another spelling, pass ‹date_format›.");
   }
   if (may_change_role && is_number && (fault == word || fault == other_unit))
-    cause += " To take all such cells as missing, pass the column to --numeric.";
-  if (may_change_role) cause += " If the column holds categories, pass it to --categorical.";
+    cause += " To take all such cells as missing, pass the column to ‹numeric›.";
+  if (may_change_role) cause += " If the column holds categories, pass it to ‹categorical›.";
   return fmt::format("{} in the column {}: {}", quote(text), quote(column), cause);
 }
 

@@ -19,14 +19,14 @@ std::vector<std::pair<std::string, double>> parse_class_weights(std::string_view
         equals == std::string::npos ? -1 : parse_number(trimmed(item.substr(equals + 1))).value_or(-1);
     if (equals == 0 || weight <= 0 || !std::isfinite(weight)) {
       throw UsageError(
-          fmt::format("--class-weight: {} is not LABEL=WEIGHT with a positive weight. Write 'balanced', "
+          fmt::format("‹class_weight›: {} is not LABEL=WEIGHT with a positive weight. Write 'balanced', "
                       "or a list such as 'spam=5,ham=1'.",
                       quote(item)));
     }
     const std::string_view label = trimmed(item.substr(0, equals));
     for (const auto& earlier : weights) {
       if (same_label(earlier.first, label)) {
-        throw UsageError(fmt::format("--class-weight: the label {} appears twice. Keep one.", quote(label)));
+        throw UsageError(fmt::format("‹class_weight›: the label {} appears twice. Keep one.", quote(label)));
       }
     }
     weights.emplace_back(label, weight);

@@ -24,7 +24,7 @@ std::pair<std::size_t, std::size_t> character_range(const std::string& text) {
   const std::uint64_t fewest = parse_id(trimmed(ends.front())).value_or(0);
   const std::uint64_t most = parse_id(trimmed(ends.back())).value_or(0);
   if (ends.size() <= 2 && fewest >= 1 && fewest <= most && most <= kMostNgramCharacters) return {fewest, most};
-  throw UsageError(fmt::format("--char-ngrams: {} is not valid. Give a range within 1-{}, such as 3-5.", quote(text),
+  throw UsageError(fmt::format("‹char_ngrams›: {} is not valid. Give a range within 1-{}, such as 3-5.", quote(text),
                                kMostNgramCharacters));
 }
 
@@ -33,12 +33,12 @@ Dialect dialect_of(const Settings& settings) {
                         settings.date_format, settings.no_header};
   if (!settings.delimiter.empty() && kDelimiters.find(dialect.delimiter) == std::string_view::npos)
     throw UsageError(
-        fmt::format("--delimiter: {} is not valid. Give one mark, such as ';', or tab.", quote(settings.delimiter)));
+        fmt::format("‹delimiter›: {} is not valid. Give one mark, such as ';', or tab.", quote(settings.delimiter)));
   if (!settings.decimal.empty() && dialect.decimal != '.' && dialect.decimal != ',')
-    throw UsageError(fmt::format("--decimal: {} is not valid. Give '.' or ','.", quote(settings.decimal)));
+    throw UsageError(fmt::format("‹decimal›: {} is not valid. Give '.' or ','.", quote(settings.decimal)));
   if (!settings.date_format.empty() && settings.date_format.find('%') == std::string::npos)
     throw UsageError(
-        fmt::format("--date-format: {} is not valid. Write it as for strptime, such as '%d/%m/%Y' or '%Y%m%d %H:%M'.",
+        fmt::format("‹date_format›: {} is not valid. Write it as for strptime, such as '%d/%m/%Y' or '%Y%m%d %H:%M'.",
                     quote(settings.date_format)));
   return dialect;
 }

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/option_marks.hpp"
 #include "base/text.hpp"
 #include "config/foreign_names.hpp"
 #include "config/option_values.hpp"
@@ -67,7 +68,7 @@ void apply_flags(const Json& flags, Settings& settings) {
   reset_penalty(flags, "the command line", settings);
   for (const auto& [key, value] : flags.items()) {
     const OptionSpec& option = *find_option(key);
-    set_value(option, value, key == "data" ? "DATA" : option.flag(), settings);
+    set_value(option, value, key == "data" ? "DATA" : marked(key), settings);
   }
 }
 

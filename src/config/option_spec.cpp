@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/option_marks.hpp"
 #include "base/text.hpp"
 #include "config/option_table.hpp"
 
@@ -52,6 +53,13 @@ const OptionSpec* find_option(std::string_view key) {
   const auto table = option_table();
   const auto found = std::ranges::find(table, key, &OptionSpec::key);
   return found == table.end() ? nullptr : &*found;
+}
+
+std::string with_flags(std::string_view message) {
+  return spell_options(message, [](std::string_view key) {
+    const OptionSpec* option = find_option(key);
+    return option == nullptr ? "" : option->flag();
+  });
 }
 
 }  // namespace sparsefit

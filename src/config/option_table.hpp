@@ -91,4 +91,7 @@ std::span<const OptionSpec> option_table();
 /// Null if there is none.
 const OptionSpec* find_option(std::string_view key);
 
+/// The message with a flag for each option that it names.
+std::string with_flags(std::string_view message);
+
 }  // namespace sparsefit

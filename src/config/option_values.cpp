@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/option_marks.hpp"
 #include "base/text.hpp"
 #include "config/foreign_names.hpp"
 
@@ -112,17 +113,18 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
     return;
   }
   const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+  const bool is_flag = place == marked(option.key);
   std::string hint;
-  if (value.is_null() || (text.empty() && !place.starts_with('-'))) {
+  if (value.is_null() || (text.empty() && !is_flag)) {
     hint = " Leave the key out for the default.";
   } else if (value.is_string() && !option.choices.empty() && !option.is_list()) {
     hint = advice_on_unknown(text, option.choices);
   } else if (option.group == "Objective" && !option.is_switch() && !option.is_list() &&
              text.find(',') != std::string::npos) {
-    hint = " To try several, use sparsefit cv with --values, or a grid.";
+    hint = " To try several, use sparsefit cv with ‹values›, or a grid.";
   } else if (value.is_string() &&
              (option.is_switch() ? text == "true" || text == "false" : !is_text(option) && parse_number(text)) &&
-             !place.starts_with('-')) {
+             !is_flag) {
     hint = " Write it without quotes.";
   }
   throw UsageError(fmt::format("{}: {} is not valid. Give {}.{}", place, quote(text), describe_values(option), hint));

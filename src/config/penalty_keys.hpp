@@ -23,6 +23,6 @@ struct PenaltySpelling {
 
 constexpr PenaltySpelling kPenaltyByStrength{{"C", "l1_ratio"}};
 constexpr PenaltySpelling kDirectPenalty{{"l1", "l2"}};
-constexpr std::string_view kUseOnePenaltySpelling = "Use either -C with --l1-ratio, or --l1 with --l2.";
+constexpr std::string_view kUseOnePenaltySpelling = "Use either ‹C› with ‹l1_ratio›, or ‹l1› with ‹l2›.";
 
 }  // namespace sparsefit

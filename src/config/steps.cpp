@@ -79,7 +79,7 @@ void settle(const Context& context, const TrainingData& data, Settings& settings
     check_suitable(solver_named(settings.solver), demands_of(settings, context.cluster.size()));
   } catch (const UsageError& error) {
     throw UsageError(
-        fmt::format("{} Without --loss, the loss is {}, since {}.", error.what(), settings.loss, settings.loss_reason));
+        fmt::format("{} Without ‹loss›, the loss is {}, since {}.", error.what(), settings.loss, settings.loss_reason));
   }
 }
 
@@ -89,7 +89,7 @@ TrainingData read_training_data(const Context& context, Settings& settings, bool
   const auto prior = settings.prior.empty() ? nullptr : std::make_shared<const Model>(load(settings.prior));
   if (prior) inherit_objective(*prior, settings);
   if (settings.holdout && context.cluster.size() > 1)
-    throw UsageError("--holdout needs all rows in one process. Split the file, and pass --validation.");
+    throw UsageError("‹holdout› needs all rows in one process. Split the file, and pass ‹validation›.");
   DataOptions options = options_to_learn(settings.data, settings, prior);
   options.keeps_classes = keeps_classes;
   TrainingData data = read_data(context, settings.data, options);

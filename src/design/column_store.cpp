@@ -10,7 +10,7 @@ namespace sparsefit {
 
 ColumnStore::ColumnStore(const Blocks& matrix, std::span<const double> row_weights, const double* scale)
     : matrix_(matrix), row_weights_(row_weights), scale_(scale), slots_(matrix.columns, kAbsent) {
-  if (matrix.rows > UINT32_MAX) throw InputError("cd takes at most 4 billion rows. Use --solver lbfgs.");
+  if (matrix.rows > UINT32_MAX) throw InputError("cd takes at most 4 billion rows. Use ‹solver› lbfgs.");
 }
 
 void ColumnStore::collect(std::size_t begin, std::size_t end, std::span<const std::uint8_t> wanted,

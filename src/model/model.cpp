@@ -32,9 +32,9 @@ double Model::weight(std::uint64_t id, std::size_t output) const {
 
 double Model::margin_at(double threshold) const {
   if (!has_two_classes() && scheme != Scheme::multilabel)
-    throw UsageError("--threshold needs a model of two classes, or a multilabel one. Leave it out.");
+    throw UsageError("‹threshold› needs a model of two classes, or a multilabel one. Leave it out.");
   if (!traits_of(loss).gives_probabilities)
-    throw UsageError("--threshold is a probability, which the hinge losses do not give. Use --type margin.");
+    throw UsageError("‹threshold› is a probability, which the hinge losses do not give. Use ‹type› margin.");
   return std::log(threshold) - std::log1p(-threshold);
 }
 

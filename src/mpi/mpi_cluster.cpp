@@ -56,7 +56,7 @@ void MpiCluster::check_launch(std::size_t threads_asked_for, Observer& observer)
                     name, text));
   }
   if (size_ > 1 && !takes_threads_ && threads_asked_for != 1)
-    throw UsageError("this MPI takes calls from one thread only. Pass --threads 1, and start a rank per core.");
+    throw UsageError("this MPI takes calls from one thread only. Pass ‹threads› 1, and start a rank per core.");
   // The launcher's own process still has all the cores of the job on this machine.
   const std::size_t own = platform::allowed_cores();
   const std::size_t offered = platform::allowed_cores(getppid());

@@ -1,8 +1,11 @@
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "api/reading/table_setup.hpp"
+#include "base/option_marks.hpp"
+#include "config/option_table.hpp"
 #include "io/rows/dataset_reader.hpp"
 #include "python/fits.hpp"
 #include "python/frames.hpp"
@@ -67,6 +70,8 @@ NB_MODULE(_core, module) {  // NOLINT
   module.attr("version") = SPARSEFIT_VERSION;
   bind_fits(module);
   bind_frames(module);
+  module.def("spell_options", spell_options);
+  module.def("with_flags", with_flags);
   module.def("read_rows", read_rows);
   module.def("read_model", read_fields);
   module.def("write_model", write_fields);

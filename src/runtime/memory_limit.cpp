@@ -37,7 +37,7 @@ std::uint64_t memory_limit(std::string_view setting) {
   if (unit != std::string_view::npos) text.pop_back();
   const double bytes = std::ldexp(parse_number(text).value_or(0), 10 * static_cast<int>(unit + 1));
   if (!(bytes >= 1024 && bytes < 1e18))
-    throw UsageError(fmt::format("--memory: {} is not a size of 1K or more. Write it as 500M or 16G.", quote(setting)));
+    throw UsageError(fmt::format("‹memory›: {} is not a size of 1K or more. Write it as 500M or 16G.", quote(setting)));
   return static_cast<std::uint64_t>(bytes);
 }
 

@@ -21,7 +21,7 @@ void warn_of_edge(const ScoredPath& path, std::string_view metric, Observer& obs
     observer.warn("no penalty scores better than a model with no weights, so the features may not predict the labels.");
   } else if ((best == 0 && !is_empty) || (best + 1 == path.points.size() && !has_levelled) || is_empty) {
     observer.warn(fmt::format(
-        "the best {}, {:g}, is at the edge of the path; a {} penalty may be better. Extend the path with --values.",
+        "the best {}, {:g}, is at the edge of the path; a {} penalty may be better. Extend the path with ‹values›.",
         name_of(path.key), point.value, best == 0 && !is_empty ? "stronger" : "weaker"));
   }
 }
@@ -41,7 +41,7 @@ bool score_path(FoldScorer& scorer, std::string_view metric, ScoredPath& path) {
 Folds folds_for(const Context& context, const Dataset& data, const FitOptions& options, const SplitOptions& split,
                 const Validation& validation) {
   if (!split.scores_validation()) return make_folds(data, split, options.loss, context.observer);
-  if (validation.data == nullptr) throw UsageError("--folds 1 needs --validation or --holdout. Pass one of them.");
+  if (validation.data == nullptr) throw UsageError("‹folds› 1 needs ‹validation› or ‹holdout›. Pass one of them.");
   Folds folds{Buffer<std::int16_t>(data.matrix.rows, -1), 1};
   for (std::size_t row = 0; row < validation.held_out.size(); ++row)
     folds.of_row[row] = validation.held_out[row] == 0 ? -1 : 0;
@@ -58,7 +58,7 @@ CrossValidation cross_validate(const Context& context, const Dataset& data, cons
                          .has_ratios = !search.l1_ratios.empty(),
                          .paths = {}};
   if (result.metric == "auc" && whole->shape().outputs() > 1)
-    throw InputError(data.name + ": auc needs exactly two classes. Choose another --metric.");
+    throw InputError(data.name + ": auc needs exactly two classes. Choose another ‹metric›.");
   std::optional<ValidationSet> judge;
   if (search.scores_validation()) judge.emplace(*validation.data, whole->shape(), validation.held_out);
   std::vector<ScoredPath> paths;

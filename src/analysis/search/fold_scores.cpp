@@ -48,7 +48,7 @@ PathPoint FoldScorer::summarise(std::span<const ScoredFit> folds) const {
   point.score = pool_folds(metric_, metrics);
   if (metric_ == "auc" && (metrics[0].tallies.size() != 2 || std::isnan(point.score.value)))
     throw InputError(job_.data.name +
-                     ": auc needs exactly two classes, both among the held-out rows. Choose another --metric.");
+                     ": auc needs exactly two classes, both among the held-out rows. Choose another ‹metric›.");
   point.loss = pool_folds("loss", metrics);
   return point;
 }

@@ -76,7 +76,7 @@ class Splitter {
     const std::string cause = fmt::format("{} has only {}", data_.name, counted(units, unit));
     if (most < 2 || options_.folds) {
       throw InputError(fmt::format("{}, too few for {} folds. {} {}s.", cause, wanted,
-                                   most >= 2 ? fmt::format("Lower --folds to {}, or add", most) : "Add", unit));
+                                   most >= 2 ? fmt::format("Lower ‹folds› to {}, or add", most) : "Add", unit));
     }
     observer_.note(fmt::format("{}, so there are {} folds", cause, most));
     return most;
@@ -87,8 +87,8 @@ class Splitter {
     if (!cuts.empty() || data_.groups.empty()) return cuts;
     throw InputError(
         data_.name +
-        ": every cut in time would part a group. Sort the rows by group, or pass --split group, or take the "
-        "groups away: for a table, with --ignore in place of --group-column.");
+        ": every cut in time would part a group. Sort the rows by group, or pass ‹split› group, or take the "
+        "groups away: for a table, with ‹ignore› in place of ‹group_column›.");
   }
 
   /// Each fold starts at the cut that is nearest to its wish. Both count the rows with a weight.
@@ -135,7 +135,7 @@ class Splitter {
 
   [[nodiscard]] bool keeps_groups() const {
     if (options_.split == Split::group && data_.groups.empty())
-      throw InputError(data_.name + ": --split group needs groups. Give the rows a qid, or pass --group-column.");
+      throw InputError(data_.name + ": ‹split› group needs groups. Give the rows a qid, or pass ‹group_column›.");
     return options_.split != Split::random && !data_.groups.empty();
   }
 
@@ -143,7 +143,7 @@ class Splitter {
     const std::size_t groups = count_groups(data_);
     if (groups >= 2) return groups;
     throw InputError(data_.name +
-                     ": all rows are in one group, so none can be held out whole. Add groups, or pass --split random.");
+                     ": all rows are in one group, so none can be held out whole. Add groups, or pass ‹split› random.");
   }
 
   void check_groups_are_whole(const Folds& folds) const {
@@ -154,7 +154,7 @@ class Splitter {
       if (folds.of_row[first] == folds.of_row[row]) continue;
       throw InputError(
           fmt::format("{}: the rows {} and {} are in one group, but in different folds. Change the file, or pass "
-                      "--split random to allow that.",
+                      "‹split› random to allow that.",
                       printable(options_.fold_file), first + 1, row + 1));
     }
   }
@@ -173,7 +173,7 @@ class Splitter {
     const std::string name = printable(options_.fold_file);
     if (folds.count == 0) throw InputError(name + ": no row has a fold. Give some a number from 0 up.");
     if (options_.folds && folds.count != *options_.folds)
-      throw UsageError(fmt::format("--folds is {}, but {} has {}. Leave it out.", *options_.folds, name,
+      throw UsageError(fmt::format("‹folds› is {}, but {} has {}. Leave it out.", *options_.folds, name,
                                    counted(folds.count, "fold")));
     if (keeps_groups()) check_groups_are_whole(folds);
     folds.is_ordered = options_.split == Split::time || (options_.split == Split::automatic && folds.of_row[0] < 0 &&
@@ -185,7 +185,7 @@ class Splitter {
 
   [[nodiscard]] Folds checked(Folds folds) const {
     const bool is_holdout = folds.count == 1 && options_.fold_file.empty();
-    const std::string_view remedy = is_holdout ? "Change --holdout or --split" : "Use fewer or other folds";
+    const std::string_view remedy = is_holdout ? "Change ‹holdout› or ‹split›" : "Use fewer or other folds";
     std::vector<bool> is_scored(folds.count);
     std::vector<std::size_t> lacking(folds.count);  // per fold, the classes that its fit does not see
     std::vector<std::string> unseen;

@@ -19,7 +19,7 @@ bool has_decimals(Cluster& cluster, const Dataset& data) {
 
 /// `flag` settles it for a table's target, and `loss` for any data.
 std::string either_flag(const Encoding* encoding, std::string_view loss, std::string_view flag) {
-  return fmt::format("--loss {}", loss) +
+  return fmt::format("‹loss› {}", loss) +
          (encoding == nullptr ? "" : fmt::format(" (or {} {})", flag, quote(encoding->duties[kTarget])));
 }
 
@@ -32,31 +32,31 @@ void refuse_shares(Cluster& cluster, const Dataset& data, const Encoding* encodi
   throw InputError(fmt::format(
       "{}: the {}, from {} to {}, look like shares, but would each become a class. Write each row twice, with the "
       "labels 1 "
-      "and 0 and the shares as weights; or pass --loss squared; or, if they are classes, {}.",
+      "and 0 and the shares as weights; or pass ‹loss› squared; or, if they are classes, {}.",
       data.name, counted(labels.distinct.size(), "distinct label"), labels.distinct.front().spelling,
       labels.distinct.back().spelling,
-      encoding == nullptr ? "--multiclass softmax or ovr" : "--categorical " + quote(encoding->duties[kTarget])));
+      encoding == nullptr ? "‹multiclass› softmax or ovr" : "‹categorical› " + quote(encoding->duties[kTarget])));
 }
 
 void refuse_quantity(Cluster& cluster, const Dataset& data, const Encoding* encoding, Multiclass multiclass) {
   const LabelSet& labels = data.label_set;
   if (!labels.too_many && data.has_offsets && multiclass == Multiclass::automatic) {
     throw InputError(data.name +
-                     ": the labels are whole numbers with offsets. Pass --loss poisson for counts, --loss squared for "
-                     "another quantity, or --multiclass ovr for classes.");
+                     ": the labels are whole numbers with offsets. Pass ‹loss› poisson for counts, ‹loss› squared for "
+                     "another quantity, or ‹multiclass› ovr for classes.");
   }
   if (labels.too_many) {
     throw InputError(fmt::format(
-        "{}: more than {}: they look like a regression target. Pass --loss squared, or --loss poisson for counts.",
+        "{}: more than {}: they look like a regression target. Pass ‹loss› squared, or ‹loss› poisson for counts.",
         data.name, counted(kMostClasses, "distinct label")));
   }
   if (!looks_like_a_quantity(cluster, data)) return;
   throw InputError(
       fmt::format("{}: the {}, from {} to {}, look like a regression target, but may be classes. Pass {} for a "
-                  "quantity, --loss poisson for counts, or {} for classes.",
+                  "quantity, ‹loss› poisson for counts, or {} for classes.",
                   data.name, counted(labels.distinct.size(), "distinct label"), labels.distinct.front().spelling,
-                  labels.distinct.back().spelling, either_flag(encoding, "squared", "--numeric"),
-                  either_flag(encoding, "logistic", "--categorical")));
+                  labels.distinct.back().spelling, either_flag(encoding, "squared", "‹numeric›"),
+                  either_flag(encoding, "logistic", "‹categorical›")));
 }
 
 bool lists_target(const std::vector<std::string>& names, const Encoding* encoding) {
@@ -71,17 +71,17 @@ LossChoice choose_loss(const Context& context, const TrainingData& data, const T
   const LabelSet& labels = data.train.label_set;
   const bool is_numeric = lists_target(table.numeric, encoding);
   if (data.train.is_multilabel()) return {Logistic(), "the rows have lists of labels"};
-  if (lists_target(table.categorical, encoding)) return {Logistic(), "--categorical names the target"};
+  if (lists_target(table.categorical, encoding)) return {Logistic(), "‹categorical› names the target"};
   if (labels.words) return {Logistic(), "the labels are words"};
   if (!labels.too_many && labels.distinct.size() <= 2 && !is_numeric)
     return {Logistic(), "the labels have at most two values"};
   if (encoding != nullptr && !encoding->duties[kExposure].empty()) return {Poisson(), "the rows have an exposure"};
-  if (is_numeric) return {Squared(), "--numeric names the target"};
+  if (is_numeric) return {Squared(), "‹numeric› names the target"};
   if (encoding != nullptr && !encoding->duty_formats[kTarget].unit.empty())
     return {Squared(), "the labels have a unit"};
   if (has_decimals(context.cluster, data.train)) return {Squared(), "the labels have decimals"};
   refuse_quantity(context.cluster, data.train, encoding, multiclass);
-  return {Logistic(), "the labels are whole numbers; for a quantity, pass --loss squared or --loss poisson"};
+  return {Logistic(), "the labels are whole numbers; for a quantity, pass ‹loss› squared or ‹loss› poisson"};
 }
 
 void check_loss(const Context& context, const TrainingData& data, const TableOptions& table,
@@ -89,7 +89,7 @@ void check_loss(const Context& context, const TrainingData& data, const TableOpt
   const LossTraits loss = traits_of(options.loss);
   if (lists_target(table.categorical, data.encoding.get())) {
     if (loss.is_classifier()) return;
-    throw UsageError(fmt::format("--categorical gives the target classes, but the loss is {}. Keep one.", loss.name));
+    throw UsageError(fmt::format("‹categorical› gives the target classes, but the loss is {}. Keep one.", loss.name));
   }
   if (loss.is_classifier() && options.multiclass == Multiclass::automatic && !data.train.is_multilabel() &&
       !data.rules.prior)

@@ -94,7 +94,7 @@ ReadOptions reading_to(Purpose purpose, const Model& model, const DataOptions& o
   constexpr std::size_t kWindowBytesTimesOutputs = std::size_t{1} << 25;
   const bool has_columns = model.encoding && model.encoding->has_offsets();
   if (model.has_offsets && !has_columns && options.offsets.empty() && !options.no_offsets)
-    throw UsageError("the model was trained with offsets. Pass --offsets FILE, or --no-offsets to take them as 0.");
+    throw UsageError("the model was trained with offsets. Pass ‹offsets› FILE, or ‹no_offsets› to take them as 0.");
   ReadOptions reading = reading_for(model, options);
   reading.is_prompt = purpose == Purpose::predicting;
   if (model.encoding && purpose == Purpose::predicting) reading.start = RowStart::nothing;

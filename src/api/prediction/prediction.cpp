@@ -34,8 +34,8 @@ Metrics evaluate(const Context& context, const Model& model, const std::vector<s
   check_model(model);
   const bool has_lists = model.scheme == Scheme::multilabel;
   if (options.multilabel && !has_lists)
-    throw UsageError("--multilabel needs a model that was trained with it. Leave it out.");
-  if (options.unlabeled) throw UsageError("rows to score need their labels. Leave out --unlabeled.");
+    throw UsageError("‹multilabel› needs a model that was trained with it. Leave it out.");
+  if (options.unlabeled) throw UsageError("rows to score need their labels. Leave out ‹unlabeled›.");
   TargetLookup lookup(model);
   Scorer scorer(model, extras.threshold ? model.margin_at(*extras.threshold) : 0);
   std::vector<std::size_t> labels;

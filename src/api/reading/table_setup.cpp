@@ -58,7 +58,7 @@ ReadOptions plan_reading(const std::vector<std::string>& paths, const DataOption
     if (!table.sources && is_binary_data(paths[0])) {
       table.encoding = encoding_of_binary(paths[0]);
     } else if (!options.table.target.empty() || request.prior != nullptr) {
-      if (options.unlabeled) throw UsageError("--unlabeled and --target contradict each other. Keep one.");
+      if (options.unlabeled) throw UsageError("‹unlabeled› and ‹target› contradict each other. Keep one.");
       table = survey_tables(table.sources ? *table.sources : delimited_files(paths, reading, true), request, reading,
                             observer);
     }

@@ -91,7 +91,7 @@ TrainingData read_data(const Context& context, const std::vector<std::string>& p
   const Stopwatch clock;
   Observer& observer = context.observer;
   check_data_options(paths, options);
-  if (options.unlabeled) throw UsageError("rows to learn from need their labels. Leave out --unlabeled.");
+  if (options.unlabeled) throw UsageError("rows to learn from need their labels. Leave out ‹unlabeled›.");
   if (options.prior) check_new_duties(*options.prior, options.table);
   TrainingData data;
   context.threads.run([&] {
@@ -110,7 +110,7 @@ TrainingData read_data(const Context& context, const std::vector<std::string>& p
   if (train.total_rows > 0 && train.matrix.columns == 0)
     observer.warn("no row has a feature; only an intercept can be fitted");
   if (options.no_offsets && (train.has_offsets || !options.prior))
-    throw UsageError("--no-offsets is for a prior with offsets, and rows without any. Leave it out.");
+    throw UsageError("‹no_offsets› is for a prior with offsets, and rows without any. Leave it out.");
   if (data.validation && !data.encoding)
     warn_of_shifted_ids(train.features.id_range(), data.validation->features.id_range(), data.validation->name,
                         observer);

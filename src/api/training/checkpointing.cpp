@@ -38,7 +38,7 @@ void check_checkpoint_path(const std::string& path) {
   std::error_code error;
   if (std::filesystem::exists(path, error) && !is_checkpoint(path) && std::filesystem::file_size(path, error) != 0) {
     throw InputError(printable(path) +
-                     ": not a checkpoint, so it will not be overwritten. Choose another --checkpoint path.");
+                     ": not a checkpoint, so it will not be overwritten. Choose another ‹checkpoint› path.");
   }
   const OutputFile trial(path);
 }
@@ -71,7 +71,7 @@ void FileCheckpoints::resume(const FitOptions& options, std::optional<std::size_
   Checkpoint found = read_checkpoint(path_);
   const auto refusal = [&](std::string_view cause) {
     return InputError(
-        fmt::format("{}: the checkpoint is for {}. Repeat the first command, or leave out --resume to start again.",
+        fmt::format("{}: the checkpoint is for {}. Repeat the first command, or leave out ‹resume› to start again.",
                     printable(path_), cause));
   };
   if (const auto changed = own.changed_since(found.options); !changed.empty())
@@ -100,7 +100,7 @@ void FileCheckpoints::save(Snapshot state) {
     if (keeps_older_) file.keep_older();
     file.commit();
     if (std::exchange(keeps_older_, false) && !file.older().empty())
-      observer_.note(fmt::format("without --resume the fit starts again; its older checkpoint was kept as {}",
+      observer_.note(fmt::format("without ‹resume› the fit starts again; its older checkpoint was kept as {}",
                                  printable(file.older())));
     if (std::exchange(is_failing_, false)) observer_.note("checkpoints are being written again");
   } catch (const InputError& error) {

@@ -16,7 +16,7 @@ namespace {
 
 double defined_value(const Metric& metric, const std::string& data_name) {
   if (!metric.value) {
-    throw InputError(fmt::format("{}: {} needs exactly two classes, both present. Choose another --metric.", data_name,
+    throw InputError(fmt::format("{}: {} needs exactly two classes, both present. Choose another ‹metric›.", data_name,
                                  metric.name));
   }
   return *metric.value;
@@ -24,13 +24,13 @@ double defined_value(const Metric& metric, const std::string& data_name) {
 
 void check_start(const Model& start, const Model& shape, const TrainingData& data, Observer& observer) {
   if (const std::string why = why_unlike(start, shape); !why.empty())
-    throw InputError(fmt::format("{}: {}. Leave out --init.", start.name, why));
+    throw InputError(fmt::format("{}: {}. Leave out ‹init›.", start.name, why));
   const FeatureSet& features = data.train.features;
   warn_of_shifted_ids(start.trained_ids, features.id_range(), data.train.name, observer);
   const auto dropped = std::ranges::count_if(start.features, [&](std::uint64_t id) { return !features.column_of(id); });
   if (dropped == 0 || data.rules.prior) return;
   observer.warn(fmt::format(
-      "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, pass it as --prior.",
+      "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, pass it as ‹prior›.",
       start.name, counted(static_cast<std::uint64_t>(dropped), "feature"), data.train.name));
 }
 

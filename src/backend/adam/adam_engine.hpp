@@ -54,7 +54,7 @@ struct AdamSettings {
 
 /// The engines number a batch's entries in 32 bits.
 inline void check_batch_entries(std::uint64_t entries) {
-  if (entries >= INT32_MAX) throw InputError("a batch has more than 2 billion non-zeros. Lower --batch-size.");
+  if (entries >= INT32_MAX) throw InputError("a batch has more than 2 billion non-zeros. Lower ‹batch_size›.");
 }
 
 /// Lazy Adam: a step reads and writes only the features of its batch.

@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "config/option_table.hpp"
 #include "runtime/descriptors.hpp"
 
 namespace sparsefit {
@@ -63,7 +64,8 @@ void Console::log(int level, std::string_view prefix, std::string_view colour, s
   const std::lock_guard lock(mutex_);
   clear_progress();
   const bool paints = colour_ && !prefix.empty();
-  logger_->log(severity, fmt::format("{}{}{}{}", paints ? colour : "", prefix, paints ? "\x1b[0m" : "", message));
+  logger_->log(severity,
+               fmt::format("{}{}{}{}", paints ? colour : "", prefix, paints ? "\x1b[0m" : "", with_flags(message)));
 }
 
 void Console::error(std::string_view message) { log(spdlog::level::err, "error: ", "\x1b[1;31m", message); }

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/reports/training_report.hpp"
 #include "config/checks/setting_checks.hpp"
+#include "config/option_table.hpp"
 #include "objective/systems/newton_system.hpp"
 
 namespace sparsefit {
@@ -65,7 +66,7 @@ Json compare_solvers(const Context& context, const TrainingData& data, const Set
       context.observer.note(fmt::format("{}: {} in {:.3g} s", solver, name_of(training.status), training.seconds));
       reports.push_back(training_report(data, own, training));
     });
-    if (error) failures.push_back({{"solver", solver}, {"status", "failed"}, {"error", *error}});
+    if (error) failures.push_back({{"solver", solver}, {"status", "failed"}, {"error", with_flags(*error)}});
   }
   std::ranges::stable_sort(reports, {}, [](const Json& report) { return report["seconds"]["fit"].get<double>(); });
   if (reports.empty() && !failures.empty()) throw InputError(failures[0]["error"].get<std::string>());

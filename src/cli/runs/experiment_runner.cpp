@@ -147,7 +147,7 @@ Json run_experiment(const Context& context, const std::vector<PlannedRun>& runs,
     const PlannedRun& run = runs[index];
     const auto give_up = [&](const char* status, const std::string& reason) {
       observer.warn(fmt::format("{} {}: {}", printable(run.name), status, reason));
-      reports[index] = {{"name", run.name}, {"status", status}, {"error", reason}};
+      reports[index] = {{"name", run.name}, {"status", status}, {"error", with_flags(reason)}};
     };
     const auto train = [&] {
       Context own = context;

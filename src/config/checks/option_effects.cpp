@@ -4,6 +4,7 @@
 
 #include "api/reading/table_setup.hpp"
 #include "base/error.hpp"
+#include "base/option_marks.hpp"
 #include "base/text.hpp"
 #include "config/data_options.hpp"
 #include "config/option_values.hpp"
@@ -74,12 +75,12 @@ std::string why_idle(const OptionSpec& option, const Settings& settings, const I
   if (needs == Needs::rows) return {};
   if (needs == Needs::libsvm || needs == Needs::libsvm_text) {
     if (!inputs.is_table && (inputs.has_text || needs == Needs::libsvm)) return {};
-    return needs == Needs::libsvm ? "is for libsvm rows. For a table, train with --weight-column."
+    return needs == Needs::libsvm ? "is for libsvm rows. For a table, train with ‹weight_column›."
                                   : "is for libsvm text. Leave it out.";
   }
   if (!inputs.is_table) {
     return inputs.encoded_by.empty()
-               ? "is for tables. Pass --target with the column to predict, or leave it out."
+               ? "is for tables. Pass ‹target› with the column to predict, or leave it out."
                : fmt::format("is for tables, but {} was made from libsvm data. Leave it out.", inputs.encoded_by);
   }
   if (needs == Needs::table_text)
@@ -88,12 +89,12 @@ std::string why_idle(const OptionSpec& option, const Settings& settings, const I
                : "needs the table itself, since a converted file has no cells. Pass the table, or leave it out.";
   if (!inputs.encoding) {
     const bool lacks_text = needs == Needs::text_column && settings.text.empty();
-    return lacks_text ? "is for columns of text. Name them with --text, or leave it out." : "";
+    return lacks_text ? "is for columns of text. Name them with ‹text›, or leave it out." : "";
   }
   if ((needs == Needs::table_column && !inputs.is_converted) || is_obeyed(option, settings, *inputs.encoding))
     return {};
   return fmt::format("differs from how {} was encoded, which cannot change. Leave it out, or {}.", inputs.encoded_by,
-                     inputs.is_converted ? "convert the table again with it" : "train without --prior");
+                     inputs.is_converted ? "convert the table again with it" : "train without ‹prior›");
 }
 
 void check_effects(const Settings& settings, const InputKinds& inputs) {
@@ -101,7 +102,7 @@ void check_effects(const Settings& settings, const InputKinds& inputs) {
     if (option.needs == Needs::nothing || !settings.given.contains(option.key) || value_of(option, settings) == false)
       continue;
     if (const std::string why = why_idle(option, settings, inputs); !why.empty())
-      throw UsageError(option.flag() + ' ' + why);
+      throw UsageError(marked(option.key) + ' ' + why);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/option_marks.hpp"
 #include "base/text.hpp"
 #include "config/checks/file_checks.hpp"
 #include "config/class_weights.hpp"
@@ -17,26 +18,26 @@ namespace {
 
 void check_offsets(const Settings& settings) {
   if (settings.no_offsets && !settings.offsets.empty())
-    throw UsageError("--offsets and --no-offsets contradict each other. Keep one.");
+    throw UsageError("‹offsets› and ‹no_offsets› contradict each other. Keep one.");
   if (!settings.validation_offsets.empty() && settings.validation.empty())
-    throw UsageError("--validation-offsets needs --validation. Pass that too, or leave it out.");
+    throw UsageError("‹validation_offsets› needs ‹validation›. Pass that too, or leave it out.");
   if (!settings.offsets.empty() && !settings.validation.empty() && settings.validation_offsets.empty())
-    throw UsageError("with --offsets, the validation data needs offsets too. Pass --validation-offsets FILE.");
+    throw UsageError("with ‹offsets›, the validation data needs offsets too. Pass ‹validation_offsets› FILE.");
 }
 
 void check_splits(const Settings& settings) {
   if (settings.holdout && !settings.validation.empty())
-    throw UsageError("--holdout and --validation both give the validation data. Keep one.");
+    throw UsageError("‹holdout› and ‹validation› both give the validation data. Keep one.");
   if (!settings.l1_ratios.empty() && (settings.penalty().is_direct() || settings.search.starts_with('l')))
-    throw UsageError("--l1-ratios goes with a search over C. Leave out --l1, --l2 and --search.");
+    throw UsageError("‹l1_ratios› goes with a search over C. Leave out ‹l1›, ‹l2› and ‹search›.");
   if (settings.folds > 1 || !settings.fold_file.empty()) return;
   if (!settings.has_validation())
-    throw UsageError("--folds 1 needs rows to score. Pass --validation or --holdout, or use 2 folds or more.");
+    throw UsageError("‹folds› 1 needs rows to score. Pass ‹validation› or ‹holdout›, or use 2 folds or more.");
   if (settings.rule == "1se")
-    throw UsageError("--rule 1se needs the scatter of several folds. Raise --folds, or leave it out.");
+    throw UsageError("‹rule› 1se needs the scatter of several folds. Raise ‹folds›, or leave it out.");
   if (!settings.holdout && !(settings.out_of_fold.empty() && settings.write_folds.empty()))
     throw UsageError(
-        "with --folds 1 and --validation, no training row is held out. Leave out --out-of-fold and --write-folds.");
+        "with ‹folds› 1 and ‹validation›, no training row is held out. Leave out ‹out_of_fold› and ‹write_folds›.");
 }
 
 }  // namespace
@@ -44,27 +45,27 @@ void check_splits(const Settings& settings) {
 void check_objective(const Settings& settings) {
   if (settings.takes_loss_of_prior()) return;
   const LossTraits loss = traits_of(settings.typed_loss());
-  for (const auto& [flag, is_given] : {std::pair("--class-weight", settings.given.contains("class_weight")),
-                                       {"--positive-class", settings.given.contains("positive_class")},
-                                       {"--multiclass", settings.multiclass != "auto"},
-                                       {"--multilabel", settings.multilabel}}) {
+  for (const auto& [flag, is_given] : {std::pair("‹class_weight›", settings.given.contains("class_weight")),
+                                       {"‹positive_class›", settings.given.contains("positive_class")},
+                                       {"‹multiclass›", settings.multiclass != "auto"},
+                                       {"‹multilabel›", settings.multilabel}}) {
     if (is_given && !loss.is_classifier())
       throw UsageError(fmt::format("{} needs classes, but the loss is {}. Leave it out.", flag, loss.name));
   }
   for (const Loss& other : registered_losses()) {
     const std::string_view key = traits_of(other).parameter;
     if (key == loss.parameter || !settings.given.contains(key)) continue;
-    throw UsageError(fmt::format("--{} shapes the {} loss, but the loss is {}. Pass --loss {}, or leave it out.", key,
+    throw UsageError(fmt::format("‹{}› shapes the {} loss, but the loss is {}. Pass ‹loss› {}, or leave it out.", key,
                                  traits_of(other).name, settings.loss, traits_of(other).name));
   }
   if (settings.multiclass == "softmax" && (settings.multilabel || !loss.gives_probabilities))
-    throw UsageError("--multiclass softmax needs the logistic loss and one label per row. Use --multiclass ovr.");
+    throw UsageError("‹multiclass› softmax needs the logistic loss and one label per row. Use ‹multiclass› ovr.");
   if (settings.multilabel && !settings.positive_class.empty())
-    throw UsageError("--positive-class and --multilabel contradict each other. Keep one.");
+    throw UsageError("‹positive_class› and ‹multilabel› contradict each other. Keep one.");
   if (settings.loss == "auto" && !settings.multilabel) return;
   const std::vector<std::string_view> metrics = settings.metrics();
   if (settings.metric == "auto" || std::ranges::count(metrics, settings.metric) > 0) return;
-  throw UsageError(fmt::format("--metric {} does not suit {}. Use {} or {}.", settings.metric,
+  throw UsageError(fmt::format("‹metric› {} does not suit {}. Use {} or {}.", settings.metric,
                                settings.multilabel ? "multilabel data" : fmt::format("the {} loss", loss.name),
                                fmt::join(metrics.begin(), metrics.end() - 1, ", "), metrics.back()));
 }
@@ -76,14 +77,14 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
   check_splits(settings);
   data_options(settings);
   if (settings.weighted && settings.unlabeled) {
-    throw UsageError("--weighted and --unlabeled contradict each other. Keep the one that describes the rows.");
+    throw UsageError("‹weighted› and ‹unlabeled› contradict each other. Keep the one that describes the rows.");
   }
   if (settings.keep_blank_lines && !settings.unlabeled)
-    throw UsageError("--keep-blank-lines is for rows without labels. Pass --unlabeled too, or leave it out.");
+    throw UsageError("‹keep_blank_lines› is for rows without labels. Pass ‹unlabeled› too, or leave it out.");
   if (settings.resume && settings.checkpoint.empty())
-    throw UsageError("--resume needs a checkpoint. Pass --checkpoint FILE.");
+    throw UsageError("‹resume› needs a checkpoint. Pass ‹checkpoint› FILE.");
   if (settings.checkpoint == "-") throw UsageError("a checkpoint cannot go to standard output. Name a file.");
-  if (settings.quiet && settings.verbose) throw UsageError("--quiet and --verbose contradict each other. Keep one.");
+  if (settings.quiet && settings.verbose) throw UsageError("‹quiet› and ‹verbose› contradict each other. Keep one.");
   auto pipes = settings.data.empty() ? std::ranges::count(operands, "-") : 0;
   pipes += std::ranges::count(files_read(settings), "-", &FileUse::path);
   if (pipes > 1) throw UsageError("standard input (-) can be read only once. Put the other data in a file.");
@@ -105,12 +106,13 @@ void warn_of_ignored_options(const Settings& settings, std::span<const std::stri
   for (const OptionSpec& option : option_table()) {
     if (!settings.given.contains(option.key)) continue;
     if (std::ranges::none_of(solvers, [&](const std::string& solver) { return option.is_used_by(solver); })) {
-      observer.warn(fmt::format("{} is ignored by --solver {}{}", option.flag(), listed(solvers),
+      observer.warn(fmt::format("{} is ignored by ‹solver› {}{}", marked(option.key), listed(solvers),
                                 option.is_used_by("adam") ? "; only adam uses it" : ""));
     } else if (!settings.has_validation() &&
                (option.key == "patience" || option.key == "metric" || option.key == "split") &&
                value_of(option, settings) != value_of(option, {})) {
-      observer.warn(option.flag() + " is ignored without " + (option.key == "split" ? "--holdout" : "--validation"));
+      observer.warn(marked(option.key) + " is ignored without " +
+                    (option.key == "split" ? "‹holdout›" : "‹validation›"));
     }
   }
 }

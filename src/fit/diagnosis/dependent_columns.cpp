@@ -79,7 +79,7 @@ void shorten_weights(const SolverContext& context, double allowance, Observer& o
   }
   observer.warn(
       "some features depend linearly on others, or nearly so, and these weights need not be the shortest that fit as "
-      "well. For unique weights, add a small penalty, such as -C 1e4.");
+      "well. For unique weights, add a small penalty, such as ‹C› 1e4.");
 }
 
 }  // namespace sparsefit

@@ -203,9 +203,9 @@ bool warn_of_partial_separation(const SolverContext& context, Observer& observer
   }
   observer.warn(fmt::format(
       "{}. With such separation and no penalty there is no finite optimum, and those weights depend on "
-      "--tol. {}.",
+      "‹tol›. {}.",
       cause,
-      context.objective.penalty().is_none() ? "Add a penalty, such as -C 100" : "Give them a penalty factor above 0"));
+      context.objective.penalty().is_none() ? "Add a penalty, such as ‹C› 100" : "Give them a penalty factor above 0"));
   return true;
 }
 

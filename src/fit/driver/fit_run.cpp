@@ -82,11 +82,11 @@ void FitRun::end_with(Status status, std::string advice) {
 
 std::string FitRun::shortcuts() const {
   const FitOptions& options = request.options;
-  if (options.solver == SolverId::adam) return options.adam.epochs > 1 ? ", or lower --epochs" : "";
-  if (options.solver) return ", loosen --tol, or try --solver auto";
+  if (options.solver == SolverId::adam) return options.adam.epochs > 1 ? ", or lower ‹epochs›" : "";
+  if (options.solver) return ", loosen ‹tol›, or try ‹solver› auto";
   const bool has_weights = point.l1 + point.l2 > 0;
-  if (objective.penalty().is_none()) return ", loosen --tol, or add a penalty";
-  return has_weights ? ", loosen --tol, or try a stronger penalty" : ", or loosen --tol";
+  if (objective.penalty().is_none()) return ", loosen ‹tol›, or add a penalty";
+  return has_weights ? ", loosen ‹tol›, or try a stronger penalty" : ", or loosen ‹tol›";
 }
 
 bool FitRun::must_end() {
@@ -94,11 +94,11 @@ bool FitRun::must_end() {
   if (objective.cluster().any(request.problem.context().cancelled())) {
     end_with(Status::interrupted, "interrupted; the model is the best so far.");
   } else if (objective.cluster().any(out_of_time())) {
-    end_with(Status::limit, fmt::format("stopped at --max-seconds {}. Raise it{}.",
+    end_with(Status::limit, fmt::format("stopped at ‹max_seconds› {}. Raise it{}.",
                                         request.options.max_seconds.value_or(0), shortcuts()));
   } else if (result.iterations >= request.options.max_iterations) {
     end_with(Status::limit,
-             fmt::format("stopped at --max-iterations {}. Raise it{}.", request.options.max_iterations, shortcuts()));
+             fmt::format("stopped at ‹max_iterations› {}. Raise it{}.", request.options.max_iterations, shortcuts()));
   } else {
     return false;
   }

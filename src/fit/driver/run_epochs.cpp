@@ -34,7 +34,7 @@ class EpochLoop {
       keep_if_lowest();
       adam_.step(0);
       ++run_.result.iterations;
-      if (!std::isfinite(run_.point.value())) throw InputError("adam diverged. Lower --learning-rate.");
+      if (!std::isfinite(run_.point.value())) throw InputError("adam diverged. Lower ‹learning_rate›.");
       run_.record(run_.point.value(), std::nullopt, validate());
       ended = run_.must_end();
       const bool is_whole = adam_.finished_epochs() == run_.result.iterations;
@@ -143,12 +143,12 @@ void warn_if_far_from_optimum(FitRun& run, const Gap& gap) {
                           std::ranges::min(history, {}, &HistoryEntry::objective).iteration == history.back().iteration;
   const bool is_linear = run.request.options.adam.decays_linearly;
   run.request.observer().warn(fmt::format(
-      "adam ended {} above the optimum{}. {}, or use --solver auto.",
+      "adam ended {} above the optimum{}. {}, or use ‹solver› auto.",
       value < kLargestFactorShown * lower ? fmt::format("at least {:.0f}%", std::floor(100 * (value / lower - 1)))
                                           : "far",
       value > null_value ? ", and above a model with no weights" : "",
-      is_falling ? "It was still improving: raise --epochs or --learning-rate"
-                 : (is_linear ? "Lower --learning-rate" : "Lower --learning-rate, pass --schedule linear")));
+      is_falling ? "It was still improving: raise ‹epochs› or ‹learning_rate›"
+                 : (is_linear ? "Lower ‹learning_rate›" : "Lower ‹learning_rate›, pass ‹schedule› linear")));
 }
 
 }  // namespace

@@ -193,7 +193,7 @@ FitResult run_on_gpu(const FitRequest& request, const Plan& plan) {
   }
   request.problem.rows().matrix.on_device().reset();
   const std::string& cause = std::get<std::string>(outcome);
-  if (insists) throw InputError(cause + " Try --device cpu.");
+  if (insists) throw InputError(cause + " Try ‹device› cpu.");
   request.observer().warn(cause + " The CPU carries on.");
   return carry_on(request, copies);
 }

@@ -47,7 +47,7 @@ class Stagnation {
 
 std::string stall_advice(const FitRun& run) {
   return fmt::format(
-      "stalled: rounding hides whether the objective is within --tol {:g} of its optimum. Centre any features whose "
+      "stalled: rounding hides whether the objective is within ‹tol› {:g} of its optimum. Centre any features whose "
       "offset dwarfs their spread{}.",
       run.request.options.tol, run.shortcuts());
 }
@@ -91,7 +91,7 @@ std::optional<Gap> drive(FitRun& run, Solver& solver, bool has_successor, double
     if (may_separate && progress.value && separates_classes(run.objective, run.point)) {
       run.end_with(Status::unbounded,
                    "the classes are completely separated, so without a penalty the weights grow without end. Add a "
-                   "penalty, such as -C 1.");
+                   "penalty, such as ‹C› 1.");
       return run.stopping.at_end(&solver, run.point);
     }
     const auto gap = run.stopping.after_step(solver, run.point, progress);

@@ -160,7 +160,7 @@ class LabelTrainer final : public Trainer {
     if (label == 0 || (!is_cancelled && !is_late)) return trainer.fit(view->options, own);
     Fit fit = trainer.give_up(own);
     fit.status = is_cancelled ? Status::interrupted : Status::limit;
-    fit.advice = is_cancelled ? "interrupted before its fit." : "--max-seconds came before its fit. Raise it.";
+    fit.advice = is_cancelled ? "interrupted before its fit." : "‹max_seconds› came before its fit. Raise it.";
     return fit;
   }
 

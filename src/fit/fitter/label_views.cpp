@@ -22,7 +22,7 @@ LabelViews::LabelViews(const Context& context, const Dataset& data, const FitOpt
   for (const auto& entry : options.class_weights) {
     if (std::ranges::any_of(labels_, [&](const std::string& label) { return same_label(label, entry.first); }))
       continue;
-    throw InputError(fmt::format("{}: no row has the label {} that --class-weight names. Choose from {}.", data.name,
+    throw InputError(fmt::format("{}: no row has the label {} that ‹class_weight› names. Choose from {}.", data.name,
                                  quote(entry.first), listed(labels_)));
   }
   binary_.label_starts = {};

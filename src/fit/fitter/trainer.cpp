@@ -43,7 +43,7 @@ std::unique_ptr<Trainer> make_trainer(const Context& context, const Dataset& dat
                                       const HeldOut& held_out) {
   const Model shape = shape_of(data, options);
   if (const std::string why = options.rules.prior ? why_unlike(*options.rules.prior, shape) : ""; !why.empty())
-    throw InputError(fmt::format("--prior: {}. Use the same classes and loss, or leave it out.", why));
+    throw InputError(fmt::format("‹prior›: {}. Use the same classes and loss, or leave it out.", why));
   if (shape.scheme != Scheme::single) return make_label_trainer(context, data, options, held_out);
   auto single = std::make_unique<Fitter>(context, data, options, held_out);
   // Without an intercept, a class that has no rows still has a finite optimum.

@@ -70,13 +70,13 @@ std::string why_unsuitable(const SolverKind& kind, const Demands& demands) {
 void check_suitable(std::optional<SolverId> solver, const Demands& demands) {
   const std::string others = name_suitable(demands);
   if (others.empty()) {
-    throw UsageError(fmt::format("the {} loss runs only {}. {}, or use the smooth --loss {}.", demands.loss.name,
+    throw UsageError(fmt::format("the {} loss runs only {}. {}, or use the smooth ‹loss› {}.", demands.loss.name,
                                  demands.ranks > 1 ? "in one process, not across MPI ranks" : "on the CPU",
-                                 demands.ranks > 1 ? "Run sparsefit itself" : "Pass --device cpu",
+                                 demands.ranks > 1 ? "Run sparsefit itself" : "Pass ‹device› cpu",
                                  demands.loss.is_classifier() ? "squared-hinge" : "huber"));
   }
   if (const std::string why = solver ? why_unsuitable(solver_kind(*solver), demands) : ""; !why.empty())
-    throw UsageError(fmt::format("{}. Use --solver {}, or leave it to auto.", why, others));
+    throw UsageError(fmt::format("{}. Use ‹solver› {}, or leave it to auto.", why, others));
 }
 
 }  // namespace sparsefit

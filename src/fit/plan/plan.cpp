@@ -73,11 +73,11 @@ void check_room_for_interior(const Facts& facts, const FitOptions& options) {
     throw InputError(
         fmt::format("{}: the {} loss takes at most {}. Give the others a small factor.", facts.name, loss.name, limit));
   if (facts.penalty.l2 > 0 || !loss.has_kink)
-    throw InputError(fmt::format("{}: interior takes at most {}. Use --solver {}, or leave it to auto.", facts.name,
+    throw InputError(fmt::format("{}: interior takes at most {}. Use ‹solver› {}, or leave it to auto.", facts.name,
                                  limit, loss.has_kink ? "dual-cd" : "lbfgs"));
   throw InputError(
-      fmt::format("{}: beyond {}, the {} loss needs an L2 penalty, and there are {}. Add --l2, or lower --l1-ratio; or "
-                  "use --loss {}.",
+      fmt::format("{}: beyond {}, the {} loss needs an L2 penalty, and there are {}. Add ‹l2›, or lower ‹l1_ratio›; or "
+                  "use ‹loss› {}.",
                   facts.name, limit, loss.name, counted(facts.features, "feature"),
                   loss.is_classifier() ? "squared-hinge" : "huber"));
 }
@@ -140,7 +140,7 @@ void choose_device(const Facts& facts, const FitOptions& options, Plan& plan) {
   std::string obstacle = options.device ? "" : why_gpu_does_not_pay(facts, options, plan.solvers[0]);
   if (obstacle.empty()) obstacle = facts.is_paged ? "the data is larger than memory" : facts.gpu_obstacle;
   if (options.device && !obstacle.empty())
-    throw InputError(fmt::format("--device cuda: {}. Use --device cpu or auto.", obstacle));
+    throw InputError(fmt::format("‹device› cuda: {}. Use ‹device› cpu or auto.", obstacle));
   if (!options.device) plan.device_reason = obstacle.empty() ? "the problem is large" : obstacle;
   if (!obstacle.empty()) return;
   plan.device = Device::cuda;
@@ -159,7 +159,7 @@ void check_room_for_classes(const Facts& facts, const FitOptions& options) {
       "{}: {} with {} and {} need over {} of memory, but there is {}. {}Merge rare classes, or use fewer features or "
       "rows.",
       facts.name, counted(facts.outputs, "label"), counted(facts.features, "feature"), counted(facts.rows, "row"),
-      format_bytes(least), format_bytes(facts.host_bytes), options.memory ? "Raise --memory, if there is more. " : ""));
+      format_bytes(least), format_bytes(facts.host_bytes), options.memory ? "Raise ‹memory›, if there is more. " : ""));
 }
 
 }  // namespace
@@ -169,7 +169,7 @@ Plan make_plan(const Facts& facts, const FitOptions& options) {
   Plan plan = options.solver ? Plan{{*options.solver}} : choose_solvers(facts, traits_of(options.loss));
   if (facts.is_paged && solver_kind(plan.solvers[0]).needs_memory) {
     throw InputError(
-        fmt::format("{}: {} needs the data in memory, and it does not fit. Use --solver lbfgs, or raise --memory.",
+        fmt::format("{}: {} needs the data in memory, and it does not fit. Use ‹solver› lbfgs, or raise ‹memory›.",
                     facts.name, name_of(plan.solvers[0])));
   }
   if (plan.solvers[0] == interior) check_room_for_interior(facts, options);

@@ -26,8 +26,8 @@ void note_scaled_defaults(const Problem& problem, const FitOptions& options) {
   const LossTraits loss = traits_of(targets.users_loss);
   const Penalty penalty = problem.users_penalty(options);
   problem.context().observer.note(
-      fmt::format("the labels' spread is {:.4g}, so the fit has {}--l1 {:.4g} --l2 {:.4g}", targets.spread,
-                  loss.has_kink ? "" : fmt::format("--delta {:.4g} ", loss.parameter_value), penalty.l1, penalty.l2));
+      fmt::format("the labels' spread is {:.4g}, so the fit has {}‹l1› {:.4g} ‹l2› {:.4g}", targets.spread,
+                  loss.has_kink ? "" : fmt::format("‹delta› {:.4g} ", loss.parameter_value), penalty.l1, penalty.l2));
 }
 
 }  // namespace

@@ -136,8 +136,8 @@ std::string advise_on_table(std::string_view text) {
     return colon != std::string::npos && parse_number(cell.substr(colon + 1, cell.find(' ', colon) - colon - 1));
   };
   if (header.filled() < 2 || std::ranges::any_of(header.cells, is_pair)) return {};
-  if (is_data(text, header)) return " To train on a table, pass --target." + std::string(kAdviceWithoutHeader);
-  return fmt::format(" To train on a table, pass --target with one of its columns: {}.",
+  if (is_data(text, header)) return " To train on a table, pass ‹target›." + std::string(kAdviceWithoutHeader);
+  return fmt::format(" To train on a table, pass ‹target› with one of its columns: {}.",
                      ColumnNames(header.cells).listing());
 }
 

@@ -32,7 +32,7 @@ Heading find_header(std::string_view text, std::span<const std::string> wanted, 
 bool is_data(std::string_view text, const Heading& record);
 
 constexpr std::string_view kAdviceWithoutHeader =
-    " If the table has no header, pass --no-header, and name the columns by their places, from 1.";
+    " If the table has no header, pass ‹no_header›, and name the columns by their places, from 1.";
 
 /// For text that failed as libsvm data: a sentence that lists its columns, if it looks like a table.
 std::string advise_on_table(std::string_view text);

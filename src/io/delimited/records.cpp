@@ -218,12 +218,12 @@ void check_text(std::string_view text) {
     if (line.find('\0') != kNone)
       throw TextFault{number, 1,
                       "binary content, not a table of text. Save a spreadsheet as CSV, and unpack an archive; for "
-                      "UTF-16 without a byte-order mark, pass --encoding."};
+                      "UTF-16 without a byte-order mark, pass ‹encoding›."};
     if (!is_utf8(line))
       throw TextFault{
           number, 1,
           quote(line) +
-              ": the text is not UTF-8. Save it as UTF-8, or name its encoding, such as --encoding windows-1252."};
+              ": the text is not UTF-8. Save it as UTF-8, or name its encoding, such as ‹encoding› windows-1252."};
   }
 }
 

@@ -108,7 +108,7 @@ class StartReader {
       if (heading.matches == 0) advice = kAdviceWithoutHeader;
       heading = first;
     }
-    if (heading.cells.size() == 1) advice = " If that is not the header, add one, or pass --delimiter.";
+    if (heading.cells.size() == 1) advice = " If that is not the header, add one, or pass ‹delimiter›.";
     const std::size_t end = has_header ? heading.end : heading.begin;
     start.header_line = heading.line;
     start.lines = count_lines(text().substr(0, end));

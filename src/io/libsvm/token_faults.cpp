@@ -29,7 +29,7 @@ std::optional<std::string> binary_fault(std::string_view token) {
     return explain(token, "a binary data file cannot be piped or compressed", "Unpack it, and give its path");
   }
   if (token.starts_with("\x89SFCKPT"))
-    return explain(token, "this is a checkpoint", "Pass it to train with --checkpoint FILE --resume");
+    return explain(token, "this is a checkpoint", "Pass it to train with ‹checkpoint› FILE ‹resume›");
   if (std::ranges::any_of(token, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; })) {
     return explain(token, "binary content, not libsvm text",
                    "Unpack archives (zip, tar) first, and save text as UTF-8, or as UTF-16 with a byte-order mark");
@@ -49,7 +49,7 @@ bool starts_markup(std::string_view token) {
 
 std::string csv_fault(std::string_view token) {
   return explain(token, "this looks like CSV or a table, not libsvm text",
-                 "A table needs a header line and --target. For lists of labels, pass --multilabel");
+                 "A table needs a header line and ‹target›. For lists of labels, pass ‹multilabel›");
 }
 
 std::optional<std::string> number_fault(std::string_view token, std::string_view text, std::string_view role) {
@@ -96,7 +96,7 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (auto fault = binary_fault(token)) return fault;
   if (starts_json(token) || starts_markup(token)) {
     return explain(token, "this looks like JSON or HTML, not libsvm text",
-                   "Check the argument order, and pass a config with --config");
+                   "Check the argument order, and pass a config with ‹config›");
   }
   const std::size_t colon = token.find(':');
   const std::string_view label = token.substr(0, colon);
@@ -106,12 +106,12 @@ std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (!is_list && has(label, ",")) {
     return explain(
         token, "a comma in the label means several labels, a decimal comma or CSV",
-        "Pass --multilabel for several; write decimals with a point, and follow the label with id:value pairs");
+        "Pass ‹multilabel› for several; write decimals with a point, and follow the label with id:value pairs");
   }
   if (colon != kNotFound && !has_weight(start)) {
     return explain(
         token, "the row starts with a pair, not a label",
-        "Pass --weighted if it is label:weight, --multilabel if rows may have no label, or --unlabeled to predict");
+        "Pass ‹weighted› if it is label:weight, ‹multilabel› if rows may have no label, or ‹unlabeled› to predict");
   }
   if (label.empty() && !is_list) return explain(token, "the label is missing", "Write label:weight");
   if (parse_number(label)) {
@@ -135,7 +135,7 @@ std::string pair_fault(std::string_view token, const TokenContext& context) {
   }
   const bool has_pairs = has(context.line, ":");
   if (!has_label(context.start) && has_pairs) {
-    return explain(token, "the row starts with a label", "Leave out --unlabeled");
+    return explain(token, "the row starts with a label", "Leave out ‹unlabeled›");
   }
   if (has_pairs) {
     return explain(token, "a second label, or a pair without its colon",

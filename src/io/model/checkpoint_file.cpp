@@ -50,7 +50,7 @@ Checkpoint read_checkpoint(const std::string& path) {
     return InputError(fmt::format("{}: {}.", printable(path), cause));
   };
   const auto damaged = [&] { return refusal("the checkpoint is damaged or cut off. Delete it to start again"); };
-  if (!rest.starts_with(kMagic)) throw refusal("not a checkpoint. Choose another --checkpoint path");
+  if (!rest.starts_with(kMagic)) throw refusal("not a checkpoint. Choose another ‹checkpoint› path");
   rest.remove_prefix(kMagic.size());
   std::uint64_t sum = 0;
   const auto take = [&](std::uint64_t bytes) {

@@ -191,7 +191,7 @@ class NamesFile {
 FeatureNames::FeatureNames(const std::string& path, IdRange ids, const Encoding* table, Observer& observer)
     : table_(table), given_(!path.empty() || table != nullptr) {
   if (path.empty()) return;
-  if (table != nullptr) throw UsageError("--feature-names is for libsvm data, and a table has its own. Leave it out.");
+  if (table != nullptr) throw UsageError("‹feature_names› is for libsvm data, and a table has its own. Leave it out.");
   names_ = NamesFile(path).read(ids, observer);
 }
 
@@ -211,7 +211,7 @@ FeatureNames::FeatureNames(const std::string& path, const Model& model, Observer
   const bool may_be_shifted = model.trained_ids.first == 0 && !names_.contains(0);
   if (unnamed == 0 && !may_be_shifted) return;
   observer.warn(fmt::format(
-      "--feature-names has no name for {}{}",
+      "‹feature_names› has no name for {}{}",
       counted(static_cast<std::uint64_t>(std::max<std::ptrdiff_t>(unnamed, 1)), "feature"),
       may_be_shifted
           ? ", among them id 0. A plain list that is too short for all ids starts at id 1, so write lines of ID NAME"

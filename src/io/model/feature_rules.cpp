@@ -60,7 +60,7 @@ std::optional<std::uint64_t> RuleReader::find(std::string_view feature) const {
 }
 
 std::string RuleReader::why_unknown(std::string_view feature) const {
-  if (ids_.empty()) return fmt::format("{} is not a feature id. For names, pass --feature-names", quote(feature));
+  if (ids_.empty()) return fmt::format("{} is not a feature id. For names, pass ‹feature_names›", quote(feature));
   if (ids_.count(feature) > 1) return fmt::format("several features are named {}. Use the id", quote(feature));
   std::vector<std::string_view> names;
   for (const auto& entry : ids_) names.push_back(entry.first);
@@ -142,7 +142,7 @@ void RuleReader::read_limits(const std::string& path) {
       throw InputError(
           place + ": the limits allow no weight within ±1e100. Write -inf as a lower limit, and inf as an upper one.");
     if (rules_.nonnegative && limits.upper < 0)
-      throw InputError(place + ": the upper limit is negative, which --nonnegative forbids. Leave out one of them.");
+      throw InputError(place + ": the upper limit is negative, which ‹nonnegative› forbids. Leave out one of them.");
     if (rules_.nonnegative) limits.lower = larger(limits.lower, 0);
     rules_.limits.emplace_back(id, limits);
   }
@@ -159,9 +159,9 @@ void RuleReader::spare(std::span<const std::string> items) {
            ++at)
         ids.push_back(at->second);
     }
-    if (ids.size() == before) throw InputError(fmt::format("--unpenalized: {}.", why_unknown(item)));
+    if (ids.size() == before) throw InputError(fmt::format("‹unpenalized›: {}.", why_unknown(item)));
   }
-  warn_of_absent(ids, "--unpenalized");
+  warn_of_absent(ids, "‹unpenalized›");
   for (const std::uint64_t id : ids) rules_.factors.emplace_back(id, 0);
 }
 

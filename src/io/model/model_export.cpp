@@ -19,7 +19,7 @@ void write_when_long(std::string& text, OutputFile& file) {
 }
 
 [[noreturn]] void refuse_export(std::string_view cause) {
-  throw InputError(fmt::format("LIBLINEAR's format cannot hold this model: {}. Use --format csv.", cause));
+  throw InputError(fmt::format("LIBLINEAR's format cannot hold this model: {}. Use ‹format› csv.", cause));
 }
 
 /// With two classes, LIBLINEAR predicts the first label for a positive margin.

@@ -118,7 +118,7 @@ void weigh_by_exposure(const TableReading& table, Dataset& data) {
 }
 
 void apply_offsets(const std::string& path, Dataset& data) {
-  if (data.has_offsets) throw InputError(data.name + ": the rows have offsets from their table. Leave out --offsets.");
+  if (data.has_offsets) throw InputError(data.name + ": the rows have offsets from their table. Leave out ‹offsets›.");
   data.offsets = read_beside(path, kOffsets, data);
   data.has_offsets = true;
 }

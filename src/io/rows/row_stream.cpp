@@ -114,7 +114,7 @@ class FileReader {
                                 counted(lines.count, noun), rest));
     };
     warn(blank_lines_, "blank line",
-         "so results no longer match the lines. If they are rows with no features, pass --keep-blank-lines");
+         "so results no longer match the lines. If they are rows with no features, pass ‹keep_blank_lines›");
     warn(hashed_labels_, "comment",
          "that could be a row whose label holds a '#'. Take the '#' out of such labels, or write a space after that of "
          "a comment");
@@ -149,10 +149,10 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
   Dataset data = open_binary_data(
       part.path, [](std::uint64_t, std::uint64_t) { return Storage{.paged_bytes = 1}; });  // read once, so kept nowhere
   if (data.is_multilabel() && has_label(options.start) && !has_label_list(options.start))
-    throw InputError(data.name + ": the rows have lists of labels. Pass --multilabel.");
+    throw InputError(data.name + ": the rows have lists of labels. Pass ‹multilabel›.");
   if (!data.is_multilabel() && has_label_list(options.start) && options.table.encoding)
     throw UsageError(data.name +
-                     ": the target's cells were not converted as lists. Convert the table again with --multilabel.");
+                     ": the target's cells were not converted as lists. Convert the table again with ‹multilabel›.");
   if (options.table.exposure_power != 0) weigh_by_exposure(options.table, data);
   const auto row_at = [&](double share) {
     return static_cast<std::size_t>(share * static_cast<double>(data.matrix.rows));

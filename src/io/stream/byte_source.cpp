@@ -104,7 +104,7 @@ void check_readable(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     if (path == "-" || access(path.c_str(), R_OK) == 0) continue;
     if (parse_number(path))
-      refuse_to_open(path, " To hold out some of the rows, pass --holdout SHARE, or use `sparsefit cv --folds K`.");
+      refuse_to_open(path, " To hold out some of the rows, pass ‹holdout› SHARE, or use `sparsefit cv ‹folds› K`.");
     const bool may_be_output = paths.size() > 1 && &path == &paths.back();
     refuse_to_open(path, may_be_output ? " To write a file, pass -o FILE." : "");
   }

@@ -143,7 +143,7 @@ void RoleChoice::check(std::span<const ColumnTally> tallies, Observer& observer)
     for (const std::size_t index : {cross.column, cross.partner}) {
       if (start.columns[index].role != Role::date) continue;
       throw UsageError(
-          fmt::format("--cross: the column {} holds dates. To cross its days as levels, pass it to --categorical.",
+          fmt::format("‹cross›: the column {} holds dates. To cross its days as levels, pass it to ‹categorical›.",
                       quote(start.columns[index].name)));
     }
   }

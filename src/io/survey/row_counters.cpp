@@ -78,7 +78,7 @@ void RowCounters::ignore_in(Encoding& encoding, std::span<const ColumnTally> tal
     const std::string name = folded(encoding.columns[index].name);
     if ((name == "no" || name == "obs") && values.largest > static_cast<double>(values.count)) continue;
     encoding.columns[index] = {encoding.columns[index].name, Role::ignored};
-    observer.note(fmt::format("the column {} only numbers the rows, and is ignored. To use it, pass it to --numeric",
+    observer.note(fmt::format("the column {} only numbers the rows, and is ignored. To use it, pass it to ‹numeric›",
                               quote(encoding.columns[index].name)));
     has_any = true;
   }

@@ -22,7 +22,7 @@ void doubt_category(const Encoding& encoding, std::size_t term, Observer& observ
   if (encoding.rows >= kLeastRows && static_cast<double>(count) >= kUniqueShare * encoding.rows) {
     return observer.warn(
         fmt::format("the column {} has a different level in nearly every row, so it cannot predict new rows. Pass it "
-                    "to --ignore if it is an id, or to --text.",
+                    "to ‹ignore› if it is an id, or to ‹text›.",
                     name));
   }
   const auto level_at = [&](std::size_t at) { return encoding.levels[at]; };
@@ -41,7 +41,7 @@ void doubt_category(const Encoding& encoding, std::size_t term, Observer& observ
 
 std::string describe_joined(std::string_view column, std::string_view spelling, std::string_view level,
                             std::size_t count, std::string_view noun) {
-  return fmt::format("column {}: {} and {} are one {}{}; --exact keeps them apart", quote(column), quote(level),
+  return fmt::format("column {}: {} and {} are one {}{}; ‹exact› keeps them apart", quote(column), quote(level),
                      quote(spelling), noun,
                      count > 1 ? fmt::format(", and {} joined likewise", counted(count - 1, "more spelling")) : "");
 }

@@ -11,11 +11,11 @@
 namespace sparsefit {
 namespace {
 
-constexpr std::array<std::string_view, kRoleNames.size()> kRoleFlags{"--numeric", "--categorical", "--text", "--ignore",
-                                                                     "--date"};
+constexpr std::array<std::string_view, kRoleNames.size()> kRoleFlags{"‹numeric›", "‹categorical›", "‹text›", "‹ignore›",
+                                                                     "‹date›"};
 
 std::string flag_of(std::size_t duty) {
-  return duty == kTarget ? "--target" : fmt::format("--{}-column", kDutyNames[duty]);
+  return duty == kTarget ? "‹target›" : fmt::format("‹{}_column›", kDutyNames[duty]);
 }
 
 class Planner {
@@ -103,7 +103,7 @@ class Planner {
   }
 
   void keep_spellings_apart(const std::string& name) {
-    Column& column = plan_.start.columns[column_for(name, "--exact")];
+    Column& column = plan_.start.columns[column_for(name, "‹exact›")];
     column.format.is_exact = column.role != Role::ignored;
     for (const Duty duty : {kTarget, kGroup})
       plan_.start.duty_formats[duty].is_exact |= column.name == plan_.start.duties[duty];
@@ -116,14 +116,14 @@ class Planner {
       if (names_.find(pair.substr(0, at)) && names_.find(pair.substr(at + 1))) colon = at;
     }
     if (colon == std::string::npos)
-      throw UsageError(fmt::format("--cross: {} is not two columns. Write A:B.", quote(pair)));
-    const TableTerm term{TermKind::cross, column_for(pair.substr(0, colon), "--cross"),
-                         column_for(pair.substr(colon + 1), "--cross")};
+      throw UsageError(fmt::format("‹cross›: {} is not two columns. Write A:B.", quote(pair)));
+    const TableTerm term{TermKind::cross, column_for(pair.substr(0, colon), "‹cross›"),
+                         column_for(pair.substr(colon + 1), "‹cross›")};
     for (const std::size_t index : {term.column, term.partner}) {
       const Column& column = plan_.start.columns[index];
-      if (is_target(index)) refuse_target("--cross");
+      if (is_target(index)) refuse_target("‹cross›");
       if (column.role <= Role::categorical) continue;
-      throw UsageError(fmt::format("--cross: the column {} is neither numeric nor categorical. Make it one of those.",
+      throw UsageError(fmt::format("‹cross›: the column {} is neither numeric nor categorical. Make it one of those.",
                                    quote(column.name)));
     }
     const auto is_same = [&](const TableTerm& other) {

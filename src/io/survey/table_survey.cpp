@@ -187,7 +187,7 @@ class Survey {
       pass_->vocabulary.add(own.found, own.observed_rows);
       if (pass_->vocabulary.bytes() > options_.memory)
         throw InputError(fmt::format(
-            "{}: the levels and words do not fit in {} of memory. Pass --hash-bits with a smaller number, such as 20.",
+            "{}: the levels and words do not fit in {} of memory. Pass ‹hash_bits› with a smaller number, such as 20.",
             source->name(), format_bytes(options_.memory)));
       sums.add(own.batch);
       if (own.batch.left_out.totals > 0) pass_->surveyed->totals.emplace(index, cells.bytes_before);
@@ -226,7 +226,7 @@ class Survey {
     const auto encoding = std::make_shared<Encoding>(plan_.start);
     const std::string& name = pass_->surveyed->names[0];
     if (pass_->rows == 0 && pass_->left_out.no_target > 0)
-      throw InputError(fmt::format("{}: no row has a target in the column {}. Check the file and --target.", name,
+      throw InputError(fmt::format("{}: no row has a target in the column {}. Check the file and ‹target›.", name,
                                    quote(encoding->duties[kTarget])));
     for (const auto& [term, count, spelling, level] : pass_->vocabulary.write(request_.min_count, *encoding)) {
       if (encoding->terms[term].kind != TermKind::cross)
@@ -239,7 +239,7 @@ class Survey {
     if (plan_.target_role != Role::categorical && pass_->classes.starts_with_a_heading(*encoding))
       throw InputError(fmt::format(
           "{}: the first row has only words, and the class {}, which no other row has. If it is a second line of the "
-          "header, remove it. If it is a row, pass the target to --categorical.",
+          "header, remove it. If it is a row, pass the target to ‹categorical›.",
           pass_->first_place, quote(pass_->classes.first_class())));
     pass_->counters.ignore_in(*encoding, pass_->tallies, observer_);
     return encoding;

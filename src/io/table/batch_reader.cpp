@@ -45,7 +45,7 @@ BatchReader::BatchReader(const Source& source, const Encoding& encoding, const O
     field_of_duty_[duty] = fields.size();
     places.push_back(source.column_named(
         name, fmt::format(", which is the {}{}", kDutyNames[duty],
-                          is_offset ? " (predict and evaluate can do without, with --no-offsets)" : "")));
+                          is_offset ? " (predict and evaluate can do without, with ‹no_offsets›)" : "")));
     const Role role = duty == kTarget || duty == kGroup ? Role::categorical : Role::numeric;
     fields.push_back({encoding.columns.size() + duty, &name, role, encoding.duty_formats[duty],
                       duty != kGroup && !(duty == kTarget && target_.has_lists())});

@@ -54,7 +54,7 @@ void FormatWatch::add(std::span<const ColumnTally> more, const std::string& plac
         fmt::format("{}: from about here, the column {} shows that it is not written as the training data was, which "
                     "its first rows "
                     "did not. Pass {}, and run again.",
-                    place, quote(*field->name), field->role == Role::date ? "--date-format" : "--decimal"));
+                    place, quote(*field->name), field->role == Role::date ? "‹date_format›" : "‹decimal›"));
   }
 }
 

@@ -42,7 +42,7 @@ std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const F
     for (std::size_t k = 0; k < count; ++k) factors[k] = totals[k] > 0 ? share / totals[k] : 0;
   } else {
     for (const auto& [label, weight] : options.class_weights) {
-      factors[find_class(data, targets, label, "--class-weight")] = weight;
+      factors[find_class(data, targets, label, "‹class_weight›")] = weight;
     }
   }
   for (std::size_t k = 0; k < count; ++k) {
@@ -83,7 +83,7 @@ void describe_null_classifier(const std::vector<double>& totals, bool intercept,
 void check_classes(const Dataset& data) {
   const LabelSet& labels = data.label_set;
   if (labels.too_many) {
-    throw InputError(fmt::format("{}: more than {}: they look like a regression target. Pass --loss squared.",
+    throw InputError(fmt::format("{}: more than {}: they look like a regression target. Pass ‹loss› squared.",
                                  data.name, counted(kMostClasses, "distinct label")));
   }
   for (const Label& label : labels.distinct) {
@@ -98,7 +98,7 @@ void check_classes(const Dataset& data) {
     throw InputError(fmt::format(
         "{}:1: {}: every row has this label, so there is only one class. Add rows of another "
         "class{}.",
-        labels.distinct[0].place, quote(labels.distinct[0].spelling), labels.words ? "" : ", or pass --loss squared"));
+        labels.distinct[0].place, quote(labels.distinct[0].spelling), labels.words ? "" : ", or pass ‹loss› squared"));
   }
 }
 
@@ -122,18 +122,18 @@ void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& op
   const bool is_softmax = count > 2 || traits_of(options.loss).labels == Labels::many_classes;
   const std::optional<Loss> suited = is_softmax && count == 2 ? options.loss : loss_named(name, count);
   if (!suited)
-    throw InputError(fmt::format("{}: the {} loss cannot take {} in one fit. Use --multiclass ovr.", data.name, name,
+    throw InputError(fmt::format("{}: the {} loss cannot take {} in one fit. Use ‹multiclass› ovr.", data.name, name,
                                  counted(count, "class")));
   if (suited->index() != targets.loss.index()) targets.loss = targets.users_loss = *suited;
   targets.outputs = is_softmax ? count : 1;
   if (!options.positive_class.empty()) {
     if (count > 2) {
       throw InputError(
-          fmt::format("{}: --positive-class needs two classes, but there are {}. Leave it out, or relabel "
+          fmt::format("{}: ‹positive_class› needs two classes, but there are {}. Leave it out, or relabel "
                       "the rows.",
                       data.name, count));
     }
-    targets.positive_class = find_class(data, targets, options.positive_class, "--positive-class");
+    targets.positive_class = find_class(data, targets, options.positive_class, "‹positive_class›");
   }
   parallel_elements(targets.values.size(), [&](std::size_t row) {
     targets.values[row] = static_cast<double>(data.label_set.index_of(data.labels[row]));

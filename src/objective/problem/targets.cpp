@@ -31,14 +31,14 @@ void check_labels(const Dataset& data, const LossTraits& loss) {
   const LabelSet& labels = data.label_set;
   if (labels.words) {
     const Label& word = labels.distinct[0];
-    throw InputError(fmt::format("{}:1: {}: the {} loss needs numbers as labels. Pass --loss logistic for classes.",
+    throw InputError(fmt::format("{}:1: {}: the {} loss needs numbers as labels. Pass ‹loss› logistic for classes.",
                                  word.place, quote(word.spelling), loss.name));
   }
   const auto bad = std::ranges::find_if_not(data.labels, [&](double label) { return loss.accepts(label); });
   if (bad == data.labels.end()) return;
   const std::string& place = *bad < 0 ? labels.negative_place : labels.zero_place;
   const std::size_t row = data.first_row + static_cast<std::size_t>(bad - data.labels.begin());
-  throw InputError(fmt::format("{}: the label is {}, but the {} loss needs {}. Correct it, or use --loss {}.",
+  throw InputError(fmt::format("{}: the label is {}, but the {} loss needs {}. Correct it, or use ‹loss› {}.",
                                place.empty() ? fmt::format("{}, row {}", data.name, row + 1) : place + ":1", *bad,
                                loss.name, loss.label_range(), *bad < 0 ? "squared" : "tweedie"));
 }
@@ -51,7 +51,7 @@ void gather_offsets(const Dataset& data, const FitOptions& options, Targets& tar
   if (data.has_offsets && targets.outputs > 1) {
     throw InputError(
         data.name +
-        ": softmax ignores an offset that all classes share. Leave out --offsets, or use --multiclass ovr.");
+        ": softmax ignores an offset that all classes share. Leave out ‹offsets›, or use ‹multiclass› ovr.");
   }
   targets.origins = Buffer<double>::zeros(data.matrix.rows * targets.outputs, data.matrix.spill);
   if (prior != nullptr) {

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,10 @@ def fit_frame(frame: Any, config: str, /) -> tuple[dict[str, Any], list[str]]:
 def read_rows(path: str, /) -> dict[str, Any]:
     """Labelled libsvm data."""
 
+def spell_options(message: str, spell: Callable[[str], str], /) -> str:
+    """Each option that the message names becomes what `spell` makes of its key, unless that is empty."""
+
+def with_flags(message: str, /) -> str: ...
 def read_model(path: str, /) -> dict[str, Any]: ...
 def write_model(fields: dict[str, Any], path: str, /) -> None: ...
 def before_fork() -> None: ...

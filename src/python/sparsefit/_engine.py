@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,16 +20,18 @@ from ._model import Matrix, Model
 Config = dict[str, Any]  # the keys of a config file
 Target = tuple[np.ndarray, np.ndarray]  # the labels, and the weights or NOTHING; with a column per target, if several
 Fold = tuple[np.ndarray, np.ndarray]  # the rows to fit, and those to score
+Result = TypeVar("Result")
 
 NOTHING = np.empty(0)
 # With more columns than this beyond its entries, a matrix loses its empty ones first.
 MOST_IDLE_COLUMNS = 2**22
+# The options whose parameter has another name.
 PARAMETERS = {
-    "--max-iterations": "max_iter",
-    "--no-intercept": "fit_intercept=False",
-    "--nonnegative": "positive",
-    "--offsets": "offset",
-    "--multiclass": "multi_class",
+    "max_iterations": "max_iter",
+    "intercept": "fit_intercept",
+    "nonnegative": "positive",
+    "offsets": "offset",
+    "multiclass": "multi_class",
 }
 CLASS_LOSSES = ("logistic", "hinge", "squared-hinge")
 # A class without weight is usual in a fold or a bootstrap sample, and otherwise it was asked for.
@@ -60,12 +62,10 @@ class Search:
 
 
 def in_python_terms(message: str, config: Config, classes: Sequence[Any] = ()) -> str:
-    """Name parameters where the program names flags, and classes where it has their numbers."""
+    """Name parameters where the program names options, and classes where it has their numbers."""
     penalty = "C" if config["loss"] in CLASS_LOSSES else "alpha"
-    names = PARAMETERS | dict.fromkeys(["-C", "--l1", "--l2"], penalty)
-    message = re.sub(
-        r"(?<![\w-])(-C|--[a-z][\w-]*)", lambda flag: names.get(flag[0], flag[0][2:].replace("-", "_")), message
-    )
+    names = PARAMETERS | dict.fromkeys(["C", "l1", "l2"], penalty)
+    message = _core.spell_options(message, lambda key: names.get(key, key))
     if "is NaN" in message:
         return f"Input X contains NaN. {message}"
     spellings = {str(code): str(label) for code, label in enumerate(classes)}
@@ -82,7 +82,16 @@ def warn(messages: Iterable[str], category: type[Warning] = SparsefitWarning) ->
         frame, level = inspect.currentframe(), 1
         while frame is not None and frame.f_globals.get("__package__") == __package__:
             frame, level = frame.f_back, level + 1
-        warnings.warn(message, category, stacklevel=level)
+        warnings.warn(_core.with_flags(message), category, stacklevel=level)
+
+
+def reading(read: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a reader of files or frames. Its messages name the command's flags, for which there are no parameters."""
+    try:
+        return read(*arguments)
+    except (_core.InputError, _core.UsageError) as error:
+        message = _core.spell_options(str(error), lambda key: "offset=0" if key == "no_offsets" else "")
+        raise type(error)(_core.with_flags(message)) from None
 
 
 def per_row(name: str, numbers: Any, rows: int) -> np.ndarray:

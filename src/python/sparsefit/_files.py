@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from . import _core
 from ._classifiers import LinearClassifier, label_values
-from ._engine import Outcome, warn
+from ._engine import Outcome, reading, warn
 from ._frames import encoder_of
 from ._model import Matrix, Model
 from ._regressors import LinearRegressor
@@ -46,7 +46,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     A model that the command trained on libsvm data takes a matrix of any width, and one that it trained on a table
     takes a pandas, polars or Arrow frame with that table's columns.
     """
-    model = Model(**_core.read_model(os.fspath(path)))
+    model = Model(**reading(_core.read_model, os.fspath(path)))
     training = json.loads(model.training)
     estimator = estimator_for(model, training, os.fspath(path))
     width = encoder_of(estimator, model.table).width if model.table else training.get("columns", model.width)
@@ -67,7 +67,7 @@ def load_libsvm(path: str | os.PathLike[str], n_features: int | None = None) -> 
 
     Column j is feature id j. `n_features` sets the width, such as the training data's; later ids are left out.
     """
-    rows = _core.read_rows(os.fspath(path))
+    rows = reading(_core.read_rows, os.fspath(path))
     warn(rows["warnings"])
     shape = len(rows["starts"]) - 1, checked_width(int(rows["ids"].max(initial=0)) + 1, os.fspath(path))
     x = sp.csr_matrix((rows["values"], rows["ids"].view(np.int64), rows["starts"].view(np.int64)), shape=shape)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from . import _core
-from ._engine import warn
+from ._engine import reading, warn
 from ._model import Matrix, multiply
 
 # Per estimator, its model's table and that one's encoder, which takes as long to make as the vocabulary is large.
@@ -59,10 +59,7 @@ def table_of(frame: Any) -> Any:
 
 def products_of(encoder: _core.FrameEncoder, frame: Any, weights: Matrix, reads_offsets: bool) -> tuple[Any, Any]:
     """Each row's features times the weights, and its offset."""
-    try:
-        starts, ids, values, offsets, warnings = encoder.encode(table_of(frame), reads_offsets)
-    except _core.InputError as error:
-        raise ValueError(str(error).replace("--no-offsets", "offset=0")) from None
+    starts, ids, values, offsets, warnings = reading(encoder.encode, table_of(frame), reads_offsets)
     warn(warnings)
     ids, shape = ids.view(np.int64), (len(starts) - 1, encoder.width)
     if isinstance(weights, np.ndarray) and len(ids) < encoder.width == weights.shape[-1]:
