@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def test_each_package_has_the_notices_of_the_libraries_in_it(component, package)
 
 
 @pytest.mark.skipif("sanitizers" in BUILD.name, reason="the example would need the sanitizers' runtime")
-def test_the_example_builds_against_the_installed_library():
+def test_the_examples_build_against_the_installed_library():
     prefix = Path("usr").resolve()
     subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix, "--component", "library"], check=True)
     subprocess.run(["cmake", "-S", ROOT / "examples", "-B", "example", f"-DCMAKE_PREFIX_PATH={prefix}"], check=True)
@@ -44,3 +45,21 @@ def test_the_example_builds_against_the_installed_library():
     train(write("1 0:1\n1 0:1 1:1\n0 1:1\n"), "-C", 10)
     chance = float(run("predict", "model.json", "data.svm", "--type", "probability").stdout.split()[0])
     assert (done.stdout, done.stderr) == (f"converged {chance:.6g}\n", "")
+
+    table, new = ROOT / "data/customers.csv", ROOT / "data/new.csv"
+    printed = dict(
+        line.rsplit(" ", 1) for line in run(table, new, "own.json", program="example/table").stdout.splitlines()
+    )
+    roles = ["--target", "churned", "--text", "comment", "--ignore", "id"]
+    search = report("cv", table, *roles, "--l1-ratio", 1, "-o", "model.json")
+    best = next(point for point in search["path"] if point["C"] == search["best"]["C"])
+    expected = {
+        "C": best["C"],
+        "log_loss": best["mean"],
+        "auc": report("evaluate", "model.json", new)["auc"],
+        "first": float(run("predict", "model.json", new, "--type", "probability").stdout.split()[0]),
+    } | {entry["name"]: entry["weight"] for entry in report("inspect", "model.json", "--top", 1000)["largest_weights"]}
+    assert printed == {name: f"{value:.6g}" for name, value in expected.items()}
+    assert run("predict", "own.json", new).stdout == run("predict", "model.json", new).stdout
+    for header in Path("usr/include").rglob("*.hpp"):
+        assert not re.search(r"#include <\w+[/.]", header.read_text()), f"{header} needs more than the standard library"

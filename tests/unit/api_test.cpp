@@ -1,4 +1,10 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
 #include "api/sparsefit.hpp"
+#include "base/option_marks.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -17,7 +23,64 @@ struct Table {
   }
 };
 
+/// Claims in 60 rows, by town and with an exposure.
+struct ClaimsFile {
+  ClaimsFile() {
+    std::ofstream file(path);
+    file << "town,age,years,claims\n";
+    for (int row = 0; row < 60; ++row)
+      file << (row % 3 == 0 ? "Oslo," : "Rome,") << 20.5 + row % 17 << ',' << 1 + row % 4 << ',' << row % 3 * (row % 5)
+           << '\n';
+  }
+  ~ClaimsFile() { std::filesystem::remove(path); }
+
+  std::string path = std::filesystem::temp_directory_path() / ("sparsefit-claims-" + std::to_string(getpid()));
+  DataOptions options{.table = {.target = "claims", .exposure_column = "years"}, .loss = Poisson()};
+};
+
 }  // namespace
+
+TEST_CASE("the library reads a table, holds rows out, and updates its model") {
+  const ClaimsFile file;
+  TrainingData data = read_data({}, {file.path}, file.options);
+  CHECK(traits_of(choose_loss({}, data).loss).name == "poisson");
+  Training whole = fit({}, data, {.loss = Poisson(), .tol = 1e-12});
+  const Numbers expected = predict({}, whole.model, {file.path});
+  // With an intercept, a Poisson fit predicts the labels' sum.
+  CHECK(worst_error({std::accumulate(expected.begin(), expected.end(), 0.0)}, {120}) < 1e-5);
+  CHECK(evaluate({}, whole.model, {file.path}).rows == 60);
+
+  hold_out({}, data, 0.25, Poisson());
+  CHECK(fit({}, data, {.loss = Poisson()}).validation->rows == 15);
+  const Search found = search({}, data, {.loss = Poisson()}, {{.folds = 1}, {}, {0.1, 10}});
+  CHECK(found.trials.size() == 2);
+  CHECK(worst_error({found.trials[found.chosen].score.value}, {*(*found.refit.validation)["deviance"].value}) < 1e-2);
+
+  DataOptions update = file.options;
+  update.prior = std::make_shared<const Model>(std::move(whole.model));
+  const Training held = fit({}, read_data({}, {file.path}, update), {.loss = Poisson(), .penalty = {.l1 = 1e6}});
+  CHECK(worst_error(predict({}, held.model, {file.path}), expected) < 1e-3);
+}
+
+TEST_CASE("the library refuses options that its files cannot obey") {
+  const ClaimsFile file;
+  const TrainingData data = read_data({}, {file.path}, file.options);
+  CHECK_THROWS_AS(fit({}, data, {.loss = Tweedie(1.5)}), UsageError);  // it weighs by the exposure
+  CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {.metric = "auc"}), UsageError);
+  CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {.points = 1}), UsageError);
+  CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {{.folds = 1}}), UsageError);
+  CHECK_THROWS_AS(read_data({}, {}), UsageError);
+  CHECK_THROWS_AS(read_data({}, {file.path}, {.table = {.target = "claims", .hash_bits = 31}}), UsageError);
+  CHECK_THROWS_AS(read_data({}, {file.path}, {.table = {.target = "cost"}}), InputError);
+  CHECK_THROWS_AS(predict({}, Model(), {file.path}), UsageError);
+  const Context cancelled{.cancelled = [] { return true; }};
+  CHECK(search(cancelled, data, {.loss = Poisson()}).refit.status == Status::interrupted);
+}
+
+TEST_CASE("a front end spells the marked options that it knows, and nothing else") {
+  const auto spell = [](std::string_view key) { return key == "tol" ? "T" : ""; };
+  CHECK(spell_options("›‹a ‹tol› --tol ‹x›‹tol›‹", spell) == "›‹a T --tol ‹x›T‹");
+}
 
 TEST_CASE("the library fits and predicts on the caller's arrays") {
   const Table table;
