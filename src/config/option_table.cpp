@@ -213,7 +213,7 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
     {"patience", &S::patience, "N", "Adam", kFits, in_model, nothing,
      "With validation data, stop after this many epochs without a better --metric and keep the best. 0 turns that off.",
      kNotNegative, {}, "adam"},
-    {"backward", &S::backward, "NAME", "Adam", kFits, in_report, nothing,
+    {"backward", &S::backward_name, "NAME", "Adam", kFits, in_report, nothing,
      "How a batch's gradient is grouped by feature. Changes only the speed.", {}, {"auto", "scan", "sort"}, "adam"},
 
     {"type", &S::type, "NAME", "Output", "predict cv", nowhere, nothing,

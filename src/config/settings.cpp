@@ -30,17 +30,10 @@ FitOptions fit_options(const Settings& settings) {
   options.max_seconds = settings.max_seconds;
   options.seed = settings.seed;
   if (!settings.memory.empty()) options.memory = memory_limit(settings.memory);
-  options.adam = {.epochs = settings.epochs,
-                  .batch_size = settings.batch_size,
-                  .learning_rate = settings.learning_rate,
-                  .decays_linearly = settings.schedule == "linear",
-                  .shuffle = settings.shuffle,
-                  .beta1 = settings.beta1,
-                  .beta2 = settings.beta2,
-                  .epsilon = settings.epsilon,
-                  .patience = settings.patience};
-  if (settings.backward != "auto")
-    options.adam.backward = settings.backward == "scan" ? BackwardStrategy::scan : BackwardStrategy::sort;
+  options.adam = settings;
+  options.adam.decays_linearly = settings.schedule == "linear";
+  if (settings.backward_name != "auto")
+    options.adam.backward = settings.backward_name == "scan" ? BackwardStrategy::scan : BackwardStrategy::sort;
   return options;
 }
 

@@ -14,8 +14,8 @@ namespace sparsefit {
 constexpr std::size_t kMostThreads = 1024;
 
 /// Everything that a command line can say, as the user spelled it. option_table.cpp names, bounds and
-/// explains each field.
-struct Settings : TableOptions {
+/// explains each field. Those of the bases need no conversion.
+struct Settings : TableOptions, AdamOptions {
   std::vector<std::string> data;
   std::vector<std::string> validation;
   std::string output;
@@ -61,17 +61,9 @@ struct Settings : TableOptions {
   std::int64_t max_iterations = FitOptions().max_iterations;
   std::optional<double> max_seconds;
 
-  std::int64_t epochs = AdamOptions().epochs;
-  std::int64_t batch_size = AdamOptions().batch_size;
-  double learning_rate = AdamOptions().learning_rate;
   std::string schedule = "constant";
-  bool shuffle = AdamOptions().shuffle;
-  double beta1 = AdamOptions().beta1;
-  double beta2 = AdamOptions().beta2;
-  double epsilon = AdamOptions().epsilon;
-  std::int64_t patience = AdamOptions().patience;
   std::string metric = "auto";
-  std::string backward = "auto";
+  std::string backward_name = "auto";
 
   std::string device = "auto";
   std::int64_t threads = 0;

@@ -37,7 +37,7 @@ def test_every_writer_guards_unless_verbatim(flags, guard):
 
 def test_a_number_is_never_guarded():
     numbers = ["-1,5", "+1", "-1.234,5", "-1,234.5", "-1 234", "-1'234", "-1e-5", "-.5", "-12%", "-$3.20", "-3,5 €"]
-    formulas = ["-1+1", "-A1", "+49 30 1234", "-1e", "-1,SUM(1)", "@x", "-", "-inf", "=1"]
+    formulas = ["-1+1", "-A1", "-A$1", "-USD1", "-1 kg", "+49 30 1234", "-1e", "-1,SUM(1)", "@x", "-", "-inf", "=1"]
     train(*table(["a", "b"]))
     new = write("x\tk\n" + "".join(f"level 0\t{cell}\n" for cell in numbers + formulas), "new.tsv")
     run("predict", "model.json", new, "--keep", "k", "-o", "out.csv")

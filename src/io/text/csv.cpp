@@ -3,44 +3,21 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cells/number_cell.hpp"
 
 namespace sparsefit {
 namespace {
 
-constexpr std::string_view kDecimalDigits = "0123456789";
-
-/// For the text after a sign: digits with marks among them, and perhaps a currency, an exponent or a per cent sign.
+/// A number whose unit has no letter, since a spreadsheet takes one such as A$1 for a cell.
 bool is_plain_amount(std::string_view text) {
-  const auto take = [&](std::initializer_list<std::string_view> choices) {
-    const auto* found = std::ranges::find_if(choices, [&](std::string_view one) { return text.starts_with(one); });
-    if (found != choices.end()) text.remove_prefix(found->size());
-    return found != choices.end();
-  };
-  const auto take_digits = [&] {
-    const std::size_t count = std::min(text.find_first_not_of(kDecimalDigits), text.size());
-    text.remove_prefix(count);
-    return count;
-  };
-  const auto take_space = [&] { return take({" ", "\u00A0", "\u202F"}); };
-  take({"$", "€", "£", "¥"});
-  std::size_t digits = take_digits();
-  while (!text.empty()) {
-    if (take({".", ",", "'"})) {
-      digits += take_digits();
-    } else if (!take_space()) {
-      break;
-    } else if (const std::size_t group = take_digits(); group != 0 && group != 3) {
-      return false;  // such as a telephone number
-    }
-  }
-  if (take({"e-", "e+", "e", "E-", "E+", "E"}) && take_digits() == 0) return false;
-  take({"%", "$", "€", "£", "¥"});
-  return digits > 0 && text.empty();
+  Cell cell;
+  return read_number(text, cell) && !is_lettered_unit(cell.unit) &&
+         std::ranges::none_of(cell.unit, [](char letter) { return letter >= 'A' && letter <= 'z'; });
 }
 
 bool is_formula(std::string_view cell) {
   cell = trimmed(cell, " ");
-  if (cell.starts_with('+') || cell.starts_with('-')) return !is_plain_amount(cell.substr(1));
+  if (cell.starts_with('+') || cell.starts_with('-')) return !is_plain_amount(cell);
   return cell.find_first_of("=@\t\r\n") == 0;
 }
 
