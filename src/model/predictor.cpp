@@ -17,31 +17,33 @@ Buffer<double> gather(const Buffer<double>& weights, std::size_t width, std::spa
 
 }  // namespace
 
-Predictor::Predictor(const Model& model, std::span<const std::uint32_t> positions) : model_(model) {
+Predictor::Predictor(const Model& model, std::span<const std::uint32_t> positions) : intercept_(model.intercept) {
   if (!model.null_weights.empty()) null_weights_ = gather(model.null_weights, 1, positions);
   if (model.scheme == Scheme::single) {
     table_ = gather(model.weights, model.outputs(), positions);
+    weights_ = {positions.size(), {table_.data(), ValueType::doubles, model.outputs(), model.outputs()}};
   } else {
     by_column_ = model.weights_by_column(positions);
+    by_column_.type = ValueType::doubles;
+    weights_ = by_column_.view();
   }
 }
 
 void Predictor::margins(const Blocks& x, std::span<double> out) const {
-  const std::size_t outputs = model_.outputs();
-  if (model_.scheme == Scheme::single) {
-    return multiply(x, {.table = table_.data(),
+  const std::size_t outputs = intercept_.size();
+  if (!weights_.has_sparse()) {
+    return multiply(x, {.table = static_cast<const double*>(weights_.dense.cells),
                         .width = outputs,
                         .out = out.data(),
-                        .bias = model_.intercept.data(),
+                        .bias = intercept_.data(),
                         .compensated = outputs == 1});
   }
   parallel_pieces(x.rows, 256, x.nonzeros() * outputs, [&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
       double* own = &out[row * outputs];
-      std::ranges::copy(model_.intercept, own);
+      std::ranges::copy(intercept_, own);
       x.for_each_in_row(row, [&](std::uint32_t column, double value) {
-        for (auto entry = by_column_.offsets[column]; entry < by_column_.offsets[column + 1]; ++entry)
-          own[by_column_.indices[entry]] += value * by_column_.doubles[entry];
+        weights_.sparse.for_each_in_row(column, [&](std::uint32_t k, double weight) { own[k] += value * weight; });
       });
     }
   });

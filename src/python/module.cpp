@@ -10,6 +10,7 @@
 #include "python/fits.hpp"
 #include "python/frames.hpp"
 #include "python/interruptible.hpp"
+#include "python/margins.hpp"
 #include "python/matrix_input.hpp"
 #include "python/model_fields.hpp"
 #include "runtime/parallel.hpp"
@@ -70,6 +71,7 @@ NB_MODULE(_core, module) {  // NOLINT
   module.attr("version") = SPARSEFIT_VERSION;
   bind_fits(module);
   bind_frames(module);
+  module.def("margins", margins);
   module.def("spell_options", spell_options);
   module.def("with_flags", with_flags);
   module.def("read_rows", read_rows);

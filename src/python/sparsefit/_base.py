@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._engine import NOTHING, Config, Outcome, Target, Task, per_row, warn
-from ._frames import encoder_of, products_of
-from ._model import Matrix, Model, as_rows, as_weights, multiply
+from ._frames import encoder_of, rows_of
+from ._model import Matrix, Model, as_rows, as_weights, margins_of
 from ._parameters import stored_parameters
 
 Self = TypeVar("Self", bound="LinearModel")
@@ -238,25 +238,23 @@ class LinearModel(BaseEstimator):
     def _weights(self) -> Matrix:
         return as_weights(self.coef_)
 
-    def _products(self, X: Matrix) -> np.ndarray:
+    def _matrix_margins(self, X: Matrix) -> np.ndarray:
         weights = self._weights()
         if is_plain(X) and X.shape[1] == weights.shape[-1] and not hasattr(self, "feature_names_in_"):
-            # A bad value would show in the product.
-            with np.errstate(invalid="ignore"):
-                products = multiply(X, weights)
-            if np.isfinite(products).all():
-                return products
-        return multiply(self._checked_rows(X, weights.shape[-1]), weights)
+            margins = margins_of(X, weights, self.intercept_)
+            if np.isfinite(margins).all():  # a bad value would show in them
+                return margins
+        return margins_of(self._checked_rows(X, weights.shape[-1]), weights, self.intercept_)
 
     def _margins(self, X: Matrix, offset: Any) -> np.ndarray:
         if not hasattr(self, "coef_"):
             check_is_fitted(self, "coef_")
         shape, offsets = self._shape, NOTHING
         if shape.table:
-            products, offsets = products_of(encoder_of(self, shape.table), X, self._weights(), offset is None)
+            rows, offsets = rows_of(encoder_of(self, shape.table), X, offset is None)
+            margins = margins_of(rows, self._weights(), self.intercept_)
         else:
-            products = self._products(X)
-        margins: np.ndarray = products + self.intercept_
+            margins = self._matrix_margins(X)
         if offset is not None:
             offsets = per_row("offset", offset, len(margins))
         if offsets.size:

@@ -39,6 +39,9 @@ class FrameEncoder:
 def fit_frame(frame: Any, config: str, /) -> tuple[dict[str, Any], list[str]]:
     """The model that the command makes of these rows with that config, and the warnings."""
 
+def margins(x: Any, weights: Any, intercept: np.ndarray, /) -> np.ndarray:
+    """x @ weights + intercept, flat. Each matrix is a contiguous float array, or a _model.Rows."""
+
 def read_rows(path: str, /) -> dict[str, Any]:
     """Labelled libsvm data."""
 

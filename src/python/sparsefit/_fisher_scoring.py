@@ -11,7 +11,7 @@ from sklearn.utils import assert_all_finite
 
 from ._base import LinearModel, checked
 from ._engine import NOTHING, Outcome, Target, Task, per_row, row_shares, warn
-from ._model import Matrix, Model, multiply
+from ._model import Matrix, Model, margins_of
 
 MOST_STEPS = 1000
 MOST_HALVINGS = 60
@@ -82,7 +82,7 @@ class Scoring:
 
     def point_of(self, model: Model) -> Point:
         coefficients, intercept = model.coefficients(self.x.shape[1]), float(model.intercept[0])
-        return Point(coefficients, intercept, multiply(self.x, coefficients)[:, 0] + intercept + self.offsets)
+        return Point(coefficients, intercept, margins_of(self.x, coefficients, intercept)[:, 0] + self.offsets)
 
     def least_squares(self, margins: np.ndarray, weights: np.ndarray, alpha: float) -> Point:
         config = self.estimator._config({"l2": alpha / weights.sum()}) | {"tol": 1e-10}

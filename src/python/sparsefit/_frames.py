@@ -4,11 +4,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import scipy.sparse as sp
 
 from . import _core
 from ._engine import reading, warn
-from ._model import Matrix, multiply
+from ._model import Rows
 
 # Per estimator, its model's table and that one's encoder, which takes as long to make as the vocabulary is large.
 ENCODERS: WeakKeyDictionary[Any, tuple[str, _core.FrameEncoder]] = WeakKeyDictionary()
@@ -57,14 +56,8 @@ def table_of(frame: Any) -> Any:
     raise ValueError("the model was trained on a table. Give it a pandas, polars or Arrow frame with those columns.")
 
 
-def products_of(encoder: _core.FrameEncoder, frame: Any, weights: Matrix, reads_offsets: bool) -> tuple[Any, Any]:
-    """Each row's features times the weights, and its offset."""
+def rows_of(encoder: _core.FrameEncoder, frame: Any, reads_offsets: bool) -> tuple[Rows, np.ndarray]:
+    """Each row's features, and its offset."""
     starts, ids, values, offsets, warnings = reading(encoder.encode, table_of(frame), reads_offsets)
     warn(warnings)
-    ids, shape = ids.view(np.int64), (len(starts) - 1, encoder.width)
-    if isinstance(weights, np.ndarray) and len(ids) < encoder.width == weights.shape[-1]:
-        # Only the weights in use are touched, so a few rows take no longer with a large vocabulary.
-        products = np.zeros((shape[0], *weights.shape[:-1]))
-        np.add.at(products, np.arange(shape[0]).repeat(starts[1:] - starts[:-1]), (weights[..., ids] * values).T)
-        return products, offsets
-    return multiply(sp.csr_array((values, ids, starts), shape=shape), weights), offsets
+    return Rows(values, starts, ids.view(np.int64), encoder.width), offsets

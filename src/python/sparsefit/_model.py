@@ -2,10 +2,12 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+
+from . import _core
 
 Matrix = Any  # whatever scikit-learn takes as X
 
@@ -88,16 +90,57 @@ def as_rows(coefficients: Any) -> Matrix:
     return weights if weights.ndim == 2 else weights.reshape(1, -1)
 
 
-def multiply(x: Matrix, coefficients: Matrix) -> np.ndarray:
-    """x @ coefficients.T. Where their widths differ, the columns that one lacks count as 0."""
-    if isinstance(coefficients, np.ndarray) and x.shape[1] == coefficients.shape[-1]:
-        return np.asarray(x @ coefficients.T)
-    weights, x = sp.csr_array(as_rows(coefficients)), sp.csr_array(x)
-    # Renumbered by the ids in use, so that nothing grows with the width.
-    ids, places = np.unique(np.concatenate([x.indices, weights.indices]), return_inverse=True)
-    x, weights = (
-        sp.csr_array((matrix.data, own, matrix.indptr), shape=(matrix.shape[0], max(len(ids), 1)))
-        for matrix, own in zip((x, weights), np.split(places, [len(x.indices)]))
-    )
-    products: np.ndarray = (x @ weights.T).toarray()
-    return products if coefficients.ndim == 2 else products[:, 0]
+class Rows(NamedTuple):
+    """A CSR matrix. SciPy's takes longer to make than a row takes to predict."""
+
+    data: np.ndarray
+    indptr: np.ndarray
+    indices: np.ndarray
+    width: int
+
+    @classmethod
+    def of(cls, x: Matrix) -> "Rows":
+        x = x if getattr(x, "format", "") == "csr" else sp.csr_array(x)
+        return cls(x.data, x.indptr, x.indices, x.shape[1])
+
+    def typed(self) -> "Rows":
+        """As the program takes it. The usual values and indices are not copied."""
+        indices = np.ascontiguousarray(self.indices, np.int32).view(np.uint32)
+        return Rows(as_floats(self.data), self.indptr.astype(np.uint64), indices, self.width)
+
+
+def as_floats(array: np.ndarray) -> np.ndarray:
+    """It is a copy only for another type, or with gaps."""
+    flags, is_narrow = array.flags, array.dtype == np.float32
+    is_ready = (is_narrow or array.dtype == np.float64) and flags.forc and flags.aligned
+    return array if is_ready else np.array(array, np.float32 if is_narrow else np.float64)
+
+
+def margins_of(x: Matrix, coefficients: Matrix, intercept: Any) -> np.ndarray:
+    """x @ coefficients.T + intercept, by the program's predictor. Columns that either one lacks count as 0."""
+    weights, is_array = as_rows(coefficients), isinstance(x, np.ndarray)
+    outputs, width = weights.shape
+    is_aligned = isinstance(weights, np.ndarray) and width == (x.width if isinstance(x, Rows) else x.shape[1])
+    if is_array and is_aligned:
+        x, table = as_floats(x), np.ascontiguousarray(weights.T, np.float64)
+    else:
+        x = x if isinstance(x, Rows) else Rows.of(x)
+        entries = len(x.indices)
+        if not is_aligned:  # renumbered by the ids in use, so that nothing grows with the width
+            own = Rows.of(weights)
+            ids, places = np.unique(np.concatenate([x.indices, own.indices]), return_inverse=True)
+            x = Rows(x.data, x.indptr, places[:entries], max(len(ids), 1))
+            by_output = sp.csr_array((own.data, places[entries:], own.indptr), (outputs, x.width), np.float64)
+            table = Rows.of(by_output.T).typed()
+        elif entries < width:  # each entry gets its own weights, so a large vocabulary does not slow a few rows
+            table = np.ascontiguousarray(weights.T[x.indices], np.float64)
+            x = Rows(x.data, x.indptr, np.arange(entries, dtype=np.int32), entries)
+        else:
+            table = np.ascontiguousarray(weights.T, np.float64)
+        x = x.typed()
+    bias = np.empty(outputs)
+    bias[:] = intercept
+    margins = _core.margins(x, table, bias)
+    if weights.dtype == np.float32 == (x.data if isinstance(x, Rows) else x).dtype:
+        margins = margins.astype(np.float32)
+    return margins if coefficients.ndim == 1 else margins.reshape(-1, outputs)
