@@ -31,6 +31,7 @@ void ColumnStore::collect(std::size_t begin, std::size_t end, std::span<const st
 }
 
 void ColumnStore::load_dense(std::span<std::uint8_t> wanted) {
+  constexpr std::size_t kRowsPerTile = 64;  // their cells stay in the first cache while columns are read across them
   const DenseBlock& dense = matrix_.dense;
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < dense.width; ++place) {

@@ -23,6 +23,8 @@ constexpr double kFreeFloatBytes = 1e8;
 
 double cell_cost(ValueType type) { return type == ValueType::floats ? kDenseCellCost / 2 : kDenseCellCost; }
 
+}  // namespace
+
 /// Made once. The maker runs no other task meanwhile, which could wait for the same copy.
 template <class T>
 class Lazy {
@@ -38,8 +40,6 @@ class Lazy {
   std::mutex making_;
   std::optional<T> value_;
 };
-
-}  // namespace
 
 struct Design::Shared {
   OwnedBlocks count(OwnedBlocks copy) {

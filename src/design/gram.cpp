@@ -263,6 +263,30 @@ std::optional<SymmetricMatrix> gram(const Design& matrix, std::span<const GramCo
   return rows.precision == Precision::floats ? mixed.sum<float>(rows) : mixed.sum<double>(rows);
 }
 
+std::optional<SymmetricMatrix> row_products(const Design& matrix, std::span<const std::uint64_t> rows,
+                                            std::span<const GramColumn> columns, const std::function<bool()>& is_due) {
+  constexpr std::size_t kRowsTogether = 8;  // they fill a cache line of the panel
+  const std::size_t count = rows.size();
+  const std::size_t height =
+      std::min(std::max(kPanelBytes / sizeof(double) / count, 2 * kLeastPanelRows), columns.size());
+  Buffer<double> panel(height * count);
+  SymmetricMatrix sum(count);
+  for (std::size_t first = 0; first < columns.size(); first += height) {
+    if (is_due()) return std::nullopt;
+    const std::span own = columns.subspan(first, std::min(height, columns.size() - first));
+    const RowWriter write(matrix.fastest(), own);
+    parallel_pieces(count, kRowsTogether, 4 * panel.size(), [&](std::size_t begin, std::size_t end) {
+      Buffer<double> written((end - begin) * height);
+      for (std::size_t at = begin; at < end; ++at) write(rows[at], &written[(at - begin) * height], 1);
+      for (std::size_t j = 0; j < own.size(); ++j) {
+        for (std::size_t at = begin; at < end; ++at) panel[j * count + at] = written[(at - begin) * height + j];
+      }
+    });
+    add_gram(Panel<double>{panel.data(), own.size(), count}, 1, sum.triangle());
+  }
+  return sum;
+}
+
 std::optional<SymmetricMatrix> gram(std::size_t size, const GramRows& rows,
                                     const std::function<void(std::size_t, double*, double)>& write) {
   return sum_panels<double>(size, rows, 0, write);

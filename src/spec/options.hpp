@@ -33,6 +33,12 @@ enum class Device : std::uint8_t { cpu, cuda };
 /// How a batch's backward dot groups its terms by feature. All give the same bits.
 enum class BackwardStrategy : std::uint8_t { automatic, scan, sort };
 
+/// What one term of a table pays, as multiples of the L1 and of the L2 penalty.
+struct TermPenalty {
+  double l1 = 1;
+  double l2 = 1;
+};
+
 /// Either `c` with `l1_ratio`, as in scikit-learn, or, if one of them is set, the factors `l1` and `l2` themselves.
 struct PenaltyOptions {
   double c = 1;
@@ -42,6 +48,7 @@ struct PenaltyOptions {
   bool holds_weights = false;  ///< see Penalty
   /// For the Huber and quantile losses: `c` applies to labels in units of their spread; see label_spread.
   bool is_scaled = false;
+  std::vector<TermPenalty> terms = {};  ///< per term of the table's encoding; empty if all have 1
 
   [[nodiscard]] bool is_direct() const { return l1 || l2; }
   [[nodiscard]] bool has_l1() const { return is_direct() ? l1.value_or(0) > 0 : l1_ratio > 0; }

@@ -59,15 +59,15 @@ TEST_CASE("the library reads a table, holds rows out, and updates its model") {
   DataOptions update = file.options;
   update.prior = std::make_shared<const Model>(std::move(whole.model));
   const Training held = fit({}, read_data({}, {file.path}, update), {.loss = Poisson(), .penalty = {.l1 = 1e6}});
-  CHECK(worst_error(predict({}, held.model, {file.path}), expected) < 1e-3);
+  CHECK(worst_error(predict({}, held.model, {file.path}), {expected.begin(), expected.end()}) < 1e-3);
 }
 
 TEST_CASE("the library refuses options that its files cannot obey") {
   const ClaimsFile file;
   const TrainingData data = read_data({}, {file.path}, file.options);
   CHECK_THROWS_AS(fit({}, data, {.loss = Tweedie(1.5)}), UsageError);  // it weighs by the exposure
-  CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {.metric = "auc"}), UsageError);
-  CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {.points = 1}), UsageError);
+  CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {{}, {}, {}, 12, {}, "auc"}), UsageError);
+  CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {{}, {}, {}, 1}), UsageError);
   CHECK_THROWS_AS(search({}, data, {.loss = Poisson()}, {{.folds = 1}}), UsageError);
   CHECK_THROWS_AS(read_data({}, {}), UsageError);
   CHECK_THROWS_AS(read_data({}, {file.path}, {.table = {.target = "claims", .hash_bits = 31}}), UsageError);

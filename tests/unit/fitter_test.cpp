@@ -1,5 +1,6 @@
 #include "fit/fitter/fitter.hpp"
 
+#include <numeric>
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 
@@ -47,6 +48,39 @@ TEST_CASE("a fitter keeps the Gram matrix of the squared loss") {
 TEST_CASE("a fitter keeps the dual point at a kink") {
   const auto [kept, fresh] = follow({1500, 3000, 20}, {.loss = Hinge(), .solver = SolverId::dual_cd}, 1.05);
   CHECK(kept < 0.9 * fresh);
+}
+
+TEST_CASE("each term pays its own penalty, which may change from fit to fit") {
+  Dataset data = random_dataset({400, 9, 6, ValueType::doubles, 0});
+  const std::span columns = data.features.columns_by_id;
+  data.matrix = Design(data.matrix, {}, {{0, columns.first(3)}, {1, columns.subspan(3, 3)}, {2, columns.last(3)}});
+  const auto solver = GENERATE(std::optional<SolverId>(), std::optional(SolverId::lbfgs));
+  FitOptions options{.loss = Squared(), .penalty = {.l1 = 0.01, .l2 = 0.1}, .solver = solver, .tol = 1e-12};
+  const Fitter fitter({}, data, options, {});
+  for (const std::vector<TermPenalty>& terms :
+       {std::vector<TermPenalty>{{0, 3}, {5, 0}, {1, 1}}, {{0, 0}, {1, 2}, {2, 1}}, {{0, 0}, {1, 2.2}, {2, 1}}, {}}) {
+    options.penalty.terms = terms;
+    const Fit fit = fitter.fit(options, {.company = {.has_siblings = true}});
+    CHECK((fit.status == Status::converged && fit.certified));
+    // At the optimum, each weight's penalty balances the loss's slope.
+    Numbers slopes(columns.size());
+    const double total = std::accumulate(data.weights.begin(), data.weights.end(), 0.0);
+    for (std::size_t row = 0; row < data.matrix.rows; ++row) {
+      double residual = fit.model.intercept[0] - data.labels[row];
+      data.matrix.for_each_in_row(row,
+                                  [&](auto j, double x) { residual += x * fit.model.weight(data.features.ids[j]); });
+      data.matrix.for_each_in_row(row, [&](auto j, double x) { slopes[j] += data.weight(row) / total * residual * x; });
+    }
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+      const TermPenalty own = terms.empty() ? TermPenalty() : terms[at / 3];
+      const double weight = fit.model.weight(data.features.ids[columns[at]]);
+      const double pull = -slopes[columns[at]] - 0.1 * own.l2 * weight;
+      CHECK(std::fabs(pull) < 0.01 * own.l1 + 1e-5);
+      if (weight != 0) CHECK(pull == Approx(std::copysign(0.01 * own.l1, weight)).margin(1e-5));
+    }
+  }
+  options.penalty.terms = GENERATE(std::vector<TermPenalty>(2), std::vector<TermPenalty>(3, {-1, 1}));
+  CHECK_THROWS_WITH(fitter.fit(options, {}), Catch::Contains("a penalty per term"));
 }
 
 TEST_CASE("a start at the optimum takes no step") {

@@ -56,8 +56,8 @@ bool NormalEquations::choose_columns(const SymmetricMatrix& sums) {
     const bool is_measured = is_standardized[j] && !is_constant;
     if (!std::isnormal(square) || (is_measured && variance < kLeastPivot * square)) return false;
     const double unit = (is_measured ? std::sqrt(variance) : problem_->penalty_unit(j)) / std::sqrt(square);
-    const double factor = problem_->rules().factor(j);
-    columns_.push_back({j, std::sqrt(square), factor * unit, factor * unit * unit});
+    const TermPenalty factors = problem_->rules().factors(j);
+    columns_.push_back({j, std::sqrt(square), factors.l1 * unit, factors.l2 * unit * unit});
   }
   const auto rest = std::ranges::stable_partition(columns_, [](const Column& column) { return column.l1 == 0; });
   free_ = columns_.size() - rest.size();
@@ -180,15 +180,13 @@ void NormalEquations::improve(const Penalty& penalty, std::span<const double> gr
   for (std::size_t at = 0; at < count(); ++at) {
     if (state.values[at] != 0 || std::fabs(gradient[at]) > penalty.l1 * penalised(at).l1) chosen.push_back(at);
   }
-  DenseLasso lasso{SymmetricMatrix(chosen.size()), {}, {}, {}};
+  DenseLasso lasso{SymmetricMatrix(chosen.size())};
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const std::size_t at = chosen[i];
     std::ranges::transform(chosen, lasso.hessian[i], [from = row(at)](std::size_t other) { return from[other]; });
     const double l2 = penalty.l2 * penalised(at).l2;
     lasso.hessian[i][i] += l2;
-    lasso.gradient.push_back(gradient[at] + l2 * state.values[at]);
-    lasso.l1.push_back(penalty.l1 * penalised(at).l1);
-    lasso.start.push_back(state.values[at]);
+    lasso.add(gradient[at] + l2 * state.values[at], penalty.l1 * penalised(at).l1, state.values[at]);
   }
   const std::vector<double> found = solve_dense_lasso(lasso, kShareOfRound, problem_->context().cancelled);
   for (std::size_t i = 0; i < chosen.size(); ++i) state.values[chosen[i]] = found[i];

@@ -25,9 +25,8 @@ class RowSpaceFold final : public Shortcut {
       labels_.push_back(std::sqrt(targets.weights[row]) * (targets.values[row] - targets.null_intercepts[0]));
     }
     for (std::uint32_t j = 0; j < problem_.features(); ++j) {
-      const ColumnMoments& moments = problem_.moments(j);
-      if ((problem_.has_intercept() ? moments.variance : moments.mean_square()) > 0)
-        columns_.push_back({j, 1 / problem_.ridge_unit(j), problem_.has_intercept() ? moments.mean : 0});
+      if (problem_.square(j) > 0)
+        columns_.push_back({j, 1 / problem_.ridge_unit(j), problem_.has_intercept() ? problem_.moments(j).mean : 0});
     }
     rows_.append(fold_.scored);
     if (problem_.rules().spared() > 0 || !multiply_rows()) return;
@@ -64,20 +63,11 @@ class RowSpaceFold final : public Shortcut {
 
   /// False if a signal came.
   bool multiply_rows() {
-    constexpr std::size_t kColumnsAtOnce = 512;  // such a panel stays in the cache while it is written across
-    const std::size_t count = rows_.size();
-    products_ = SymmetricMatrix(count);
-    Buffer<double> cells(count * columns_.size());
-    const RowWriter write(problem_.rows().matrix, columns_);
-    for (std::size_t i = 0; i < count; ++i) write(rows_[i], cells.data() + i * columns_.size(), root_weight(i));
-    Buffer<double> panel(count * kColumnsAtOnce);
-    for (std::size_t first = 0; first < columns_.size(); first += kColumnsAtOnce) {
-      if (job_.context.cancelled()) return false;
-      const std::size_t height = std::min(kColumnsAtOnce, columns_.size() - first);
-      for (std::size_t j = 0; j < height; ++j) {
-        for (std::size_t i = 0; i < count; ++i) panel[j * count + i] = cells[i * columns_.size() + first + j];
-      }
-      add_gram(Panel<double>{panel.data(), height, count}, 1, products_.triangle());
+    auto found = row_products(problem_.rows().matrix, rows_, columns_, job_.context.cancelled);
+    if (!found) return false;
+    products_ = std::move(*found);
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      for (std::size_t j = i; j < rows_.size(); ++j) products_[i][j] *= root_weight(i) * root_weight(j);
     }
     products_.mirror();
     return true;
@@ -129,7 +119,7 @@ double row_space_engine_cost(const PathFacts& facts, const FitOptions& options) 
   constexpr double kProductsToPrepare = 8;
   const double rows = facts.rows;
   const auto at_once = static_cast<double>(fits_at_once(static_cast<std::size_t>(facts.folds)));
-  const double bytes = at_once * sizeof(double) * (rows * (facts.features + 2 * rows) + 2 * facts.nonzeros);
+  const double bytes = at_once * sizeof(double) * (2 * rows * rows + 2 * facts.nonzeros);
   if (!is_least_squares(facts, options) || facts.has_l1 || bytes > facts.spare_bytes) return INFINITY;
   return facts.folds * (kProductsToPrepare * kSparseEntryCost * facts.nonzeros +
                         facts.features * panel_cost(rows, Precision::doubles) +

@@ -40,7 +40,9 @@ PathFacts gather_path_facts(const PathJob& job, std::span<const PenaltyOptions> 
   const FitOptions& options = job.options;
   const Model shape = shape_of(data, options);
   const auto memory = static_cast<double>(options.memory ? *options.memory : memory_limit(""));
-  const auto is_penalised = [](const PenaltyOptions& penalty) { return penalty.has_l1() || penalty.has_l2(); };
+  const auto is_penalised = [](const PenaltyOptions& penalty) {
+    return (penalty.has_l1() || penalty.has_l2()) && penalty.terms.empty();
+  };
   return {.rows = static_cast<double>(data.total_rows),
           .features = static_cast<double>(data.matrix.columns),
           .nonzeros = static_cast<double>(data.total_nonzeros),

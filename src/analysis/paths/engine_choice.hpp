@@ -16,8 +16,8 @@ struct PathFacts {
   bool has_l1 = false;     ///< at some point
   bool has_l2 = false;
   bool is_loose = false;  ///< see PathJob
-  /// A fold is one fit of data in this process's memory, with a penalty at every point and no prior. The options name
-  /// no solver, GPU or time limit.
+  /// A fold is one fit of data in this process's memory, with one penalty for all terms at every point, and no prior.
+  /// The options name no solver, GPU or time limit.
   bool is_plain = false;
 };
 

@@ -121,7 +121,7 @@ std::size_t FoldFitter::nonzero_weights() const {
   const ConstSpan weights = model_ ? ConstSpan(of_model) : result_.weights;
   std::size_t count = 0;
   for (std::size_t j = 0; j < problem.features(); ++j) {
-    for (std::size_t k = 0; k < problem.outputs() && problem.rules().factor(j) > 0; ++k)
+    for (std::size_t k = 0; k < problem.outputs() && !problem.rules().is_spared(j); ++k)
       count += weights[j * problem.outputs() + k] != 0 ? 1 : 0;
   }
   return count;

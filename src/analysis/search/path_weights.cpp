@@ -31,9 +31,7 @@ std::vector<WeightCourse> trace_weights(const Context& context, const Dataset& d
   chosen.for_each_weight([&](std::size_t position, std::size_t output, double weight) {
     const auto column = data.features.column_of(chosen.features[position]);
     if (!column) return;
-    const ColumnMoments& moments = problem.moments(*column);
-    const double spread = std::sqrt(problem.has_intercept() ? moments.variance : moments.mean_square());
-    traced.emplace_back(-std::fabs(weight) * spread, chosen.features[position], output);
+    traced.emplace_back(-std::fabs(weight) * std::sqrt(problem.square(*column)), chosen.features[position], output);
   });
   const auto cut = traced.begin() + static_cast<std::ptrdiff_t>(std::min(kMostTraced, traced.size()));
   std::ranges::partial_sort(traced, cut);

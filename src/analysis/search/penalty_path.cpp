@@ -52,9 +52,7 @@ NullScales measure_null_models(const Trainer& trainer, bool is_over_c, double l1
 std::vector<double> feature_sizes(const Problem& problem) {
   std::vector<double> sizes;
   for (std::size_t j = 0; j < problem.features(); ++j) {
-    const ColumnMoments& moments = problem.moments(j);
-    const double size =
-        (problem.has_intercept() ? moments.variance : moments.mean_square()) / std::pow(problem.ridge_unit(j), 2);
+    const double size = problem.square(j) / std::pow(problem.ridge_unit(j), 2);
     if (size > 0 && std::isfinite(size)) sizes.push_back(size);
   }
   if (sizes.empty()) sizes.push_back(1);

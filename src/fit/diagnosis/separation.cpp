@@ -36,7 +36,7 @@ constexpr double kLeastNamedShare = 0.01;
 bool can_escape(const Objective& objective, std::size_t column, double way) {
   const WeightRules& rules = objective.problem().rules();
   const Interval limits = rules.limits(column * objective.problem().outputs());
-  return (objective.penalty().is_none() || rules.factor(column) == 0) &&
+  return (objective.penalty().is_none() || rules.is_spared(column)) &&
          std::isinf(way < 0 ? limits.lower : limits.upper);
 }
 

@@ -60,9 +60,7 @@ std::vector<Twins> split_by_signature(std::vector<Twins> groups, ConstSpan sums)
 
 /// Moves each twin's effect to the one that pays the least for it or, of equals, to the rarest.
 void merge_twins(const Problem& problem, Twins twins, MovedWeights& weights) {
-  const auto price = [&](const UsedColumn& column) {
-    return problem.rules().factor(column.index) * problem.penalty_unit(column.index) / column.size;
-  };
+  const auto price = [&](const UsedColumn& column) { return problem.lasso_unit(column.index) / column.size; };
   const auto rank = [&, least = price(std::ranges::min(twins, {}, price))](const UsedColumn& column) {
     return std::tuple(price(column) > least * (1 + kTwinTolerance), problem.occurrences(column.index),
                       problem.data().features.ids[column.index]);
@@ -93,8 +91,8 @@ void thin_out_weights(const SolverContext& context, double allowance) {
   for (std::uint32_t j = 0; j < problem.features(); ++j) {
     bool has_weight = false;
     for (std::size_t k = 0; k < problem.outputs(); ++k) has_weight = has_weight || weights.at(j, k) != 0;
-    const double square = problem.has_intercept() ? problem.moments(j).variance : problem.moments(j).mean_square();
-    if (has_weight && square > 0 && problem.rules().factor(j) > 0) used.push_back({j, std::sqrt(square)});
+    if (has_weight && problem.square(j) > 0 && problem.lasso_unit(j) > 0)
+      used.push_back({j, std::sqrt(problem.square(j))});
   }
   std::vector<Twins> groups;
   if (objective.penalty().l2 == 0 && used.size() > 1) groups.push_back(used);

@@ -13,6 +13,11 @@ Fitter::Fitter(const Context& context, const Dataset& data, const FitOptions& op
 
 FitResult Fitter::solve(const FitOptions& options, const FitHooks& hooks, std::span<const double> start) const {
   const Stopwatch clock = null_weights_ ? Stopwatch() : clock_;  // the first fit pays for the preparation
+  if (std::exchange(has_terms_, !options.penalty.terms.empty()) || has_terms_) {
+    const bool had_spared = problem_.rules().spared() > 0;
+    problem_.weigh_terms(options.penalty);
+    if (had_spared || problem_.rules().spared() > 0) null_weights_.reset();
+  }
   const Plan plan = survey_and_plan(problem_, options, hooks.company);
   if (!null_weights_) {
     null_weights_ = needs_null_fit(problem_)

@@ -32,7 +32,8 @@ class Fitter final : public Trainer {
  private:
   Stopwatch clock_;
   FitOptions options_;
-  Problem problem_;
+  mutable Problem problem_;  ///< with the terms of the last penalty
+  mutable bool has_terms_ = !options_.penalty.terms.empty();
   mutable Workbench bench_;
   mutable std::optional<Buffer<double>> null_weights_;  ///< found by the first fit; see FitRequest
 };

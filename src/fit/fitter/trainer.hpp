@@ -34,7 +34,7 @@ class Trainer {
   [[nodiscard]] virtual const Problem& problem() const = 0;
   /// Calls `visit` on the problem of each fit, one at a time.
   virtual void for_each_problem(const std::function<void(const Problem&, const FitOptions&)>& visit) const = 0;
-  /// `options` may differ from those that made the trainer in the penalty's strength and in the solver's settings.
+  /// `options` may differ from those that made the trainer in the penalty and in the solver's settings.
   [[nodiscard]] virtual Fit fit(const FitOptions& options, const FitHooks& hooks) const = 0;
 };
 

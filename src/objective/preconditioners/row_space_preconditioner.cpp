@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "objective/preconditioners/preconditioner.hpp"
 #include "objective/preconditioners/staleness.hpp"
@@ -12,10 +13,6 @@ namespace {
 constexpr double kLeastL2 = 1e-11;
 /// The penalty that stands in for the intercept's. It changes one eigenvalue, by little.
 constexpr double kInterceptL2 = 1e-6;
-constexpr std::size_t kKernelPanelCells = std::size_t{1} << 18;
-constexpr std::size_t kLeastPanelRows = 512;
-/// They fill a cache line of the panel.
-constexpr std::size_t kRowsTogether = 8;
 
 /// With the penalty D and the rows A = √h · X, the Woodbury identity gives
 ///     (D + AᵀA)⁻¹ = D⁻¹ − D⁻¹ Aᵀ (I + A D⁻¹ Aᵀ)⁻¹ A D⁻¹,
@@ -61,28 +58,16 @@ class RowSpacePreconditioner final : public Preconditioner {
     CholeskyFactor factor;
   };
 
-  /// A panel has the rows of √D⁻¹ Xᵀ for some features. The last is the intercept.
   void make_kernel() {
     const Problem& problem = objective_.problem();
-    const std::size_t height = std::min(std::max(kKernelPanelCells / rows_, kLeastPanelRows), at_.features + 1);
-    Buffer<double> panel(height * rows_);
-    SymmetricMatrix kernel(rows_);
-    for (std::size_t first = 0; first <= at_.features; first += height) {
-      objective_.check_time();
-      std::vector<GramColumn> columns;
-      for (auto j = static_cast<std::uint32_t>(first); j <= at_.features && columns.size() < height; ++j)
-        columns.push_back(problem.gram_column(j, at_.scale[j] * std::sqrt(inverse_l2_[j]), at_.centre[j]));
-      const RowWriter write(problem.rows().matrix.fastest(), columns);
-      parallel_pieces(rows_, kRowsTogether, 4 * panel.size(), [&](std::size_t begin, std::size_t end) {
-        Buffer<double> written((end - begin) * height);
-        for (std::size_t row = begin; row < end; ++row) write(row, &written[(row - begin) * height], 1);
-        for (std::size_t j = 0; j < columns.size(); ++j) {
-          for (std::size_t row = begin; row < end; ++row) panel[j * rows_ + row] = written[(row - begin) * height + j];
-        }
-      });
-      add_gram(Panel<double>{panel.data(), columns.size(), rows_}, 1, kernel.triangle());
-    }
-    kernel_ = std::move(kernel);
+    std::vector<GramColumn> columns;
+    for (std::uint32_t j = 0; j <= at_.features; ++j)
+      columns.push_back(problem.gram_column(j, at_.scale[j] * std::sqrt(inverse_l2_[j]), at_.centre[j]));
+    std::vector<std::uint64_t> rows(rows_);
+    std::iota(rows.begin(), rows.end(), 0);
+    auto kernel = row_products(problem.rows().matrix, rows, columns, objective_.is_due());
+    if (!kernel) throw CutShort();
+    kernel_ = std::move(*kernel);
   }
 
   void solve(Span values) {

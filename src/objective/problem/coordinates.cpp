@@ -28,7 +28,7 @@ double curvature_share(const Problem& problem, const Penalty& penalty) {
 
 Interval limits_of(const Problem& problem, const Penalty& penalty, std::size_t column, std::size_t output) {
   const Interval given = problem.rules().limits(column * problem.outputs() + output);
-  const bool is_held = penalty.holds_weights && problem.rules().factor(column) > 0;
+  const bool is_held = penalty.holds_weights && !problem.rules().is_spared(column);
   return is_held ? Interval{given.clamp(0), given.clamp(0)} : given;
 }
 
@@ -76,19 +76,19 @@ Coordinates make_coordinates(const Problem& problem, const Penalty& penalty) {
   const double blended = curvature * share;
   result.column_norm = 1 / std::sqrt(blended);
   parallel_elements(features, [&](std::size_t column) {
-    const ColumnMoments& moments = problem.moments(column);
     const double unit = problem.penalty_unit(column);
-    const double factor = problem.rules().factor(column);
-    const double ridge = smaller(penalty.l2 * factor, kVast) * unit * unit;
-    const double diagonal =
-        (factor > 0 ? blended : curvature) * (centred ? moments.variance : moments.mean_square()) + ridge;
+    const TermPenalty factors = problem.rules().factors(column);
+    const double ridge = smaller(penalty.l2 * factors.l2, kVast) * unit * unit;
+    const double diagonal = (factors.l2 > 0 ? blended : curvature) * problem.square(column) + ridge;
     const double ideal = diagonal > 0 ? 1 / std::sqrt(diagonal) : 0;
     const double scale = result.scale[column] =
         penalty.has_limits ? exact_scale(problem, penalty, column, ideal) : ideal;
-    if (centred) result.centre[column] = moments.mean;
-    if (factor == 0 || scale == 0) return;
-    if (penalty.l1 > 0) result.l1[column] = std::clamp(penalty.l1 * factor * unit * scale, kTiniest, kVast);
-    if (penalty.l2 > 0) result.l2[column] = larger(ridge / diagonal * (scale / ideal) * (scale / ideal), kTiniest);
+    if (centred) result.centre[column] = problem.moments(column).mean;
+    if (scale == 0) return;
+    if (penalty.l1 > 0 && factors.l1 > 0)
+      result.l1[column] = std::clamp(penalty.l1 * factors.l1 * unit * scale, kTiniest, kVast);
+    if (penalty.l2 > 0 && factors.l2 > 0)
+      result.l2[column] = larger(ridge / diagonal * (scale / ideal) * (scale / ideal), kTiniest);
   });
   // The features' diagonal runs from 1 to 1 / share; the intercept goes in the middle.
   result.scale[features] = centred ? 1 / std::sqrt(curvature * std::sqrt(share)) : 0;

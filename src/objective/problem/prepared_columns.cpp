@@ -24,7 +24,8 @@ void check_magnitudes(Cluster& cluster, const Dataset& data, const FitOptions& o
   }
   cluster.maximise(largest);
   // Under a penalty on its own scale, a tiny feature simply has no effect.
-  const bool may_be_free = !options.rules.factors.empty() || (!options.penalty.has_l1() && !options.penalty.has_l2());
+  const bool may_be_free = !options.rules.factors.empty() || !options.penalty.terms.empty() ||
+                           (!options.penalty.has_l1() && !options.penalty.has_l2());
   for (const std::uint32_t column : data.features.columns_by_id) {
     const bool tiny_matters = may_be_free || is_standardized[column];
     if (largest[column] > kHugeValue || (tiny_matters && largest[column] > 0 && largest[column] < kTinyValue)) {

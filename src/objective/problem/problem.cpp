@@ -40,6 +40,12 @@ Problem::Problem(Context context, const Dataset& data, const FitOptions& options
   rows_.origins = rows_.traits().is_quadratic ? targets_.values : targets_.origins;
   // A lone centred feature has nothing to cancel against.
   rows_.compensated_products = features() > 1 && data.total_nonzeros * outputs() <= kMostCompensatedWork;
+  weigh_terms(options.penalty);
+}
+
+void Problem::weigh_terms(const PenaltyOptions& penalty) {
+  rules_.weigh_terms(penalty, data_);
+  mean_row_square_ = square_of_mean_row_ = 0;
   for (std::size_t column = 0; column < features(); ++column) {
     const double unit = ridge_unit(column);
     if (unit == 0) continue;
@@ -166,7 +172,7 @@ Model Problem::model_of(std::span<const double> weights, std::span<const double>
       throw InputError(fmt::format("{}: the weight of feature {} overflows. Rescale that feature or the labels.",
                                    data_.name, data_.describe(column)));
     }
-    const bool is_in_null = !null_weights.empty() && rules_.factor(column) == 0;
+    const bool is_in_null = !null_weights.empty() && rules_.is_spared(column);
     if (!is_in_null && std::ranges::all_of(row, [](double weight) { return weight == 0; })) {
       model.weights.resize(model.weights.size() - width);
       continue;

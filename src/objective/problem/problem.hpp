@@ -25,6 +25,9 @@ class Problem {
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 
+  /// See WeightRules::weigh_terms. No solve may be under way.
+  void weigh_terms(const PenaltyOptions& penalty);
+
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Dataset& data() const { return data_; }
   [[nodiscard]] const Targets& targets() const { return targets_; }
@@ -43,6 +46,10 @@ class Problem {
            static_cast<double>(folds_);
   }
   [[nodiscard]] const ColumnMoments& moments(std::size_t column) const { return columns_->moments[column]; }
+  /// A column's mean square, about its mean if there is an intercept.
+  [[nodiscard]] double square(std::size_t column) const {
+    return intercept_ ? moments(column).variance : moments(column).mean_square();
+  }
   /// The rows of rows().matrix that hold the column.
   [[nodiscard]] std::uint64_t occurrences(std::size_t column) const;
   /// With its fill. The intercept is the column after the features.
@@ -53,9 +60,11 @@ class Problem {
   [[nodiscard]] double penalty_unit(std::size_t column) const {
     return is_standardized() ? columns_->units[column] : 1;
   }
+  /// The L1 penalty is l1 · |weight| · lasso_unit.
+  [[nodiscard]] double lasso_unit(std::size_t column) const { return penalty_unit(column) * rules_.factors(column).l1; }
   /// The L2 penalty is l2 · (weight · ridge_unit)² / 2.
   [[nodiscard]] double ridge_unit(std::size_t column) const {
-    return rules_.has_factors() ? penalty_unit(column) * std::sqrt(rules_.factor(column)) : penalty_unit(column);
+    return rules_.has_factors() ? penalty_unit(column) * std::sqrt(rules_.factors(column).l2) : penalty_unit(column);
   }
   /// The weighted mean of a row's squared norm over the penalised columns, in those units.
   [[nodiscard]] double mean_row_square() const { return mean_row_square_; }

@@ -1,4 +1,5 @@
 #include "objective/problem/weight_rules.hpp"
+#include "base/error.hpp"
 
 #include <map>
 
@@ -12,11 +13,10 @@ Interval default_limits(const FeatureRules& rules) { return rules.nonnegative ? 
 WeightRules::WeightRules(const FeatureRules& rules, const FeatureSet& columns, const Targets& targets)
     : targets_(targets) {
   const std::size_t count = columns.ids.size();
-  if (!rules.factors.empty()) factors_ = Buffer<double>(count, 1);
+  if (!rules.factors.empty()) own_factors_ = Buffer<double>(count, 1);
   for (const auto& [id, factor] : rules.factors) {
-    if (const auto column = columns.column_of(id)) factors_[*column] = factor;
+    if (const auto column = columns.column_of(id)) own_factors_[*column] = factor;
   }
-  spared_ = static_cast<std::size_t>(std::ranges::count(factors_, 0.0));
   if (rules.has_limits()) limits_ = Buffer<Interval>(count, default_limits(rules));
   for (const auto& [id, interval] : rules.limits) {
     if (const auto column = columns.column_of(id)) limits_[*column] = interval;
@@ -24,6 +24,27 @@ WeightRules::WeightRules(const FeatureRules& rules, const FeatureSet& columns, c
   for (std::size_t i = 0; i < limits_.size() * targets.outputs; ++i)
     excludes_zero_ = excludes_zero_ || limits(i).clamp(0) != 0;
   if (rules.prior || !rules.limits.empty()) find_absent_features(rules, columns);
+}
+
+void WeightRules::weigh_terms(const PenaltyOptions& penalty, const Dataset& data) {
+  const std::span<const TermColumns> parts = data.matrix.terms();
+  const auto is_valid = [](const TermPenalty& own) { return own.l1 >= 0 && own.l2 >= 0 && own.l1 + own.l2 < kVast; };
+  if (!penalty.terms.empty() &&
+      (parts.empty() || parts.back().term >= penalty.terms.size() || !std::ranges::all_of(penalty.terms, is_valid)))
+    throw InputError(data.name +
+                     ": a penalty per term needs a table, and two numbers from 0 up for each of its terms.");
+  factors_ = Buffer<TermPenalty>(own_factors_.empty() && penalty.terms.empty() ? 0 : data.matrix.columns, {});
+  for (const TermColumns& part : penalty.terms.empty() ? parts.first(0) : parts) {
+    // A part that the penalty lacks must not make a term count as penalised.
+    const auto [l1, l2] = penalty.terms[part.term];
+    for (const std::uint32_t column : part.columns)
+      factors_[column] = {penalty.has_l1() ? l1 : l2, penalty.has_l2() ? l2 : l1};
+  }
+  spared_ = 0;
+  for (std::size_t j = 0; j < factors_.size(); ++j) {
+    if (!own_factors_.empty()) factors_[j] = {own_factors_[j] * factors_[j].l1, own_factors_[j] * factors_[j].l2};
+    spared_ += is_spared(j) ? 1 : 0;
+  }
 }
 
 void WeightRules::find_absent_features(const FeatureRules& rules, const FeatureSet& columns) {

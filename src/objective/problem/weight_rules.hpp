@@ -10,9 +10,16 @@ class WeightRules {
   /// `targets` must outlive this.
   WeightRules(const FeatureRules& rules, const FeatureSet& columns, const Targets& targets);
 
+  /// Takes the penalty's terms in place of any earlier ones. Throws InputError unless they suit the data's.
+  void weigh_terms(const PenaltyOptions& penalty, const Dataset& data);
+
   [[nodiscard]] bool has_factors() const { return !factors_.empty(); }
-  [[nodiscard]] double factor(std::size_t column) const { return factors_.empty() ? 1 : factors_[column]; }
-  /// The number of columns with the factor 0.
+  /// A column's own factor times its term's.
+  [[nodiscard]] TermPenalty factors(std::size_t column) const {
+    return factors_.empty() ? TermPenalty() : factors_[column];
+  }
+  [[nodiscard]] bool is_spared(std::size_t column) const { return factors(column).l1 + factors(column).l2 == 0; }
+  /// The number of columns without any penalty.
   [[nodiscard]] std::size_t spared() const { return spared_; }
 
   [[nodiscard]] bool has_limits() const { return !limits_.empty(); }
@@ -36,7 +43,8 @@ class WeightRules {
   void find_absent_features(const FeatureRules& rules, const FeatureSet& columns);
 
   const Targets& targets_;
-  Buffer<double> factors_;
+  Buffer<double> own_factors_;
+  Buffer<TermPenalty> factors_;
   Buffer<Interval> limits_;  ///< per column, as the user gave them
   std::size_t spared_ = 0;
   bool excludes_zero_ = false;

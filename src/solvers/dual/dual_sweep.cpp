@@ -85,7 +85,7 @@ double sweep_rows(const L loss, const DualState state, Values values, std::span<
   const bool has_rules = kIsBoxed && state.rules != nullptr;
   double* weights = state.weights;
   double& intercept = weights[state.rows.matrix.columns];
-  const double* origins = std::is_same_v<L, Squared> ? nullptr : state.rows.origins.data();
+  const double* origins = loss.traits().is_quadratic ? nullptr : state.rows.origins.data();
   return for_rows(state, values, buckets, [&](const Visit<Values>& visit) __attribute__((always_inline)) {
     const double z = visit.row.template dot<true>(weights, visit.ahead) + intercept -
                      (origins == nullptr ? 0 : origins[visit.index]);

@@ -18,8 +18,7 @@ constexpr double kHeavyMultiple = 10;
 constexpr double kLeastHeavyShare = 0.02;
 
 double column_size(const Problem& problem, std::size_t j) {
-  return problem.rules().factor(j) > 0 ? problem.moments(j).mean_square() / std::pow(problem.ridge_unit(j), 2)
-                                       : INFINITY;
+  return problem.ridge_unit(j) > 0 ? problem.moments(j).mean_square() / std::pow(problem.ridge_unit(j), 2) : INFINITY;
 }
 
 /// The mean squared norm of a row without its heavy columns, such as a year among indicators. Those would shorten every
@@ -28,7 +27,7 @@ double light_square(const Problem& problem) {
   if (!problem.rows().traits().is_piecewise) return problem.mean_row_square();
   double largest = 0;
   for (std::size_t j = 0; j < problem.features(); ++j) {
-    if (problem.rules().factor(j) > 0) largest = larger(largest, column_size(problem, j));
+    if (problem.ridge_unit(j) > 0) largest = larger(largest, column_size(problem, j));
   }
   if (largest < kLeastHeavyShare * problem.mean_row_square()) return problem.mean_row_square();
   std::vector<double> sizes(problem.features());
@@ -94,7 +93,7 @@ void DualWeights::rescale_columns() {
 void DualWeights::make_rules(const Penalty& penalty) {
   for (std::size_t j = 0; j < problem_.features(); ++j) {
     const Interval limits = problem_.rules().limits(j);
-    const double l1 = penalty.l1 * problem_.rules().factor(j) * problem_.penalty_unit(j) / unit(j);
+    const double l1 = penalty.l1 * problem_.lasso_unit(j) / unit(j);
     weights_[j] = rules_.emplace_back(WeightRule{l1 / state_.l2, {limits.lower * unit(j), limits.upper * unit(j)}})(0);
   }
   state_.rules = rules_.data();

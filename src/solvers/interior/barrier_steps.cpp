@@ -93,8 +93,8 @@ double BarrierSteps::search() {
                    const std::size_t j = i / at_.outputs;
                    const double move = direction_.data()[i];
                    const double u = inner_.parameters.data()[i] + step * move;
-                   if (at_.l1[j] > 0)
-                     sum->add(move * (at_.l2[j] * u + at_.l1[j] * Smoothed(u, at_.l1[j], barrier_).side));
+                   const double side = at_.l1[j] > 0 ? Smoothed(u, at_.l1[j], barrier_).side : 0;
+                   sum->add(move * (at_.l2[j] * u + at_.l1[j] * side));
                  }
                });
     return slope + objective_.loss({inner_.margins, sparse_.derivative, change_, step, sparse_.margins}).slope;
