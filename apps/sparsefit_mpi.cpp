@@ -4,6 +4,5 @@
 
 int main(int argc, char** argv) {
   sparsefit::hold_closed_streams();  // before MPI opens its files
-  sparsefit::MpiCluster ranks;
-  return sparsefit::run_program(argc, argv, ranks);
+  return sparsefit::run_program(argc, argv, *sparsefit::join_mpi_ranks());
 }

@@ -47,13 +47,13 @@ void CellParser::read(std::string_view text, Cell& cell) const {
     cell.form = Form::truth;
     cell.value = text.size() == 4 ? 1 : 0;
   } else {
-    read_date(text, date_format_, cell);
+    read_date(text, date_format_, false, cell);
   }
 }
 
 Cell CellParser::read_as_date(std::string_view text) const {
   Cell cell;
-  return !is_missing(text) && read_known_date(text, date_format_, cell) ? cell : read(text);
+  return !is_missing(text) && read_date(text, date_format_, true, cell) ? cell : read(text);
 }
 
 bool CellParser::is_missing(std::string_view text) const {

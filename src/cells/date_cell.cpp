@@ -134,7 +134,9 @@ void read_usual_date(const char* text, Cell& cell) {
   if (seconds) add_plain_date(*seconds, cell);
 }
 
-bool read_any_date(std::string_view text, const std::string& format, bool is_known, Cell& cell) {
+}  // namespace
+
+bool read_date(std::string_view text, const std::string& format, bool is_known, Cell& cell) {
   constexpr std::size_t kShortestDate = 6;
   if (text.size() > kLongestDate || (!is_known && text.size() < kShortestDate)) return false;
   std::array<char, kLongestDate + 1> copy{};
@@ -148,16 +150,6 @@ bool read_any_date(std::string_view text, const std::string& format, bool is_kno
   }
   if (cell.fits != 0) cell.form = Form::date;
   return cell.fits != 0;
-}
-
-}  // namespace
-
-bool read_date(std::string_view text, const std::string& format, Cell& cell) {
-  return read_any_date(text, format, false, cell);
-}
-
-bool read_known_date(std::string_view text, const std::string& format, Cell& cell) {
-  return read_any_date(text, format, true, cell);
 }
 
 bool is_in_calendar(double seconds) { return std::fabs(seconds) < 9e11; }

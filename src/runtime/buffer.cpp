@@ -1,8 +1,6 @@
 #include "runtime/buffer.hpp"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -11,8 +9,9 @@
 
 #include "base/error.hpp"
 #include "base/portable.hpp"
+#include "runtime/descriptors.hpp"
+#include "runtime/memory_limit.hpp"
 #include "runtime/platform.hpp"
-#include "runtime/scratch_file.hpp"
 
 namespace sparsefit {
 namespace {
@@ -38,13 +37,11 @@ void* map_aligned(std::size_t bytes) {
 }
 
 void* map_scratch_file(const std::string& folder, std::size_t bytes) {
-  const int descriptor = open_scratch_file(folder);
+  const Descriptor descriptor = open_scratch_file(folder);
   // Reserving the space now turns a full disk into an error here, not a bus error later.
-  const bool has_room =
-      platform::reserve_space(descriptor, bytes) && ftruncate(descriptor, static_cast<off_t>(bytes)) == 0;
-  void* mapped = has_room ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) : MAP_FAILED;
-  close(descriptor);
-  if (!has_room) throw InputError("no room for scratch files beside the data. Free some space on that disk.");
+  if (!platform::reserve_space(descriptor, bytes) || ftruncate(descriptor, static_cast<off_t>(bytes)) != 0)
+    throw InputError("no room for scratch files beside the data. Free some space on that disk.");
+  void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   return mapped;
 }
@@ -53,9 +50,7 @@ void* map_scratch_file(const std::string& folder, std::size_t bytes) {
 
 void retain_freed_memory() {
   // Each thread's own arena would reserve 64 MB of a limited address space.
-  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &addresses);
-  platform::tune_heap(2 * kHugePage, 8 * kHugePage, addresses.rlim_cur != RLIM_INFINITY);
+  platform::tune_heap(2 * kHugePage, 8 * kHugePage, address_limit() != UINT64_MAX);
 }
 
 bool RawMemory::is_mapped() const { return capacity_ >= kSmallestMapping; }

@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace sparsefit {
 namespace {
@@ -17,6 +20,23 @@ bool is_worth_repeating(int descriptor, short event) {
 }
 
 }  // namespace
+
+std::string temporary_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen == nullptr || *chosen == '\0' ? "/var/tmp" : chosen;
+}
+
+Descriptor open_scratch_file(const std::string& folder) {
+  for (const std::string& place : {folder.empty() ? "." : folder, temporary_folder()}) {
+    std::string name = place + "/.sparsefit-XXXXXX";
+    Descriptor descriptor(mkostemp(name.data(), O_CLOEXEC));
+    if (descriptor < 0) continue;
+    unlink(name.c_str());
+    return descriptor;
+  }
+  throw InputError("cannot make a scratch file in " + quote(folder.empty() ? "." : folder) +
+                   ". Set TMPDIR to a folder on a disk with room.");
+}
 
 ssize_t read_some(int descriptor, std::span<char> out) {
   for (;;) {

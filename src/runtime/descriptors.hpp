@@ -1,12 +1,39 @@
 #pragma once
 
-#include <sys/types.h>
+#include <unistd.h>
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 
-// read and write without their accidents: signals, short counts, and pipes that another program made non-blocking.
+// Open files, without the accidents of read and write: signals, short counts, and non-blocking pipes.
 namespace sparsefit {
+
+/// Owns an open file, unless its number is negative.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+  operator int() const { return number_; }
+  /// The caller closes it.
+  int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+/// A file without a name, which vanishes with the process. It is in `folder` or else in the temporary one: TMPDIR, or
+/// one that is usually on a disk. Throws InputError.
+Descriptor open_scratch_file(const std::string& folder);
+std::string temporary_folder();
 
 /// Waits for some bytes. 0 at the end, and −1 with errno set on failure.
 ssize_t read_some(int descriptor, std::span<char> out);

@@ -12,21 +12,17 @@
 #include "runtime/control_groups.hpp"
 
 namespace sparsefit {
-namespace {
 
-std::uint64_t detect_limit() {
-  const auto physical =
-      static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+std::uint64_t address_limit() {
   rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &addresses);
-  return std::min({physical, control_group_limits().memory, std::uint64_t{addresses.rlim_cur}});
+  return addresses.rlim_cur == RLIM_INFINITY ? UINT64_MAX : addresses.rlim_cur;
 }
-
-}  // namespace
 
 std::uint64_t memory_limit(std::string_view setting) {
   if (setting.empty()) {
-    static const std::uint64_t detected = detect_limit();
+    static const auto physical = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    static const std::uint64_t detected = std::min({physical, control_group_limits().memory, address_limit()});
     return detected;
   }
   std::string text(setting);

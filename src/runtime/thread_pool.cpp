@@ -1,12 +1,12 @@
 #include "runtime/thread_pool.hpp"
 
-#include <sys/resource.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 
 #include "runtime/control_groups.hpp"
+#include "runtime/memory_limit.hpp"
 #include "runtime/platform.hpp"
 
 namespace sparsefit {
@@ -21,9 +21,7 @@ std::size_t usable_cores() {
 /// Under `ulimit -v`, the threads' stacks and windows may take only a small part of the addresses.
 std::size_t affordable_threads() {
   constexpr std::size_t kAddressesPerThread = std::size_t{64} << 20;
-  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &addresses);
-  return std::max<std::size_t>(addresses.rlim_cur / kAddressesPerThread, 1);
+  return std::max<std::size_t>(address_limit() / kAddressesPerThread, 1);
 }
 
 }  // namespace

@@ -20,8 +20,7 @@ std::string Encoding::name_of(std::uint64_t id) const {
 
 std::vector<std::uint64_t> Encoding::ids_of(std::string_view column) const {
   std::vector<std::uint64_t> ids;
-  for (std::size_t index = 0; index < terms.size(); ++index) {
-    const Term term(*this, index);
+  for (const Term& term : terms_of(*this)) {
     if (term.kind == TermKind::hashed || term.title() != column) continue;
     for (std::size_t at = term.begin; at < term.end; ++at) ids.push_back(at + 1);
   }
@@ -30,8 +29,7 @@ std::vector<std::uint64_t> Encoding::ids_of(std::string_view column) const {
 
 std::vector<std::uint64_t> Encoding::ids_with_units() const {
   std::vector<std::uint64_t> ids;
-  for (std::size_t index = 0; index < terms.size(); ++index) {
-    const Term term(*this, index);
+  for (const Term& term : terms_of(*this)) {
     for (std::size_t at = 0; at < term.rules().count_with_units(term); ++at) ids.push_back(term.begin + at + 1);
   }
   return ids;
@@ -39,15 +37,13 @@ std::vector<std::uint64_t> Encoding::ids_with_units() const {
 
 std::vector<std::uint64_t> Encoding::ids_in(const Encoding& other) const {
   std::map<std::pair<TermKind, std::string>, std::size_t> their_terms;
-  for (std::size_t index = 0; index < other.terms.size(); ++index)
-    their_terms.emplace(std::pair(other.terms[index].kind, Term(other, index).title()), index);
+  for (const Term& term : terms_of(other)) their_terms.emplace(std::pair(term.kind, term.title()), term.index);
   const LevelIndex theirs(other);
   std::vector<std::uint64_t> ids(levels.size());
   std::vector<bool> is_taken(other.levels.size());
   // A level that the other has as it is spelled comes before one that only has its value.
   for (const bool by_value : {false, true}) {
-    for (std::size_t index = 0; index < terms.size(); ++index) {
-      const Term own(*this, index);
+    for (const Term& own : terms_of(*this)) {
       const auto found = their_terms.find({own.kind, own.title()});
       if (found == their_terms.end() || (by_value && !own.rules().matches_by_value())) continue;
       const Term term(other, found->second);
@@ -73,8 +69,7 @@ std::vector<ColumnSummary> summarise_columns(const Encoding& encoding) {
                    std::string(is_on_duty ? kDutyNames[duty] : kRoleNames[static_cast<std::size_t>(column.role)]),
                    duty == kTarget ? (encoding.target_is_words ? "words" : "numbers") : ""});
   }
-  for (std::size_t index = 0; index < encoding.terms.size(); ++index) {
-    const Term term(encoding, index);
+  for (const Term& term : terms_of(encoding)) {
     if (term.kind == TermKind::hashed) continue;
     if (term.kind == TermKind::cross) all.push_back({term.title(), "cross", ""});
     std::string& detail = (term.kind == TermKind::cross ? all.back() : all[term.column]).detail;

@@ -13,8 +13,7 @@ CellKey::CellKey(const Term& term, const CellParser& parser)
 
 Buffer<std::uint64_t> keys_of_features(const Encoding& encoding) {
   Buffer<std::uint64_t> keys(encoding.levels.size());
-  for (std::size_t index = 0; index < encoding.terms.size(); ++index) {
-    const Term term(encoding, index);
+  for (const Term& term : terms_of(encoding)) {
     const LevelKey key(term);
     for (std::size_t at = term.begin; at < term.end; ++at)
       keys[at] = term.kind == TermKind::hashed ? *parse_id(encoding.levels[at]) : key(encoding.levels[at]);
@@ -28,10 +27,9 @@ LevelIndex::LevelIndex(const Encoding& encoding) : parser_(encoding.parser()), r
   exact_.add(keys_of_features(encoding), numbers.data());
   if (exact_.size() != numbers.size())
     throw InputError("the model has one level twice. Restore the file or train again.");
-  for (std::size_t index = 0; index < encoding.terms.size(); ++index) {
-    const Term term(encoding, index);
+  for (const Term& term : terms_of(encoding)) {
     if (term.rules().matches_by_value() && term.size() > (term.kind == TermKind::number ? 1 : 0))
-      respelled_[index] = std::make_unique<Respelled>();
+      respelled_[term.index] = std::make_unique<Respelled>();
   }
   if (encoding.text_weight != TextWeight::tfidf || std::ranges::count(encoding.columns, Role::text, &Column::role) == 0)
     return;
@@ -84,8 +82,7 @@ std::uint32_t LevelIndex::find(const Term& term, std::string_view level) const {
 std::optional<std::uint64_t> LevelIndex::id_named(const Encoding& encoding, std::string_view name) const {
   const std::size_t cut = name.find('=');
   const std::string column = folded(name.substr(0, cut));
-  for (std::size_t index = 0; index < encoding.terms.size(); ++index) {
-    const Term term(encoding, index);
+  for (const Term& term : terms_of(encoding)) {
     if (!term.rules().matches_by_value() || term.kind == TermKind::cross || term.is_hashed() ||
         folded(term.own().name) != column)
       continue;

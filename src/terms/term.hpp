@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <ranges>
 
 #include "base/compensated.hpp"
 #include "terms/batch.hpp"
@@ -29,6 +30,11 @@ struct Term : TableTerm {
   std::size_t index;
   std::size_t begin;  ///< of its levels
 };
+
+inline auto terms_of(const Encoding& encoding) {
+  return std::views::iota(std::size_t{0}, encoding.terms.size()) |
+         std::views::transform([&encoding](std::size_t index) { return Term(encoding, index); });
+}
 
 /// A level is known by a 64-bit hash of its term and its text or, if it is hashed, by its bucket. Stored models depend
 /// on the buckets, so this must never change.

@@ -4,12 +4,90 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/words.hpp"
 #include "terms/feature_writer.hpp"
 #include "terms/level_index.hpp"
-#include "terms/text_levels.hpp"
 
 namespace sparsefit {
 namespace {
+
+template <class Test>
+void find_marks(std::string_view text, const Test& is_marked, Buffer<std::size_t>& marks) {
+  marks.resize(text.size() + 1);
+  std::size_t* out = marks.data();
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    *out = at;
+    out += is_marked(text[at]) ? 1 : 0;
+  }
+  marks.resize(static_cast<std::size_t>(out - marks.data()));
+}
+
+/// Finds the n-grams of words or of characters in one cell after another.
+class TextLevels {
+ public:
+  explicit TextLevels(const Term& term) : term_(term) {}
+
+  /// With repeats. They last until the next call.
+  std::span<const std::string_view> of(std::string_view cell) {
+    write_words(cell, text_);
+    levels_.clear();
+    term_.kind == TermKind::words ? add_words() : add_characters();
+    return levels_;
+  }
+  [[nodiscard]] bool met_unspaced_text() const { return met_unspaced_; }
+
+ private:
+  [[nodiscard]] std::string_view between(std::size_t begin, std::size_t end) const {
+    return {text_.data() + begin, end - begin};
+  }
+
+  void add_words() {
+    find_marks(text_, [](char byte) { return byte == ' '; }, marks_);
+    const bool may_be_unspaced = term_.encoding.splits_unspaced && !is_ascii(text_);
+    for (std::size_t first = 0; first + 1 < marks_.size(); ++first) {
+      if (may_be_unspaced && add_unspaced(between(marks_[first] + 1, marks_[first + 1]))) continue;
+      for (std::size_t last = first + 1; last < marks_.size() && last - first <= term_.encoding.ngrams; ++last) {
+        if (may_be_unspaced && has_unspaced_script(between(marks_[last - 1], marks_[last]))) break;
+        levels_.push_back(between(marks_[first] + 1, marks_[last]));
+      }
+    }
+  }
+
+  /// Adds its characters, their pairs and the other words in it. False if it has no character of such a script.
+  bool add_unspaced(std::string_view word) {
+    if (!has_unspaced_script(word)) return false;
+    met_unspaced_ = true;
+    for (const char* last_character = nullptr; !word.empty();) {
+      const auto [piece, is_character] = first_piece(word);
+      levels_.push_back(piece);
+      if (is_character && last_character != nullptr) levels_.push_back({last_character, piece.data() + piece.size()});
+      last_character = is_character ? piece.data() : nullptr;
+      word.remove_prefix(piece.size());
+    }
+    return true;
+  }
+
+  /// An n-gram lies within one word and the spaces around it.
+  void add_characters() {
+    find_marks(text_, [](char byte) { return (byte & 0xC0) != 0x80; }, marks_);
+    marks_.push_back(text_.size());
+    const Encoding& encoding = term_.encoding;
+    for (std::size_t first = 0; first + 1 < marks_.size(); ++first) {
+      for (std::size_t length = 1; length <= encoding.most_characters && first + length < marks_.size(); ++length) {
+        const bool ends_in_space = text_[marks_[first + length - 1]] == ' ';
+        if (length >= encoding.fewest_characters && !(length == 1 && ends_in_space))
+          levels_.push_back(between(marks_[first], marks_[first + length]));
+        if (length > 1 && ends_in_space) break;
+      }
+    }
+  }
+
+  const Term& term_;
+  std::string text_;  ///< the words, with a space before each and after the last
+  Buffer<std::size_t> marks_;
+  Buffer<std::string_view> levels_;
+  bool met_unspaced_ = false;
+};
 
 /// The features of a term's n-grams in a batch, with repeats.
 struct Ngrams {

@@ -9,10 +9,7 @@ namespace sparsefit {
 
 void observe_terms(const Encoding& encoding, const Batch& batch, Observations& found) {
   found.clear(encoding.terms.size());
-  for (std::size_t index = 0; index < encoding.terms.size(); ++index) {
-    const Term term(encoding, index);
-    term.rules().observe(term, batch, found);
-  }
+  for (const Term& term : terms_of(encoding)) term.rules().observe(term, batch, found);
 }
 
 Vocabulary::Vocabulary(const Encoding& start)

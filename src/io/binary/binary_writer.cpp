@@ -1,20 +1,18 @@
 #include "io/binary/binary_writer.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
+#include "base/checksum.hpp"
 #include "base/error.hpp"
+#include "base/message.hpp"
 #include "io/binary/binary_format.hpp"
 #include "io/model/encoding_file.hpp"
-#include "io/rows/column_numbering.hpp"
+#include "io/rows/id_counter.hpp"
 #include "io/rows/label_collector.hpp"
-#include "io/stream/checksum.hpp"
-#include "runtime/parallel.hpp"
-#include "runtime/scratch_file.hpp"
 
 namespace sparsefit {
 namespace {
@@ -22,21 +20,27 @@ namespace {
 using namespace binary;
 
 /// A scratch file that is written to its end, then read from its start.
+template <class T>
 class Spill {
  public:
-  explicit Spill(const std::string& folder) : file_(fdopen(open_scratch_file(folder), "w+"), Closer()) {}
+  explicit Spill(const std::string& folder) : file_(fdopen(open_scratch_file(folder).release(), "w+")) {}
 
-  void put(std::string_view bytes) {
-    check(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file_.get()) == 1);
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  void append(std::span<const T> values) {
+    check(values.empty() || std::fwrite(values.data(), values.size_bytes(), 1, file_.get()) == 1);
+    size_ += values.size();
   }
-  void rewind() { check(std::fflush(file_.get()) == 0 && std::fseek(file_.get(), 0, SEEK_SET) == 0); }
-  template <class T>
-  std::vector<T> take(std::size_t count) {
-    std::vector<T> values(count);
-    check(count == 0 || std::fread(values.data(), sizeof(T), count, file_.get()) == count);
+  void push_back(T value) { append({&value, 1}); }
+  /// Up to `most` of the values that are left. The last ones free the disk space.
+  std::vector<T> take(std::uint64_t most) {
+    std::vector<T> values(std::min(most, size_ - taken_));
+    if (values.empty()) return values;
+    if (taken_ == 0) check(std::fflush(file_.get()) == 0 && std::fseek(file_.get(), 0, SEEK_SET) == 0);
+    check(std::fread(values.data(), sizeof(T), values.size(), file_.get()) == values.size());
+    taken_ += values.size();
+    if (taken_ == size_) file_.reset();
     return values;
   }
-  void discard() { file_.reset(); }
 
  private:
   struct Closer {
@@ -49,6 +53,7 @@ class Spill {
                       std::strerror(errno)));
   }
   std::unique_ptr<std::FILE, Closer> file_;
+  std::uint64_t size_ = 0, taken_ = 0;
 };
 
 /// Writes sections in order, with their padding and the trailer.
@@ -67,6 +72,16 @@ class SectionWriter {
       block_ += bytes.substr(0, room);
       bytes.remove_prefix(room);
       if (block_.size() == kBlockBytes) flush();
+    }
+  }
+  /// A whole section of `Stored`, from values that `change` may alter first.
+  template <class Stored, class T>
+  void copy(Section section, Spill<T>& spill,
+            const std::type_identity_t<std::function<void(std::span<T>)>>& change = {}) {
+    begin(section);
+    for (std::vector<T> values; !(values = spill.take(kBlockBytes / sizeof(T))).empty();) {
+      if (change) change(values);
+      put(bytes_of(std::vector<Stored>(values.begin(), values.end())));
     }
   }
   void finish() {
@@ -88,80 +103,72 @@ class SectionWriter {
   std::uint64_t sum_ = 0;
 };
 
+/// The rows in scratch files, as the sections have them, but for the columns and the codes of labels.
 class Converter {
  public:
-  Converter(const std::string& folder, bool has_lists)
-      : offsets_(folder),
-        numbers_(folder),
-        values_(folder),
-        labels_(folder),
-        weights_(folder),
-        ends_(folder),
-        row_offsets_(folder),
-        groups_(folder) {
-    if (has_lists) header_.flags |= kLabelLists;
+  Converter(std::string folder, bool has_lists) : folder_(std::move(folder)) {
+    offsets_.push_back(0);
+    if (has_lists) label_starts_.push_back(0);
   }
 
-  void number_ids(const Window& window) {
-    slots_[window.slot].resize(window.rows.ids.size());
-    tables_[window.worker].add(window.rows.ids, slots_[window.slot].data());
-  }
+  void count_ids(const Window& window) { ids_.count(window); }
 
   void spill(const Window& window) {
     const ParsedRows& rows = window.rows;
     collector_.add(window);
-    labels_.put(bytes_of(collector_.take_codes()));
-    ends_.put(bytes_of(collector_.take_ends()));
-    if (has_lists()) header_.listed_labels += rows.labels.size();
-    offsets_.put(bytes_of(std::span(rows.offsets).subspan(1)));
-    numbers_.put(bytes_of(slots_[window.slot]));
-    if (rows.value_type != ValueType::ones) values_.put(bytes_of(rows.values));
-    weights_.put(bytes_of(rows.weights));
-    row_offsets_.put(bytes_of(rows.row_offsets));
-    groups_.put(bytes_of(rows.groups));
-    const std::uint64_t flags = (rows.weights.empty() ? 0 : kWeighted) | (rows.row_offsets.empty() ? 0 : kHasOffsets) |
-                                (rows.groups.empty() ? 0 : kGrouped);
-    pieces_.push_back(
-        {rows.size(), rows.labels.size(), rows.ids.size(), window.worker, rows.value_type != ValueType::ones, flags});
+    labels_.append(collector_.take_codes());
+    label_starts_.append(collector_.take_ends());
+    std::vector<std::uint64_t> ends(rows.offsets.begin() + 1, rows.offsets.end());
+    for (std::uint64_t& end : ends) end += numbers_.size();
+    offsets_.append(ends);
+    numbers_.append(ids_.take_numbers(window));
     header_.rows += rows.size();
-    header_.nonzeros += rows.ids.size();
-    header_.value_type = std::max<std::uint64_t>(header_.value_type, static_cast<std::uint64_t>(rows.value_type));
-    header_.flags |= flags;
     header_.range.include(rows.range);
+    value_type_ = std::max(value_type_, rows.value_type);
+    if (value_type_ != ValueType::ones) append_optional(values_, numbers_.size(), rows.values, 1.0);
+    append_optional(weights_, header_.rows, rows.weights, 1.0);
+    append_optional(row_offsets_, header_.rows, rows.row_offsets, 0.0);
+    append_optional(groups_, header_.rows, rows.groups, kNoGroup);
   }
 
   Converted write(OutputFile& file, const Encoding* table) {
     const std::string encoding = table == nullptr ? "" : encoding_to_text(*table);
-    const ColumnNumbering numbering = number_columns(tables_);
+    const ColumnNumbering numbering = ids_.number_columns();
     const LabelSet set = collector_.finish();
     std::string spellings;
     for (const Label& label : set.distinct) spellings += (spellings.empty() ? "" : "\n") + label.spelling;
     kMagic.copy(header_.magic.data(), kMagic.size());
-    header_.encoding_bytes = encoding.size();
+    header_.flags = (weights_.size() > 0 ? kWeighted : 0) | (set.words ? kWordLabels : 0) |
+                    (set.too_many ? kTooManyLabels : 0) | (label_starts_.size() > 0 ? kLabelLists : 0) |
+                    (row_offsets_.size() > 0 ? kHasOffsets : 0) | (groups_.size() > 0 ? kGrouped : 0);
     header_.version = table != nullptr ? format_version_of(*table) : (header_.flags >= kLabelLists ? 2 : 1);
     header_.columns = numbering.ids.size();
-    header_.flags |= (set.words ? kWordLabels : 0) | (set.too_many ? kTooManyLabels : 0);
+    header_.nonzeros = numbers_.size();
+    header_.value_type = static_cast<std::uint64_t>(value_type_);
     header_.spelling_bytes = spellings.size();
+    header_.listed_labels = label_starts_.size() > 0 ? labels_.size() : 0;
+    header_.encoding_bytes = encoding.size();
 
     SectionWriter out(file, header_);
-    write_matrix(numbering, out);
-    copy<double>(labels_, kLabels, out, [&](const Piece& piece) {
-      auto labels = labels_.take<double>(piece.labels);
-      collector_.decode(labels);
-      return labels;
-    });
-    copy_optional(weights_, kWeights, kWeighted, 1.0, out);
+    out.copy<std::uint64_t>(kOffsets, offsets_);
+    out.begin(kIndices);
+    for (const auto [begin, end, own] : ids_.stretches()) {
+      std::vector<std::uint32_t> indices = numbers_.take(end - begin);
+      for (std::uint32_t& index : indices) index = numbering.columns[own][index];
+      out.put(bytes_of(indices));
+    }
+    value_type_ == ValueType::floats ? out.copy<float>(kValues, values_) : out.copy<double>(kValues, values_);
+    out.copy<double>(kLabels, labels_, [&](std::span<double> codes) { collector_.decode(codes); });
+    out.copy<double>(kWeights, weights_);
     for (const auto& [section, bytes] :
          {std::pair(kIds, bytes_of(numbering.ids)), std::pair(kCounts, bytes_of(numbering.counts)),
           std::pair(kColumnsById, bytes_of(numbering.columns_by_id)), std::pair(kSpellings, bytes_of(spellings))}) {
       out.begin(section);
       out.put(bytes);
     }
-    if (has_lists())
-      copy<std::uint64_t>(ends_, kLabelStarts, out,
-                          [&](const Piece& piece) { return ends_.take<std::uint64_t>(piece.rows); });
-    copy_optional(row_offsets_, kRowOffsets, kHasOffsets, 0.0, out);
-    copy_optional(groups_, kGroups, kGrouped, kNoGroup, out);
+    out.copy<std::uint64_t>(kLabelStarts, label_starts_);
+    out.copy<double>(kRowOffsets, row_offsets_);
+    out.copy<std::uint64_t>(kGroups, groups_);
     out.begin(kEncoding);
     out.put(encoding);
     out.finish();
@@ -169,62 +176,13 @@ class Converter {
   }
 
  private:
-  [[nodiscard]] bool has_lists() const { return (header_.flags & kLabelLists) != 0; }
-
-  /// What one window left in the scratch files.
-  struct Piece {
-    std::size_t rows, labels, nonzeros, worker;
-    bool has_values;
-    std::uint64_t flags;
-  };
-
-  /// Writes a section of T from what `make` returns for each piece.
-  template <class T, class Make>
-  void copy(Spill& spill, Section section, SectionWriter& out, const Make& make) {
-    spill.rewind();
-    out.begin(section);
-    if (section == kOffsets || section == kLabelStarts) out.put(bytes_of(std::array<std::uint64_t, 1>{0}));
-    for (const Piece& piece : pieces_) {
-      const auto made = make(piece);
-      out.put(bytes_of(std::vector<T>(made.begin(), made.end())));
-    }
-    spill.discard();
-  }
-
-  /// For a section with a number per row, which only some pieces may have.
-  template <class T>
-  void copy_optional(Spill& spill, Section section, Flag flag, T filler, SectionWriter& out) {
-    if ((header_.flags & flag) == 0) return;
-    copy<T>(spill, section, out, [&](const Piece& piece) {
-      return (piece.flags & flag) != 0 ? spill.take<T>(piece.rows) : std::vector<T>(piece.rows, filler);
-    });
-  }
-
-  void write_matrix(const ColumnNumbering& numbering, SectionWriter& out) {
-    std::uint64_t base = 0;
-    copy<std::uint64_t>(offsets_, kOffsets, out, [&](const Piece& piece) {
-      auto offsets = offsets_.take<std::uint64_t>(piece.rows);
-      for (std::uint64_t& offset : offsets) offset += base;
-      base += piece.nonzeros;
-      return offsets;
-    });
-    copy<std::uint32_t>(numbers_, kIndices, out, [&](const Piece& piece) {
-      auto indices = numbers_.take<std::uint32_t>(piece.nonzeros);
-      for (std::uint32_t& index : indices) index = numbering.columns[piece.worker][index];
-      return indices;
-    });
-    const auto values = [&](const Piece& piece) {
-      return piece.has_values ? values_.take<double>(piece.nonzeros) : std::vector<double>(piece.nonzeros, 1);
-    };
-    if (static_cast<ValueType>(header_.value_type) == ValueType::floats) copy<float>(values_, kValues, out, values);
-    if (static_cast<ValueType>(header_.value_type) == ValueType::doubles) copy<double>(values_, kValues, out, values);
-  }
-
+  std::string folder_;
   Header header_{};
-  Spill offsets_, numbers_, values_, labels_, weights_, ends_, row_offsets_, groups_;
-  std::vector<Piece> pieces_;
-  std::vector<IdTable> tables_ = std::vector<IdTable>(thread_count());
-  std::vector<Buffer<std::uint32_t>> slots_ = std::vector<Buffer<std::uint32_t>>(window_slots());
+  ValueType value_type_ = ValueType::ones;
+  Spill<std::uint64_t> offsets_{folder_}, label_starts_{folder_}, groups_{folder_};
+  Spill<std::uint32_t> numbers_{folder_};
+  Spill<double> values_{folder_}, labels_{folder_}, weights_{folder_}, row_offsets_{folder_};
+  IdCounter ids_;
   LabelCollector collector_{false};
 };
 
@@ -233,9 +191,8 @@ class Converter {
 Converted convert_to_binary(const std::vector<std::string>& paths, const ReadOptions& options,
                             const std::string& scratch_folder, OutputFile& file, Observer& observer) {
   Converter converter(scratch_folder, has_label_list(options.start));
-  stream_rows(
-      paths, options, observer, [&](const Window& window) { converter.number_ids(window); },
-      [&](const Window& window) { converter.spill(window); });
+  stream_rows(paths, options, observer, std::bind_front(&Converter::count_ids, &converter),
+              std::bind_front(&Converter::spill, &converter));
   return converter.write(file, options.table.encoding.get());
 }
 

@@ -2,19 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <map>
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/message.hpp"
 #include "base/text.hpp"
 #include "io/delimited/row_splitter.hpp"
 #include "io/delimited/table_start.hpp"
-#include "io/rows/window_pipeline.hpp"
 #include "io/stream/line_windows.hpp"
 #include "io/stream/recode.hpp"
-#include "io/text/typed_number.hpp"
-#include "terms/term.hpp"
 
 namespace sparsefit {
 namespace {
@@ -30,11 +27,10 @@ struct TextWindow : SourceBatch {
   RowSplitter splitter;
   std::uint64_t line_count = 0;
   bool is_end = false;
-  std::optional<TextFault> fault;
 };
 
 std::unique_ptr<ByteSource> open_table(const std::string& path, const Dialect& dialect, const Encoding* model,
-                                       const StreamCopy* copy) {
+                                       const Descriptor* copy) {
   auto source = open_text(path, dialect.encoding, copy);
   if (model == nullptr || !dialect.encoding.empty() || model->dialect.encoding.empty()) return source;
   return recode_unless_utf8(std::move(source), model->dialect.encoding);
@@ -42,18 +38,12 @@ std::unique_ptr<ByteSource> open_table(const std::string& path, const Dialect& d
 
 class DelimitedSource final : public Source {
  public:
-  DelimitedSource(const std::string& path, const Expected& expected, const ReadOptions& options, const StreamCopy* copy)
+  DelimitedSource(const std::string& path, const Expected& expected, const ReadOptions& options, const Descriptor* copy)
       : name_(display_name(path)),
         is_prompt_(options.is_prompt),
         windows_(open_table(path, options.table.dialect, expected.model, copy), options.window_bytes, is_prompt_,
                  kLongestRecord) {
-    try {
-      start_ = read_table_start(windows_, expected, options.table.dialect, pending_);
-    } catch (const BrokenStream& broken) {
-      fail(1 + count_lines({pending_.data(), pending_.size()}), broken.reason);
-    } catch (const TextFault& fault) {
-      fail(1 + fault.line, fault.message);
-    }
+    placing_faults([&] { start_ = read_table_start(windows_, expected, options.table.dialect, pending_); });
     if (start_.has_wanted_names || start_.names.all().size() > kMostColumns) start_.names.check(place_of_names());
     line_ = 1 + start_.lines;
   }
@@ -70,70 +60,68 @@ class DelimitedSource final : public Source {
     window.first_line = line_;
     try {
       window.splitter.split(sample.substr(0, whole_records(sample, syntax())), start_.layout, places, false, window);
-    } catch (const TextFault&) {  // NOLINT(bugprone-empty-catch): reading reports it
+    } catch (const RowFault&) {  // NOLINT(bugprone-empty-catch): reading reports it
     }
     take(window);
   }
 
   void read(const Job& job) override {
-    const auto parse = [&](TextWindow* window, std::size_t worker) { prepare(*window, worker, job); };
-    const auto consume = [&](TextWindow* window) {
-      if (window->fault) fail(line_ + window->fault->line, window->fault->message);
-      if (const ShortRows& more = window->splitter.short_rows; more.count > 0) {
-        if (short_rows_.count == 0) short_rows_.first = {line_ + more.first.line, 1, more.first.message};
-        short_rows_.count += more.count;
-      }
-      window->first_line = std::exchange(line_, line_ + window->line_count);
-      job.consume(*window);
+    ShortRows short_rows;
+    const auto parse = [&](std::size_t slot) { prepare(slots_[slot], job); };
+    const auto consume = [&](std::size_t slot) {
+      TextWindow& window = slots_[slot];
+      const ShortRows& more = window.splitter.short_rows;
+      if (short_rows.count == 0) short_rows.first = {line_ + more.first.line, more.first.message};
+      short_rows.count += more.count;
+      window.first_line = std::exchange(line_, line_ + window.line_count);
+      job.consume(window);
     };
-    run_windows(*this, parse, consume);
-    for (int count = 1; !pending_.empty(); ++count) {
-      TextWindow& last = take_window(count < kMostLastLines ? first_record_unless_last() : pending_.size());
-      last.is_last_row = true;
-      last.is_end = pending_.empty();
-      parse(&last, 0);
-      consume(&last);
-    }
-    if (short_rows_.count == 1 || short_rows_.count == 2) fail(short_rows_.first.line, short_rows_.first.message);
-  }
-
-  // For run_windows.
-  TextWindow* fill() {
-    try {
-      while (!has_ended_) {
-        const std::size_t ready = ready_bytes();
-        if (ready > 0 && (ready >= kWindowBytesPerColumn * start_.layout.names.size() || windows_.would_wait()))
-          return &take_window(ready);
-        // Doubling keeps the scans of a long open cell, or of many empty rows, linear.
-        for (const std::size_t before = pending_.size(); !has_ended_;) {
-          has_ended_ = !windows_.next(fresh_);
-          append_fresh();
-          if (pending_.size() >= 2 * before || windows_.would_wait()) break;
-        }
-        has_ended_ = has_ended_ || (pending_.size() > kLongestRecord && whole_records(pending(), syntax()) == 0);
+    placing_faults([&] {
+      run_windows({[&](std::size_t slot) { return take_window(slot, next_bytes()); }, parse, consume,
+                   [&] { return windows_.would_wait(); }});
+      for (int count = 1; take_window(0, count < kMostLastLines ? first_record_unless_last() : pending_.size());
+           ++count) {
+        slots_[0].is_last_row = true;
+        slots_[0].is_end = pending_.empty();
+        parse(0);
+        consume(0);
       }
-    } catch (const BrokenStream& broken) {
-      has_ended_ = true;
-      TextWindow& window = take_window(pending_.size());
-      window.fault = {count_lines({window.text.data(), window.text.size()}), 1, broken.reason};
-      return &window;
-    }
-    const std::size_t ready = ready_bytes();
-    return ready == 0 ? nullptr : &take_window(ready);
+    });
+    if (short_rows.count == 1 || short_rows.count == 2) fail(short_rows.first.line, short_rows.first.message);
   }
-  [[nodiscard]] bool exhausted() const { return windows_.exhausted(); }
-  bool would_wait() { return windows_.would_wait(); }
 
  private:
   [[noreturn]] void fail(std::uint64_t line, std::string_view message) const {
     throw InputError(fmt::format("{}: {}", place_of(line), message));
   }
   [[nodiscard]] const Syntax& syntax() const { return start_.layout.syntax; }
-  [[nodiscard]] std::string_view pending() const { return {pending_.data(), pending_.size()}; }
+  [[nodiscard]] std::string_view pending() const { return bytes_of(pending_); }
 
-  void append_fresh() {
-    pending_.empty() ? std::swap(pending_, fresh_) : pending_.append(fresh_);
-    fresh_.clear();
+  void placing_faults(const std::function<void()>& work) const {
+    try {
+      work();
+    } catch (const BrokenStream& broken) {
+      fail(line_ + count_lines(pending()), broken.reason);
+    } catch (const RowFault& fault) {
+      fail(line_ + fault.line, fault.message);
+    }
+  }
+
+  /// Reads on until a window's records are pending, and returns their bytes. 0 if only the last rows are left.
+  std::size_t next_bytes() {
+    while (!has_ended_) {
+      const std::size_t ready = ready_bytes();
+      if (ready > 0 && (ready >= kWindowBytesPerColumn * start_.layout.names.size() || windows_.would_wait()))
+        return ready;
+      // Doubling keeps the scans of a long open cell, or of many empty rows, linear.
+      for (const std::size_t before = pending_.size(); !has_ended_;) {
+        has_ended_ = !windows_.next(fresh_);
+        pending_.empty() ? std::swap(pending_, fresh_) : pending_.append(fresh_);
+        if (pending_.size() >= 2 * before || windows_.would_wait()) break;
+      }
+      has_ended_ = has_ended_ || (pending_.size() > kLongestRecord && whole_records(pending(), syntax()) == 0);
+    }
+    return ready_bytes();
   }
 
   /// Whether a pipe stays dry for long enough that its writer must be waiting for an answer.
@@ -174,44 +162,36 @@ class DelimitedSource final : public Source {
     RecordSplitter splitter(pending(), syntax(), unquoted);
     try {
       splitter.next(cells);
-    } catch (const TextFault&) {
+    } catch (const RowFault&) {
       return pending_.size();  // reading reports it
     }
     return last_content(pending().substr(splitter.position())) == std::string_view::npos ? pending_.size()
                                                                                          : splitter.position();
   }
 
-  TextWindow& take_window(std::size_t bytes) {
-    const std::size_t index = filled_++ % slots_.size();
-    TextWindow& window = slots_[index];
-    window.slot = index;
-    window.fault.reset();
+  /// Moves the first pending bytes into a slot. False if those are none.
+  bool take_window(std::size_t slot, std::size_t bytes) {
+    if (bytes == 0) return false;
+    TextWindow& window = slots_[slot];
+    window.slot = slot;
     window.splitter.short_rows = {};
     std::swap(window.text, pending_);
     pending_.clear();
     pending_.append(std::span(window.text).subspan(bytes));
     window.text.resize(window.bytes = bytes);
     window.bytes_before = std::exchange(bytes_, bytes_ + bytes);
-    return window;
+    return true;
   }
 
-  void prepare(TextWindow& window, std::size_t worker, const Job& job) const {
-    if (window.fault) return;
-    window.worker = worker;
-    const std::string_view text(window.text.data(), window.text.size());
+  void prepare(TextWindow& window, const Job& job) const {
+    const std::string_view text = bytes_of(window.text);
     if (job.is_wanted && !job.is_wanted(window)) {
       window.line_count = count_lines(text);
       return window.lines.clear();
     }
-    try {
-      check_text(text);
-      window.line_count = window.splitter.split(text, start_.layout, job.places, window.is_end, window);
-      job.prepare(window);
-    } catch (const TextFault& fault) {
-      window.fault = fault;
-    } catch (const RowFault& fault) {
-      window.fault = {fault.line, 1, fault.message};
-    }
+    check_text(text);
+    window.line_count = window.splitter.split(text, start_.layout, job.places, window.is_end, window);
+    job.prepare(window);
   }
 
   std::string name_;
@@ -221,23 +201,19 @@ class DelimitedSource final : public Source {
   Buffer<char> fresh_;
   TableStart start_;
   std::vector<TextWindow> slots_ = std::vector<TextWindow>(window_slots());
-  std::size_t filled_ = 0;
   std::uint64_t bytes_ = 0;
   std::uint64_t line_ = 1;
-  ShortRows short_rows_;
   bool has_ended_ = false;
 };
 
 }  // namespace
 
 Sources delimited_files(const std::vector<std::string>& paths, const ReadOptions& options, bool read_twice) {
-  std::map<std::string, std::shared_ptr<StreamCopy>> copies;
+  std::map<std::string, std::shared_ptr<Descriptor>> copies;
   for (const std::string& path : paths) {
-    if (std::error_code error; !read_twice || (path != "-" && std::filesystem::is_regular_file(path, error))) continue;
-    if (options.is_shared())
-      throw InputError(display_name(path) +
-                       ": the ranks can share only regular files. Save the data where all of them see it.");
-    copies.emplace(path, std::make_shared<StreamCopy>(path));
+    if (!read_twice || names_regular_file(path)) continue;
+    if (options.is_shared()) check_shareable(path);
+    copies.emplace(path, std::make_shared<Descriptor>(copy_stream(path)));
   }
   return {paths.size(), [paths, options, copies](std::size_t index, const Expected& expected) {
             const auto copy = copies.find(paths[index]);

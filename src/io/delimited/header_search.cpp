@@ -8,8 +8,8 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "io/stream/line_windows.hpp"
 #include "io/table/column_names.hpp"
-#include "io/text/typed_number.hpp"
 
 namespace sparsefit {
 namespace {
@@ -28,7 +28,7 @@ std::optional<Heading> record_at(std::string_view text, std::size_t begin, char 
     Buffer<char> unquoted;
     try {
       if (!RecordSplitter(record, syntax, unquoted).next(cells)) return std::nullopt;
-    } catch (const TextFault&) {
+    } catch (const RowFault&) {
       return std::nullopt;
     }
     cells.resize(std::min(cells.size(), kMostColumns + 1));

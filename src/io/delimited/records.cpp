@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "base/words.hpp"
 #include "cells/number_cell.hpp"
-#include "io/text/typed_number.hpp"
+#include "io/stream/line_windows.hpp"
 
 namespace sparsefit {
 namespace {
@@ -119,9 +119,9 @@ std::string_view RecordSplitter::read_quoted_cell() {
   const std::size_t opening = at_;
   const std::size_t closing = quotes_.closing_of(opening);
   if (closing == Quotes::kOpen)
-    throw TextFault{lines_, 1,
-                    "a quote opens a cell, and none closes it within 16 MiB or the file. Close it, and double any "
-                    "quote inside a quoted cell."};
+    throw RowFault{lines_,
+                   "a quote opens a cell, and none closes it within 16 MiB or the file. Close it, and double any "
+                   "quote inside a quoted cell."};
   at_ = closing + 1;
   skip_to_end_of_cell();
   const std::string_view whole = text_.substr(opening, at_ - opening);
@@ -132,15 +132,15 @@ std::string_view RecordSplitter::read_quoted_cell() {
   const std::uint64_t lines = is_simple ? 0 : count_lines(inside);
   if (!unpadded(text_.substr(closing + 1, at_ - closing - 1)).empty()) {
     if (lines == 0) return whole;  // plain text that begins with a quotation
-    throw TextFault{lines_, 1,
-                    "a quote opens a cell, and text follows the next one, on a later line. Close the cell, and double "
-                    "any quote inside it."};
+    throw RowFault{lines_,
+                   "a quote opens a cell, and text follows the next one, on a later line. Close the cell, and double "
+                   "any quote inside it."};
   }
   if (lines > 0 && quotes_.swallow_rows(opening, closing))
-    throw TextFault{lines_, 1,
-                    "a quote opens a cell, and the next one, " + counted(lines, "line") +
-                        " on, would close it, but those lines look like rows. Put each of the two cells in quotes, and "
-                        "double the quote inside it."};
+    throw RowFault{lines_,
+                   "a quote opens a cell, and the next one, " + counted(lines, "line") +
+                       " on, would close it, but those lines look like rows. Put each of the two cells in quotes, and "
+                       "double the quote inside it."};
   lines_ += lines;
   return is_simple ? inside : unquote(inside);
 }
@@ -164,7 +164,7 @@ bool RecordSplitter::next(Cells& cells) {
     if (text_.substr(at_ - 1, 2) == "\r\n") ++at_;
     ++lines_;
     if (at_ - record_start_ > kLongestRecord)
-      throw TextFault{record_line_, 1, "the row is longer than the limit of 16 MiB. Shorten its cells."};
+      throw RowFault{record_line_, "the row is longer than the limit of 16 MiB. Shorten its cells."};
     if (cells.size() > 1 || !unpadded(record()).empty()) return true;
   }
   return false;
@@ -196,32 +196,17 @@ bool shows_backslashes(std::string_view text, char delimiter) {
   return false;
 }
 
-std::uint64_t count_lines(std::string_view text) {
-  constexpr std::size_t kBlock = 128;  // a byte holds its count, so the loop becomes vector code
-  std::uint64_t lines = 0;
-  std::string_view rest = text;
-  for (; rest.size() >= kBlock; rest.remove_prefix(kBlock)) {
-    std::uint8_t count = 0;
-    for (std::size_t at = 0; at < kBlock; ++at) count += rest[at] == '\n' ? 1 : 0;
-    lines += count;
-  }
-  lines += static_cast<std::uint64_t>(std::ranges::count(rest, '\n'));
-  for (std::size_t at = text.find('\r'); at != kNone; at = text.find('\r', at + 1))
-    lines += text.substr(at, 2) == "\r\n" ? 0 : 1;
-  return lines;
-}
-
 void check_text(std::string_view text) {
   if (text.find('\0') == kNone && (is_ascii(text) || is_utf8(text))) return;
   for (std::uint64_t number = 0; !text.empty(); ++number) {
     const std::string_view line = take_line(text);
     if (line.find('\0') != kNone)
-      throw TextFault{number, 1,
-                      "binary content, not a table of text. Save a spreadsheet as CSV, and unpack an archive; for "
-                      "UTF-16 without a byte-order mark, pass ‹encoding›."};
+      throw RowFault{number,
+                     "binary content, not a table of text. Save a spreadsheet as CSV, and unpack an archive; for "
+                     "UTF-16 without a byte-order mark, pass ‹encoding›."};
     if (!is_utf8(line))
-      throw TextFault{
-          number, 1,
+      throw RowFault{
+          number,
           quote(line) +
               ": the text is not UTF-8. Save it as UTF-8, or name its encoding, such as ‹encoding› windows-1252."};
   }

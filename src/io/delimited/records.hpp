@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/libsvm/row_parser.hpp"
+#include "terms/term.hpp"
 
 // CSV syntax. A quote is special only at the start of a cell, after any padding. On the flights table, libcsv takes
 // longer for one pass than all of the reading and encoding does now.
@@ -53,7 +53,7 @@ class RecordSplitter {
   /// The cells point into the text or into `unquoted`.
   RecordSplitter(std::string_view text, const Syntax& syntax, Buffer<char>& unquoted);
 
-  /// Skips blank lines. False at the end. Throws TextFault.
+  /// Skips blank lines. False at the end. Throws RowFault.
   bool next(Cells& cells);
   /// Goes on at the start of a later line.
   void skip_to(std::size_t position, std::uint64_t lines) {
@@ -90,9 +90,7 @@ std::size_t whole_records(std::string_view text, const Syntax& syntax);
 /// Whether some quoted cell has a \" that only Spark's way of quoting explains.
 bool shows_backslashes(std::string_view text, char delimiter);
 
-std::uint64_t count_lines(std::string_view text);
-
-/// Throws TextFault at the first line that is binary or not UTF-8.
+/// Throws RowFault at the first line that is binary or not UTF-8.
 void check_text(std::string_view text);
 
 }  // namespace sparsefit

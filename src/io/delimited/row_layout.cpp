@@ -36,7 +36,7 @@ struct Shapes {
         first_cells_differ = first_cells_differ && first_cells.insert(cells[0]).second;
         first_cells_are_quoted = first_cells_are_quoted && splitter.record().starts_with('"');
       }
-    } catch (const TextFault&) {
+    } catch (const RowFault&) {
       return;  // reading reports it
     }
   }
@@ -82,7 +82,7 @@ bool RowLayout::fits(const Cells& cells) const {
   return filled == 0 || (cells.size() >= syntax.least_cells && filled <= names.size());
 }
 
-TextFault RowLayout::misfit(const Cells& cells, const RecordSplitter& splitter) const {
+RowFault RowLayout::misfit(const Cells& cells, const RecordSplitter& splitter) const {
   const std::size_t filled = filled_length(cells);
   std::string remedy;
   if (splitter.record().find("\\\"") != std::string_view::npos) {
@@ -96,10 +96,9 @@ TextFault RowLayout::misfit(const Cells& cells, const RecordSplitter& splitter) 
                              ? " If all rows start with a row name, start the header with an empty cell."
                              : "");
   }
-  return TextFault{
-      splitter.line(), 1,
-      fmt::format("the row has {}, but the {} has {}, and ends with the column {}. {}", counted(cells.size(), "cell"),
-                  header.empty() ? "first row" : "header", names.size(), quote(names.back()), remedy)};
+  return RowFault{splitter.line(), fmt::format("the row has {}, but the {} has {}, and ends with the column {}. {}",
+                                               counted(cells.size(), "cell"), header.empty() ? "first row" : "header",
+                                               names.size(), quote(names.back()), remedy)};
 }
 
 }  // namespace sparsefit

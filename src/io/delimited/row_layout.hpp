@@ -18,7 +18,7 @@ struct RowLayout {
   /// Whether a record has as many cells as the first rows allow.
   [[nodiscard]] bool fits(const Cells& cells) const;
   /// What to say of the splitter's last record, which has too many cells or too few.
-  [[nodiscard]] TextFault misfit(const Cells& cells, const RecordSplitter& splitter) const;
+  [[nodiscard]] RowFault misfit(const Cells& cells, const RecordSplitter& splitter) const;
 };
 
 }  // namespace sparsefit

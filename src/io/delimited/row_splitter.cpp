@@ -116,7 +116,7 @@ void RowSplitter::check_length(const Cells& cells, const RowLayout& layout, cons
   // Two short lines that add up to a row were cut by a line end in a cell.
   if (short_rows.count > 0 && 2 * cells.size() != width + 1 &&
       last_short_ == std::pair(splitter.line(), width + 1 - cells.size()))
-    throw TextFault(short_rows.first);
+    throw RowFault(short_rows.first);
   last_short_ = {splitter.lines(), cells.size()};
   if (short_rows.count++ == 0) short_rows.first = layout.misfit(cells, splitter);
 }

@@ -7,14 +7,14 @@ namespace sparsefit {
 /// Rows with fewer cells than the first rows allow. Several have left out empty ones, but one or two were rather cut.
 struct ShortRows {
   std::uint64_t count = 0;
-  TextFault first;
+  RowFault first = {};
 };
 
 /// Turns whole records into columns. It keeps its memory from one window to the next.
 class RowSplitter {
  public:
   /// Fills the batch's lines, and its columns from the cells at `places`. Returns the number of lines. It throws
-  /// TextFault with the rows before that complete. With `is_end`, the empty rows at the end are none.
+  /// RowFault with the rows before that complete. With `is_end`, the empty rows at the end are none.
   std::uint64_t split(std::string_view text, const RowLayout& layout, std::span<const std::size_t> places, bool is_end,
                       SourceBatch& batch);
 

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "io/text/typed_number.hpp"
 
 namespace sparsefit {
 namespace {
@@ -99,8 +98,8 @@ class StartReader {
                !is_known && is_data(sample_of(text()), heading)) {
       const Heading first = find_header(sample_of(text()), {}, delimiters_);
       if (heading.matches > 0 && (first.begin == heading.begin || is_data(sample_of(text()), first)))
-        throw TextFault{
-            heading.line, 1,
+        throw RowFault{
+            heading.line,
             fmt::format(
                 "{} is on a line that looks like a row of data, and not like a header.{} If it is the header, give "
                 "a column of numbers a name in words.",
@@ -136,7 +135,7 @@ class StartReader {
   void check_sample(std::uint64_t lines_before) const {
     try {
       check_text(sample_of(text()));
-    } catch (TextFault& fault) {
+    } catch (RowFault& fault) {
       fault.line += lines_before;
       throw;
     }

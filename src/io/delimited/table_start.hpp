@@ -16,7 +16,7 @@ struct TableStart {
 };
 
 /// Reads past the title and the header, and leaves the lines that came with them in `text`. `dialect` is the user's,
-/// which comes before the file, as that comes before the model's. Throws TextFault and BrokenStream.
+/// which comes before the file, as that comes before the model's. Throws RowFault and BrokenStream.
 TableStart read_table_start(LineWindows& windows, const Expected& expected, const Dialect& dialect, Buffer<char>& text);
 
 }  // namespace sparsefit

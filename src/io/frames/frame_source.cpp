@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/rows/window_pipeline.hpp"
-#include "io/text/typed_number.hpp"
+#include "io/stream/line_windows.hpp"
 #include "terms/term.hpp"
 
 namespace sparsefit {
@@ -20,7 +20,7 @@ constexpr std::size_t kLeastBatchRows = 16;
 
 struct FrameBatch : SourceBatch {
   FrameColumn::Texts texts;
-  std::optional<RowFault> fault;
+  std::size_t end = 0;  ///< of its rows in the frame
 };
 
 /// As a file's reader gives them.
@@ -44,45 +44,36 @@ class FrameSource final : public Source {
 
   void peek(std::span<const std::size_t> places, const Handler& take) override {
     start(places);
-    FrameBatch& batch = cut(std::min(batch_rows_, frame_->rows));
+    FrameBatch& batch = cut(0, std::min(batch_rows_, frame_->rows));
     gather(batch);
     take(batch);
   }
 
   void read(const Job& job) override {
     start(job.places);
-    last_rows_ = job.looks_for_totals ? kLastRows : 0;
-    const auto parse = [&](FrameBatch* batch, std::size_t worker) {
-      batch->worker = worker;
-      try {
-        gather(*batch);
-        check_strings(*batch);
-        job.prepare(*batch);
-      } catch (const RowFault& fault) {
-        batch->fault = fault;
+    const std::size_t end = frame_->rows - std::min(frame_->rows, job.looks_for_totals ? kLastRows : 0);
+    std::uint64_t line = 0;
+    const auto fill = [&](std::size_t slot) { return cut(slot, std::min(batch_rows_, end - next_row_)).rows() > 0; };
+    const auto parse = [&](std::size_t slot) {
+      gather(slots_[slot]);
+      check_strings(slots_[slot]);
+      job.prepare(slots_[slot]);
+    };
+    const auto consume = [&](std::size_t slot) {
+      line = slots_[slot].end;
+      job.consume(slots_[slot]);
+    };
+    try {
+      run_windows({fill, parse, consume});
+      while (next_row_ < frame_->rows) {
+        cut(0, 1).is_last_row = true;
+        parse(0);
+        consume(0);
       }
-    };
-    const auto consume = [&](FrameBatch* batch) {
-      if (batch->fault)
-        throw InputError(
-            fmt::format("{}: {}", place_of(batch->first_line + batch->fault->line), batch->fault->message));
-      job.consume(*batch);
-    };
-    run_windows(*this, parse, consume);
-    while (next_row_ < frame_->rows) {
-      FrameBatch& last = cut(1);
-      last.is_last_row = true;
-      parse(&last, 0);
-      consume(&last);
+    } catch (const RowFault& fault) {
+      throw InputError(fmt::format("{}: {}", place_of(line + fault.line), fault.message));
     }
   }
-
-  // For run_windows.
-  FrameBatch* fill() {
-    return exhausted() ? nullptr : &cut(std::min(batch_rows_, frame_->rows - last_rows_ - next_row_));
-  }
-  [[nodiscard]] bool exhausted() const { return next_row_ + last_rows_ >= frame_->rows; }
-  static bool would_wait() { return false; }
 
  private:
   void start(std::span<const std::size_t> places) {
@@ -93,13 +84,14 @@ class FrameSource final : public Source {
     }
     places_ = places;
     batch_rows_ = std::max(kLeastBatchRows, kCellsPerBatch / (places.size() + 1));
-    next_row_ = filled_ = 0;
+    next_row_ = 0;
   }
 
-  FrameBatch& cut(std::size_t rows) {
-    FrameBatch& batch = slots_[filled_ % slots_.size()];
-    batch.slot = filled_++ % slots_.size();
-    batch.bytes_before = batch.first_line = std::exchange(next_row_, next_row_ + rows);
+  FrameBatch& cut(std::size_t slot, std::size_t rows) {
+    FrameBatch& batch = slots_[slot];
+    batch.slot = slot;
+    batch.bytes_before = batch.first_line = next_row_;
+    batch.end = next_row_ += rows;
     batch.lines.resize(rows);
     std::iota(batch.lines.begin(), batch.lines.end(), 0U);
     return batch;
@@ -136,7 +128,7 @@ class FrameSource final : public Source {
   std::shared_ptr<const Frame> frame_;
   std::span<const std::size_t> places_;
   std::vector<FrameBatch> slots_ = std::vector<FrameBatch>(window_slots());
-  std::size_t batch_rows_ = 0, last_rows_ = 0, next_row_ = 0, filled_ = 0;
+  std::size_t batch_rows_ = 0, next_row_ = 0;
 };
 
 }  // namespace

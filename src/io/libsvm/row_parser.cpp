@@ -84,7 +84,6 @@ class RowParser {
       rows_.offsets.push_back(filled_);
     }
   }
-  [[nodiscard]] bool saw_only_ones() const { return only_ones_; }
 
  private:
   [[noreturn]] void fail(std::string_view token, std::string message) const {
@@ -110,10 +109,7 @@ class RowParser {
     if (!has_label(start_) || blank_length(at_ + 1) > 0) return;
     const char* after = at_;
     while (!is_line_end(*after) && blank_length(after) == 0) ++after;
-    const std::string_view pair = token_at(skip_blanks(after));
-    const std::size_t colon = pair.find(':');
-    if (colon != std::string_view::npos && parse_id(pair.substr(0, colon)) && parse_number(pair.substr(colon + 1)))
-      rows_.hashed_labels.add(rows_.lines);
+    if (is_id_and_value(token_at(skip_blanks(after)))) rows_.hashed_labels.add(rows_.lines);
   }
 
   bool read_counts() {
@@ -216,7 +212,6 @@ class RowParser {
         const bool ended = *after == ' ' || is_line_end(*after);
         if (error != std::errc() || !ended || value == 0 || !std::isfinite(value)) break;
         next = after;
-        only_ones_ = false;
       }
       ids[filled] = id;
       values[filled++] = value;
@@ -241,7 +236,6 @@ class RowParser {
       fail(token, pair_fault(token, {line, start_, before_features, first_in_file_}));
     }
     has_zeros_ = has_zeros_ || *value == 0;
-    only_ones_ = only_ones_ && *value == 1;
     rows_.ids[filled_] = *id;
     rows_.values[filled_++] = *value;
   }
@@ -265,7 +259,6 @@ class RowParser {
         continue;
       }
       ++rows_.repeated_ids;
-      only_ones_ = false;
       has_zeros_ = true;
       rows_.values[filled_ - 1] += value;
       if (!std::isfinite(rows_.values[filled_ - 1])) {
@@ -290,7 +283,6 @@ class RowParser {
   ParsedRows& rows_;
   std::uint64_t filled_ = 0;
   bool first_in_file_ = false;
-  bool only_ones_ = true;
   bool has_zeros_ = false;
   std::vector<std::pair<std::uint64_t, double>> pairs_;
 };
@@ -298,14 +290,9 @@ class RowParser {
 }  // namespace
 
 void ParsedRows::classify_values() {
-  bool fit_floats = true;
-  ValueRange found;
-  for (const double value : values) {
-    found.include({value, value, std::fabs(value)});
-    fit_floats = fit_floats && std::fabs(value) < 0x1p127 && static_cast<float>(value) == value;
-  }
-  range = found;
-  value_type = fit_floats ? ValueType::floats : ValueType::doubles;
+  const ValueSurvey survey = survey_values(std::span<const double>(values));
+  range = survey.range;
+  value_type = survey.fits_floats ? ValueType::floats : ValueType::doubles;
   if (range.lowest >= 1 && range.highest <= 1) value_type = ValueType::ones;
 }
 
@@ -325,7 +312,6 @@ void ParsedRows::clear() {
   lines = repeated_ids = 0;
   blank_lines = hashed_labels = {};
   promised_rows.reset();
-  fault.reset();
   labels_are_unspelled = false;
 }
 
@@ -334,22 +320,11 @@ void parse_rows(std::string_view text, RowStart start, bool may_start_with_count
   const std::size_t most_pairs = text.size() / 4 + 1;  // the shortest is "1:1 "
   rows.ids.resize(most_pairs);
   rows.values.resize(most_pairs);
-
-  RowParser parser(text, start, rows);
-  try {
-    parser.parse(may_start_with_counts);
-  } catch (TextFault& fault) {
-    rows.fault = std::move(fault);
-  }
+  RowParser(text, start, rows).parse(may_start_with_counts);
   rows.ids.resize(rows.offsets[rows.size()]);
   rows.values.resize(rows.ids.size());
   while (!rows.groups.empty() && rows.groups.size() < rows.size()) rows.groups.push_back(kNoGroup);
-  if (parser.saw_only_ones() && !rows.values.empty()) {
-    rows.value_type = ValueType::ones;
-    rows.range = {1, 1, 1};
-  } else {
-    rows.classify_values();
-  }
+  rows.classify_values();
 }
 
 bool has_content(std::string_view text) {

@@ -73,7 +73,6 @@ struct ParsedRows {
   DoubtfulLines hashed_labels;                 ///< where a '#' at or in the label makes a comment of the features
   std::optional<std::uint64_t> promised_rows;  ///< from a first line of counts
   std::uint64_t counts_line = 0;
-  std::optional<TextFault> fault;     ///< the rows before it are complete
   bool labels_are_unspelled = false;  ///< from a binary file with too many to keep
 
   /// Leaves no rows, and keeps the memory.
@@ -83,7 +82,7 @@ struct ParsedRows {
   [[nodiscard]] std::size_t size() const { return offsets.size() - 1; }
 };
 
-/// Parses a window from LineWindows. Only the first row of a file may be a line of counts.
+/// Parses a window from LineWindows. Only the first row of a file may be a line of counts. Throws TextFault.
 void parse_rows(std::string_view text, RowStart start, bool may_start_with_counts, ParsedRows& rows);
 
 /// Whether the window holds anything but blank lines and comments.

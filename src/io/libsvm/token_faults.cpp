@@ -92,6 +92,11 @@ std::string id_fault(std::string_view token, std::string_view id) {
 
 }  // namespace
 
+bool is_id_and_value(std::string_view word) {
+  const std::size_t colon = word.find(':');
+  return colon != std::string_view::npos && parse_id(word.substr(0, colon)) && parse_number(word.substr(colon + 1));
+}
+
 std::optional<std::string> label_fault(std::string_view token, RowStart start) {
   if (auto fault = binary_fault(token)) return fault;
   if (starts_json(token) || starts_markup(token)) {

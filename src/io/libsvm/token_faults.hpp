@@ -9,6 +9,8 @@
 
 namespace sparsefit {
 
+bool is_id_and_value(std::string_view word);
+
 /// What is wrong with a row's first token and what to do about it, if anything is.
 std::optional<std::string> label_fault(std::string_view token, RowStart start);
 

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "io/stream/byte_source.hpp"
+#include "io/stream/line_windows.hpp"
 #include "io/text/typed_number.hpp"
 #include "terms/level_index.hpp"
 

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <filesystem>
 #include <map>
 #include <set>
 
@@ -10,6 +9,7 @@
 #include "base/text.hpp"
 #include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
+#include "io/rows/file_kind.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/text/json.hpp"
 #include "io/text/json_text.hpp"
@@ -237,17 +237,6 @@ Model read_model(const std::string& path) {
   return model;
 }
 
-bool looks_like_model(const std::string& path) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error)) return false;
-  std::string head(256, '\0');
-  try {
-    head.resize(read_fully(*open_text(path), head));
-  } catch (const BrokenStream&) {
-    return false;  // reading it as data reports the fault with its place
-  }
-  const std::size_t first = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-  return first != std::string::npos && starts_json(std::string_view(head).substr(first));
-}
+bool looks_like_model(const std::string& path) { return starts_json(guess_file(path).first_line); }
 
 }  // namespace sparsefit

@@ -16,21 +16,16 @@ struct Distinct {
   Buffer<std::uint64_t> counts;
 };
 
-void sort_by_id(Entries& entries) {
-  std::uint64_t largest = 0;
-  for (const auto& entry : entries) largest = std::max(largest, entry.id);
-  Entries scratch;
-  radix_sort(entries, scratch, largest, [](const IdTable::Entry& entry) { return entry.id; });
-}
-
 /// Merges sorted tables. `ranks` receives each table number's position among the distinct ids.
 Distinct merge(const std::vector<Entries>& tables, std::vector<Buffer<std::uint32_t>>& ranks) {
   Distinct distinct;
   std::vector<std::size_t> next(tables.size());
   std::vector<std::size_t> open;
   for (std::size_t table = 0; table < tables.size(); ++table) {
-    ranks[table].resize(tables[table].size());
-    if (!tables[table].empty()) open.push_back(table);
+    if (tables[table].empty()) continue;
+    ranks[table] =
+        Buffer<std::uint32_t>::zeros(std::ranges::max(tables[table], {}, &IdTable::Entry::number).number + 1);
+    open.push_back(table);
   }
   while (!open.empty()) {
     std::uint64_t id = UINT64_MAX;
@@ -48,9 +43,7 @@ Distinct merge(const std::vector<Entries>& tables, std::vector<Buffer<std::uint3
     distinct.ids.push_back(id);
     distinct.counts.push_back(std::min<std::uint64_t>(count, UINT32_MAX));  // saturates as one table would
   }
-  if (distinct.ids.size() > kMostFeatures) {
-    throw InputError(kTooManyFeatures);
-  }
+  if (distinct.ids.size() > kMostFeatures) throw InputError(kTooManyFeatures);
   return distinct;
 }
 
@@ -74,36 +67,6 @@ void order_by_frequency(const Distinct& distinct, ColumnNumbering& features) {
 }
 
 }  // namespace
-
-ColumnNumbering number_columns(std::span<IdTable> tables) {
-  std::size_t total = 0;
-  for (const IdTable& table : tables) total += table.size();
-  std::vector<Entries> sorted(tables.size());
-  parallel_tasks(tables.size(), total, [&](std::size_t table) {
-    sorted[table] = tables[table].take_entries();
-    sort_by_id(sorted[table]);
-  });
-  return number_sorted_columns(std::move(sorted));
-}
-
-ColumnNumbering number_counted_columns(std::span<const Buffer<std::uint32_t>> counts) {
-  std::size_t size = 0;
-  for (const auto& own : counts) size = std::max(size, own.size());
-  Distinct distinct;
-  for (std::size_t id = 0; id < size; ++id) {
-    std::uint64_t count = 0;
-    for (const auto& own : counts) count += own.empty() ? 0 : own[id];
-    if (count == 0) continue;
-    distinct.ids.push_back(id);
-    distinct.counts.push_back(std::min<std::uint64_t>(count, UINT32_MAX));
-  }
-  ColumnNumbering numbering;
-  order_by_frequency(distinct, numbering);
-  Buffer<std::uint32_t>& columns = numbering.columns.emplace_back(size);
-  for (std::size_t rank = 0; rank < distinct.ids.size(); ++rank)
-    columns[distinct.ids[rank]] = numbering.columns_by_id[rank];
-  return numbering;
-}
 
 ColumnNumbering number_sorted_columns(std::vector<Entries> sorted) {
   ColumnNumbering numbering;

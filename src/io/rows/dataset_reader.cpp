@@ -5,26 +5,18 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "base/message.hpp"
 #include "base/text.hpp"
 #include "io/binary/binary_reader.hpp"
+#include "io/rows/id_counter.hpp"
 #include "io/rows/label_collector.hpp"
 #include "io/rows/row_numbers.hpp"
 #include "io/rows/term_columns.hpp"
 #include "io/shards/shard_agreement.hpp"
 #include "io/stream/byte_source.hpp"
-#include "runtime/cluster.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
-
-/// Entries whose indices are still the numbers of one worker's table.
-struct Stretch {
-  std::uint64_t begin;
-  std::uint64_t end;
-  std::size_t worker;
-};
 
 /// What a Dataset's views point to.
 struct Arrays {
@@ -45,14 +37,6 @@ void widen_values(SparseMatrix& matrix, std::size_t count, ValueType type) {
     matrix.floats = {};
   }
   matrix.type = type;
-}
-
-/// For an array that only some windows have. The rows of the others get the filler, from the first that has it.
-template <class T>
-void append_optional(Buffer<T>& all, std::size_t rows, const Buffer<T>& last, T filler) {
-  if (all.empty() && last.empty()) return;
-  while (all.size() + last.size() < rows) all.push_back(filler);
-  all.append(last);
 }
 
 void append_rows(Arrays& storage, const ParsedRows& rows, std::span<const std::uint32_t> numbers) {
@@ -83,11 +67,9 @@ std::string joint_name(const std::vector<std::string>& paths) {
 /// Gives each rank the places, among the rows of all ranks, of those that any left out.
 void gather_left_out(Cluster& cluster, std::uint64_t kept_rows, Buffer<std::uint64_t>& left_out) {
   const std::vector<std::uint64_t> rows = cluster.counts(kept_rows + left_out.size());
-  const std::vector<std::string> parts = cluster.gather(bytes_of(std::exchange(left_out, {})));
+  const auto parts = gather_arrays<std::uint64_t>(cluster, std::exchange(left_out, {}));
   for (std::uint64_t rank = 0, before = 0; rank < parts.size(); before += rows[rank++]) {
-    const std::span own(left_out.extend(parts[rank].size() / sizeof before), parts[rank].size() / sizeof before);
-    parts[rank].copy(reinterpret_cast<char*>(own.data()), own.size_bytes());
-    for (std::uint64_t& row : own) row += before;
+    for (const std::uint64_t row : parts[rank]) left_out.push_back(before + row);
   }
 }
 
@@ -116,40 +98,17 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
   data.name = joint_name(paths);
   const auto storage = std::make_shared<Arrays>();
   SparseMatrix& matrix = storage->matrix;
-  std::vector<IdTable> tables(thread_count());
-  // The ids that a survey gave are all in use, so they need no table.
-  const bool are_ids_dense = options.table.surveyed && !options.is_shared();
-  std::vector<Buffer<std::uint32_t>> counts(thread_count());
-  std::vector<Buffer<std::uint32_t>> numbers(window_slots());
-  std::vector<Stretch> stretches;
+  IdCounter ids;
   LabelCollector labels(options.regression);
-
-  const auto number_ids = [&](const Window& window) {
-    const std::span<const std::uint64_t> ids = window.rows.ids;
-    numbers[window.slot].resize(ids.size());
-    std::uint32_t* const own = numbers[window.slot].data();
-    if (!are_ids_dense) return tables[window.worker].add(ids, own);
-    if (counts[window.worker].empty())
-      counts[window.worker] = Buffer<std::uint32_t>::zeros(options.table.encoding->levels.size() + 1);
-    std::uint32_t* const count = counts[window.worker].data();
-    for (std::size_t at = 0; at < ids.size(); ++at) {
-      own[at] = static_cast<std::uint32_t>(ids[at]);
-      count[ids[at]] += count[ids[at]] != UINT32_MAX ? 1 : 0;
-    }
-  };
-  const auto append = [&](const Window& window) {
+  stream_rows(paths, options, observer, std::bind_front(&IdCounter::count, &ids), [&](const Window& window) {
     labels.add(window);
     data.range.include(window.rows.range);
-    const std::uint64_t begin = matrix.indices.size();
-    append_rows(*storage, window.rows, numbers[window.slot]);
-    stretches.push_back({begin, matrix.indices.size(), are_ids_dense ? 0 : window.worker});
+    append_rows(*storage, window.rows, ids.take_numbers(window));
     check_room(matrix.view(), options, data.name);
-  };
-  stream_rows(paths, options, observer, number_ids, append);
+  });
   data.label_set = labels.finish();
   labels.decode(storage->labels = labels.take_codes());
-  ColumnNumbering& numbering = storage->numbering =
-      are_ids_dense ? number_counted_columns(counts) : number_columns(tables);
+  ColumnNumbering& numbering = storage->numbering = ids.number_columns();
   data.total_rows = matrix.view().rows;
   data.total_nonzeros = matrix.indices.size();
   if (options.is_shared()) {
@@ -165,9 +124,9 @@ Dataset read_dataset(const std::vector<std::string>& paths, const ReadOptions& o
     data.total_nonzeros = static_cast<std::uint64_t>(cluster.total(static_cast<double>(data.total_nonzeros)));
   }
 
-  parallel_tasks(stretches.size(), matrix.indices.size(), [&](std::size_t index) {
-    const auto [begin, end, worker] = stretches[index];
-    const std::uint32_t* columns = numbering.columns[worker].data();
+  parallel_tasks(ids.stretches().size(), matrix.indices.size(), [&](std::size_t index) {
+    const auto [begin, end, table] = ids.stretches()[index];
+    const std::uint32_t* columns = numbering.columns[table].data();
     std::uint32_t* indices = matrix.indices.data();
     for (auto entry = begin; entry < end; ++entry) indices[entry] = columns[indices[entry]];
   });

@@ -1,21 +1,16 @@
 #include "io/rows/file_kind.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/binary/binary_reader.hpp"
+#include "io/libsvm/token_faults.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/text/json_text.hpp"
 
 namespace sparsefit {
 namespace {
-
-bool is_id_and_value(std::string_view word) {
-  const std::size_t colon = word.find(':');
-  return colon != std::string_view::npos && parse_id(word.substr(0, colon)) && parse_number(word.substr(colon + 1));
-}
 
 FileKind kind_of_text(std::string head) {
   if (starts_json(head))
@@ -42,7 +37,7 @@ FileKind kind_of_text(std::string head) {
 }  // namespace
 
 FileGuess guess_file(const std::string& path) {
-  if (std::error_code error; path == "-" || !std::filesystem::is_regular_file(path, error)) return {};
+  if (!names_regular_file(path)) return {};
   std::string head(std::size_t{1} << 16, '\0');
   try {
     head.resize(read_fully(*open_text(path), head));

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "base/message.hpp"
 #include "io/binary/binary_reader.hpp"
+#include "io/shards/shard_agreement.hpp"
 #include "io/stream/byte_source.hpp"
 
 namespace sparsefit {
@@ -58,17 +58,6 @@ void FileProfiles::add(std::size_t file, const ParsedRows& rows) {
     constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
     profile.content += static_cast<double>(
         (rows.ids[entry] * kMixer ^ std::bit_cast<std::uint64_t>(rows.values[entry])) * kMixer >> 48);
-  }
-}
-
-void FileProfiles::gather(Cluster& cluster) {
-  std::string message;
-  pack(message, profiles_);
-  std::ranges::fill(profiles_, Profile());
-  for (const std::string& part : cluster.gather(message)) {
-    std::string_view rest = part;
-    const std::vector<Profile> theirs = unpack<Profile>(rest);
-    for (std::size_t file = 0; file < profiles_.size(); ++file) profiles_[file].include(theirs[file]);
   }
 }
 
@@ -132,7 +121,10 @@ void FileProfiles::check_bases(Observer& observer) const {
 
 void FileProfiles::check(Cluster& cluster, Observer& observer) {
   if (profiles_.empty()) return;
-  if (cluster.size() > 1) gather(cluster);
+  for (const Buffer<Profile>& theirs :
+       gather_arrays<Profile>(cluster, std::exchange(profiles_, std::vector<Profile>(paths_.size())))) {
+    for (std::size_t file = 0; file < profiles_.size(); ++file) profiles_[file].include(theirs[file]);
+  }
   check_features();
   check_copies(observer);
   check_bases(observer);

@@ -36,7 +36,6 @@ class FileProfiles {
     [[nodiscard]] double distance(const Profile& other, std::size_t shift) const;
   };
 
-  void gather(Cluster& cluster);
   void check_features() const;
   void check_copies(Observer& observer) const;
   void check_bases(Observer& observer) const;

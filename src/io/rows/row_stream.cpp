@@ -3,29 +3,17 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/message.hpp"
 #include "base/text.hpp"
-#include "design/paging.hpp"
 #include "io/binary/binary_reader.hpp"
-#include "io/binary/binary_windows.hpp"
 #include "io/delimited/header_search.hpp"
 #include "io/rows/file_profiles.hpp"
 #include "io/rows/row_numbers.hpp"
-#include "io/rows/window_pipeline.hpp"
-#include "io/stream/byte_source.hpp"
 #include "io/stream/line_windows.hpp"
 #include "io/table/table_rows.hpp"
-#include "runtime/cluster.hpp"
-#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
-
-struct Slot {
-  Window window;
-  Buffer<char> text;
-  bool may_start_with_counts = false;
-  std::string stream_failure;  ///< at this window if it has no text, and else soon after
-};
 
 /// What a file's line of counts promises, and what was found. Doubles, so that the ranks can add theirs.
 struct RowCount {
@@ -43,109 +31,120 @@ struct RowCount {
   }
 };
 
-void sum_over_ranks(Cluster& cluster, std::span<RowCount> counts) {
-  std::vector<double> sums;
-  for (const RowCount& count : counts) sums.insert(sums.end(), {count.found, count.promised, count.counts_line});
-  cluster.sum(sums);
-  for (std::size_t at = 0; at < counts.size(); ++at) counts[at] = {sums[3 * at], sums[3 * at + 1], sums[3 * at + 2]};
-}
-
-/// Reads one file through the stages fill, parse and consume, keeping the counts that messages need.
-class FileReader {
- public:
-  FileReader(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots)
-      : part_(part),
-        name_(display_name(part.path)),
-        windows_(open_part(part), options.window_bytes, options.is_prompt),
-        start_(options.start),
-        slots_(slots),
-        seen_content_(!starts_file(part)) {}
-
-  Slot* fill() {
-    if (failed_) return nullptr;
-    const std::size_t index = filled_++ % slots_.size();
-    Slot& slot = slots_[index];
-    slot.window.slot = index;
-    slot.window.file = name_;
-    slot.window.part = part_.from > 0 ? &part_ : nullptr;
-    try {
-      if (!windows_.next(slot.text)) return nullptr;
-      slot.stream_failure = windows_.failure();
-    } catch (const BrokenStream& broken) {
-      slot.stream_failure = broken.reason;
-      slot.text.clear();
-      failed_ = true;
-    }
-    slot.may_start_with_counts = !seen_content_;
-    seen_content_ = seen_content_ || has_content({slot.text.data(), slot.text.size()});
-    return &slot;
-  }
-
-  [[nodiscard]] bool exhausted() const { return windows_.exhausted(); }
-  bool would_wait() { return windows_.would_wait(); }
-
-  void parse(Slot& slot) const {
-    parse_rows({slot.text.data(), slot.text.size()}, start_, slot.may_start_with_counts, slot.window.rows);
-  }
-
-  void check(Slot& slot) {
-    const ParsedRows& rows = slot.window.rows;
-    if (!slot.stream_failure.empty() && (slot.text.empty() || rows.fault)) fail({rows.lines, 1, slot.stream_failure});
-    if (rows.fault) {
-      const std::string advice =
-          slot.may_start_with_counts ? advise_on_table({slot.text.data(), slot.text.size()}) : "";
-      fail({rows.fault->line, rows.fault->column, rows.fault->message + advice});
-    }
-    if (rows.promised_rows) {
-      count_.promised = static_cast<double>(*rows.promised_rows);
-      count_.counts_line = static_cast<double>(line_ + rows.counts_line);
-    }
-    slot.window.first_line = line_;
-    blank_lines_.add(line_ + rows.blank_lines.first, rows.blank_lines.count);
-    hashed_labels_.add(line_ + rows.hashed_labels.first, rows.hashed_labels.count);
-    line_ += rows.lines;
-    count_.found += static_cast<double>(rows.size());
-  }
-
-  void warn_of_doubtful_lines(Observer& observer) const {
-    const auto warn = [&](const DoubtfulLines& lines, std::string_view noun, std::string_view rest) {
-      if (lines.count == 0) return;
-      observer.warn(fmt::format("{}:{}: skipped {}, from this one on, {}", name_, lines_before(part_) + lines.first,
-                                counted(lines.count, noun), rest));
-    };
-    warn(blank_lines_, "blank line",
-         "so results no longer match the lines. If they are rows with no features, pass ‹keep_blank_lines›");
-    warn(hashed_labels_, "comment",
-         "that could be a row whose label holds a '#'. Take the '#' out of such labels, or write a space after that of "
-         "a comment");
-  }
-
-  [[nodiscard]] const RowCount& count() const { return count_; }
-
- private:
-  [[noreturn]] void fail(const TextFault& fault) const {
-    throw InputError(
-        fmt::format("{}:{}:{}: {}", name_, lines_before(part_) + line_ + fault.line, fault.column, fault.message));
-  }
-
-  const FilePart& part_;
-  std::string name_;
-  LineWindows windows_;
-  RowStart start_;
-  std::vector<Slot>& slots_;
-  std::size_t filled_ = 0;
-  bool seen_content_;
-  bool failed_ = false;
-  std::uint64_t line_ = 1;
-  RowCount count_;
-  DoubtfulLines blank_lines_, hashed_labels_;
+struct TextSlot {
+  Window window;
+  Buffer<char> text;
+  bool may_start_with_counts = false;
+  std::string stream_failure;  ///< soon after this window
 };
 
-using Handler = std::function<void(const Window&)>;
+/// Streams files of libsvm text, one after another, and keeps the counts that messages need.
+struct TextStream {
+  const ReadOptions& options;
+  Observer& observer;
+  std::vector<TextSlot> slots = std::vector<TextSlot>(window_slots());
+  std::uint64_t bytes = 0, total_rows = 0, repeated_ids = 0;
+
+  RowCount read(const FilePart& part, const WindowHandler& prepare, const WindowHandler& consume) {
+    const std::string name = display_name(part.path);
+    LineWindows windows(open_part(part), options.window_bytes, options.is_prompt);
+    bool seen_content = !starts_file(part);
+    std::uint64_t line = 1;
+    RowCount count;
+    DoubtfulLines blank_lines;
+    DoubtfulLines hashed_labels;
+
+    const auto fill = [&](std::size_t index) {
+      TextSlot& slot = slots[index];
+      if (!windows.next(slot.text)) return false;
+      slot.window.slot = index;
+      slot.window.file = name;
+      slot.window.part = part.from > 0 ? &part : nullptr;
+      slot.stream_failure = windows.failure();
+      slot.may_start_with_counts = !seen_content;
+      seen_content = seen_content || has_content(bytes_of(slot.text));
+      return true;
+    };
+    const auto parse = [&](std::size_t index) {
+      TextSlot& slot = slots[index];
+      try {
+        parse_rows(bytes_of(slot.text), options.start, slot.may_start_with_counts, slot.window.rows);
+      } catch (TextFault& fault) {
+        if (!slot.stream_failure.empty()) throw TextFault{fault.line, 1, slot.stream_failure};
+        if (slot.may_start_with_counts) fault.message += advise_on_table(bytes_of(slot.text));
+        throw;
+      }
+      prepare(slot.window);
+    };
+    const auto take = [&](std::size_t index) {
+      Window& window = slots[index].window;
+      const ParsedRows& rows = window.rows;
+      if (rows.promised_rows)
+        count = {count.found, static_cast<double>(*rows.promised_rows), static_cast<double>(line + rows.counts_line)};
+      count.found += static_cast<double>(rows.size());
+      blank_lines.add(line + rows.blank_lines.first, rows.blank_lines.count);
+      hashed_labels.add(line + rows.hashed_labels.first, rows.hashed_labels.count);
+      repeated_ids += rows.repeated_ids;
+      window.first_line = std::exchange(line, line + rows.lines);
+      consume(window);
+      observer.reading(bytes += slots[index].text.size(), total_rows += rows.size());
+    };
+    const auto refusal = [&](const TextFault& fault) {
+      return InputError(
+          fmt::format("{}:{}:{}: {}", name, lines_before(part) + line + fault.line, fault.column, fault.message));
+    };
+    try {
+      run_windows({fill, parse, take, [&] { return windows.would_wait(); }});
+    } catch (const TextFault& fault) {
+      throw refusal(fault);
+    } catch (const BrokenStream& broken) {
+      throw refusal({0, 1, broken.reason});
+    }
+
+    const auto warn = [&](const DoubtfulLines& lines, std::string_view noun, std::string_view rest) {
+      if (lines.count == 0) return;
+      observer.warn(fmt::format("{}:{}: skipped {}, from this one on, {}", name, lines_before(part) + lines.first,
+                                counted(lines.count, noun), rest));
+    };
+    warn(blank_lines, "blank line",
+         "so results no longer match the lines. If they are rows with no features, pass ‹keep_blank_lines›");
+    warn(hashed_labels, "comment",
+         "that could be a row whose label holds a '#'. Take the '#' out of such labels, or write a space after that of "
+         "a comment");
+    return count;
+  }
+};
+
+/// Fills `rows` as parsing the text of the rows [begin, end) would.
+void copy_as_parsed(const Dataset& data, std::size_t begin, std::size_t end, bool as_lists, ParsedRows& rows) {
+  rows.clear();
+  const LabelSet& set = data.label_set;
+  for (std::size_t row = begin; row < end; ++row) {
+    data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+      rows.ids.push_back(data.features.ids[column]);
+      rows.values.push_back(value);
+    });
+    rows.offsets.push_back(rows.ids.size());
+    for (const double label : data.labels_of(row)) {
+      rows.labels.push_back(label);
+      rows.label_tokens.push_back(
+          {set.too_many ? std::string_view("a number") : set.distinct[set.index_of(label)].spelling,
+           static_cast<std::uint32_t>(row - begin), set.words});
+    }
+    if (as_lists) rows.label_ends.push_back(rows.labels.size());
+    if (!data.weights.empty()) rows.weights.push_back(data.weights[row]);
+    if (!data.offsets.empty()) rows.row_offsets.push_back(data.offsets[row]);
+    if (!data.groups.empty()) rows.groups.push_back(data.groups[row]);
+  }
+  rows.value_type = data.matrix.value_type();
+  rows.range = data.range;
+  rows.lines = end - begin;
+  rows.labels_are_unspelled = set.too_many;
+}
 
 /// A binary file's rows count as its lines.
-void stream_binary(const FilePart& part, const ReadOptions& options, std::vector<Slot>& slots, const Handler& prepare,
-                   const Handler& consume) {
+void stream_binary(const FilePart& part, const ReadOptions& options, const WindowHandler& prepare,
+                   const WindowHandler& consume) {
   Dataset data = open_binary_data(
       part.path, [](std::uint64_t, std::uint64_t) { return Storage{.paged_bytes = 1}; });  // read once, so kept nowhere
   if (data.is_multilabel() && has_label(options.start) && !has_label_list(options.start))
@@ -159,10 +158,8 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
   };
   const std::size_t end = row_at(part.to);
   const std::size_t step = rows_in(data.matrix.sparse, options.window_bytes / 2);
-  Window& window = slots[0].window;
+  Window window;
   window.file = data.name;
-  window.part = nullptr;
-  window.slot = window.worker = 0;
   for (std::size_t begin = row_at(part.from); begin < end; begin += step) {
     const std::size_t stop = std::min(begin + step, end);
     copy_as_parsed(data, begin, stop, has_label_list(options.start), window.rows);
@@ -176,52 +173,33 @@ void stream_binary(const FilePart& part, const ReadOptions& options, std::vector
 
 /// libsvm text and binary files.
 void stream_sparse(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
-                   const Handler& prepare, const Handler& consume) {
+                   const WindowHandler& prepare, const WindowHandler& consume) {
   for (const std::string& path : paths) check_encoding_of(path, options.table.encoding.get());
-  std::vector<Slot> slots(window_slots());
-  std::uint64_t bytes = 0;
-  std::uint64_t rows = 0;
-  std::uint64_t repeated_ids = 0;
+  Cluster& cluster = *options.cluster;
+  TextStream text{options, observer};
   std::vector<RowCount> cut_counts(paths.size());
-  std::vector<FilePart> parts;
-  parts.reserve(paths.size());
-  for (const std::string& path : paths) parts.push_back({.path = path, .file_index = parts.size()});
   FileProfiles profiles(paths);
-  for (const FilePart& part : options.is_shared() ? share_of(paths, *options.cluster) : parts) {
+  for (const FilePart& part : share_of(paths, cluster)) {
     const auto take = [&](const Window& window) {
       profiles.add(part.file_index, window.rows);
       consume(window);
     };
     if (is_binary_data(part.path)) {
-      stream_binary(part, options, slots, prepare, take);
-      continue;
-    }
-    FileReader reader(part, options, slots);
-    const auto parse_slot = [&](Slot* slot, std::size_t worker) {
-      reader.parse(*slot);
-      slot->window.worker = worker;
-      if (!slot->window.rows.fault) prepare(slot->window);
-    };
-    const auto consume_slot = [&](Slot* slot) {
-      reader.check(*slot);
-      take(slot->window);
-      repeated_ids += slot->window.rows.repeated_ids;
-      observer.reading(bytes += slot->text.size(), rows += slot->window.rows.size());
-    };
-    run_windows(reader, parse_slot, consume_slot);
-    reader.warn_of_doubtful_lines(observer);
-    if (part.is_whole()) {
-      reader.count().check(part.path);
+      stream_binary(part, options, prepare, take);
+    } else if (part.is_whole()) {
+      text.read(part, prepare, take).check(part.path);
     } else {
-      cut_counts[part.file_index] = reader.count();
+      cut_counts[part.file_index] = text.read(part, prepare, take);
     }
   }
-  if (options.is_shared()) sum_over_ranks(*options.cluster, cut_counts);
-  for (std::size_t index = 0; index < paths.size(); ++index) cut_counts[index].check(paths[index]);
-  profiles.check(*options.cluster, observer);
-  if (repeated_ids > 0) {
-    observer.warn(fmt::format("summed the values of {} within rows", counted(repeated_ids, "repeated feature id")));
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    const auto [found, promised, counts_line] = cut_counts[index];
+    RowCount{cluster.total(found), cluster.total(promised), cluster.total(counts_line)}.check(paths[index]);
   }
+  profiles.check(cluster, observer);
+  if (text.repeated_ids > 0)
+    observer.warn(
+        fmt::format("summed the values of {} within rows", counted(text.repeated_ids, "repeated feature id")));
 }
 
 }  // namespace
@@ -237,10 +215,8 @@ std::string Window::cheap_place(std::size_t row) const {
              : fmt::format("{} (from {:.0f}% on):{}", file, 100 * part->from, first_line + rows.label_tokens[row].line);
 }
 
-std::size_t window_slots() { return 2 * std::min<std::size_t>(thread_count(), 16); }
-
 void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
-                 const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume) {
+                 const WindowHandler& prepare, const WindowHandler& consume) {
   if (options.table.sources && options.table.sources->is_in_memory)
     return stream_tables(paths, options, observer, prepare, consume);
   check_readable(paths);

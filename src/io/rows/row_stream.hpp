@@ -6,6 +6,7 @@
 
 #include "design/paging.hpp"
 #include "io/libsvm/row_parser.hpp"
+#include "io/rows/window_pipeline.hpp"
 #include "io/shards/shards.hpp"
 #include "io/table/table_reading.hpp"
 #include "runtime/cluster.hpp"
@@ -32,8 +33,7 @@ struct ReadOptions {
 /// Some whole lines of one file, parsed.
 struct Window {
   ParsedRows rows;
-  std::size_t slot = 0;    ///< below window_slots(), and not shared with another window in flight
-  std::size_t worker = 0;  ///< below thread_count(): the thread that prepared it
+  std::size_t slot = 0;  ///< below window_slots(), and not shared with another window in flight
   std::string file;
   std::uint64_t first_line = 0;    ///< known only once the window is consumed
   const FilePart* part = nullptr;  ///< set if lines count from the start of this part, not of the file
@@ -44,11 +44,19 @@ struct Window {
   [[nodiscard]] std::string cheap_place(std::size_t row) const;
 };
 
-std::size_t window_slots();
+using WindowHandler = std::function<void(const Window&)>;
+
+/// For an array that only some windows have, and that then has `size` elements. The others' get the filler.
+template <class Array, class T>
+void append_optional(Array& all, std::size_t size, const Buffer<T>& last, T filler) {
+  if (all.size() == 0 && last.empty()) return;
+  while (all.size() + last.size() < size) all.push_back(filler);
+  all.append(last);
+}
 
 /// Parses data files in parallel with bounded memory. `prepare` sees each window on any thread;
 /// `consume` then sees them one at a time, in file order. The first fault in that order is thrown.
 void stream_rows(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
-                 const std::function<void(const Window&)>& prepare, const std::function<void(const Window&)>& consume);
+                 const WindowHandler& prepare, const WindowHandler& consume);
 
 }  // namespace sparsefit

@@ -6,10 +6,8 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "base/message.hpp"
 #include "base/text.hpp"
 #include "io/rows/label_collector.hpp"
-#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 
@@ -18,14 +16,7 @@ void agree_on_columns(Cluster& cluster, ColumnNumbering& numbering) {
   for (const std::uint32_t column : numbering.columns_by_id) {
     own.push_back({numbering.ids[column], column, static_cast<std::uint32_t>(numbering.counts[column])});
   }
-  std::string message;
-  pack(message, own);
-  std::vector<Buffer<IdTable::Entry>> tables;
-  for (const std::string& part : cluster.gather(message)) {
-    std::string_view rest = part;
-    tables.emplace_back(unpack<IdTable::Entry>(rest));
-  }
-  ColumnNumbering joint = number_sorted_columns(std::move(tables));
+  ColumnNumbering joint = number_sorted_columns(gather_arrays<IdTable::Entry>(cluster, own));
   for (auto& table : numbering.columns) {
     for (std::uint32_t& column : table) column = joint.columns[cluster.rank()][column];
   }

@@ -5,12 +5,12 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/message.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/libsvm/row_parser.hpp"
 #include "io/stream/decompress.hpp"
 #include "io/stream/line_windows.hpp"
 #include "io/stream/recode.hpp"
-#include "runtime/cluster.hpp"
 
 namespace sparsefit {
 namespace {
@@ -19,15 +19,16 @@ bool can_be_cut(const std::string& path) {
   if (is_binary_data(path)) return true;
   std::string head(16, '\0');
   std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
-  if (decoder_for(head) || !marked_encoding(head).empty()) return false;
+  if (is_compressed(head) || !marked_encoding(head).empty()) return false;
   Buffer<char> text;
   ParsedRows rows;
   try {
     if (!LineWindows(open_text(path), 4096).next(text)) return false;
+    parse_rows(bytes_of(text), RowStart::weighted_label, true, rows);
   } catch (const BrokenStream&) {
-    return false;  // whoever reads it reports that
+    return false;               // whoever reads it reports that
+  } catch (const TextFault&) {  // NOLINT(bugprone-empty-catch): the rows may start in another way
   }
-  parse_rows({text.data(), text.size()}, RowStart::weighted_label, true, rows);
   return !rows.promised_rows || rows.counts_line == 0;  // only the part with the first line looks for counts
 }
 
@@ -67,15 +68,17 @@ class PartSource final : public ByteSource {
 
 }  // namespace
 
+void check_shareable(const std::string& path) {
+  if (!names_regular_file(path))
+    throw InputError(display_name(path) +
+                     ": the ranks can share only regular files. Save the data where all of them see it.");
+}
+
 std::vector<FilePart> share_of(const std::vector<std::string>& paths, const Cluster& cluster) {
   std::vector<double> sizes;
   for (const std::string& path : paths) {
-    std::error_code error;
-    if (!std::filesystem::is_regular_file(path, error)) {
-      throw InputError(display_name(path) +
-                       ": the ranks can share only regular files. Save the data where all of them see it.");
-    }
-    sizes.push_back(static_cast<double>(std::filesystem::file_size(path)) + 1);
+    if (cluster.size() > 1) check_shareable(path);
+    sizes.push_back(cluster.size() > 1 ? static_cast<double>(std::filesystem::file_size(path)) + 1 : 1);
   }
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   const auto boundary = [&](std::size_t rank) {
@@ -109,9 +112,7 @@ std::uint64_t lines_before(const FilePart& part) {
   if (part.from == 0) return 0;
   LineWindows windows(std::make_unique<PartSource>(FilePart{part.path, 0, part.from}), std::size_t{1} << 20);
   std::uint64_t lines = 0;
-  for (Buffer<char> text; windows.next(text);) {
-    for (const char& letter : text) lines += letter == '\n' || (letter == '\r' && (&letter)[1] != '\n') ? 1 : 0;
-  }
+  for (Buffer<char> text; windows.next(text);) lines += count_lines(bytes_of(text));
   return lines;
 }
 

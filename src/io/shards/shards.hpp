@@ -19,6 +19,9 @@ struct FilePart {
   [[nodiscard]] bool is_whole() const { return from == 0 && to == 1; }
 };
 
+/// Throws InputError unless every rank can read the file.
+void check_shareable(const std::string& path);
+
 /// This rank's stretch of the files taken end to end. Plain text and binary files are cut; any other file goes whole
 /// to the rank that holds its middle.
 std::vector<FilePart> share_of(const std::vector<std::string>& paths, const Cluster& cluster);

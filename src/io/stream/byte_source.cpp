@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
@@ -16,8 +15,6 @@
 #include "io/stream/decompress.hpp"
 #include "io/stream/file_stamp.hpp"
 #include "io/stream/recode.hpp"
-#include "runtime/descriptors.hpp"
-#include "runtime/scratch_file.hpp"
 
 namespace sparsefit {
 namespace {
@@ -30,19 +27,15 @@ namespace {
 
 class FileSource final : public ByteSource {
  public:
-  explicit FileSource(const std::string& path)
-      : FileSource(path, path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)) {}
-  FileSource(const std::string& path, int descriptor) : descriptor_(descriptor) {
+  explicit FileSource(const std::string& path, const Descriptor* copy = nullptr)
+      : descriptor_(copy != nullptr || path == "-"
+                        ? fcntl(copy != nullptr ? int{*copy} : STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                        : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)) {
     if (descriptor_ < 0) refuse_to_open(path, "");
-    if (fstat(descriptor_, &opened_) == 0 && S_ISDIR(opened_.st_mode)) {
-      close(descriptor_);
+    if (copy != nullptr) lseek(descriptor_, 0, SEEK_SET);
+    if (fstat(descriptor_, &opened_) == 0 && S_ISDIR(opened_.st_mode))
       throw InputError(fmt::format("{}: this is a folder. Name the files in it.", display_name(path)));
-    }
   }
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
-  ~FileSource() override { close(descriptor_); }
 
   std::size_t read(std::span<char> out) override {
     if (ended_) return 0;  // a terminal would wait for a second Ctrl-D
@@ -72,7 +65,7 @@ class FileSource final : public ByteSource {
     return now != then && (now.size <= then.size || lseek(descriptor_, 0, SEEK_CUR) < then.size);
   }
 
-  int descriptor_;
+  Descriptor descriptor_;
   struct stat opened_{};
   std::size_t last_count_ = 0;
   bool ended_ = false;
@@ -81,12 +74,11 @@ class FileSource final : public ByteSource {
 /// Why a compressed file cannot be unpacked; empty if it can, or if that takes long to learn.
 std::string damage_in(const std::string& path) {
   constexpr double kMostSeconds = 2;
-  if (std::error_code error; path == "-" || !std::filesystem::is_regular_file(path, error)) return {};
+  if (!names_regular_file(path)) return {};
   try {
     auto packed = std::make_unique<PeekedSource>(std::make_unique<FileSource>(path));
-    auto decoder = decoder_for(packed->head());
-    if (!decoder) return {};
-    const auto source = decompress(std::move(packed), std::move(decoder));
+    if (!is_compressed(packed->head())) return {};
+    const auto source = decompress(std::move(packed));
     std::string block(std::size_t{1} << 18, '\0');
     for (const Stopwatch clock; clock.seconds() < kMostSeconds && source->read(block) > 0;) {
     }
@@ -100,6 +92,11 @@ std::string damage_in(const std::string& path) {
 
 std::string display_name(const std::string& path) { return path == "-" ? "<stdin>" : printable(path); }
 
+bool names_regular_file(const std::string& path) {
+  std::error_code error;
+  return path != "-" && std::filesystem::is_regular_file(path, error);
+}
+
 void check_readable(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     if (path == "-" || access(path.c_str(), R_OK) == 0) continue;
@@ -110,36 +107,27 @@ void check_readable(const std::vector<std::string>& paths) {
   }
 }
 
-StreamCopy::StreamCopy(const std::string& path) : descriptor_(open_scratch_file(temporary_folder())) {
+Descriptor copy_stream(const std::string& path) {
+  Descriptor copy = open_scratch_file(temporary_folder());
   std::string block(std::size_t{1} << 18, '\0');
   try {
     FileSource source(path);
     while (const std::size_t count = source.read(block)) {
-      if (write_all(descriptor_, {block.data(), count})) continue;
+      if (write_all(copy, {block.data(), count})) continue;
       throw BrokenStream{fmt::format(
           "cannot keep a copy of the stream to read it twice: {}. Free some space in TMPDIR, or name a file.",
           std::strerror(errno))};
     }
   } catch (const BrokenStream& broken) {
-    close(descriptor_);
     throw InputError(fmt::format("{}: {}", display_name(path), broken.reason));
   }
+  return copy;
 }
 
-StreamCopy::~StreamCopy() { close(descriptor_); }
-
-int StreamCopy::reopen() const {
-  lseek(descriptor_, 0, SEEK_SET);
-  return fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
-}
-
-std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding, const StreamCopy* copy) {
+std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding, const Descriptor* copy) {
   try {
-    auto source = std::make_unique<PeekedSource>(copy == nullptr ? std::make_unique<FileSource>(path)
-                                                                 : std::make_unique<FileSource>(path, copy->reopen()));
-    if (auto decoder = decoder_for(source->head())) {
-      source = std::make_unique<PeekedSource>(decompress(std::move(source), std::move(decoder)));
-    }
+    auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(path, copy));
+    if (is_compressed(source->head())) source = std::make_unique<PeekedSource>(decompress(std::move(source)));
     const std::string head = source->head();
     if (const std::string marked = marked_encoding(head); !marked.empty())
       return recode_to_utf8(std::move(source), marked);
@@ -178,20 +166,17 @@ std::string read_text(const std::string& path, std::size_t most_bytes,
   const auto source = open_text(path);
   std::string text;
   try {
-    for (std::size_t filled = 0; filled == text.size();) {
+    std::size_t filled = 0;
+    while (filled == text.size()) {
       text.resize(std::min(2 * filled + 4096, most_bytes + 1));
       const bool is_head = filled == 0;
       filled += read_fully(*source, std::span(text).subspan(filled));
       if (is_head && check_head) check_head({text.data(), filled});
-      if (filled > most_bytes) {
+      if (filled > most_bytes)
         throw InputError(fmt::format("{}: larger than the limit of {}. Check that this is the right file.",
                                      display_name(path), format_bytes(most_bytes)));
-      }
-      if (filled < text.size()) {
-        text.resize(filled);
-        break;
-      }
     }
+    text.resize(filled);
   } catch (const BrokenStream& broken) {
     throw InputError(fmt::format("{}: {}", display_name(path), broken.reason));
   }

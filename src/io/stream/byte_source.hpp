@@ -6,10 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "runtime/descriptors.hpp"
+
 namespace sparsefit {
 
 class ByteSource {
  public:
+  ByteSource() = default;
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
   virtual ~ByteSource() = default;
   /// Fills a prefix of `out` and returns its length, which is 0 only at the end. Throws BrokenStream.
   virtual std::size_t read(std::span<char> out) = 0;
@@ -53,24 +58,15 @@ struct BrokenStream {
 std::string display_name(const std::string& path);
 
 /// All that a pipe delivers, in a scratch file, so that it can be read again.
-class StreamCopy {
- public:
-  explicit StreamCopy(const std::string& path);
-  StreamCopy(const StreamCopy&) = delete;
-  StreamCopy& operator=(const StreamCopy&) = delete;
-  ~StreamCopy();
+Descriptor copy_stream(const std::string& path);
 
-  /// A descriptor at the start, for one reader at a time.
-  [[nodiscard]] int reopen() const;
-
- private:
-  int descriptor_;
-};
+/// False also for "-", and for a path that cannot be looked up.
+bool names_regular_file(const std::string& path);
 
 /// Opens a file, or standard input for "-", as UTF-8. Compression is recognised by content, and a byte-order mark
-/// overrides `encoding`. With a `copy`, the path only names it.
+/// overrides `encoding`. With a `copy`, which has one reader at a time, the path only names it.
 std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding = {},
-                                      const StreamCopy* copy = nullptr);
+                                      const Descriptor* copy = nullptr);
 
 /// Runs `read`. Damaged compression shows as bad text long before its checksum fails, so an InputError about one of
 /// the files gives way to any damage in it.

@@ -10,16 +10,19 @@
 #include <algorithm>
 #include <climits>
 #include <new>
+#include <utility>
 #include <vector>
 
 namespace sparsefit {
 namespace {
 
-using State = Decoder::State;
+enum class State : unsigned char { inside, at_end, damaged, out_of_memory };
 
-/// zlib, bzip2 and lzma name their four stream fields alike.
+// A codec's `decode` drops what it used from the front of both spans, and `start` and `stop` go around each stream.
+
+/// zlib, bzip2 and lzma name their four stream fields alike, and return 0 within a stream.
 template <class Stream, class Run>
-int pump(Stream& stream, std::span<char>& in, std::span<char>& out, const Run& run) {
+State pump(Stream& stream, std::span<char>& in, std::span<char>& out, int at_end, int out_of_memory, const Run& run) {
   stream.next_in = reinterpret_cast<decltype(stream.next_in)>(in.data());
   stream.avail_in = static_cast<unsigned>(in.size());
   stream.next_out = reinterpret_cast<decltype(stream.next_out)>(out.data());
@@ -27,96 +30,68 @@ int pump(Stream& stream, std::span<char>& in, std::span<char>& out, const Run& r
   const int result = run();
   in = in.last(stream.avail_in);
   out = out.last(stream.avail_out);
-  return result;
+  if (result == out_of_memory) return State::out_of_memory;
+  return result == 0 ? State::inside : (result == at_end ? State::at_end : State::damaged);
 }
 
-class Gzip final : public Decoder {
- public:
-  Gzip() {
-    if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
+struct Gzip : z_stream {
+  static constexpr std::string_view kName = "gzip";
+  bool start() { return inflateInit2(this, MAX_WBITS + 16) == Z_OK; }
+  void stop() { inflateEnd(this); }
+  State decode(std::span<char>& in, std::span<char>& out) {
+    return pump(*this, in, out, Z_STREAM_END, Z_MEM_ERROR, [&] {
+      const int result = inflate(this, Z_NO_FLUSH);
+      return result == Z_BUF_ERROR ? Z_OK : result;
+    });
   }
-  ~Gzip() override { inflateEnd(&stream_); }
-  [[nodiscard]] std::string_view name() const override { return "gzip"; }
-  State decode(std::span<char>& in, std::span<char>& out) override {
-    const int result = pump(stream_, in, out, [&] { return inflate(&stream_, Z_NO_FLUSH); });
-    if (result == Z_MEM_ERROR) return State::out_of_memory;
-    if (result != Z_STREAM_END) return result == Z_OK || result == Z_BUF_ERROR ? State::inside : State::damaged;
-    inflateReset(&stream_);
-    return State::at_end;
-  }
-
- private:
-  z_stream stream_{};
 };
 
-class Bzip2 final : public Decoder {
- public:
-  Bzip2() { start(); }
-  ~Bzip2() override { BZ2_bzDecompressEnd(&stream_); }
-  [[nodiscard]] std::string_view name() const override { return "bzip2"; }
-  State decode(std::span<char>& in, std::span<char>& out) override {
-    const int result = pump(stream_, in, out, [&] { return BZ2_bzDecompress(&stream_); });
-    if (result == BZ_MEM_ERROR) return State::out_of_memory;
-    if (result != BZ_STREAM_END) return result == BZ_OK ? State::inside : State::damaged;
-    BZ2_bzDecompressEnd(&stream_);
-    start();
-    return State::at_end;
+struct Bzip2 : bz_stream {
+  static constexpr std::string_view kName = "bzip2";
+  bool start() { return BZ2_bzDecompressInit(this, 0, 0) == BZ_OK; }
+  void stop() { BZ2_bzDecompressEnd(this); }
+  State decode(std::span<char>& in, std::span<char>& out) {
+    return pump(*this, in, out, BZ_STREAM_END, BZ_MEM_ERROR, [&] { return BZ2_bzDecompress(this); });
   }
-
- private:
-  void start() {
-    if (BZ2_bzDecompressInit(&stream_, 0, 0) != BZ_OK) throw std::bad_alloc();
-  }
-  bz_stream stream_{};
 };
 
-class Xz final : public Decoder {
- public:
-  Xz() { start(); }
-  ~Xz() override { lzma_end(&stream_); }
-  [[nodiscard]] std::string_view name() const override { return "xz"; }
-  State decode(std::span<char>& in, std::span<char>& out) override {
-    const int result = pump(stream_, in, out, [&] { return lzma_code(&stream_, LZMA_RUN); });
-    if (result == LZMA_MEM_ERROR) return State::out_of_memory;
-    if (result != LZMA_STREAM_END) return result == LZMA_OK ? State::inside : State::damaged;
-    start();
-    return State::at_end;
+struct Xz : lzma_stream {
+  static constexpr std::string_view kName = "xz";
+  bool start() { return lzma_stream_decoder(this, UINT64_MAX, 0) == LZMA_OK; }
+  void stop() { lzma_end(this); }
+  State decode(std::span<char>& in, std::span<char>& out) {
+    return pump(*this, in, out, LZMA_STREAM_END, LZMA_MEM_ERROR, [&] { return lzma_code(this, LZMA_RUN); });
   }
-
- private:
-  void start() {
-    if (lzma_stream_decoder(&stream_, UINT64_MAX, 0) != LZMA_OK) throw std::bad_alloc();
-  }
-  lzma_stream stream_{};
 };
 
-class Zstd final : public Decoder {
- public:
-  Zstd() {
-    if (stream_ == nullptr) throw std::bad_alloc();
-    ZSTD_DCtx_setParameter(stream_, ZSTD_d_windowLogMax, 31);  // accepts files made with `zstd --long`
+struct Zstd {
+  static constexpr std::string_view kName = "zstd";
+  ZSTD_DStream* stream;
+  bool start() {
+    stream = ZSTD_createDStream();
+    if (stream != nullptr) ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax, 31);  // for `zstd --long`
+    return stream != nullptr;
   }
-  ~Zstd() override { ZSTD_freeDStream(stream_); }
-  [[nodiscard]] std::string_view name() const override { return "zstd"; }
-  State decode(std::span<char>& in, std::span<char>& out) override {
+  void stop() { ZSTD_freeDStream(std::exchange(stream, nullptr)); }
+  State decode(std::span<char>& in, std::span<char>& out) const {
     ZSTD_inBuffer source{in.data(), in.size(), 0};
     ZSTD_outBuffer target{out.data(), out.size(), 0};
-    const std::size_t result = ZSTD_decompressStream(stream_, &target, &source);
+    const std::size_t result = ZSTD_decompressStream(stream, &target, &source);
     in = in.subspan(source.pos);
     out = out.subspan(target.pos);
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return State::out_of_memory;
     if (ZSTD_isError(result) != 0) return State::damaged;
     return result == 0 ? State::at_end : State::inside;
   }
-
- private:
-  ZSTD_DStream* stream_ = ZSTD_createDStream();
 };
 
+template <class Codec>
 class DecompressedSource final : public ByteSource {
  public:
-  DecompressedSource(std::unique_ptr<ByteSource> source, std::unique_ptr<Decoder> decoder)
-      : source_(std::move(source)), decoder_(std::move(decoder)) {}
+  explicit DecompressedSource(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {
+    if (!codec_.start()) throw std::bad_alloc();
+  }
+  ~DecompressedSource() override { codec_.stop(); }
 
   std::size_t read(std::span<char> out) override {
     out = out.first(std::min<std::size_t>(out.size(), INT_MAX));  // the libraries count in 32 bits
@@ -127,7 +102,7 @@ class DecompressedSource final : public ByteSource {
         throw BrokenStream{
             fmt::format("out of memory for the window of the {} stream. Free some or raise the limit, or compress the "
                         "file at a lower level.",
-                        decoder_->name())};
+                        Codec::kName)};
       }
       if (pending_.empty()) pending_ = std::span(input_).first(source_->read(input_));
       const bool exhausted = pending_.empty();
@@ -135,8 +110,10 @@ class DecompressedSource final : public ByteSource {
         if (exhausted) return 0;
         while (!pending_.empty() && pending_[0] == 0) pending_ = pending_.subspan(1);  // padding between streams
         if (pending_.empty()) continue;
+        codec_.stop();
+        if (!codec_.start()) throw std::bad_alloc();
       }
-      state_ = decoder_->decode(pending_, room);
+      state_ = codec_.decode(pending_, room);
       if (exhausted && state_ == State::inside && room.size() == out.size()) fail("truncated");
     }
     return out.size() - room.size();
@@ -145,33 +122,38 @@ class DecompressedSource final : public ByteSource {
 
  private:
   [[noreturn]] void fail(std::string_view fault) const {
-    throw BrokenStream{
-        fmt::format("the {} stream is {}. Download or compress the file again.", decoder_->name(), fault)};
+    throw BrokenStream{fmt::format("the {} stream is {}. Download or compress the file again.", Codec::kName, fault)};
   }
 
   std::unique_ptr<ByteSource> source_;
-  std::unique_ptr<Decoder> decoder_;
+  Codec codec_{};
   std::vector<char> input_ = std::vector<char>(std::size_t{1} << 16);
   std::span<char> pending_;
   State state_ = State::inside;
 };
 
-}  // namespace
-
-std::unique_ptr<Decoder> decoder_for(std::string_view head) {
-  if (head.starts_with("\x1F\x8B")) return std::make_unique<Gzip>();
-  // "BZh" alone could start a word label, so also ask for the mark of a block or of the end.
-  if (head.starts_with("BZh") && head.size() > 6 && (head.substr(4, 3) == "1AY" || head.substr(4, 3) == "\x17rE")) {
-    return std::make_unique<Bzip2>();
-  }
-  if (head.starts_with("\3757zXZ")) return std::make_unique<Xz>();
-  const bool skippable_frame = head.size() > 3 && (head[0] & 0xF0) == 0x50 && head.substr(1, 3) == "*M\x18";
-  if (head.starts_with("\x28\xB5\x2F\xFD") || skippable_frame) return std::make_unique<Zstd>();
-  return nullptr;
+template <class Codec>
+std::unique_ptr<ByteSource> open_codec(std::unique_ptr<ByteSource> source) {
+  return std::make_unique<DecompressedSource<Codec>>(std::move(source));
 }
 
-std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source, std::unique_ptr<Decoder> decoder) {
-  return std::make_unique<DecompressedSource>(std::move(source), std::move(decoder));
+decltype(&open_codec<Gzip>) opener_for(std::string_view head) {
+  if (head.starts_with("\x1F\x8B")) return open_codec<Gzip>;
+  // "BZh" alone could start a word label, so also ask for the mark of a block or of the end.
+  if (head.starts_with("BZh") && head.size() > 6 && (head.substr(4, 3) == "1AY" || head.substr(4, 3) == "\x17rE"))
+    return open_codec<Bzip2>;
+  if (head.starts_with("\3757zXZ")) return open_codec<Xz>;
+  const bool skippable_frame = head.size() > 3 && (head[0] & 0xF0) == 0x50 && head.substr(1, 3) == "*M\x18";
+  return head.starts_with("\x28\xB5\x2F\xFD") || skippable_frame ? &open_codec<Zstd> : nullptr;
+}
+
+}  // namespace
+
+bool is_compressed(std::string_view head) { return opener_for(head) != nullptr; }
+
+std::unique_ptr<ByteSource> decompress(std::unique_ptr<PeekedSource> source) {
+  const auto open = opener_for(source->head());
+  return open(std::move(source));
 }
 
 }  // namespace sparsefit

@@ -8,6 +8,12 @@
 
 namespace sparsefit {
 
+/// Takes a line off the front, and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
+
+/// The number of LFs, CRLFs and CRs.
+std::uint64_t count_lines(std::string_view text);
+
 /// Cuts a stream into windows of whole lines.
 class LineWindows {
  public:
@@ -23,7 +29,6 @@ class LineWindows {
   /// Fills `text` with lines, the last one ended too. Returns false at the end. Before throwing
   /// BrokenStream it hands out every complete line, so that the caller knows the place.
   bool next(Buffer<char>& text);
-  [[nodiscard]] bool exhausted() const { return ended_ && failure_.empty(); }
   /// Why the stream breaks after the lines that were read so far; empty if it does not.
   [[nodiscard]] const std::string& failure() const { return failure_; }
   /// Always false unless the windows are prompt.

@@ -4,18 +4,17 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/stream/byte_source.hpp"
 
 namespace sparsefit {
 namespace {
@@ -47,10 +46,8 @@ MappedFile::MappedFile(const std::string& path)
     if (start_ == MAP_FAILED)
       problem = errno == ENOMEM ? "the address space is too small (ulimit -v)" : std::strerror(errno);
   }
-  if (problem != nullptr) {
-    if (descriptor_ >= 0) close(descriptor_);
+  if (problem != nullptr)
     throw InputError(fmt::format("{}: cannot open: {}. Check the path and its permissions.", printable(path), problem));
-  }
   stamp_.emplace(status);
   replace_watched(nullptr, this);
 }
@@ -58,7 +55,6 @@ MappedFile::MappedFile(const std::string& path)
 MappedFile::~MappedFile() {
   replace_watched(this, nullptr);
   if (size_ > 0) munmap(start_, size_);
-  close(descriptor_);
 }
 
 void MappedFile::check_unchanged() const {
@@ -85,8 +81,7 @@ void MappedFile::explain_crashes() {
 }
 
 bool file_starts_with(const std::string& path, std::string_view magic) {
-  std::error_code error;
-  if (path == "-" || !std::filesystem::is_regular_file(path, error)) return false;
+  if (!names_regular_file(path)) return false;
   std::string head(magic.size(), '\0');
   return std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)) && head == magic;
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "io/stream/file_stamp.hpp"
+#include "runtime/descriptors.hpp"
 
 namespace sparsefit {
 
@@ -30,7 +31,7 @@ class MappedFile {
   [[nodiscard]] bool has_changed() const { return stamp_ != FileStamp::of(descriptor_); }
 
   std::string complaint_;
-  int descriptor_;
+  Descriptor descriptor_;
   std::optional<FileStamp> stamp_;
   char* start_ = nullptr;
   std::size_t size_ = 0;

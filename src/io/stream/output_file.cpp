@@ -3,18 +3,15 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "runtime/descriptors.hpp"
 #include "runtime/platform.hpp"
 
 namespace sparsefit {
@@ -65,10 +62,10 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
   is_standard_output_ = path == "-" || (exists && path != "/dev/null" && fstat(STDOUT_FILENO, &standard_output) == 0 &&
                                         same_file(existing, standard_output));
   if (is_standard_output_) {
-    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    descriptor_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else if (exists && (!S_ISREG(existing.st_mode) || names_a_stream(path))) {
     // A file behind /dev/fd/3 was opened by the shell, which has emptied it if that was wanted.
-    descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    descriptor_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY));
   } else {
     replaces_ = exists;
     if (replaces_ && access(path.c_str(), W_OK) != 0) fail();
@@ -84,7 +81,6 @@ OutputFile::OutputFile(const std::string& path) : name_(path == "-" ? "standard 
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
@@ -106,17 +102,11 @@ void OutputFile::check_replaceable() const {
 
 void OutputFile::open_temporary() {
   // A file without a name leaves nothing behind, even after SIGKILL.
-  descriptor_ = platform::open_nameless(fs::path(target_).parent_path() / ".");
+  descriptor_ = Descriptor(platform::open_nameless(fs::path(target_).parent_path() / "."));
   if (descriptor_ >= 0) return;
   const std::string name = fresh_name_beside(target_);
-  descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, replaces_ ? 0600 : 0666);
+  descriptor_ = Descriptor(open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, replaces_ ? 0600 : 0666));
   if (descriptor_ >= 0) temporary_ = name;
-}
-
-void OutputFile::name_temporary() {
-  const std::string name = fresh_name_beside(target_);
-  if (!platform::give_name(descriptor_, name)) fail();
-  temporary_ = name;
 }
 
 void OutputFile::fail() const {
@@ -167,12 +157,14 @@ void OutputFile::copy_over_target() {
 void OutputFile::commit() {
   if (keeps_older_) set_older_aside();
   if (!keeps_rights_) return copy_over_target();
-  if (!target_.empty()) {
-    // Waiting for the disk matters only when a power cut could otherwise cost an older file.
-    if (replaces_ && !reaches_disk(descriptor_)) fail();
-    if (temporary_.empty()) name_temporary();
+  // Waiting for the disk matters only when a power cut could otherwise cost an older file.
+  if (replaces_ && !reaches_disk(descriptor_)) fail();
+  if (!target_.empty() && temporary_.empty()) {
+    const std::string name = fresh_name_beside(target_);
+    if (!platform::give_name(descriptor_, name)) fail();
+    temporary_ = name;
   }
-  if (close(std::exchange(descriptor_, -1)) != 0) fail();
+  if (close(descriptor_.release()) != 0) fail();
   if (!target_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
 }

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/descriptors.hpp"
+
 namespace sparsefit {
 
 /// The file that `path` leads to, even if it does not exist yet.
@@ -14,8 +16,6 @@ class OutputFile {
  public:
   /// Refuses a file that could not be replaced.
   explicit OutputFile(const std::string& path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
   void write(std::string_view bytes);
@@ -28,7 +28,6 @@ class OutputFile {
 
  private:
   void open_temporary();
-  void name_temporary();
   void check_replaceable() const;
   void set_older_aside();
   void copy_over_target();
@@ -38,7 +37,7 @@ class OutputFile {
   std::string target_;     ///< empty when written directly
   std::string temporary_;  ///< empty while the file has no name
   std::string older_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
   bool replaces_ = false;
   bool keeps_rights_ = true;  ///< the temporary file has the owner and the rights of the one that it replaces
   bool keeps_older_ = false;

@@ -19,8 +19,6 @@ class RecodedSource final : public ByteSource {
     if (reinterpret_cast<std::intptr_t>(converter_) == -1)
       throw BrokenStream{"this system knows no encoding " + name_ + ". See `iconv --list`, or save the file as UTF-8."};
   }
-  RecodedSource(const RecodedSource&) = delete;
-  RecodedSource& operator=(const RecodedSource&) = delete;
   ~RecodedSource() override { iconv_close(converter_); }
 
   std::size_t read(std::span<char> out) override {

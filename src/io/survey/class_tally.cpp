@@ -50,8 +50,7 @@ bool ClassTally::starts_with_a_heading(const Encoding& encoding) const {
   if (has_lists_ || first_row_.empty() || rows_.at(first_class()) > 1 ||
       encoding.rows < kTellingRowsPerClass * static_cast<double>(rows_.size()))
     return false;
-  for (std::size_t index = 0; index < encoding.terms.size(); ++index) {
-    const Term term(encoding, index);
+  for (const Term& term : terms_of(encoding)) {
     const std::string& word = first_row_[term.column];
     for (std::size_t at = term.begin; term.kind == TermKind::category && !word.empty() && at < term.end; ++at) {
       if (encoding.levels[at] == word && encoding.counts[at] > 1) return false;

@@ -7,6 +7,7 @@
 #include "base/checksum.hpp"
 #include "base/text.hpp"
 #include "cells/column_verdict.hpp"
+#include "terms/term.hpp"
 
 namespace sparsefit {
 namespace {
@@ -87,10 +88,9 @@ void RowCounters::ignore_in(Encoding& encoding, std::span<const ColumnTally> tal
   encoding.terms.clear();
   encoding.levels.clear();
   encoding.counts.clear();
-  for (std::size_t index = 0; index < old.terms.size(); ++index) {
-    const TableTerm& term = old.terms[index];
-    if (term.kind != TermKind::hashed && old.columns[term.column].role == Role::ignored) continue;
-    for (std::size_t at = old.begin_of(index); at < term.end; ++at) {
+  for (const Term& term : terms_of(old)) {
+    if (term.kind != TermKind::hashed && term.own().role == Role::ignored) continue;
+    for (std::size_t at = term.begin; at < term.end; ++at) {
       encoding.levels.push_back(old.levels[at]);
       encoding.counts.push_back(old.counts[at]);
     }

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "terms/term.hpp"
 
 namespace sparsefit {
 namespace {
@@ -15,18 +16,17 @@ constexpr std::size_t kMostLoggedColumns = 200;
 constexpr double kUniqueShare = 0.9;
 constexpr double kLeastRows = 10;
 
-void doubt_category(const Encoding& encoding, std::size_t term, Observer& observer) {
-  const std::string name = quote(encoding.columns[encoding.terms[term].column].name);
-  const std::size_t begin = encoding.begin_of(term);
-  const std::size_t count = encoding.terms[term].end - begin;
-  if (encoding.rows >= kLeastRows && static_cast<double>(count) >= kUniqueShare * encoding.rows) {
+void doubt_category(const Term& term, Observer& observer) {
+  const Encoding& encoding = term.encoding;
+  const std::string name = quote(term.own().name);
+  if (encoding.rows >= kLeastRows && static_cast<double>(term.size()) >= kUniqueShare * encoding.rows) {
     return observer.warn(
         fmt::format("the column {} has a different level in nearly every row, so it cannot predict new rows. Pass it "
                     "to ‹ignore› if it is an id, or to ‹text›.",
                     name));
   }
   const auto level_at = [&](std::size_t at) { return encoding.levels[at]; };
-  const auto all = std::views::iota(begin, begin + count);
+  const auto all = std::views::iota(term.begin, term.end);
   for (const std::size_t at : all) {
     const std::string_view bare = trimmed(level_at(at), ".,;:");
     if (bare.empty() || bare == level_at(at) || !std::ranges::binary_search(all, bare, {}, level_at)) continue;
@@ -53,8 +53,8 @@ void report_columns(const Encoding& encoding, Observer& observer) {
   if (columns.size() > kMostLoggedColumns)
     observer.note(
         fmt::format("`sparsefit inspect` lists {}", counted(columns.size() - kMostLoggedColumns, "more column")));
-  for (std::size_t term = 0; term < encoding.terms.size(); ++term) {
-    if (encoding.terms[term].kind == TermKind::category) doubt_category(encoding, term, observer);
+  for (const Term& term : terms_of(encoding)) {
+    if (term.kind == TermKind::category) doubt_category(term, observer);
   }
 }
 

@@ -97,10 +97,11 @@ class Survey {
  private:
   /// Reads any word among values, since only the tally can tell a stray one.
   [[nodiscard]] BatchReader reader_for(const Source& source, const TargetReader& target) const {
-    BatchReader reader(source, plan_.start, {kAllDuties, target, request_.prior == nullptr});
-    for (BatchReader::Field& field : reader.fields) {
+    BatchReader reader(source, plan_.start, kAllDuties, target);
+    for (TableField& field : reader.fields) {
       if (field.index >= plan_.is_open.size()) continue;
       field.format.takes_words = true;
+      field.may_change_role = request_.prior == nullptr;
       field.is_tallied = field.is_tallied || plan_.is_open[field.index];
     }
     return reader;
@@ -193,7 +194,7 @@ class Survey {
       if (own.batch.left_out.totals > 0) pass_->surveyed->totals.emplace(index, cells.bytes_before);
       add_rows(own.batch, place_of);
       observer_.reading(pass_->surveyed->bytes += cells.bytes, pass_->rows);
-      keep({std::move(own.batch), index, cells.first_line}, own.batch);
+      keep(own.batch, index, cells.first_line);
     };
     source->read({reader.places, look, add});
   }
@@ -205,21 +206,16 @@ class Survey {
     if (plan_.start.target_is_words || has_lists_) pass_->classes.add(batch);
     pass_->counters.add(batch);
     pass_->left_out.add(batch.left_out);
-
     pass_->rows += batch.rows;
   }
 
-  /// A batch that is not kept goes back to its slot.
-  void keep(KeptBatch kept, TableBatch& slot) {
+  /// Once a batch does not fit, none is kept.
+  void keep(TableBatch& batch, std::size_t source, std::uint64_t first_line) {
     std::vector<KeptBatch>& batches = pass_->surveyed->batches;
-    pass_->kept_bytes += memory_of(kept.batch);
-    if (options_.keeps_rows && !options_.is_shared() && pass_->kept_bytes <= options_.memory / kKeptShare) {
-      batches.push_back(std::move(kept));
-      slot = {};
-    } else {
-      batches.clear();
-      slot = std::move(kept.batch);
-    }
+    pass_->kept_bytes += memory_of(batch);
+    if (!options_.keeps_rows || options_.is_shared() || pass_->kept_bytes > options_.memory / kKeptShare)
+      return batches.clear();
+    batches.push_back({std::exchange(batch, {}), source, first_line});
   }
 
   std::shared_ptr<const Encoding> finish_encoding() {

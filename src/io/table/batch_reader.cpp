@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cells/number_cell.hpp"
-#include "io/table/column_reader.hpp"
 
 namespace sparsefit {
 namespace {
@@ -26,8 +25,9 @@ void drop_rows(SourceBatch& cells, const std::vector<bool>& is_dropped) {
 
 }  // namespace
 
-BatchReader::BatchReader(const Source& source, const Encoding& encoding, const Options& options)
-    : encoding_(encoding), target_(options.target), parser_(encoding.parser()), is_training_(options.is_training) {
+BatchReader::BatchReader(const Source& source, const Encoding& encoding, std::span<const Duty> duties,
+                         const TargetReader& target)
+    : encoding_(encoding), target_(target), parser_(encoding.parser()) {
   std::vector<const Column*> taker(source.names().all().size());
   for (std::size_t index = 0; index < encoding.columns.size(); ++index) {
     const Column& column = encoding.columns[index];
@@ -38,7 +38,7 @@ BatchReader::BatchReader(const Source& source, const Encoding& encoding, const O
       throw InputError(fmt::format("{}: there is only one column for {} and {}. Add the other.", source.name(),
                                    quote(other->name), quote(column.name)));
   }
-  for (const Duty duty : options.duties) {
+  for (const Duty duty : duties) {
     const std::string& name = encoding.duties[duty];
     if (name.empty()) continue;
     const bool is_offset = duty == kOffset || duty == kExposure;
@@ -54,10 +54,9 @@ BatchReader::BatchReader(const Source& source, const Encoding& encoding, const O
 
 void BatchReader::read_field(std::size_t field, const SourceBatch& cells, TableBatch& batch,
                              std::span<ColumnTally> tallies) const {
-  const auto& [index, name, role, format, is_tallied] = fields[field];
-  const ColumnReader reader(*name, role, format, parser_, is_training_ && index < encoding_.columns.size());
-  note_fault(batch, reader.read(cells.columns[field], cells.lines, batch.columns[index],
-                                is_tallied && !tallies.empty() ? &tallies[index] : nullptr));
+  const TableField& own = fields[field];
+  note_fault(batch, read_column(own, parser_, cells.columns[field], cells.lines, batch.columns[own.index],
+                                own.is_tallied && !tallies.empty() ? &tallies[own.index] : nullptr));
 }
 
 std::vector<bool> BatchReader::read_target(const SourceBatch& cells, TableBatch& batch,

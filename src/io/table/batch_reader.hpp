@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cells/column_tally.hpp"
+#include "io/table/column_reader.hpp"
 #include "io/table/table_batch.hpp"
 #include "io/table/targets.hpp"
 
@@ -9,28 +9,14 @@ namespace sparsefit {
 /// Reads the batches of one source, from any thread.
 class BatchReader {
  public:
-  /// A column of the batches, as this source has it.
-  struct Field {
-    std::size_t index;  ///< in TableBatch::columns
-    const std::string* name;
-    Role role;
-    CellFormat format;
-    bool is_tallied;
-  };
-  struct Options {
-    std::span<const Duty> duties;  ///< to read, if the encoding has them
-    const TargetReader& target;
-    bool is_training = false;  ///< the roles may still be changed
-  };
-
   using TotalsTest = std::function<bool(const TableBatch& row, const SourceBatch& cells)>;
 
-  /// Throws InputError if the source lacks a column.
-  BatchReader(const Source& source, const Encoding& encoding, const Options& options);
+  /// Throws InputError if the source lacks a column. It reads those of the duties that the encoding has.
+  BatchReader(const Source& source, const Encoding& encoding, std::span<const Duty> duties, const TargetReader& target);
 
   /// A place per field, to which the caller may add.
   std::vector<std::size_t> places;
-  std::vector<Field> fields;
+  std::vector<TableField> fields;
 
   [[nodiscard]] bool has(Duty duty) const { return field_of_duty_[duty].has_value(); }
   /// Takes the rows that do not count out of `cells`. `tallies` is empty, or gets one per column of the batch.
@@ -46,7 +32,6 @@ class BatchReader {
   const Encoding& encoding_;
   const TargetReader& target_;
   CellParser parser_;
-  bool is_training_;
   std::array<std::optional<std::size_t>, kDutyNames.size()> field_of_duty_;
 };
 

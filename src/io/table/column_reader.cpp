@@ -12,6 +12,9 @@
 namespace sparsefit {
 namespace {
 
+using Strings = std::span<const std::string_view>;
+using Lines = std::span<const std::uint32_t>;
+
 /// Numbers the different texts of a batch in order of arrival. Like a level, a text is known by 64 bits.
 class Distinct {
  public:
@@ -56,57 +59,15 @@ void add_word(std::string_view text, Levels& words) {
   is_ascii(text) ? words.push_back(text) : words.push_back(composed(text));
 }
 
-}  // namespace
-
-std::optional<RowFault> ColumnReader::read(const SourceColumn& cells, Lines lines, BatchColumn& column,
-                                           ColumnTally* tally) const {
-  using enum SourceColumn::Type;
-  column.values.clear();
-  column.codes.clear();
-  column.words.clear();
-  const auto is_usable = [&](double value) {
-    return std::isnan(value) || (cells.type == times ? is_in_calendar(value) : std::isfinite(value));
-  };
-  if (cells.type != strings && role_ == (cells.type == times ? Role::date : Role::numeric) &&
-      std::ranges::all_of(cells.values, is_usable)) {
-    read_typed(cells.values, lines, column, tally);
-    return std::nullopt;
-  }
-  // Typed cells in another role are read as they would be written.
-  Levels spellings;
-  Buffer<std::string_view> spelled;
-  if (cells.type != strings) {
-    for (const double value : cells.values)
-      spellings.push_back(
-          std::isnan(value) ? ""
-                            : (cells.type == times && is_in_calendar(value) ? spell_date(value) : spell_number(value)));
-    for (std::size_t row = 0; row < spellings.size(); ++row) spelled.push_back(spellings[row]);
-  }
-  const Strings texts = cells.type == strings ? cells.strings : spelled;
-  if (has_values(role_)) {
-    const CellFormat plain{.takes_words = format_.takes_words};
-    return read_values(texts, lines, cells.type == strings ? format_ : plain, column, tally);
-  }
-  if (role_ == Role::categorical) {
-    read_levels(texts, lines, column, tally);
-    return std::nullopt;
-  }
-  for (const std::string_view text : texts) {
-    column.codes.push_back(static_cast<std::uint32_t>(column.words.size()));
-    column.words.push_back(text);
-  }
-  return std::nullopt;
-}
-
-void ColumnReader::read_typed(std::span<const double> values, Lines lines, BatchColumn& column,
-                              ColumnTally* tally) const {
+void read_typed(Role role, const CellParser& parser, std::span<const double> values, Lines lines, BatchColumn& column,
+                ColumnTally* tally) {
   column.values.append(values);
   for (std::size_t row = 0; row < values.size(); ++row) {
     double& value = column.values[row];
-    if (role_ == Role::numeric && parser_.is_missing(value)) value = NAN;
+    if (role == Role::numeric && parser.is_missing(value)) value = NAN;
     if (tally == nullptr || std::isnan(value)) continue;
     Cell cell;
-    cell.form = role_ == Role::date ? Form::date : Form::number;
+    cell.form = role == Role::date ? Form::date : Form::number;
     cell.has_fraction = value != std::floor(value);
     for (std::uint8_t convention = 0; convention < kUnsettled; ++convention)
       cell.add_reading(static_cast<Convention>(convention), value);
@@ -114,14 +75,16 @@ void ColumnReader::read_typed(std::span<const double> values, Lines lines, Batch
   }
 }
 
-std::optional<RowFault> ColumnReader::read_values(Strings cells, Lines lines, const CellFormat& format,
-                                                  BatchColumn& column, ColumnTally* tally) const {
+std::optional<RowFault> read_values(const TableField& field, const CellParser& parser, Strings cells, Lines lines,
+                                    BatchColumn& column, ColumnTally* tally) {
   using enum CellFormat::Fault;
+  const Role role = field.role;
+  const CellFormat& format = field.format;
   std::optional<RowFault> first_fault;
   std::optional<Distinct> words;
   double* const values = column.values.extend(cells.size());
   // Most numbers are short, and need no format.
-  const bool takes_short = role_ == Role::numeric && format.convention == kPoint && !parser_.has_own_marks();
+  const bool takes_short = role == Role::numeric && format.convention == kPoint && !parser.has_own_marks();
   ValueTally short_numbers;
   Cell cell;
   for (std::size_t row = 0; row < cells.size(); ++row) {
@@ -133,19 +96,19 @@ std::optional<RowFault> ColumnReader::read_values(Strings cells, Lines lines, co
       short_numbers.add(*number, text);
       continue;
     }
-    if (role_ == Role::numeric) {
-      parser_.read(text, cell);
+    if (role == Role::numeric) {
+      parser.read(text, cell);
     } else if (row == 0 || text != cells[row - 1]) {  // dates are slow to read, and often sorted
-      cell = parser_.read_as_date(text);
+      cell = parser.read_as_date(text);
     }
     if (tally != nullptr) tally->add(cell, text, lines[row]);
-    const auto [value, fault] = format.value_of(cell, text, role_);
+    const auto [value, fault] = format.value_of(cell, text, role);
     values[row] = value;
     // A row of totals gets a prediction like any other.
     if (fault == none || (fault == word && !format.takes_words && names_a_total(text))) continue;
     if (!format.takes_words || (fault != word && fault != other_unit)) {
       if (!first_fault)
-        first_fault = {lines[row], explain_cell(text, cell, fault, name_, role_, format, may_change_role_)};
+        first_fault = {lines[row], explain_cell(text, cell, fault, *field.name, role, format, field.may_change_role)};
       continue;
     }
     if (!words) {
@@ -159,7 +122,7 @@ std::optional<RowFault> ColumnReader::read_values(Strings cells, Lines lines, co
   return first_fault;
 }
 
-void ColumnReader::read_levels(Strings cells, Lines lines, BatchColumn& column, ColumnTally* tally) const {
+void read_levels(const CellParser& parser, Strings cells, Lines lines, BatchColumn& column, ColumnTally* tally) {
   Distinct distinct(cells.size());
   Buffer<std::uint32_t> first_rows(cells.size() + 1);
   std::uint32_t* const codes = column.codes.extend(cells.size());
@@ -178,7 +141,51 @@ void ColumnReader::read_levels(Strings cells, Lines lines, BatchColumn& column, 
   if (tally == nullptr) return;
   const Buffer<std::uint32_t> rows = column.count_words();
   for (std::size_t code = 0; code < rows.size(); ++code)
-    tally->add(parser_.read(column.words[code]), column.words[code], lines[first_rows[code]], rows[code]);
+    tally->add(parser.read(column.words[code]), column.words[code], lines[first_rows[code]], rows[code]);
+}
+
+}  // namespace
+
+std::optional<RowFault> read_column(const TableField& field, const CellParser& parser, const SourceColumn& cells,
+                                    Lines lines, BatchColumn& column, ColumnTally* tally) {
+  using enum SourceColumn::Type;
+  const Role role = field.role;
+  column.values.clear();
+  column.codes.clear();
+  column.words.clear();
+  const auto is_usable = [&](double value) {
+    return std::isnan(value) || (cells.type == times ? is_in_calendar(value) : std::isfinite(value));
+  };
+  if (cells.type != strings && role == (cells.type == times ? Role::date : Role::numeric) &&
+      std::ranges::all_of(cells.values, is_usable)) {
+    read_typed(role, parser, cells.values, lines, column, tally);
+    return std::nullopt;
+  }
+  // Typed cells in another role are read as they would be written.
+  Levels spellings;
+  Buffer<std::string_view> spelled;
+  if (cells.type != strings) {
+    for (const double value : cells.values)
+      spellings.push_back(
+          std::isnan(value) ? ""
+                            : (cells.type == times && is_in_calendar(value) ? spell_date(value) : spell_number(value)));
+    for (std::size_t row = 0; row < spellings.size(); ++row) spelled.push_back(spellings[row]);
+  }
+  const Strings texts = cells.type == strings ? cells.strings : spelled;
+  if (has_values(role)) {
+    TableField own = field;
+    if (cells.type != strings) own.format = {.takes_words = field.format.takes_words};
+    return read_values(own, parser, texts, lines, column, tally);
+  }
+  if (role == Role::categorical) {
+    read_levels(parser, texts, lines, column, tally);
+    return std::nullopt;
+  }
+  for (const std::string_view text : texts) {
+    column.codes.push_back(static_cast<std::uint32_t>(column.words.size()));
+    column.words.push_back(text);
+  }
+  return std::nullopt;
 }
 
 }  // namespace sparsefit

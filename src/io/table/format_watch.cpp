@@ -11,7 +11,7 @@ namespace sparsefit {
 
 FormatWatch::FormatWatch(Source& source, const Encoding& encoding, char stated_decimal, BatchReader& reader)
     : encoding_(encoding), tallies_(encoding.columns.size() + kDutyNames.size()) {
-  for (BatchReader::Field& field : reader.fields) {
+  for (TableField& field : reader.fields) {
     const bool is_numeric_target =
         field.index == encoding.columns.size() + kTarget && field.is_tallied && !encoding.target_is_words;
     field.is_tallied = has_values(field.role) || is_numeric_target;
@@ -23,15 +23,15 @@ FormatWatch::FormatWatch(Source& source, const Encoding& encoding, char stated_d
   // Columns that were written differently in training say nothing of each other.
   std::array<DecimalClues, 2> clues;
   clues.fill({stated_decimal, source.delimiter() == ',' || source.is_typed()});
-  const auto clues_of = [&](const BatchReader::Field& field) -> DecimalClues& {
+  const auto clues_of = [&](const TableField& field) -> DecimalClues& {
     return clues[field.format.convention == kComma ? 1 : 0];
   };
-  for (const BatchReader::Field* field : watched_) clues_of(*field).add(verdict_of(*field).values());
-  for (BatchReader::Field* field : watched_) field->format = verdict_of(*field).adapt(field->format, clues_of(*field));
+  for (const TableField* field : watched_) clues_of(*field).add(verdict_of(*field).values());
+  for (TableField* field : watched_) field->format = verdict_of(*field).adapt(field->format, clues_of(*field));
   for (ColumnTally& tally : tallies_) tally.clear();
 }
 
-void FormatWatch::check_shares(const BatchReader::Field& field, const std::string& place) const {
+void FormatWatch::check_shares(const TableField& field, const std::string& place) const {
   constexpr double kTellingRatio = 20;
   const double mean = field.index < encoding_.columns.size() ? encoding_.columns[field.index].mean : 0;
   for (const ValueTally& bare : tallies_[field.index].values()) {
@@ -44,7 +44,7 @@ void FormatWatch::check_shares(const BatchReader::Field& field, const std::strin
 }
 
 void FormatWatch::add(std::span<const ColumnTally> more, const std::string& place) {
-  for (const BatchReader::Field* field : watched_) {
+  for (const TableField* field : watched_) {
     ColumnTally& tally = tallies_[field->index];
     tally.add(more[field->index], [](std::uint64_t /*line*/) { return ""; });
     if (field->format.unit == "%") check_shares(*field, place);
@@ -52,13 +52,12 @@ void FormatWatch::add(std::span<const ColumnTally> more, const std::string& plac
       continue;
     throw InputError(
         fmt::format("{}: from about here, the column {} shows that it is not written as the training data was, which "
-                    "its first rows "
-                    "did not. Pass {}, and run again.",
+                    "its first rows did not. Pass {}, and run again.",
                     place, quote(*field->name), field->role == Role::date ? "‹date_format›" : "‹decimal›"));
   }
 }
 
-ColumnVerdict FormatWatch::verdict_of(const BatchReader::Field& field) const {
+ColumnVerdict FormatWatch::verdict_of(const TableField& field) const {
   return ColumnVerdict(tallies_[field.index], field.role == Role::date ? Role::date : Role::numeric);
 }
 

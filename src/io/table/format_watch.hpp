@@ -15,14 +15,14 @@ class FormatWatch {
   void add(std::span<const ColumnTally> more, const std::string& place);
 
  private:
-  [[nodiscard]] ColumnVerdict verdict_of(const BatchReader::Field& field) const;
+  [[nodiscard]] ColumnVerdict verdict_of(const TableField& field) const;
 
   /// A share that lost its per cent sign would be a hundred times too large.
-  void check_shares(const BatchReader::Field& field, const std::string& place) const;
+  void check_shares(const TableField& field, const std::string& place) const;
 
   const Encoding& encoding_;
   std::vector<ColumnTally> tallies_;
-  std::vector<BatchReader::Field*> watched_;
+  std::vector<TableField*> watched_;
 };
 
 }  // namespace sparsefit

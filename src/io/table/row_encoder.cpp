@@ -64,8 +64,7 @@ void RowEncoder::encode(const TableBatch& batch, Scratch& scratch, ParsedRows& r
   rows.left_out.append(batch.left_out_rows);
   scratch.features.start(batch.rows);
   scratch.gaps.clear();
-  for (std::size_t index = 0; index < encoding_.terms.size(); ++index) {
-    const Term term(encoding_, index);
+  for (const Term& term : terms_of(encoding_)) {
     scratch.gaps.push_back(term.rules().encode(term, batch, *index_, scratch.features));
   }
   scratch.features.write(encoding_.hash_bits > 0, rows.offsets, rows.ids, rows.values);

@@ -27,8 +27,7 @@ struct SourceBatch {
   Buffer<std::uint32_t> lines;        ///< per row, counted from first_line
   std::uint64_t first_line = 0;       ///< known only once the batch is consumed
   std::uint64_t bytes_before = 0, bytes = 0;
-  std::size_t slot = 0;    ///< below window_slots(), and not shared with another batch in flight
-  std::size_t worker = 0;  ///< below thread_count()
+  std::size_t slot = 0;  ///< below window_slots(), and not shared with another batch in flight
   /// Each of the last kLastRows rows comes alone, once those before it have been consumed, unless the source answers
   /// rows as they arrive.
   bool is_last_row = false;

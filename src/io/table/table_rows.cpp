@@ -5,7 +5,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/delimited/delimited_source.hpp"
-#include "io/rows/window_pipeline.hpp"
 #include "io/table/batch_reader.hpp"
 #include "io/table/column_sums.hpp"
 #include "io/table/format_watch.hpp"
@@ -14,8 +13,6 @@
 
 namespace sparsefit {
 namespace {
-
-using WindowHandler = std::function<void(const Window&)>;
 
 class TableStream {
  public:
@@ -32,23 +29,27 @@ class TableStream {
         gaps_(encoding_.terms.size()) {}
 
   void read_kept_batches(std::vector<KeptBatch> batches) {
-    kept_ = std::move(batches);
-    const auto parse = [&](Slot* slot, std::size_t worker) {
-      slot->window.worker = worker;
-      try {
-        encoder_.encode(slot->batch, slot->scratch, slot->window.rows);
-      } catch (const RowFault& fault) {
-        slot->batch.fault = fault;
-        return;
-      }
-      prepare_(slot->window);
+    const std::vector<std::string>& names = table_.surveyed->names;
+    std::size_t filled = 0;
+    std::size_t finished = 0;
+    const auto fill = [&](std::size_t slot) {
+      if (filled == batches.size()) return false;
+      KeptBatch& kept = batches[filled++];
+      slots_[slot].batch = TableBatch(std::move(kept.batch));
+      slots_[slot].window.file = names[kept.source];
+      slots_[slot].window.first_line = kept.first_line;
+      return true;
     };
-    run_windows(*this, parse, [&](Slot* slot) {
-      if (const auto& fault = slot->batch.fault)
-        throw InputError(
-            fmt::format("{}:{}: {}", slot->window.file, slot->window.first_line + fault->line, fault->message));
-      finish(*slot);
-    });
+    const auto consume = [&](std::size_t slot) {
+      consume_(slots_[slot].window);
+      ++finished;
+    };
+    try {
+      run_windows({fill, [&](std::size_t slot) { encode(slot, {}); }, consume});
+    } catch (const RowFault& fault) {
+      const KeptBatch& kept = batches[finished];
+      throw InputError(fmt::format("{}:{}: {}", names[kept.source], kept.first_line + fault.line, fault.message));
+    }
   }
 
   void read(const Sources& sources, std::size_t index) {
@@ -63,7 +64,7 @@ class TableStream {
                                                               source->name(), quote(name)));
     }
     if (table_.surveyed) duties.push_back(kGroup);
-    BatchReader reader(*source, encoding_, {duties, target_});
+    BatchReader reader(*source, encoding_, duties, target_);
     for (const std::string& name : table_.keep) reader.places.push_back(source->column_named(name, " for ‹keep›"));
     std::optional<FormatWatch> watch;
     if (!table_.surveyed) watch.emplace(*source, encoding_, table_.dialect.decimal, reader);
@@ -77,17 +78,13 @@ class TableStream {
              (bytes_before + cells.bytes_before) * options_.cluster->size() / table_.surveyed->bytes ==
                  options_.cluster->rank();
     };
-    const auto encode = [&](SourceBatch& cells) {
+    const auto parse = [&](SourceBatch& cells) {
       Slot& slot = slots_[cells.slot];
       slot.tallies.resize(watch ? encoding_.columns.size() + kDutyNames.size() : 0);
       reader.read(cells, is_totals, slot.batch, slot.tallies);
       if (slot.batch.fault) throw RowFault(*slot.batch.fault);
-      encoder_.encode(slot.batch, slot.scratch, slot.window.rows);
-      keep_cells(std::span(cells.columns).subspan(reader.fields.size()), cells.rows(), slot.window.rows.kept);
-      slot.window.slot = cells.slot;
-      slot.window.worker = cells.worker;
       slot.window.file = source->name();
-      prepare_(slot.window);
+      encode(cells.slot, std::span(cells.columns).subspan(reader.fields.size()));
     };
     const auto consume = [&](const SourceBatch& cells) {
       bytes_ += cells.bytes;
@@ -96,9 +93,12 @@ class TableStream {
       if (watch) watch->add(slot.tallies, source->place_of(cells.first_line));
       if (watch && reader.has(kTarget)) sums.add(slot.batch);
       slot.window.first_line = cells.first_line;
-      finish(slot);
+      consume_(slot.window);
+      for (std::size_t term = 0; term < gaps_.size(); ++term) gaps_[term].add(slot.scratch.gaps[term]);
+      left_out_.add(slot.batch.left_out);
+      observer_.reading(bytes_, rows_ += slot.batch.rows);
     };
-    source->read({reader.places, encode, consume, reader.has(kTarget), is_own});
+    source->read({reader.places, parse, consume, reader.has(kTarget), is_own});
   }
 
   void report() const {
@@ -107,42 +107,26 @@ class TableStream {
     encoder_.report(gaps_, rows_, observer_);
   }
 
-  // For run_windows, over the kept batches.
+ private:
   struct Slot {
     Window window;
     TableBatch batch;
     std::vector<ColumnTally> tallies;
     RowEncoder::Scratch scratch;
   };
-  Slot* fill() {
-    if (exhausted()) return nullptr;
-    Slot& slot = slots_[filled_ % slots_.size()];
-    slot.window.slot = filled_ % slots_.size();
-    KeptBatch kept = std::move(kept_[filled_++]);
-    slot.batch = std::move(kept.batch);
-    slot.window.file = table_.surveyed->names[kept.source];
-    slot.window.first_line = kept.first_line;
-    return &slot;
-  }
-  [[nodiscard]] bool exhausted() const { return filled_ == kept_.size(); }
-  static bool would_wait() { return false; }
 
- private:
-  void keep_cells(std::span<const SourceColumn> columns, std::size_t rows, Levels& kept) const {
+  /// Makes a window of a slot's batch, with the cells of the columns that are to be copied.
+  void encode(std::size_t index, std::span<const SourceColumn> copied) {
+    Slot& slot = slots_[index];
+    encoder_.encode(slot.batch, slot.scratch, slot.window.rows);
     std::string text;
-    for (std::size_t row = 0; row < rows && !columns.empty(); ++row) {
+    for (std::size_t row = 0; row < slot.batch.rows && !copied.empty(); ++row) {
       text.clear();
-      for (const SourceColumn& column : columns) text += csv_cell(column.strings[row], options_.verbatim) + ',';
-      kept.push_back(text);
+      for (const SourceColumn& column : copied) text += csv_cell(column.strings[row], options_.verbatim) + ',';
+      slot.window.rows.kept.push_back(text);
     }
-  }
-
-  void finish(const Slot& slot) {
-    consume_(slot.window);
-    for (std::size_t term = 0; term < gaps_.size(); ++term) gaps_[term].add(slot.scratch.gaps[term]);
-    left_out_.add(slot.batch.left_out);
-    rows_ += slot.batch.rows;
-    if (kept_.empty()) observer_.reading(bytes_, rows_);
+    slot.window.slot = index;
+    prepare_(slot.window);
   }
 
   const ReadOptions& options_;
@@ -154,8 +138,6 @@ class TableStream {
   const WindowHandler& prepare_;
   const WindowHandler& consume_;
   std::vector<Slot> slots_ = std::vector<Slot>(window_slots());
-  std::vector<KeptBatch> kept_;
-  std::size_t filled_ = 0;
   std::vector<Gaps> gaps_;
   LeftOut left_out_;
   std::uint64_t bytes_ = 0, rows_ = 0;

@@ -1,7 +1,5 @@
 #include "io/text/typed_number.hpp"
 
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "cells/cell_format.hpp"
 #include "cells/number_cell.hpp"
@@ -19,14 +17,6 @@ std::optional<double> parse_typed_number(std::string_view text) {
 bool is_heading(std::string_view text) {
   text = trimmed(text, " \t\"");
   return text.find_first_of("0123456789+-.?") != 0 && !CellParser().is_missing(text);
-}
-
-std::string_view take_line(std::string_view& text) {
-  const auto end = std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
-  const std::string_view line(text.begin(), end);
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
-  return line;
 }
 
 }  // namespace sparsefit

@@ -13,7 +13,4 @@ std::optional<double> parse_typed_number(std::string_view text);
 /// Whether text that is no number is rather a title or a header than a missing or a mistyped value.
 bool is_heading(std::string_view text);
 
-/// Takes a line off the front, and returns it without its LF, CRLF or CR.
-std::string_view take_line(std::string_view& text);
-
 }  // namespace sparsefit
