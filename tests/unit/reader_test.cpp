@@ -110,6 +110,23 @@ TEST_CASE("the first fault is reported at its line wherever the windows are cut"
   }
 }
 
+TEST_CASE("a value of any length is the nearest double") {
+  std::mt19937_64 random(5);
+  const auto digits = [&](std::uint64_t count) {
+    std::string text;
+    while (text.size() < count) text += static_cast<char>('0' + random() % 10);
+    return text;
+  };
+  std::string text;
+  for (int line = 0; line < 20'000; ++line) {
+    text += random() % 2 == 0 ? "1 7:" : "1 7:-";
+    text += digits(random() % 2 == 0 ? 1 : 1 + random() % 18);
+    text += random() % 8 == 0 ? "" : '.' + digits(random() % 19);
+    text += random() % 8 == 0 ? "e-3\n" : "\n";
+  }
+  CHECK((rows_of(read_in_windows(text, 1 << 14)) == read_serially(text)));
+}
+
 TEST_CASE("values are stored in the narrowest exact type") {
   CHECK(read_in_windows("1 1:1 2:1.0 3:0\n", 99).matrix.value_type() == ValueType::ones);
   CHECK(read_in_windows("1 1:1 2:0.25\n", 99).matrix.value_type() == ValueType::floats);

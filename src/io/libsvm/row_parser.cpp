@@ -62,7 +62,42 @@ std::string_view token_at(const char* start) {
   return count;
 }
 
-constexpr std::array<std::uint64_t, 9> kPowersOfTen{1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+constexpr auto kPowersOfTen = [] {
+  std::array<std::int64_t, kExactDigits + 1> powers{1};
+  for (std::size_t at = 1; at < powers.size(); ++at) powers[at] = 10 * powers[at - 1];
+  return powers;
+}();
+
+/// The same for up to 16.
+[[gnu::always_inline]] inline unsigned read_integer(const char* at, std::uint64_t& number) {
+  const unsigned digits = read_digits(at, number);
+  if (digits < 8) return digits;
+  std::uint64_t rest = 0;
+  const unsigned more = read_digits(at + 8, rest);
+  number = number * kPowersOfTen[more] + rest;
+  return digits + more;
+}
+
+bool ends_value(char letter) { return letter == ' ' || is_line_end(letter); }
+
+/// As read_short_number, eight digits at a time. Returns the value's end, or null if it has another form.
+[[gnu::always_inline]] inline const char* read_short_value(const char* at, double& value) {
+  const bool is_negative = *at == '-';
+  at += is_negative ? 1 : 0;
+  std::uint64_t whole = *at - '0';
+  std::uint64_t fraction = 0;
+  const unsigned digits = whole < 10 && at[1] == '.' ? 1 : read_integer(at, whole);
+  at += digits;
+  unsigned decimals = 0;
+  if (*at == '.') {
+    decimals = read_integer(at + 1, fraction);
+    at += 1 + decimals;
+  }
+  if (digits == 0 || digits + decimals > kExactDigits || !ends_value(*at)) return nullptr;
+  const auto all = static_cast<std::int64_t>(whole * kPowersOfTen[decimals] + fraction);
+  value = static_cast<double>(is_negative ? -all : all) / static_cast<double>(kPowersOfTen[decimals]);
+  return at;
+}
 
 class RowParser {
  public:
@@ -193,26 +228,24 @@ class RowParser {
     std::uint64_t* ids = rows_.ids.data();
     double* values = rows_.values.data();
     std::uint64_t filled = filled_;
+    bool are_short = true;
     while (*at == ' ') {
       std::uint64_t id = 0;
-      unsigned digits = read_digits(at + 1, id);
-      if (digits == 8) {
-        std::uint64_t rest = 0;
-        const unsigned more = read_digits(at + 9, rest);
-        id = id * kPowersOfTen[more] + rest;
-        digits += more;
-      }
+      const unsigned digits = read_integer(at + 1, id);
       const char* next = at + digits + 2;
       if (digits == 0 || next[-1] != ':') break;
       double value = 1;
       if (next[0] == '1' && (next[1] == ' ' || next[1] == '\n')) {
         ++next;
+      } else if (const char* end = are_short ? read_short_value(next, value) : nullptr) {
+        next = end;
       } else {
+        are_short = false;
         const auto [after, error] = fast_float::from_chars(next, end_, value);
-        const bool ended = *after == ' ' || is_line_end(*after);
-        if (error != std::errc() || !ended || value == 0 || !std::isfinite(value)) break;
+        if (error != std::errc() || !ends_value(*after) || !std::isfinite(value)) break;
         next = after;
       }
+      if (value == 0) break;
       ids[filled] = id;
       values[filled++] = value;
       at = next;
