@@ -74,7 +74,8 @@ std::string explain_cell(std::string_view text, const Cell& cell, CellFormat::Fa
   } else {
     cause = fmt::format(
         "not a {}, as the column's other cells are. Correct it or, if it marks a missing one, pass it to ‹missing›.{}",
-        is_number ? "finite number" : "date", is_number ? "" : " For another spelling, pass ‹date_format›.");
+        is_number ? "finite number" : "date of the years 1000 to 2998",
+        is_number ? "" : " For another spelling, pass ‹date_format›.");
   }
   if (may_change_role && is_number && (fault == word || fault == other_unit))
     cause += " To take all such cells as missing, pass the column to ‹numeric›.";

@@ -163,7 +163,7 @@ CellFormat ColumnVerdict::format(const DecimalClues& clues) const {
     format.convention = clues.is_comma_delimited && !has_signs_of_groups() ? kPoint : kUnsettled;
   }
   format.dash_is_zero = dash_is_zero_;
-  format.takes_words = other_cells_ > 0;
+  format.takes_words = other_cells_ > 0 || values_.count == 0;  // an empty column may be of any kind
   format.unit = values_.unit;
   return format;
 }

@@ -56,7 +56,6 @@ bool take_time(const char* rest, std::tm& fields, double& fraction) {
 }
 
 std::optional<double> seconds_in(const char* text, const char* format) {
-  constexpr int kLeastYear = 1000;  // strptime takes 24 for a %Y too
   std::tm fields{};
   fields.tm_mday = 1;
   fields.tm_year = 70;
@@ -65,8 +64,9 @@ std::optional<double> seconds_in(const char* text, const char* format) {
   if (rest == nullptr || !take_time(rest, fields, fraction)) return std::nullopt;
   if (std::strstr(format, "%y") != nullptr && fields.tm_year >= 100 + kFirstShortYear % 100) fields.tm_year -= 100;
   const auto date = std::chrono::year(1900 + fields.tm_year) / (fields.tm_mon + 1) / fields.tm_mday;
-  if (!date.ok() || 1900 + fields.tm_year < kLeastYear) return std::nullopt;
+  if (!date.ok()) return std::nullopt;
   const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
+  if (!is_real_date(days * kSecondsPerDay)) return std::nullopt;  // strptime takes 24 for a %Y too
   const auto time = 3600 * fields.tm_hour + 60 * fields.tm_min + fields.tm_sec - fields.tm_gmtoff;
   return days * kSecondsPerDay + static_cast<double>(time) + fraction;
 }
@@ -153,6 +153,12 @@ bool read_date(std::string_view text, const std::string& format, bool is_known, 
 }
 
 bool is_in_calendar(double seconds) { return std::fabs(seconds) < 9e11; }
+
+bool is_real_date(double seconds) {
+  using namespace std::chrono;
+  return is_in_calendar(seconds) && day_of(seconds) >= sys_days(1000y / 1 / 1) &&
+         day_of(seconds) < sys_days(2999y / 1 / 1);
+}
 
 std::chrono::sys_days day_of(double seconds) {
   return std::chrono::sys_days(std::chrono::days(static_cast<std::int64_t>(std::floor(seconds / kSecondsPerDay))));

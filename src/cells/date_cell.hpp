@@ -13,6 +13,9 @@ bool read_date(std::string_view text, const std::string& format, bool is_known, 
 /// Whether a calendar can say it: within some 30,000 years.
 bool is_in_calendar(double seconds);
 
+/// Whether it lies in the years 1000 to 2998. Others, such as 9999-12-31, stand for "never" or "unknown".
+bool is_real_date(double seconds);
+
 std::chrono::sys_days day_of(double seconds);
 
 /// In ISO form, with a time unless it is midnight.

@@ -1,4 +1,6 @@
 // A category has a level per value, under its commonest spelling.
+#include <unordered_set>
+
 #include "base/text.hpp"
 #include "terms/feature_writer.hpp"
 #include "terms/level_index.hpp"
@@ -22,7 +24,18 @@ class CategoryRules final : public TermRules {
 
   void settle(const Term& term, Findings& findings) const override {
     findings.join_spellings(term);
+    std::vector<std::string_view> rare;
+    for (const Findings::Level& level : findings.levels) {
+      if (findings.is_rare(level)) rare.push_back(level.text);
+    }
     findings.drop_rare_levels();
+    const CellParser parser = term.encoding.parser();
+    std::unordered_set<std::string> values;
+    for (std::size_t at = 0; !rare.empty() && at < findings.levels.size(); ++at)
+      values.insert(value_of(term, findings.levels[at].text, parser));
+    for (const std::string_view level : rare) {
+      if (values.contains(value_of(term, level, parser))) findings.dropped.emplace_back(level);
+    }
     findings.sort_levels();
   }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,6 +58,8 @@ struct Encoding : Recipe {
   std::vector<TableTerm> terms;
   Levels levels;
   std::vector<double> counts;  ///< of the rows that had the level
+  /// By a term's title, the levels that were too rare to keep, and that must not match a kept one by their value.
+  std::map<std::string, std::vector<std::string>> dropped;
 
   [[nodiscard]] std::size_t begin_of(std::size_t term) const { return term == 0 ? 0 : terms[term - 1].end; }
   /// The place in `terms` of a feature's.

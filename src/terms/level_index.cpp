@@ -3,7 +3,6 @@
 #include "base/checksum.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cells/cell_match.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -47,24 +46,28 @@ std::uint32_t LevelIndex::find_exact(const Term& term, std::string_view level) c
 }
 
 std::array<std::uint64_t, 2> LevelIndex::loose_keys(const Term& term, std::string_view level) const {
-  const auto value = [&](std::string_view cell, const Column& /*column*/) { return value_of(cell, parser_); };
-  return {checksum(identity_of(term, level, parser_), 1), checksum(term.rules().respell(term, level, value), 2)};
+  return {checksum(identity_of(term, level, parser_), 1), checksum(value_of(term, level, parser_), 2)};
 }
 
 std::uint32_t LevelIndex::find_respelled(const Term& term, std::string_view level) const {
   Respelled* own = respelled_[term.index].get();
   if (own == nullptr) return IdTable::kAbsent;
   std::array<std::uint32_t, 2> numbers{};
-  std::call_once(own->is_made, [&] {
-    for (std::size_t at = term.begin; at < term.end; ++at) {
-      own->keys.add(loose_keys(term, term.encoding.levels[at]), numbers.data());
-      for (const std::uint32_t number : numbers) {
-        if (number < own->features.size()) {
-          own->features[number] = IdTable::kAbsent;
-        } else {
-          own->features.push_back(static_cast<std::uint32_t>(at));
-        }
+  const auto add = [&](std::string_view known, std::uint32_t feature) {
+    own->keys.add(loose_keys(term, known), numbers.data());
+    for (const std::uint32_t number : numbers) {
+      if (number < own->features.size()) {
+        own->features[number] = IdTable::kAbsent;
+      } else {
+        own->features.push_back(feature);
       }
+    }
+  };
+  std::call_once(own->is_made, [&] {
+    for (std::size_t at = term.begin; at < term.end; ++at)
+      add(term.encoding.levels[at], static_cast<std::uint32_t>(at));
+    if (const auto dropped = term.encoding.dropped.find(term.title()); dropped != term.encoding.dropped.end()) {
+      for (const std::string& rare : dropped->second) add(rare, IdTable::kAbsent);
     }
   });
   own->keys.find(loose_keys(term, level), numbers.data());

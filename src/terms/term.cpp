@@ -98,7 +98,7 @@ void Findings::join_spellings(const CellParser& parser, const std::function<std:
 }
 
 void Findings::drop_rare_levels() {
-  std::erase_if(levels, [&](const Level& level) { return level.in_prior == kNew && level.rows < least_rows; });
+  std::erase_if(levels, [&](const Level& level) { return is_rare(level); });
 }
 
 void Findings::sort_levels() { std::ranges::sort(levels, {}, &Level::text); }
@@ -107,6 +107,11 @@ std::string identity_of(const Term& term, std::string_view level, const CellPars
   return term.rules().respell(term, level, [&](std::string_view cell, const Column& column) {
     return column.format.is_exact ? std::string(cell) : identity_of(cell, parser);
   });
+}
+
+std::string value_of(const Term& term, std::string_view level, const CellParser& parser) {
+  return term.rules().respell(term, level,
+                              [&](std::string_view cell, const Column& /*column*/) { return value_of(cell, parser); });
 }
 
 std::string column_part(const Column& column) {

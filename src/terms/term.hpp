@@ -92,10 +92,12 @@ struct Findings {
 
   std::optional<double> mean;                                         ///< for the column
   std::vector<std::pair<std::string_view, std::string_view>> joined;  ///< a spelling, and the level that took it
+  std::vector<std::string> dropped;                                   ///< see Encoding
 
   /// Makes one level of the spellings that have one identity. It has the commonest of them, or the prior's.
   void join_spellings(const Term& term);
   void join_spellings(const CellParser& parser, const std::function<std::string(std::string_view)>& identity);
+  [[nodiscard]] bool is_rare(const Level& level) const { return level.in_prior == kNew && level.rows < least_rows; }
   void drop_rare_levels();
   void sort_levels();
 };
@@ -154,6 +156,9 @@ const TermRules& hash_rules();
 
 /// What joins the spellings of a level in training.
 std::string identity_of(const Term& term, std::string_view level, const CellParser& parser);
+
+/// What an unknown spelling is matched by.
+std::string value_of(const Term& term, std::string_view level, const CellParser& parser);
 
 /// The parts of features' names. One that holds a joining mark goes in quotes.
 std::string column_part(const Column& column);

@@ -77,6 +77,7 @@ std::vector<Vocabulary::Joined> Vocabulary::write(std::uint64_t least_rows, Enco
     }
     encoding.terms[index].end = encoding.levels.size();
     if (findings.mean) encoding.columns[term.column].mean = *findings.mean;
+    for (std::string& level : findings.dropped) encoding.dropped[term.title()].push_back(std::move(level));
     if (findings.joined.empty()) continue;
     encoding.joins_spellings = encoding.joins_spellings || encoding.hash_bits == 0;
     const auto [spelling, level] = findings.joined[0];

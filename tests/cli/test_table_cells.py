@@ -188,6 +188,16 @@ def test_years_of_two_digits_keep_their_order_or_are_refused():
     assert "four digits" in refusal("train", table(day=["12/31/48", "12/31/52"], y=[0, 4]), *SQUARED)
 
 
+@pytest.mark.parametrize("never", ["9999-12-31", "12/31/9999 23:59:59", "2999-12-31", "0001-01-01"])
+def test_a_date_that_stands_for_never_is_a_level_and_no_part_of_the_trend(never):
+    days = [f"2024-01-{day:02}" for day in range(1, 12)]
+    model = fit_exactly(table(day=[*days, never, never], y=[*range(11), 50, 50]))
+    assert model["table"]["columns"][0]["mean"] == np.datetime64("2024-01-06").astype(int)
+    assert named_weights() == pytest.approx({"day": 1, f"day={never}": 45})
+    error = refusal("train", table(day=[*days, never], y=range(12)), *SQUARED)
+    assert all(word in error for word in ("t.csv:13", never, "--missing"))
+
+
 def test_a_cross_of_dates_is_refused():
     data = table(day=["2024-01-30", "2024-01-31"], c=["a", "b"], y=[0, 1])
     assert "--categorical" in refusal("train", data, *SQUARED, "--cross", "c:day", code=2)
@@ -219,6 +229,20 @@ def test_spellings_of_one_value_are_one_level_and_codes_are_not(one, other, flag
 def test_an_unknown_spelling_takes_the_only_level_with_its_value(known, new):
     fit_exactly(table(c=[known, "else"] * 2, x=[0, 0, 1, 1], y=[1, 5, 3, 5]), "--categorical", "c", "--cross", "c:x")
     assert predictions(table(c=[new, new], x=[0, 1])) == pytest.approx([1, 3])
+
+
+@pytest.mark.parametrize(
+    ("kept", "rare", "flags"), [("AA", "Aa", []), ("7", "007", []), ("Paris", "PARIS", ["--exact", "c"])]
+)
+def test_a_dropped_spelling_is_unseen_and_not_another_level(kept, rare, flags):
+    data = table(c=[kept, kept, rare, "odd", "Rome", "Rome"], y=[10, 10, 1, 3, 5, 5])
+    fit_exactly(data, "--categorical", "c", "--min-count", 2, *flags)
+    assert predictions(table(c=[kept, rare, "odd", "ROME"])) == pytest.approx([10, 2, 2, 5])
+
+
+def test_a_column_that_was_empty_takes_any_cell():
+    fit_exactly(table(x=[1, 2, 3], note=[""] * 3, y=[2, 4, 6]))
+    assert predictions(table(x=[4] * 5, note=["", "late", "3 kg", "2024-01-31", "7"])) == pytest.approx([8] * 5)
 
 
 def test_a_spelling_that_fits_two_codes_is_unseen():

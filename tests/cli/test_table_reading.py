@@ -65,7 +65,7 @@ def test_pipes_several_files_and_named_encodings():
         ("1,12 kg,p", ["t.csv:22", "'x'", "unit"]),
         ("1,12%,p", ["t.csv:22", "'x'", "unit"]),
         ("1,inf,p", ["t.csv:22", "'x'", "finite"]),
-        ("1,2", ["t.csv:22", "'c'"]),
+        ("1,2", ["t.csv:22", "'c'", "add ',' to its end"]),
         ("1,2,p,q", ["t.csv:22", "4 cells"]),
         ("maybe,2,p", ["t.csv:22", "'y'", "--missing", "--categorical"]),
         ('1,2,"p', ["t.csv:22", "quote"]),

@@ -88,8 +88,10 @@ RowFault RowLayout::misfit(const Cells& cells, const RecordSplitter& splitter) c
   if (splitter.record().find("\\\"") != std::string_view::npos) {
     remedy = "A backslash stands before a quote here, but not in the first rows. Double such quotes instead.";
   } else if (filled <= names.size()) {
-    remedy = fmt::format("Fill in the column {}, put quotes around a cell with a line end, or remove the row.",
-                         quote(names[cells.size()]));
+    remedy = fmt::format(
+        "If its cells from the column {} on are empty, add {} to its end. If it was cut, complete or remove it, or put "
+        "quotes around a cell with a line end.",
+        quote(names[cells.size()]), quote(std::string(names.size() - cells.size(), syntax.delimiter)));
   } else {
     remedy = fmt::format("Put quotes around any cell that holds a {}.{}", quote({&syntax.delimiter, 1}),
                          filled == names.size() + 1 && !header.empty()

@@ -96,6 +96,7 @@ Json newer_fields(const Encoding& encoding) {
   if (dialect.has_no_header) fields["no_header"] = true;
   if (encoding.joins_spellings) fields["joins_spellings"] = true;
   if (encoding.splits_unspaced) fields["splits_unspaced"] = true;
+  if (!encoding.dropped.empty()) fields["dropped"] = encoding.dropped;
   for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty) {
     if (const Json format = format_to_json(encoding.duty_formats[duty]); !format.empty())
       fields[fmt::format("{}_format", kDutyNames[duty])] = format;
@@ -109,6 +110,7 @@ void read_newer_fields(const Json& fields, Encoding& encoding) {
   require(std::string_view("\"\r\n").find(encoding.dialect.delimiter) == std::string_view::npos);
   encoding.joins_spellings = fields.value("joins_spellings", false);
   encoding.splits_unspaced = fields.value("splits_unspaced", false);
+  if (fields.contains("dropped")) fields["dropped"].get_to(encoding.dropped);
   for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty)
     encoding.duty_formats[duty] =
         format_from_json(fields.value(fmt::format("{}_format", kDutyNames[duty]), Json::object()));

@@ -154,7 +154,7 @@ std::optional<RowFault> read_column(const TableField& field, const CellParser& p
   column.codes.clear();
   column.words.clear();
   const auto is_usable = [&](double value) {
-    return std::isnan(value) || (cells.type == times ? is_in_calendar(value) : std::isfinite(value));
+    return std::isnan(value) || (cells.type == times ? is_real_date(value) : std::isfinite(value));
   };
   if (cells.type != strings && role == (cells.type == times ? Role::date : Role::numeric) &&
       std::ranges::all_of(cells.values, is_usable)) {
