@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "cells/date_cell.hpp"
 #include "terms/feature_writer.hpp"
 #include "terms/level_index.hpp"

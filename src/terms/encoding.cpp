@@ -1,7 +1,6 @@
 #include "terms/encoding.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "terms/level_index.hpp"
 #include "terms/term.hpp"

@@ -8,11 +8,12 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/checksum.hpp"
 #include "base/error.hpp"
+#include "base/message.hpp"
 #include "base/text.hpp"
 #include "io/binary/binary_format.hpp"
 #include "io/model/encoding_file.hpp"
-#include "io/stream/checksum.hpp"
 #include "io/stream/mapped_file.hpp"
 #include "runtime/parallel.hpp"
 

@@ -241,7 +241,8 @@ class RowParser {
         next = end;
       } else {
         are_short = false;
-        const auto [after, error] = fast_float::from_chars(next, end_, value);
+        const auto [after, error] = fast_float::from_chars(next, end_, values[filled]);
+        value = values[filled];
         if (error != std::errc() || !ends_value(*after) || !std::isfinite(value)) break;
         next = after;
       }

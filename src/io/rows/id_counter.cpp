@@ -9,6 +9,7 @@ void IdCounter::count(const Window& window) {
   // An array of counts is several times faster than a hash table. It may grow with the entries, up to 32 MB.
   constexpr std::uint64_t kFreeIds = 1 << 14;
   constexpr std::uint64_t kMostSmallIds = 1 << 23;
+  constexpr std::size_t kLookAhead = 32;
   const std::span<const std::uint64_t> ids = window.rows.ids;
   Tally& own = tallies_.local();
   Slot& slot = slots_[window.slot];
@@ -19,9 +20,13 @@ void IdCounter::count(const Window& window) {
   own.entries += ids.size();
   slot.table = bound < std::min(kFreeIds + 8 * own.entries, kMostSmallIds) ? 0 : own.table;
   if (slot.table != 0) return own.hashed.add(ids, numbers);
-  while (own.by_id.size() <= bound) own.by_id.push_back(0);
+  if (own.by_id.size() <= bound) {
+    const Buffer<std::uint32_t> old = std::exchange(own.by_id, Buffer<std::uint32_t>::zeros(std::bit_ceil(bound + 1)));
+    std::ranges::copy(old, own.by_id.begin());
+  }
   std::uint32_t* const counts = own.by_id.data();
   for (std::size_t at = 0; at < ids.size(); ++at) {
+    if (at + kLookAhead < ids.size()) __builtin_prefetch(&counts[ids[at + kLookAhead]]);
     numbers[at] = static_cast<std::uint32_t>(ids[at]);
     counts[ids[at]] += counts[ids[at]] != UINT32_MAX ? 1 : 0;
   }
