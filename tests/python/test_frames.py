@@ -192,3 +192,12 @@ def test_export_names_the_columns_of_a_frame_that_python_fitted():
     sparsefit.Ridge().fit(pd.DataFrame({"height": [1, 2, 4], "width": [1, 0, 1]}), [1, 2, 3]).save("model.json")
     run("export", "model.json", "--format", "csv", "-o", "weights.csv")
     assert "\n0,height," in Path("weights.csv").read_text()
+
+
+def test_a_typed_date_that_stands_for_never_is_a_level():
+    days = [datetime.date(2024, 1, day) for day in range(1, 12)] + [datetime.date.max] * 2
+    frame = pl.DataFrame({"day": days, "y": [*range(11), 50, 50]})
+    fields, _ = _core.fit_frame(_frames.table_of(frame), json.dumps({"target": "y", "loss": "squared"}))
+    table = json.loads(fields["table"])
+    assert table["columns"][0]["mean"] == np.datetime64("2024-01-06").astype(int)
+    assert table["terms"][0]["levels"] == ["", "9999-12-31"]
