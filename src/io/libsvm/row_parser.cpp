@@ -82,11 +82,16 @@ bool ends_value(char letter) { return letter == ' ' || is_line_end(letter); }
 
 /// As read_short_number, eight digits at a time. Returns the value's end, or null if it has another form.
 [[gnu::always_inline]] inline const char* read_short_value(const char* at, double& value) {
-  const bool is_negative = *at == '-';
-  at += is_negative ? 1 : 0;
   std::uint64_t whole = *at - '0';
   std::uint64_t fraction = 0;
-  const unsigned digits = whole < 10 && at[1] == '.' ? 1 : read_integer(at, whole);
+  unsigned digits = 1;
+  bool is_negative = false;
+  // With a branch for the usual 0.123, the place of its fraction does not wait for these bytes.
+  if (whole >= 10 || at[1] != '.') {
+    is_negative = *at == '-';
+    at += is_negative ? 1 : 0;
+    digits = read_integer(at, whole);
+  }
   at += digits;
   unsigned decimals = 0;
   if (*at == '.') {
