@@ -102,7 +102,7 @@ TEST_CASE("every solver takes such arrays, and a start from the optimum stays th
   CHECK(worst_error({chances[0] + chances[1] + chances[2] + chances[3]}, {1}) < 1e-15);
   for (const SolverId solver : {SolverId::gd, SolverId::prox, SolverId::lbfgs, SolverId::cd, SolverId::dual_cd})
     CHECK(worst_error({fit({}, {table.x(), table.labels}, {.solver = solver}).objective}, {best.objective}) < 1e-6);
-  CHECK(fit({}, {table.x(), table.labels}, {}, &best.model).iterations == 1);
+  CHECK(fit({}, {table.x(), table.labels}, {}, &best.model).iterations == 0);
 }
 
 TEST_CASE("the library refuses bad arrays and options") {

@@ -1,4 +1,3 @@
-#include "fit/plan/method_choice.hpp"
 #include "linalg/held_newton.hpp"
 #include "objective/gap/duality_gap.hpp"
 #include "solvers/interior/barrier_steps.hpp"
@@ -10,7 +9,7 @@ namespace sparsefit::test {
 TEST_CASE("the barrier method closes the gap in a few dozen steps, and leaves exact zeros") {
   const std::size_t classes = GENERATE(0U, 2U, 3U);
   const Fixture fixture({600, 3 + 12 + 60, 3, ValueType::ones, classes, {3, 12, 60}});
-  Objective objective(fixture.problem, {2e-3, 0}, *fixture.backend, choose_methods(fixture.problem, {2e-3, 0}));
+  Objective objective(fixture.problem, {2e-3, 0}, *fixture.backend, {{SystemId::block, fixture.problem.features()}});
   Point point = objective.make_point();
   objective.start_at(point, random_numbers(point.parameters.size(), 1));
   objective.differentiate(point);

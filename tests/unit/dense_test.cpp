@@ -53,9 +53,9 @@ TEST_CASE("the dense lasso meets its optimality conditions, with more columns th
   Numbers values = random_numbers(rows * kSize, 1);
   for (std::size_t at = 0; at < values.size(); ++at)
     values[at] = at % kSize == 0 ? values[at] : values[at - 1] + 0.05 * values[at];
-  DenseLasso problem{gram_of<double>(values, kSize), {}, Numbers(kSize, l1), Numbers(kSize)};
+  DenseLasso problem{gram_of<double>(values, kSize)};
   const Numbers truth = random_numbers(kSize, 2);
-  for (std::size_t i = 0; i < kSize; ++i) problem.gradient.push_back(-dot(problem.hessian[i], truth.data(), kSize));
+  for (std::size_t i = 0; i < kSize; ++i) problem.add(-dot(problem.hessian[i], truth.data(), kSize), l1, 0);
   const Numbers found = solve_dense_lasso(problem, 1e-14, [] { return false; });
   CHECK(std::ranges::count(found, 0.0) >= static_cast<std::ptrdiff_t>(kSize - std::min(rows, kSize)));
   for (std::size_t i = 0; i < kSize; ++i) {

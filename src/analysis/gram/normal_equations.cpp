@@ -40,6 +40,7 @@ std::optional<NormalEquations> NormalEquations::of(const Problem& problem, const
                                                    const SymmetricMatrix& sums) {
   NormalEquations made(problem, options);
   if (!made.choose_columns(sums) || !made.eliminate(sums)) return std::nullopt;
+  made.find_heirs();
   return made;
 }
 
@@ -77,6 +78,22 @@ bool NormalEquations::eliminate(const SymmetricMatrix& sums) {
     if (!(matrix_[i][i] >= kLeastPivot)) return false;
   }
   return true;
+}
+
+// Held-out rows may tell twins apart, so the heir is that of a single fit; see thin_out_weights.
+void NormalEquations::find_heirs() {
+  constexpr double kTwinShare = 1e-12;
+  const auto price = [&](std::size_t at) { return penalised(at).l1 / std::sqrt(row(at)[at]); };
+  const auto rank = [&](std::size_t at) {
+    return std::pair(problem_->occurrences(penalised(at).index), problem_->data().features.ids[penalised(at).index]);
+  };
+  for (std::size_t a = 0; a < count(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      if (row(a)[b] * row(a)[b] < (1 - kTwinShare) * row(a)[a] * row(b)[b]) continue;
+      const bool is_tie = std::fabs(price(a) - price(b)) <= kTwinShare * price(a);
+      columns_[free_ + ((is_tie ? rank(a) < rank(b) : price(a) < price(b)) ? b : a)].has_heir = true;
+    }
+  }
 }
 
 NormalEquations::State NormalEquations::start(std::span<const double> products, double square) const {
@@ -178,7 +195,9 @@ std::vector<double> NormalEquations::evaluate(const Penalty& penalty, State& sta
 void NormalEquations::improve(const Penalty& penalty, std::span<const double> gradient, State& state) const {
   std::vector<std::size_t> chosen;
   for (std::size_t at = 0; at < count(); ++at) {
-    if (state.values[at] != 0 || std::fabs(gradient[at]) > penalty.l1 * penalised(at).l1) chosen.push_back(at);
+    const bool may_join = penalty.l2 > 0 || !penalised(at).has_heir;
+    if (state.values[at] != 0 || (may_join && std::fabs(gradient[at]) > penalty.l1 * penalised(at).l1))
+      chosen.push_back(at);
   }
   DenseLasso lasso{SymmetricMatrix(chosen.size())};
   for (std::size_t i = 0; i < chosen.size(); ++i) {

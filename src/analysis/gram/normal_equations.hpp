@@ -50,11 +50,13 @@ class NormalEquations {
     std::size_t index;
     double size;            ///< its root mean square
     double l1 = 0, l2 = 0;  ///< the factors of the penalty on its scaled weight
+    bool has_heir = false;  ///< a twin that takes its effect under L1 alone
   };
 
   NormalEquations(const Problem& problem, const FitOptions& options) : problem_(&problem), options_(&options) {}
   bool choose_columns(const SymmetricMatrix& sums);
   bool eliminate(const SymmetricMatrix& sums);
+  void find_heirs();
   [[nodiscard]] std::size_t count() const { return columns_.size() - free_; }
   [[nodiscard]] const Column& penalised(std::size_t at) const { return columns_[free_ + at]; }
   [[nodiscard]] const double* row(std::size_t at) const { return matrix_[free_ + at] + free_; }

@@ -148,7 +148,7 @@ class LaneDescent final : public LaneSolver {
 
   /// One sweep over an output's quadratic model ½ Σ curvature · residual², with the intercept eliminated.
   template <bool kIsQuadratic>
-  void sweep(std::size_t k, Progress& sums) {
+  HWY_FLATTEN void sweep(std::size_t k, Progress& sums) {
     // A curvature may fall by this factor in a sweep, and a weight move by 1 and this share. Longer steps overshoot.
     constexpr float kDamping = 0.5F;
     // What is left of a sum of squares after centring it is known to about this share.
@@ -176,7 +176,9 @@ class LaneDescent final : public LaneSolver {
       const FloatColumn& column = design_.columns[j];
       Triple found;  // the slope, Σ curvature · x, and the curvature
       if constexpr (kIsQuadratic) {
-        const auto term = [=, this](std::size_t row, float x) { return x * design_.share(row) * residuals[row]; };
+        const auto term = [=, share_of = design_.shares()](std::size_t row, float x) {
+          return x * share_of(row) * residuals[row];
+        };
         found = {sum_along(column, term), design_.moments[j].mean, design_.moments[j].variance};
       } else {
         found = sum_along(column, [=](std::size_t row, float x) {
@@ -210,7 +212,7 @@ class LaneDescent final : public LaneSolver {
   }
 
   /// By how much the models' objective would rise if the last step were taken again, times `momentum`.
-  [[nodiscard]] Lanes rise_by(const Lanes& momentum) const {
+  [[nodiscard]] HWY_FLATTEN Lanes rise_by(const Lanes& momentum) const {
     Lanes rise = sum_of(trails_.size(), [&](std::size_t at) {
       const Lanes step = momentum * (point_.margins[at] - trails_[at]);
       return design_.is_quadratic ? design_.share(at) * step * (point_.margins[at] + 0.5F * step)

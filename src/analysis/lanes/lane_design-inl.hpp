@@ -89,6 +89,10 @@ class LaneDesign {
   /// Of a product with all columns, as parallel loops count it. Threads that wake for each must get enough to do.
   [[nodiscard]] std::size_t work() const { return problem.matrix.values.size() / kBundle; }
   [[nodiscard]] HWY_INLINE Lanes share(std::size_t row) const { return shares_[kinds_[row]]; }
+  /// The same for a loop, whose stores would else make it read these pointers again.
+  [[nodiscard]] HWY_INLINE auto shares() const {
+    return [shares = shares_.data(), kinds = kinds_.data()](std::size_t row) { return shares[kinds[row]]; };
+  }
   /// The factors of |w| and of w² / 2, for penalties of 1.
   [[nodiscard]] HWY_INLINE Lanes l1_factor(std::size_t j) const { return columns[j].factor * moments[j].unit; }
   [[nodiscard]] HWY_INLINE Lanes l2_factor(std::size_t j) const {
@@ -125,7 +129,7 @@ class LaneDesign {
 
   /// Calls take(at, the product of the column chosen[at] with `slopes`), for all of them.
   template <class Take>
-  void backward(std::span<const std::uint32_t> chosen, const Lanes* slopes, const Take& take) const {
+  HWY_FLATTEN void backward(std::span<const std::uint32_t> chosen, const Lanes* slopes, const Take& take) const {
     for (std::size_t at = 0; at < chosen.size();) {
       std::array<const float*, kBundle> values;
       if (!is_bundle(chosen.subspan(at), values)) {

@@ -68,7 +68,7 @@ class LaneGradients final : public LaneSolver {
       const Lanes* changes = &changes_[k * design_.rows];
       const Lanes* residuals = design_.is_quadratic ? point_.margins.data() : nullptr;
       Lanes total = all(0);
-      found = found + losses_.sum(k, [=, &total](std::size_t row, const Bend& bend) {
+      found += losses_.sum(k, [=, &total](std::size_t row, const Bend& bend) {
         total += slopes[row] = bend.slope;
         const Lanes residual = residuals != nullptr ? residuals[row] : ratio(bend.slope, bend.safe_curvature());
         return Triple{bend.slope * changes[row], bend.curvature, bend.slope * residual};
@@ -104,8 +104,8 @@ class LaneGradients final : public LaneSolver {
         const Lanes found = product - design_.moments[j].mean * totals_[k] + ridge * point_.outputs[k].weights[j].now;
         const Lanes scaling = preconditioner(j);
         Lanes& gradient = gradients_[k * columns + j];
-        sum = sum + Triple{found * scaling * found, found * scaling * gradient,
-                           found * max(ratio(all(0.5F), ridge), scaling) * found};
+        sum += Triple{found * scaling * found, found * scaling * gradient,
+                      found * max(ratio(all(0.5F), ridge), scaling) * found};
         gradient = found;
       });
       sums[task] = sum;
@@ -113,14 +113,14 @@ class LaneGradients final : public LaneSolver {
     Triple all_sums = sum_of(sums.size(), [&](std::size_t task) { return sums[task]; });
     for (std::size_t k = 0; k < design_.outputs; ++k) {
       const Lanes step = ratio(totals_[k], stiffness_);
-      all_sums = all_sums + Triple{step * totals_[k], step * last_totals_[k], step * totals_[k]};
+      all_sums += Triple{step * totals_[k], step * last_totals_[k], step * totals_[k]};
       last_totals_[k] = totals_[k];
     }
     return all_sums;
   }
 
   /// Takes the next direction, and finds how it changes the margins.
-  Line turn(const Lanes& memory) {
+  HWY_FLATTEN Line turn(const Lanes& memory) {
     Line line{};
     for (std::size_t k = 0; k < design_.outputs; ++k) {
       LaneWeights& output = point_.outputs[k];

@@ -59,7 +59,7 @@ class LaneLosses {
 
   /// The sum of term(row, its Bend). Take the outputs in order. The margins of each may change before the next.
   template <class Term>
-  HWY_INLINE Triple sum(std::size_t output, const Term& term) {
+  HWY_NOINLINE Triple sum(std::size_t output, const Term& term) {
     return std::visit([&](const auto& loss) { return sum(loss, output, term); }, design_.problem.loss);
   }
 
@@ -71,11 +71,11 @@ class LaneLosses {
 
  private:
   template <class L, class Term>
-  Triple sum(const L& loss, std::size_t output, const Term& term) {
-    const std::size_t rows = design_.rows;
+  HWY_FLATTEN Triple sum(const L loss, std::size_t output, const Term term) {
     if constexpr (ClassLoss<L>) update_masses(output);
-    return sum_of(rows, [&](std::size_t row) {
-      const float target = design_.problem.targets[row];
+    const float* targets = design_.problem.targets.data();
+    return sum_of(design_.rows, [&, share_of = design_.shares(), margins = margins_](std::size_t row) {
+      const float target = targets[row];
       Bend bend;
       if constexpr (ClassLoss<L>) {
         Lanes others = all(0);
@@ -85,9 +85,9 @@ class LaneLosses {
         bend = {(static_cast<std::size_t>(target) == output ? -others : own) * inverse,
                 own * inverse * others * inverse};
       } else {
-        bend = bend_of(loss, margins_[row], target);
+        bend = bend_of(loss, margins[row], target);
       }
-      const Lanes share = design_.share(row);
+      const Lanes share = share_of(row);
       return term(row, Bend{share * bend.slope, share * bend.curvature});
     });
   }

@@ -22,6 +22,15 @@ using Register = hn::Vec<hn::CappedTag<float, kFitLanes>>;
 
 /// Lanes never mix and no operation is fused, so each lane has the same bytes on every processor.
 struct alignas(sizeof(PerLane)) Lanes {
+  Lanes() = default;
+  // A compiler's own copy goes in narrower pieces, and a load that follows must then wait for all of them.
+  Lanes(const Lanes& other) { *this = other; }
+  Lanes& operator=(const Lanes& other) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+#pragma GCC unroll 16
+    for (std::size_t at = 0; at < kFitLanes / kWidth; ++at) parts[at] = other.parts[at];
+    return *this;
+  }
+
   Register parts[kFitLanes / kWidth];  // NOLINT(modernize-avoid-c-arrays): a template would drop the attributes
 };
 
@@ -105,32 +114,38 @@ HWY_INLINE Lanes exp(const Lanes& exponent) {
   return series * each([=](Register n) { return hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(bits, n))); }, shifted);
 }
 
+/// Three sums that one loop takes.
+struct Triple {
+  Lanes first, second, third;
+};
+HWY_INLINE void operator+=(Triple& a, const Triple& b) {
+  a.first += b.first;
+  a.second += b.second;
+  a.third += b.third;
+}
+
 /// The sum of term(0) .. term(count − 1). Summing in blocks keeps the rounding of long sums small.
 template <class Term>
-HWY_INLINE auto sum_of(std::size_t count, const Term& term) {
+HWY_INLINE HWY_FLATTEN auto sum_of(std::size_t count, const Term& term) {
   constexpr std::size_t kBlock = 1024;
   using Sum = decltype(term(count));
   Sum total{};
   for (std::size_t at = 0; at < count;) {
     const std::size_t end = std::min(count, at + kBlock);
-    Sum even = term(at++);
-    Sum odd{};
-    for (; at + 1 < end; at += 2) {
-      odd = odd + term(at);
-      even = even + term(at + 1);
+    Sum even{};
+    // A single sum would wait for its last addition.
+    if constexpr (std::is_same_v<Sum, Lanes>) {
+      Sum odd{};
+      for (; at + 1 < end; at += 2) {
+        even += term(at);
+        odd += term(at + 1);
+      }
+      total += odd;
     }
-    if (at < end) odd = odd + term(at++);
-    total = total + (even + odd);
+    for (; at < end; ++at) even += term(at);
+    total += even;
   }
   return total;
-}
-
-/// Three sums that one loop takes.
-struct Triple {
-  Lanes first, second, third;
-};
-HWY_INLINE Triple operator+(const Triple& a, const Triple& b) {
-  return {a.first + b.first, a.second + b.second, a.third + b.third};
 }
 
 /// Starts as zeros, on a cache line, and in huge pages if it is large.

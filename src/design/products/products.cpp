@@ -102,8 +102,10 @@ void Products::forward(const double* table, const double* bias, const double* su
 bool Products::gathers() {
   if (compensated_ || !layout_.is_sparse() || layout_.nonzeros() < kSmallestParallelWork) return false;
   if (layout_.columns * width_ < kLeastGatheredSums && layout_.nonzeros() < kLeastGatheredEntries) return false;
-  return scatter_parts(layout_) <= (width_ == 1 ? kMostParts - 1 : kMostPartsWithClasses) &&
-         ++sparse_products_ > kProductsBeforeTranspose && matrix_.has_room_to_transpose();
+  if (sparse_products_++ == kProductsBeforeTranspose)
+    gathers_ = scatter_parts(layout_) <= (width_ == 1 ? kMostParts - 1 : kMostPartsWithClasses) &&
+               matrix_.has_room_to_transpose();
+  return gathers_;
 }
 
 void Products::backward(const double* row_values, bool squared, double* out) {

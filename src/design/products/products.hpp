@@ -41,6 +41,7 @@ class Products {
   Blocks layout_;  ///< a dense copy from the first backward product on, so that scoring alone makes none
   ScatterProduct scatter_;
   std::size_t sparse_products_ = 0;
+  bool gathers_ = false;
   std::optional<Design::Bargain> bargain_;  ///< with the part of its price that is yet to be saved
   Blocks rough_layout_;
   std::optional<ScatterProduct> rough_scatter_;

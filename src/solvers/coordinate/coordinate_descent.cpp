@@ -19,6 +19,7 @@ constexpr double kSweptEntryCost = 2.5;
 constexpr double kGramHandicap = 2.5;
 /// After that it may be dearer, since it needs fewer steps.
 constexpr double kSettledHandicap = 0.5;
+constexpr double kSettledQuadraticHandicap = 0.3;
 /// Sweeps are cut off once they have cost so many times more than a dense model would have.
 constexpr double kMostOverrun = 2;
 /// A quadratic loss needs only a few dense models, where the barrier still takes all its steps.
@@ -41,7 +42,8 @@ class CoordinateDescent final : public Solver {
     const WorkingSet few = working_set(kLeastGramNewcomers);
     const double gram_passes = objective_.methods().cd.has_gram ? gram_->passes(few.parameters) : INFINITY;
     if (barrier_is_cheaper(gram_passes) && has_barrier()) return barrier_step(target);
-    const double handicap = few.is_complete ? kSettledHandicap : kGramHandicap;
+    const double settled = objective_.rows().traits().is_quadratic ? kSettledQuadraticHandicap : kSettledHandicap;
+    const double handicap = few.is_complete ? settled : kGramHandicap;
     const bool moved = handicap * gram_passes < sweeping_passes_
                            ? gram_->take(point_, few.parameters)
                            : sweep(few, smaller(barrier_passes_, kMostOverrun * handicap * gram_passes));

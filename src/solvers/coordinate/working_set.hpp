@@ -11,7 +11,8 @@ struct WorkingSet {
 };
 
 /// The weights that are neither zero nor at a limit, and of the others those that are pulled away hardest. It takes
-/// only as many of those as there are of the first kind, or `least_newcomers`, so that the set about doubles.
+/// only as many of those as there are of the first kind, or `least_newcomers`, so that the set about doubles. If
+/// they are few, it adds some that are nearly pulled away, each of which would else cost a further step.
 WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameters, const double* gradient,
                               std::size_t least_newcomers);
 

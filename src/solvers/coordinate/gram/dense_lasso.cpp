@@ -46,7 +46,7 @@ class ActiveSet {
     for (int round = 0; round < kMostLassoRounds && !should_stop(); ++round) {
       const double before = total;
       double last = INFINITY;
-      for (std::size_t count = 0;; ++count) {
+      for (std::size_t count = 0; round > 0 || !problem_.was_swept; ++count) {
         const double gain = sweep();
         total += gain;
         if (gain <= share * share * total && (gain <= kFastRate * last || round > 0) && (count > 0 || round > 0))

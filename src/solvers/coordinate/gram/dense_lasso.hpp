@@ -16,6 +16,7 @@ struct DenseLasso {
   SymmetricMatrix hessian;  ///< mirrored
   std::vector<double> gradient = {}, l1 = {}, start = {};
   std::vector<Interval> limits = {};
+  bool was_swept = false;  ///< sweeps have just led to the start, so exact steps come first
 
   void add(double own_gradient, double own_l1, double own_start, const Interval& own_limits = {}) {
     gradient.push_back(own_gradient);

@@ -50,7 +50,7 @@ std::uint64_t take_block_step(CurvatureModel& model, CoordinateList all, std::ui
   while (size < block.size() && block_cost(size, entries) < budget) entries += length(block[size++]);
   block.resize(size);
   std::ranges::stable_sort(block, {}, length);
-  DenseLasso lasso{block_hessian(model, block)};
+  DenseLasso lasso{.hessian = block_hessian(model, block), .was_swept = true};
   for (const Coordinate* at : block) lasso.add(model.smooth_slope(*at), at->l1, at->value, at->limits);
   const std::vector<double> values = solve_dense_lasso(lasso, kBlockShare, [] { return false; });
   for (std::size_t i = 0; i < size; ++i) model.move(*block[i], values[i] - std::exchange(block[i]->value, values[i]));
