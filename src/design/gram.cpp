@@ -16,9 +16,10 @@ namespace {
 /// A panel of this many bytes keeps the threads busy for a while, and stays in the shared cache.
 constexpr std::size_t kPanelBytes = std::size_t{1} << 21;
 constexpr std::size_t kLeastPanelRows = 256;
-/// Adding one pair of entries to a place that is rarely in the cache, and one number in a run.
+/// Adding one pair of entries to a place that is rarely in the cache, and one number in a run, and starting a run.
 constexpr double kPairCost = 1;
 constexpr double kRunCost = 0.25;
+constexpr double kRunStartCost = 5;
 /// Per row, the root of its weight and the padding of a narrow panel.
 constexpr double kPanelRowCost = 10;
 /// A part's private sums must cost little to clear and add beside its work, which is at least this.
@@ -120,7 +121,7 @@ class MixedGram {
       entries += columns[order_[rare - 1]].fill;
       const auto full = static_cast<double>(columns.size() - rare);
       const double cost = reading + pairs_cost(entries) +
-                          (full > 0 ? reading + panel_cost(full, precision) + kRunCost * entries * full : 0);
+                          (full > 0 ? reading + panel_cost(full, precision) + entries * (kRunStartCost + kRunCost * full) : 0);
       if (cost < row_cost_) std::tie(row_cost_, rare_) = std::pair(cost, rare);
     }
   }
@@ -266,9 +267,10 @@ std::optional<SymmetricMatrix> gram(const Design& matrix, std::span<const GramCo
 std::optional<SymmetricMatrix> row_products(const Design& matrix, std::span<const std::uint64_t> rows,
                                             std::span<const GramColumn> columns, const std::function<bool()>& is_due) {
   constexpr std::size_t kRowsTogether = 8;  // they fill a cache line of the panel
+  constexpr std::size_t kFewestPanels = 16;  // each reads the rows again, but a small one stays in the cache
   const std::size_t count = rows.size();
   const std::size_t height =
-      std::min(std::max(kPanelBytes / sizeof(double) / count, 2 * kLeastPanelRows), columns.size());
+      std::max(std::min(kPanelBytes / sizeof(double) / count, columns.size() / kFewestPanels), 2 * kLeastPanelRows);
   Buffer<double> panel(height * count);
   SymmetricMatrix sum(count);
   for (std::size_t first = 0; first < columns.size(); first += height) {

@@ -66,6 +66,7 @@ std::optional<FieldLayout> lay_out_fields(const Problem& problem, const Penalty&
   if (fields.empty() || fields.back().columns.size() == 1) return std::nullopt;
   const auto small =
       static_cast<std::size_t>(cluster.of_leader(static_cast<double>(count_small(problem, penalty, fields))));
+  if (small > 0) layout.setup_passes = cluster.of_leader(setup_passes(problem, fields, small));
   for (const Field& field : std::span(fields).first(small))
     layout.core.insert(layout.core.end(), field.columns.begin(), field.columns.end());
   std::ranges::sort(layout.core);

@@ -13,6 +13,7 @@ struct FieldLayout {
   Buffer<std::uint32_t> places;     ///< per column, its place in the core; or the core's size
   std::vector<Field> large;
   SparseView columns;  ///< the transposed matrix
+  double setup_passes = 0;
 };
 
 /// Takes as many fields into the core as the cost allows. Nothing if no large field would be left.

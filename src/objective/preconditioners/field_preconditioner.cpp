@@ -11,7 +11,7 @@ namespace sparsefit {
 namespace {
 
 /// Eliminating a field cancels the core's diagonal down to about this share of rounding.
-constexpr double kCancelledShare = 1e-13;
+constexpr double kCancelledShare = 2e-13;
 
 /// A field's own block D of the Hessian is diagonal. With the core's block A and their coupling B, the system over
 /// both reduces to the small dense S = A − Bᵀ D⁻¹ B. Adding up those solves over the large fields gives
@@ -156,7 +156,7 @@ class FieldPreconditioner final : public Preconditioner {
   std::vector<Class> classes_;
   Vector diagonal_, inverse_;  ///< the loss's, and the inverse of all of it
   HessianAt where_;
-  Staleness staleness_{objective_};
+  Staleness staleness_{objective_, layout_.setup_passes};
 };
 
 }  // namespace

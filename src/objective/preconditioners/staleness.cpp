@@ -10,7 +10,7 @@ namespace {
 /// A smaller share of change in the curvatures costs conjugate gradients a product or two.
 constexpr double kMostChange = 0.3;
 /// A few rows may matter far more than their share. So many uses cost about as much as a renewal.
-constexpr std::size_t kMostUses = 20;
+constexpr double kMostUses = 20;
 
 }  // namespace
 
@@ -37,7 +37,8 @@ bool Staleness::needs_renewal(ConstSpan curvature) {
         parts[1].add(total);
       });
   objective_.cluster().sum(sums);
-  if (!is_first && sums[0] < kMostChange * sums[1] && uses_ < kMostUses) return false;
+  const double enough_uses = sums[0] < kMostChange * sums[1] ? larger(kMostUses, price_) : price_ / 2;
+  if (!is_first && static_cast<double>(uses_) < enough_uses) return false;
   curvatures_ = std::move(now);
   uses_ = 0;
   return true;
