@@ -120,8 +120,9 @@ class MixedGram {
     for (std::size_t rare = 1; rare <= columns.size(); ++rare) {
       entries += columns[order_[rare - 1]].fill;
       const auto full = static_cast<double>(columns.size() - rare);
-      const double cost = reading + pairs_cost(entries) +
-                          (full > 0 ? reading + panel_cost(full, precision) + entries * (kRunStartCost + kRunCost * full) : 0);
+      const double cost =
+          reading + pairs_cost(entries) +
+          (full > 0 ? reading + panel_cost(full, precision) + entries * (kRunStartCost + kRunCost * full) : 0);
       if (cost < row_cost_) std::tie(row_cost_, rare_) = std::pair(cost, rare);
     }
   }
@@ -266,7 +267,7 @@ std::optional<SymmetricMatrix> gram(const Design& matrix, std::span<const GramCo
 
 std::optional<SymmetricMatrix> row_products(const Design& matrix, std::span<const std::uint64_t> rows,
                                             std::span<const GramColumn> columns, const std::function<bool()>& is_due) {
-  constexpr std::size_t kRowsTogether = 8;  // they fill a cache line of the panel
+  constexpr std::size_t kRowsTogether = 8;   // they fill a cache line of the panel
   constexpr std::size_t kFewestPanels = 16;  // each reads the rows again, but a small one stays in the cache
   const std::size_t count = rows.size();
   const std::size_t height =

@@ -11,10 +11,11 @@ namespace sparsefit {
 namespace {
 
 std::string find_gpu_obstacle(const Problem& problem, const FitOptions& options, const Plan& plan) {
+  const std::size_t rank = problem.context().cluster.rank_on_node();
   std::string obstacle =
-      problem.rows().matrix.rows > UINT32_MAX
-          ? "a GPU takes at most 4 billion rows"
-          : why_no_cuda(device_bytes_needed(problem, options, plan), problem.context().cluster.rank_on_node());
+      problem.rows().matrix.rows > UINT32_MAX ? "a GPU takes at most 4 billion rows" : why_no_cuda(0, rank);
+  // Finding the bytes copies a matrix that is not all sparse, so that waits until there is a card.
+  if (obstacle.empty()) obstacle = why_no_cuda(device_bytes_needed(problem, options, plan), rank);
   // The ranks repeat the same vector arithmetic, so they must round alike.
   if (problem.context().cluster.any(!obstacle.empty()) && obstacle.empty()) obstacle = "another rank has no usable GPU";
   return obstacle;

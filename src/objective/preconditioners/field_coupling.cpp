@@ -16,8 +16,8 @@ constexpr std::size_t kCouplingPanelRows = 256;
 constexpr std::uint64_t kRowsAhead = 6;
 
 /// The rows of B for some levels. GCC drops a call that only prefetches, unless it is inlined.
-[[gnu::flatten]] SparseMatrix couple(const Objective& objective, const FieldLayout& layout, std::span<const std::uint32_t> levels,
-                    ConstSpan curvatures) {
+[[gnu::flatten]] SparseMatrix couple(const Objective& objective, const FieldLayout& layout,
+                                     std::span<const std::uint32_t> levels, ConstSpan curvatures) {
   const Design& matrix = objective.problem().rows().matrix;
   const SparseView columns = layout.columns;
   const double* scale = objective.coordinates().scale;

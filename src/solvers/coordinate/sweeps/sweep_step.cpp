@@ -27,6 +27,14 @@ constexpr std::uint64_t kBlockSweeps = 2;
 /// This takes microseconds, so it is always affordable.
 constexpr std::uint64_t kFreeBlock = 100'000;
 
+/// The model misses how the curvature changes, so a weight may move a margin by only 2 and half its own effect.
+void limit_reach(Coordinate& own) {
+  float largest = 0;
+  for (const float value : std::span(own.column.values, own.column.size)) largest = std::max(largest, std::fabs(value));
+  const double reach = 2 / larger(largest, kTiniest) + std::fabs(own.start) / 2;
+  own.limits = {larger(own.limits.lower, own.start - reach), smaller(own.limits.upper, own.start + reach)};
+}
+
 }  // namespace
 
 SweepStep::SweepStep(Objective& objective, const Point& point, ModelSearch& search)
@@ -47,6 +55,7 @@ bool SweepStep::take(const WorkingSet& chosen, double most_entries) {
   load_working_set(chosen.parameters, totals);
   objective_.check_time();
   model_->reset(objective_.curvature(point_), totals, working_set_);
+  if (!rows_.traits().is_quadratic) for_coordinates(working_set_, limit_reach);
   Sweeper sweeper(*model_, objective_.is_due());
   minimise(sweeper, chosen.is_complete ? kFineShare : kRoughShare, most_entries);
   entries_ = static_cast<double>(sweeper.entries());
