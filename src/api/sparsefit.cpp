@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include "api/argument_checks.hpp"
-#include "api/borrowed_data.hpp"
 #include "fit/fitter/trainer.hpp"
 #include "io/model/model_file.hpp"
 #include "model/predictor.hpp"
 #include "terms/encoding.hpp"
+#include "api/arrays/borrowed_data.hpp"
+#include "api/arrays/array_checks.hpp"
 
 namespace sparsefit {
 
@@ -33,8 +34,11 @@ void predict(const Context& context, const Model& model, const SparseView& x, st
   const std::size_t outputs = model.outputs();
   if (out.size() != x.rows * outputs)
     throw UsageError(fmt::format("the predictions need room for {} numbers, not {}.", x.rows * outputs, out.size()));
-  check_matrix(x, {});
-  check_offsets(offsets, x.rows);
+  context.threads.run([&] {
+    survey_matrix(x);
+    count_entries(x);
+  });
+  check_per_row(offsets, x.rows, "offset");
   if (model.has_offsets && offsets.size() != x.rows)
     throw UsageError("the model was trained with offsets. Give one per row; zeros leave them out.");
   Buffer<std::uint32_t> positions(x.columns, static_cast<std::uint32_t>(model.features.size()));

@@ -1,5 +1,3 @@
-#include "python/fits.hpp"
-
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -7,50 +5,30 @@
 
 #include "analysis/search/fold_scores.hpp"
 #include "analysis/targets/target_fits.hpp"
-#include "api/borrowed_data.hpp"
 #include "config/checks/setting_checks.hpp"
 #include "config/layers.hpp"
 #include "io/model/training_record.hpp"
 #include "model/label_models.hpp"
 #include "python/interruptible.hpp"
-#include "python/matrix_input.hpp"
 #include "python/model_fields.hpp"
+#include "api/arrays/borrowed_data.hpp"
+#include "python/bindings.hpp"
 
 namespace sparsefit::python {
 namespace {
 
-using Array = nb::ndarray<nb::ro, nb::device::cpu>;
 using RowList = Vector<std::uint64_t>;
-
-MatrixInput matrix_from(const Array& values, const Vector<std::int64_t>& starts, const Array& indices,
-                        std::size_t columns) {
-  MatrixInput x{.columns = columns, .values = values.data(), .starts = span_of(starts)};
-  x.type = values.dtype() == nb::dtype<float>() ? ValueType::floats : ValueType::doubles;
-  if (values.ndim() == 2) {
-    x.rows = values.shape(0);
-    x.strides = {values.stride(0), values.stride(1)};
-    return x;
-  }
-  if (x.starts.empty() || x.starts[0] != 0 || !std::ranges::is_sorted(x.starts) ||
-      std::cmp_greater(x.starts.back(), std::min(values.size(), indices.size())))
-    throw InputError("the indptr of X does not ascend from 0 to its number of entries. Build the matrix again.");
-  x.rows = x.starts.size() - 1;
-  x.indices = indices.data();
-  x.has_wide_indices = indices.itemsize() == sizeof(std::int64_t);
-  return x;
-}
 
 /// What _engine.Task holds. It needs the GIL only to be made.
 struct Task {
   explicit Task(const nb::tuple& task)
-      : x(matrix_from(nb::cast<Array>(task[0]), nb::cast<Vector<std::int64_t>>(task[1], false),
-                      nb::cast<Array>(task[2]), nb::cast<std::size_t>(task[3]))),
-        labels(span_of(nb::cast<Vector<double>>(task[5], false))),
-        weights(span_of(nb::cast<Vector<double>>(task[6], false))),
-        offsets(span_of(nb::cast<Vector<double>>(task[7], false))),
-        threads(nb::cast<std::size_t>(task[9])) {
-    x.constant = nb::cast<double>(task[4]);
-    apply_flags(parse_json(nb::cast<std::string>(task[8])), settings);
+      : x(borrow_matrix(task[0])),
+        constant(nb::cast<double>(task[1])),
+        labels(span_of(nb::cast<Vector<double>>(task[2], false))),
+        weights(span_of(nb::cast<Vector<double>>(task[3], false))),
+        offsets(span_of(nb::cast<Vector<double>>(task[4], false))),
+        threads(nb::cast<std::size_t>(task[6])) {
+    apply_flags(parse_json(nb::cast<std::string>(task[5])), settings);
     options = fit_options(settings);
     options.takes_one_class = true;  // a fold or a bootstrap sample may leave no more
   }
@@ -58,14 +36,14 @@ struct Task {
   /// With these labels, and with the weights if those are one per row.
   [[nodiscard]] Dataset data(const Context& context, std::span<const double> own_labels) const {
     check_solver(context, settings);
-    Dataset data = lay_out(x);
-    data.name = "X";
+    Dataset data = lay_out(x, constant);
     attach_targets({{}, own_labels, weights.first(weights.size() == x.rows ? x.rows : 0), offsets},
                    !settings.is_regression(), data);
     return data;
   }
 
-  MatrixInput x;
+  Blocks x;
+  double constant;
   std::span<const double> labels, weights, offsets;
   std::size_t threads;
   Settings settings;
@@ -151,7 +129,7 @@ nb::tuple search_arrays(const nb::tuple& arguments, const std::vector<std::vecto
     return fold;
   };
   const std::size_t points = paths[0].size();
-  const std::size_t width = task.x.columns + (task.x.constant != 0 ? 2 : 1);
+  const std::size_t width = task.x.columns + (task.constant != 0 ? 2 : 1);
   Buffer<double> scores(splits.size() * paths.size() * points);
   Buffer<std::int64_t> iterations(scores.size());
   auto weights = Buffer<double>::zeros(scores.size() * kept_outputs * width);

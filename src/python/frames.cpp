@@ -1,5 +1,3 @@
-#include "python/frames.hpp"
-
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -14,6 +12,7 @@
 #include "python/interruptible.hpp"
 #include "python/model_fields.hpp"
 #include "terms/level_index.hpp"
+#include "python/bindings.hpp"
 
 namespace sparsefit::python {
 namespace {

@@ -7,17 +7,34 @@
 #include "base/option_marks.hpp"
 #include "config/option_table.hpp"
 #include "io/rows/dataset_reader.hpp"
-#include "python/fits.hpp"
-#include "python/frames.hpp"
 #include "python/interruptible.hpp"
-#include "python/margins.hpp"
-#include "python/matrix_input.hpp"
 #include "python/model_fields.hpp"
 #include "runtime/parallel.hpp"
+#include "python/bindings.hpp"
+#include "api/arrays/array_checks.hpp"
+#include "api/sparsefit.hpp"
+#include "model/predictor.hpp"
 
 // _core.pyi describes these functions.
 namespace sparsefit::python {
 namespace {
+
+nb::object margins(nb::handle matrix, nb::handle weights, const Vector<double>& intercept) {
+  const Blocks x = borrow_matrix(matrix);
+  const Predictor predictor(borrow_matrix(weights), span_of(intercept));
+  Buffer<double> out(x.rows * intercept.size());
+  const auto predict = [&] {
+    if (x.has_sparse()) check_indices(x.sparse);
+    predictor.margins(x, out);
+  };
+  // Work that takes no other thread stays in the caller's, since starting one takes longer.
+  if ((x.nonzeros() + x.rows) * intercept.size() < kSmallestParallelWork) {
+    predict();
+  } else {
+    run_interruptibly(0, [&](const Context& /*context*/) { predict(); });
+  }
+  return to_numpy(std::move(out));
+}
 
 nb::dict read_rows(const std::string& path) {
   const ReadOptions options = read_options({});
@@ -65,7 +82,7 @@ nb::dict read_fields(const std::string& path) {
 NB_MODULE(_core, module) {  // NOLINT
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   const nb::exception<UsageError> usage_error(module, "UsageError", PyExc_ValueError);
-  const nb::exception<RepeatedIndex> repeated_index(module, "RepeatedIndex");
+  const nb::exception<RepeatedIndex> repeated_index(module, "RepeatedIndex", input_error);
   nb::set_leak_warnings(false);  // a daemon thread keeps what it holds at exit
   Py_AtExit(before_exit);
   module.attr("version") = SPARSEFIT_VERSION;

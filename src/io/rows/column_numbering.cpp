@@ -80,4 +80,19 @@ ColumnNumbering number_sorted_columns(std::vector<Entries> sorted) {
   return numbering;
 }
 
+ColumnNumbering number_counted_columns(std::span<const std::uint32_t> counts) {
+  Distinct distinct;
+  for (std::size_t id = 0; id < counts.size(); ++id) {
+    if (counts[id] == 0) continue;
+    distinct.ids.push_back(id);
+    distinct.counts.push_back(counts[id]);
+  }
+  ColumnNumbering numbering;
+  order_by_frequency(distinct, numbering);
+  Buffer<std::uint32_t>& columns = numbering.columns.emplace_back(counts.size());
+  for (std::size_t rank = 0; rank < distinct.ids.size(); ++rank)
+    columns[distinct.ids[rank]] = numbering.columns_by_id[rank];
+  return numbering;
+}
+
 }  // namespace sparsefit

@@ -16,5 +16,7 @@ struct ColumnNumbering {
 
 /// Merges tables whose entries are sorted by id.
 ColumnNumbering number_sorted_columns(std::vector<Buffer<IdTable::Entry>> sorted);
+/// The same for one array of counts, in which an id is its own number. Ids with the count 0 get no column.
+ColumnNumbering number_counted_columns(std::span<const std::uint32_t> counts);
 
 }  // namespace sparsefit

@@ -7,7 +7,7 @@ version: str
 
 class InputError(ValueError): ...
 class UsageError(ValueError): ...
-class RepeatedIndex(Exception): ...
+class RepeatedIndex(InputError): ...
 
 def fit(
     task: tuple[Any, ...], penalties: list[dict[str, Any]], start: dict[str, Any] | None, /
@@ -40,7 +40,7 @@ def fit_frame(frame: Any, config: str, /) -> tuple[dict[str, Any], list[str]]:
     """The model that the command makes of these rows with that config, and the warnings."""
 
 def margins(x: Any, weights: Any, intercept: np.ndarray, /) -> np.ndarray:
-    """x @ weights + intercept, flat. Each matrix is a contiguous float array, or a _model.Rows."""
+    """x @ weights + intercept, flat. Each matrix is from _model.as_matrix; dense weights are doubles by rows."""
 
 def read_rows(path: str, /) -> dict[str, Any]:
     """Labelled libsvm data."""

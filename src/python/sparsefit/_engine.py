@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 
 from . import _core
-from ._model import Matrix, Model
+from ._model import Matrix, Model, Rows, as_matrix
 
 Config = dict[str, Any]  # the keys of a config file
 Target = tuple[np.ndarray, np.ndarray]  # the labels, and the weights or NOTHING; with a column per target, if several
@@ -118,21 +118,14 @@ def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
     return weights
 
 
-def arrays_of(x: Matrix) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray, int], np.ndarray | None]:
-    """The values, the rows' starts, the indices and the width; and the ids of the columns, if they were renumbered."""
+def narrowed(x: Matrix) -> tuple[np.ndarray | Rows, np.ndarray | None]:
+    """The matrix; and the ids of its columns and of one more, if the empty ones were left out."""
     if not sp.issparse(x):
-        return (
-            np.require(x, requirements=["F" if x.flags.f_contiguous else "C", "A"]),
-            np.empty(0, np.int64),
-            NOTHING,
-            x.shape[1],
-        ), None
-    indices, columns, ids = x.indices, x.shape[1], None
-    if columns > x.nnz + MOST_IDLE_COLUMNS:
-        ids, indices = np.unique(indices, return_inverse=True)
-        columns, ids = len(ids), np.append(ids, columns).astype(np.uint64)
-    values, indices = (np.require(array, requirements=["C", "A"]) for array in (x.data, indices))
-    return (values, x.indptr.astype(np.int64), indices, columns), ids
+        return x, None
+    if x.shape[1] <= x.nnz + MOST_IDLE_COLUMNS:
+        return Rows.of(x), None
+    ids, indices = np.unique(x.indices, return_inverse=True)
+    return Rows(x.data, x.indptr, indices, len(ids)), np.append(ids, x.shape[1]).astype(np.uint64)
 
 
 @dataclass
@@ -149,12 +142,12 @@ class Task:
 
     def _run(self, call: Callable[..., Any]) -> tuple[dict[str, Any], np.ndarray | None]:
         """What the call finds, and the ids of the columns if they were renumbered."""
-        x, (arrays, ids) = self.x, arrays_of(self.x)
+        x, (matrix, ids) = self.x, narrowed(self.x)
         numbers = [np.require(array, np.float64, ["C", "A"]).ravel() for array in (*self.target, self.offsets)]
         text = json.dumps(self.config, default=np.generic.item)
         threads = 0 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
         try:
-            found, messages = call((*arrays, self.constant, *numbers, text, threads), ids)
+            found, messages = call((as_matrix(matrix), self.constant, *numbers, text, threads), ids)
         except _core.RepeatedIndex:
             summed = sp.csr_array((x.data, x.indices, x.indptr), shape=x.shape, copy=True)
             summed.sum_duplicates()

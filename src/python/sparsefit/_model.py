@@ -103,11 +103,6 @@ class Rows(NamedTuple):
         x = x if getattr(x, "format", "") == "csr" else sp.csr_array(x)
         return cls(x.data, x.indptr, x.indices, x.shape[1])
 
-    def typed(self) -> "Rows":
-        """As the program takes it. The usual values and indices are not copied."""
-        indices = np.ascontiguousarray(self.indices, np.int32).view(np.uint32)
-        return Rows(as_floats(self.data), self.indptr.astype(np.uint64), indices, self.width)
-
 
 def as_floats(array: np.ndarray) -> np.ndarray:
     """It is a copy only for another type, or with gaps."""
@@ -116,13 +111,24 @@ def as_floats(array: np.ndarray) -> np.ndarray:
     return array if is_ready else np.array(array, np.float32 if is_narrow else np.float64)
 
 
+def as_matrix(x: np.ndarray | Rows) -> np.ndarray | Rows:
+    """As the program takes it. The usual values and indices are not copied."""
+    if isinstance(x, np.ndarray):
+        return as_floats(x)
+    indices, flags = x.indices, x.indices.flags
+    if not (indices.dtype == np.int32 and flags.c_contiguous and flags.aligned):
+        # An index outside the matrix must stay so, and not wrap around.
+        indices = np.clip(indices, -1, np.int64(x.width), out=np.empty(len(indices), np.uint32), casting="unsafe")
+    return Rows(as_floats(x.data), x.indptr.astype(np.uint64), indices.view(np.uint32), x.width)
+
+
 def margins_of(x: Matrix, coefficients: Matrix, intercept: Any) -> np.ndarray:
     """x @ coefficients.T + intercept, by the program's predictor. Columns that either one lacks count as 0."""
     weights, is_array = as_rows(coefficients), isinstance(x, np.ndarray)
     outputs, width = weights.shape
     is_aligned = isinstance(weights, np.ndarray) and width == (x.width if isinstance(x, Rows) else x.shape[1])
     if is_array and is_aligned:
-        x, table = as_floats(x), np.ascontiguousarray(weights.T, np.float64)
+        table = np.ascontiguousarray(weights.T, np.float64)
     else:
         x = x if isinstance(x, Rows) else Rows.of(x)
         entries = len(x.indices)
@@ -131,14 +137,13 @@ def margins_of(x: Matrix, coefficients: Matrix, intercept: Any) -> np.ndarray:
             ids, places = np.unique(np.concatenate([x.indices, own.indices]), return_inverse=True)
             x = Rows(x.data, x.indptr, places[:entries], max(len(ids), 1))
             by_output = sp.csr_array((own.data, places[entries:], own.indptr), (outputs, x.width), np.float64)
-            table = Rows.of(by_output.T).typed()
+            table = as_matrix(Rows.of(by_output.T))
         elif entries < width:  # each entry gets its own weights, so a large vocabulary does not slow a few rows
             table = np.ascontiguousarray(weights.T[x.indices], np.float64)
             x = Rows(x.data, x.indptr, np.arange(entries, dtype=np.int32), entries)
         else:
             table = np.ascontiguousarray(weights.T, np.float64)
-        x = x.typed()
-    bias = np.empty(outputs)
+    x, bias = as_matrix(x), np.empty(outputs)
     bias[:] = intercept
     margins = _core.margins(x, table, bias)
     if weights.dtype == np.float32 == (x.data if isinstance(x, Rows) else x).dtype:

@@ -2,9 +2,10 @@
 
 #include <nanobind/nanobind.h>
 
+// Each adds its part of the module, which _core.pyi describes.
 namespace sparsefit::python {
 
-/// Adds what scores and fits data frames. _core.pyi describes it.
+void bind_fits(nanobind::module_& module);
 void bind_frames(nanobind::module_& module);
 
 }  // namespace sparsefit::python
