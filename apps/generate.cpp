@@ -2,9 +2,7 @@
 #include <iostream>
 #include <map>
 
-#include "config/generated/reference.hpp"
-#include "config/generated/schema.hpp"
-#include "config/generated/shell_help.hpp"
+#include "config/generated/generated.hpp"
 
 int main(int argc, char** argv) {
   using namespace sparsefit;

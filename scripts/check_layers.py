@@ -34,7 +34,7 @@ def wrong_includes() -> Iterator[str]:
 
 def spellings_below_config() -> Iterator[str]:
     """The library knows typed options, and neither Settings nor flags."""
-    keys = re.findall(r'\{"(\w+)", &S::', (SOURCE / "config/option_table.cpp").read_text())
+    keys = re.findall(r'\{"(\w+)", AT\(', (SOURCE / "config/option_table.cpp").read_text())
     flags = "|".join("-" + key if len(key) == 1 else "--" + key.replace("_", "-") for key in keys)
     flag_in_text = re.compile(rf'^(?!\s*//)[^"\n]*".*(?<![\w-])({flags})(?![\w-]).*"', re.MULTILINE)
     for path in files_in(SOURCE) + files_in(ROOT / "apps"):

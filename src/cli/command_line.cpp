@@ -18,7 +18,7 @@ namespace {
 
 const CommandSpec& find_command(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : kCommands) {
     if (command.name == name) return command;
     names.push_back(command.name);
   }
@@ -135,8 +135,8 @@ void resolve_settings(const CommandSpec& command, Json flags, Invocation& invoca
   if (!find_option("init")->belongs_to(command.name)) settings.init.clear();
   if (command.name != "cv") {
     settings.folds = Settings().folds;
-    settings.fold_file.clear();
-    settings.l1_ratios.clear();
+    settings.searching.fold_file.clear();
+    settings.searching.l1_ratios.clear();
   }
   const bool takes_data = find_option("data")->belongs_to(command.name);
   if (takes_data && count > 0) flags["data"] = invocation.operands;

@@ -6,8 +6,8 @@
 
 #include "backend/cuda/cuda_backend.hpp"
 #include "base/text.hpp"
-#include "config/generated/reference.hpp"
 #include "linalg/dispatch.hpp"
+#include "config/generated/generated.hpp"
 
 namespace sparsefit {
 namespace {
@@ -29,7 +29,7 @@ std::string entry(std::string_view term, std::string_view explanation) {
 
 std::string program_help() {
   std::string text = "Sparse logistic and linear regression.\n\nUsage: sparsefit COMMAND [options]\n\nCommands:\n";
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : kCommands) {
     text += entry(fmt::format("{} {}", command.name, command.operands), command.summary);
   }
   return text + "\nsparsefit COMMAND --help lists a command's options; sparsefit --version shows what is built in.\n";

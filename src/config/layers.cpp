@@ -25,10 +25,7 @@ void reset_penalty(const Json& layer, std::string_view origin, Settings& setting
     throw UsageError(fmt::format("{}: the penalty is given in two ways. {}", origin, kUseOnePenaltySpelling));
   }
   if (!by_strength && !direct) return;
-  const Settings defaults;
-  settings.c = defaults.c;
-  settings.l1_ratio = defaults.l1_ratio;
-  settings.l1 = settings.l2 = std::nullopt;
+  settings.fitting.penalty = {};
   kPenaltyByStrength.erase_from(settings.given);
   kDirectPenalty.erase_from(settings.given);
 }
@@ -92,7 +89,7 @@ Json settings_to_json(const Settings& settings, Kept level) {
       settings.is_regression() && traits_of(settings.typed_loss()).is_piecewise && !settings.given.contains("C");
   for (const OptionSpec& option : option_table()) {
     const bool other_spelling =
-        settings.penalty().is_direct() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
+        settings.fitting.penalty.is_direct() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
     if (option.kept < level || other_spelling || !option.is_used_by(settings.solver)) continue;
     if (option.key == "C" && has_scaled_c) continue;
     const Json value = value_of(option, settings);

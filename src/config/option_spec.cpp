@@ -4,17 +4,9 @@
 
 #include "base/option_marks.hpp"
 #include "base/text.hpp"
-#include "config/option_table.hpp"
+#include "config/option_values.hpp"
 
 namespace sparsefit {
-namespace {
-
-bool lists(std::string_view words, std::string_view word) {
-  const auto all = split(words, ' ');
-  return std::ranges::find(all, word) != all.end();
-}
-
-}  // namespace
 
 bool Range::contains(double value) const {
   return std::isfinite(value) && (excludes_lowest ? value > lowest : value >= lowest) &&
@@ -27,7 +19,7 @@ std::string Range::describe() const {
                      excludes_highest ? (excludes_lowest ? "and below" : "to below") : "to", highest);
 }
 
-bool OptionSpec::belongs_to(std::string_view command) const { return commands.empty() || lists(commands, command); }
+bool OptionSpec::belongs_to(std::string_view command) const { return commands.empty() || std::ranges::count(split(commands, ' '), command) > 0; }
 
 bool OptionSpec::is_used_by(std::string_view solver) const {
   return solvers.starts_with('-') ? solver != solvers.substr(1) : solvers.empty() || solver == solvers;
@@ -38,9 +30,7 @@ std::string OptionSpec::flag() const {
   if (key.size() == 1) return fmt::format("-{}", key);
   std::string name(key);
   std::ranges::replace(name, '_', '-');
-  static const Settings defaults;
-  const auto* plain_switch = std::get_if<bool Settings::*>(&field);
-  return (plain_switch != nullptr && defaults.**plain_switch ? "--no-" : "--") + name;
+  return (holds<bool>() && value_of(*this, {}) == true ? "--no-" : "--") + name;
 }
 
 std::string_view OptionSpec::short_flag() const {

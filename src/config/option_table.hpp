@@ -44,9 +44,11 @@ enum class Needs : std::uint8_t {
 
 /// The one declaration of an option. Flags, config keys, the schema and the reference all come from it.
 struct OptionSpec {
-  using Field = std::variant<bool Settings::*, std::optional<bool> Settings::*, double Settings::*,
-                             std::optional<double> Settings::*, std::int64_t Settings::*, std::string Settings::*,
-                             std::vector<std::string> Settings::*, std::vector<double> Settings::*>;
+  /// Finds the option's value in some settings.
+  template <class Value>
+  using Place = Value* (*)(Settings&);
+  using Field = std::variant<Place<bool>, Place<std::optional<bool>>, Place<double>, Place<std::optional<double>>,
+                             Place<std::int64_t>, Place<std::string>, Place<std::vector<std::string>>, Place<std::vector<double>>>;
 
   std::string_view key;
   Field field;
@@ -62,6 +64,8 @@ struct OptionSpec {
 
   bool is_implied = false;  ///< its default goes unrecorded, so that fits without it write what older releases did
 
+  template <class Value>
+  [[nodiscard]] bool holds() const { return std::holds_alternative<Place<Value>>(field); }
   [[nodiscard]] bool is_switch() const { return value_name.empty(); }
   [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }

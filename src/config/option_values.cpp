@@ -14,9 +14,6 @@
 namespace sparsefit {
 namespace {
 
-bool is_integer(const OptionSpec& option) { return std::holds_alternative<std::int64_t Settings::*>(option.field); }
-bool is_text(const OptionSpec& option) { return std::holds_alternative<std::string Settings::*>(option.field); }
-
 bool is_plain_text(const Json& value) {
   return value.is_string() && !value.get_ref<const std::string&>().empty() &&
          value.get_ref<const std::string&>().find('\0') == std::string::npos;
@@ -88,14 +85,14 @@ std::string describe_values(const OptionSpec& option) {
   }
   if (!option.choices.empty()) return fmt::format("one of {}", fmt::join(option.choices, ", "));
   if (option.is_list()) return "a path or a list of paths";
-  if (is_text(option)) return option.is_path() ? "a path" : "text";
-  return fmt::format("{} {}", is_integer(option) ? "a whole number" : "a number", option.range.describe());
+  if (option.holds<std::string>()) return option.is_path() ? "a path" : "text";
+  return fmt::format("{} {}", option.holds<std::int64_t>() ? "a whole number" : "a number", option.range.describe());
 }
 
 Json value_of(const OptionSpec& option, const Settings& settings) {
   return std::visit(
-      [&]<class Value>(Value Settings::* field) -> Json {
-        const Value& value = settings.*field;
+      [&]<class Value>(OptionSpec::Place<Value> place) -> Json {
+        const Value& value = *place(const_cast<Settings&>(settings));
         if constexpr (requires { value.has_value(); }) {
           return value ? Json(*value) : Json();
         } else if constexpr (std::is_class_v<Value>) {
@@ -108,7 +105,7 @@ Json value_of(const OptionSpec& option, const Settings& settings) {
 }
 
 void set_value(const OptionSpec& option, const Json& value, const std::string& place, Settings& settings) {
-  if (std::visit([&](auto field) { return take(option, value, settings.*field); }, option.field)) {
+  if (std::visit([&](auto field) { return take(option, value, *field(settings)); }, option.field)) {
     settings.given.emplace(option.key);
     return;
   }
@@ -123,7 +120,7 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
              text.find(',') != std::string::npos) {
     hint = " To try several, use sparsefit cv with ‹values›, or a grid.";
   } else if (value.is_string() &&
-             (option.is_switch() ? text == "true" || text == "false" : !is_text(option) && parse_number(text)) &&
+             (option.is_switch() ? text == "true" || text == "false" : !option.holds<std::string>() && parse_number(text)) &&
              !is_flag) {
     hint = " Write it without quotes.";
   }
@@ -142,7 +139,7 @@ Json value_from_text(const OptionSpec& option, const std::vector<std::string>& t
   if (option.is_list()) return texts;
   const std::string& text = texts.back();
   if (option.is_switch()) return text == "true";
-  if (is_text(option)) return text;
+  if (option.holds<std::string>()) return text;
   std::int64_t whole = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
   if (error == std::errc() && end == text.data() + text.size()) return whole;

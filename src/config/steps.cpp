@@ -24,12 +24,12 @@ void inherit_objective(const Model& prior, Settings& settings) {
     if (settings.loss == loss.name && loss.parameter == key && !*value) *value = loss.parameter_value;
   }
   if (settings.is_regression()) return;
-  if (prior.scheme == Scheme::multilabel) settings.multilabel = true;
+  if (prior.scheme == Scheme::multilabel) settings.reading.multilabel = true;
   if (prior.scheme == Scheme::one_against_rest && settings.multiclass == "auto" &&
       traits_of(settings.typed_loss()).gives_probabilities)
     settings.multiclass = "ovr";
-  if (prior.has_two_classes() && prior.positive_class == 0 && settings.positive_class.empty())
-    settings.positive_class = prior.classes[0];
+  if (prior.has_two_classes() && prior.positive_class == 0 && settings.fitting.positive_class.empty())
+    settings.fitting.positive_class = prior.classes[0];
 }
 
 /// Limits and the tolerance may change on resuming. So may the epochs, unless the learning rate depends on them.
@@ -39,7 +39,7 @@ Json binding_options(const Settings& settings) {
   options.erase("tol");
   if (settings.schedule == "constant") options.erase("epochs");
   // Stored checkpoints record the defaults of Huber's and the quantile loss as these numbers.
-  if (!settings.penalty().is_direct()) options["C"] = settings.c;
+  if (!settings.fitting.penalty.is_direct()) options["C"] = settings.fitting.penalty.c;
   if (settings.delta == 1) options.erase("delta");
   return options;
 }
@@ -67,11 +67,11 @@ void settle(const Context& context, const TrainingData& data, Settings& settings
   if (!data.encoding) settings.standardize = settings.standardize.value_or(false);
   if (data.rules.prior) inherit_objective(*data.rules.prior, settings);
   if (settings.loss == "auto") {
-    const LossChoice choice = choose_loss(context, data, settings, fit_options(settings).multiclass);
+    const LossChoice choice = choose_loss(context, data, settings.reading.table, fit_options(settings).multiclass);
     settings.loss = traits_of(choice.loss).name;
     settings.loss_reason = choice.reason;
   } else {
-    check_loss(context, data, settings, fit_options(settings));
+    check_loss(context, data, settings.reading.table, fit_options(settings));
   }
   if (settings.loss_reason.empty()) return;
   try {

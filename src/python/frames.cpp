@@ -2,7 +2,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "base/error.hpp"
-#include "config/data_options.hpp"
 #include "config/layers.hpp"
 #include "config/steps.hpp"
 #include "io/model/encoding_file.hpp"

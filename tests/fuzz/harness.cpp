@@ -32,8 +32,8 @@ void require_finite(const Model& model) {
 void train_briefly(Settings settings, std::size_t variant) {
   constexpr std::array kSolvers{"auto", "cd", "dual-cd", "lbfgs", "adam", "prox", "gd"};
   settings.solver = kSolvers.at(variant % kSolvers.size());
-  if (settings.solver == "cd") settings.l1_ratio = 0.5;
-  settings.max_iterations = settings.epochs = 2;
+  if (settings.solver == "cd") settings.fitting.penalty.l1_ratio = 0.5;
+  settings.fitting.max_iterations = settings.fitting.adam.epochs = 2;
   settings.device = "cpu";
   const Context silent;
   const TrainingData data = read_training_data(silent, settings);

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "api/reading/table_setup.hpp"
-#include "config/data_options.hpp"
 #include "config/steps.hpp"
 
 namespace sparsefit::fuzz {

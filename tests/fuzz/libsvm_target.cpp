@@ -10,9 +10,9 @@ void try_input(std::string_view bytes) {
   Settings settings;
   settings.data = {file.path()};
   settings.memory = "64M";
-  settings.weighted = bytes.size() % 2 == 1;
+  settings.reading.weighted = bytes.size() % 2 == 1;
   settings.loss = loss_names()[bytes.size() / 2 % loss_names().size()];
-  settings.multilabel = bytes.size() % 5 == 0 && traits_of(*loss_named(settings.loss)).is_classifier();
+  settings.reading.multilabel = bytes.size() % 5 == 0 && traits_of(*loss_named(settings.loss)).is_classifier();
   Observer silent;
   ReadOptions options = read_options(data_options(settings));
   const Dataset whole = read_dataset(settings.data, options, silent);

@@ -11,14 +11,14 @@ void try_input(std::string_view bytes) {
   Settings settings;
   settings.data = {file.path()};
   settings.memory = "64M";
-  settings.target = "y";
-  if (bytes.size() % 2 == 1) settings.text = {"t"};
-  if (bytes.size() % 3 == 1) settings.cross = {"a:b"};
-  if (!settings.text.empty()) std::tie(settings.ngrams, settings.char_ngrams) = std::pair(2, "1-3");
-  if (bytes.size() % 11 == 1) settings.exposure_column = "e";
-  settings.hash_bits = bytes.size() % 5 == 0 ? 4 : 0;
+  settings.reading.table.target = "y";
+  if (bytes.size() % 2 == 1) settings.reading.table.text = {"t"};
+  if (bytes.size() % 3 == 1) settings.reading.table.cross = {"a:b"};
+  if (!settings.reading.table.text.empty()) std::tie(settings.ngrams, settings.char_ngrams) = std::pair(2, "1-3");
+  if (bytes.size() % 11 == 1) settings.reading.table.exposure_column = "e";
+  settings.reading.table.hash_bits = bytes.size() % 5 == 0 ? 4 : 0;
   settings.loss = bytes.size() % 7 < 2 ? "squared" : "logistic";
-  settings.multilabel = bytes.size() % 7 == 2;
+  settings.reading.multilabel = bytes.size() % 7 == 2;
   Observer silent;
   ReadOptions options = plan_reading(settings.data, data_options(settings), silent);
   if (const auto& encoding = options.table.encoding) {

@@ -21,22 +21,21 @@ namespace sparsefit {
 namespace {
 
 Settings with_penalty(Settings settings, const PenaltyOptions& penalty) {
-  std::tie(settings.c, settings.l1_ratio, settings.l1, settings.l2) =
-      std::tie(penalty.c, penalty.l1_ratio, penalty.l1, penalty.l2);
+  settings.fitting.penalty = penalty;
   if (!penalty.is_direct()) settings.given.emplace("C");  // and not a default that is scaled
   return settings;
 }
 
 void check_search(const Context& context, const Settings& settings) {
   Observer& observer = context.observer;
-  PenaltyPath path{settings.penalty(), search_options(settings).key_for(settings.penalty()), {}};
+  PenaltyPath path{settings.fitting.penalty, search_options(settings).key_for(settings.fitting.penalty), {}};
   if (settings.search != "auto" &&
       (path.key == PenaltyKey::c ? path.base.is_direct() : kPenaltyByStrength.is_in(settings.given))) {
     throw UsageError(
         fmt::format("--search {} does not go with the penalty as given. {}", settings.search, kUseOnePenaltySpelling));
   }
   bool is_first = true;
-  for (const double ratio : settings.l1_ratios.empty() ? std::vector{settings.l1_ratio} : settings.l1_ratios) {
+  for (const double ratio : settings.searching.l1_ratios.empty() ? std::vector{settings.fitting.penalty.l1_ratio} : settings.searching.l1_ratios) {
     path.base.l1_ratio = ratio;
     Settings searched = with_penalty(settings, path.penalty_at(1));
     searched.given.erase("metric");  // here every solver uses these
@@ -45,7 +44,7 @@ void check_search(const Context& context, const Settings& settings) {
   }
   if (settings.given.contains("C"))
     observer.warn("-C is ignored, since cv searches it. Pass --values to choose what it tries");
-  if (settings.given.contains("l1_ratio") && !settings.l1_ratios.empty())
+  if (settings.given.contains("l1_ratio") && !settings.searching.l1_ratios.empty())
     observer.warn("--l1-ratio is ignored, since cv searches --l1-ratios");
   if (settings.given.contains("type") && settings.out_of_fold.empty())
     observer.warn("--type is ignored without --out-of-fold");
@@ -80,7 +79,7 @@ class SearchFiles {
   bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, Settings chosen,
                const Model& model, Console& console) {
     const FitOptions options = data.complete(fit_options(chosen));
-    const FeatureNames names(chosen.feature_names, model, Observer::silent());
+    const FeatureNames names(chosen.reading.feature_names, model, Observer::silent());
     const auto write_report = [&](OutputFile& file) {
       const auto charts =
           search_charts(search, trace_weights(context, data.train, options, search.path(), model, names));
@@ -106,7 +105,7 @@ class SearchFiles {
       return !context.cancelled();
     };
     const auto write_path = [&](OutputFile& file) {
-      return write_path_weights(context, data.train, options, search, model, names, chosen.verbatim, file);
+      return write_path_weights(context, data.train, options, search, model, names, chosen.reading.verbatim, file);
     };
     return std::ranges::min({report_.stream(write_report, console), folds_.stream(write_folds, console),
                              predictions_.stream(write_predictions, console), path_.stream(write_path, console)});

@@ -11,12 +11,12 @@ int export_command(const Invocation& invocation, const Context& /*context*/, Con
   const bool is_csv = settings.format.empty() ? names_csv_file(settings.output) : settings.format == "csv";
   if (settings.format.empty() && !is_csv)
     throw UsageError("export needs a format. Pass --format liblinear or --format csv.");
-  if (!is_csv && !settings.feature_names.empty())
+  if (!is_csv && !settings.reading.feature_names.empty())
     throw UsageError("--feature-names is for CSV, since LIBLINEAR's format has no names. Leave it out.");
   OutputFile output(settings.output.empty() ? "-" : settings.output);
   const Model model = read_model(invocation.operands[0]);
   if (is_csv) {
-    export_csv(model, FeatureNames(settings.feature_names, model, console), output, settings.verbatim);
+    export_csv(model, FeatureNames(settings.reading.feature_names, model, console), output, settings.reading.verbatim);
   } else {
     export_liblinear(model, output);
   }

@@ -77,7 +77,7 @@ class WarningsOnly final : public Observer {
 };
 
 Json describe_data(const std::vector<std::string>& paths, const Settings& settings, Observer& observer) {
-  if (!settings.only_class.empty() || !settings.feature_names.empty())
+  if (!settings.only_class.empty() || !settings.reading.feature_names.empty())
     throw UsageError("--class and --feature-names are for a model, but this is data. Leave them out.");
   WarningsOnly warnings(observer);
   ReadOptions options = plan_reading(paths, options_to_learn(paths, settings), warnings);
@@ -115,7 +115,7 @@ std::optional<std::size_t> chosen_output(const Model& model, const std::string& 
 
 Json describe_model(const Model& model, const Settings& settings, Observer& observer) {
   refuse_options_of_data(settings);
-  const FeatureNames names(settings.feature_names, model, observer);
+  const FeatureNames names(settings.reading.feature_names, model, observer);
   const auto output = chosen_output(model, settings.only_class);
   const LossTraits loss = traits_of(model.loss);
   Json facts{{"kind", "model"}, {"loss", loss.name}};

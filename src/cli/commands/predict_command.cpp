@@ -10,14 +10,14 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
   Settings settings = invocation.settings;
   OutputFile output(settings.output.empty() ? "-" : settings.output);
   const Model model = load(invocation.operands[0]);
-  if (model.encoding && settings.keep.size() > 1) {
+  if (model.encoding && settings.reading.table.keep.size() > 1) {
     std::vector<std::string> names;
     for (const Column& column : model.encoding->columns) names.push_back(column.name);
-    settings.keep = ColumnNames(names).rejoin(settings.keep);
+    settings.reading.table.keep = ColumnNames(names).rejoin(settings.reading.table.keep);
   }
   const PredictionFormat format(model, settings, settings.output);
   std::string header =
-      settings.header || !settings.keep.empty() ? format.header() : "";  // held back, so that a bad file prints nothing
+      settings.header || !settings.reading.table.keep.empty() ? format.header() : "";  // held back, so that a bad file prints nothing
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   std::vector<std::string> texts(window_slots());
 

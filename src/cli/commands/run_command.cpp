@@ -58,7 +58,7 @@ int run_command(const Invocation& invocation, const Context& context, Console& c
   warn_of_unused_options(plan.runs, console);
   for (PlannedRun& run : plan.runs) {
     if (settings.given.contains("threads")) run.settings.threads = settings.threads;
-    if (settings.weighted) apply_flags({{"weighted", true}}, run.settings);
+    if (settings.reading.weighted) apply_flags({{"weighted", true}}, run.settings);
     if (!settings.memory.empty()) run.settings.memory = settings.memory;
   }
   if (!settings.output.empty()) plan.folder = settings.output;
@@ -79,7 +79,7 @@ int run_command(const Invocation& invocation, const Context& context, Console& c
     if (!reports[at].contains("config")) continue;
     Settings& own = plan.runs[at].settings;
     own.loss = reports[at]["config"].value("loss", own.loss);  // as the data settled it
-    own.multilabel = reports[at]["config"].value("multilabel", false);
+    own.reading.multilabel = reports[at]["config"].value("multilabel", false);
     if (own.has_validation()) validation_metrics.insert(own.chosen_metric());
     if (own.has_validation() || own.asks_for_folds()) metrics.insert(own.chosen_metric());
   }
@@ -93,7 +93,7 @@ int run_command(const Invocation& invocation, const Context& context, Console& c
   std::string outcome = fmt::format("{}, of which {} failed{}.", counted(reports.size(), "run"), failed,
                                     impossible == 0 ? "" : fmt::format(" and {} could not be run", impossible));
   for (const std::string& metric : metrics) outcome += " " + best_run(reports, metric);
-  const bool has_summary = summary.deliver(summary_csv(plan.runs, reports, settings.verbatim), console);
+  const bool has_summary = summary.deliver(summary_csv(plan.runs, reports, settings.reading.verbatim), console);
   const bool has_page =
       page.deliver(html_report("Experiment " + fs::path(path).filename().string(), outcome, charts, {table}), console);
   if (has_summary && has_page)

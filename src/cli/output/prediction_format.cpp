@@ -24,9 +24,9 @@ void check_prediction_type(const Loss& loss, std::string_view type) {
 
 PredictionFormat::PredictionFormat(const Model& model, const Settings& settings, const std::string& path)
     : model_(model),
-      kept_columns_(settings.keep),
-      is_csv_(!settings.keep.empty() || names_csv_file(path)),
-      verbatim_(settings.verbatim),
+      kept_columns_(settings.reading.table.keep),
+      is_csv_(!settings.reading.table.keep.empty() || names_csv_file(path)),
+      verbatim_(settings.reading.verbatim),
       labels_(settings.type == "value" && model.is_classifier()),
       margins_(settings.type == "margin") {
   check_prediction_type(model.loss, settings.type);

@@ -58,8 +58,8 @@ Json compare_solvers(const Context& context, const TrainingData& data, const Set
     }
     Settings own = settings;
     own.solver = solver;
-    if (!own.max_seconds && std::isfinite(fastest))
-      own.max_seconds = std::ceil(larger(kLeastSeconds, kPatience * fastest));
+    if (!own.fitting.max_seconds && std::isfinite(fastest))
+      own.fitting.max_seconds = std::ceil(larger(kLeastSeconds, kPatience * fastest));
     const auto error = failure_of([&] {
       const Training training = train_model(context, data, own);
       if (training.status == Status::converged) fastest = smaller(fastest, training.seconds);

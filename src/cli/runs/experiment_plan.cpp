@@ -87,7 +87,7 @@ PlannedRun plan_run(const std::string& path, const Json& base, Json own, const J
   apply_config(config, path, origin, run.settings);
   Settings shared;
   if (base.contains("seed")) apply_config({{"seed", base["seed"]}}, path, origin, shared);
-  run.settings.split_seed = shared.seed;
+  run.settings.split_seed = shared.fitting.seed;
   if (run.settings.data.empty()) throw UsageError(origin + R"(: no data was given. Add "data": ["train.svm"].)");
   if (std::ranges::count(files_read(run.settings), "-", &FileUse::path) > 0)
     throw UsageError(origin + ": an experiment cannot read standard input. Name a file.");
@@ -136,7 +136,7 @@ ExperimentPlan plan_experiment(const std::string& path) {
     }
   }
   // Options of text that all runs share are meant for those that have some.
-  const auto has_text = [](const PlannedRun& run) { return !run.settings.text.empty(); };
+  const auto has_text = [](const PlannedRun& run) { return !run.settings.reading.table.text.empty(); };
   const bool has_any_text = std::ranges::any_of(plan.runs, has_text);
   for (PlannedRun& run : plan.runs) {
     if (has_any_text && !has_text(run))

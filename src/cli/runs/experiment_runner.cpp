@@ -101,7 +101,7 @@ class Runner {
     options.erase("threads");
     if (settings.asks_for_folds()) options.update({{"folds", settings.folds}, {"metric", settings.metric}});
     if (settings.asks_for_folds() || settings.holdout) options["split_seed"] = *settings.split_seed;
-    if (!settings.fold_file.empty()) options["fold_file"] = settings.fold_file;
+    if (!settings.searching.fold_file.empty()) options["fold_file"] = settings.searching.fold_file;
     for (const OptionSpec& option : option_table()) {
       if (!option.is_path() || !options.contains(option.key)) continue;
       for (Json& item : options[std::string(option.key)]) {

@@ -73,7 +73,7 @@ void check_validation_is_apart(const Settings& settings) {
   if (settings.data.size() < 2) return;  // to name one file twice is no accident
   std::set<std::string> fitted;
   for (const std::string& path : settings.data) fitted.insert(identify(path, STDIN_FILENO).key);
-  for (const std::string& path : settings.validation) {
+  for (const std::string& path : settings.reading.validation) {
     if (!fitted.contains(identify(path, STDIN_FILENO).key)) continue;
     throw UsageError(printable(path) +
                      ": the validation data is also among the training files. Leave it out of those.");

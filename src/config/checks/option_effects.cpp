@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "base/option_marks.hpp"
 #include "base/text.hpp"
-#include "config/data_options.hpp"
 #include "config/option_values.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/stream/byte_source.hpp"
@@ -50,14 +49,14 @@ std::vector<std::string> named_by(std::string_view key, const Encoding& encoding
 /// Whether the encoding is already as the option asks, so that one command line serves a table and its updates.
 bool is_obeyed(const OptionSpec& option, const Settings& settings, const Encoding& encoding) {
   const std::string_view key = option.key;
-  const TableRequest asked = table_request(settings, data_options(settings).text);
+  const TableRequest asked = table_request(settings.reading.table, data_options(settings).text);
   for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty) {
     if (key.starts_with(kDutyNames[duty])) return name_key(asked.duties[duty]) == name_key(encoding.duties[duty]);
   }
   if (key == "missing") return asked.missing == encoding.missing;
   if (option.takes_names()) {
     const ColumnNames known(named_by(key, encoding));
-    return std::ranges::all_of(known.rejoin(settings.*std::get<std::vector<std::string> Settings::*>(option.field)),
+    return std::ranges::all_of(known.rejoin(value_of(option, settings).get<std::vector<std::string>>()),
                                [&](const std::string& name) { return known.find(name).has_value(); });
   }
   if (key == "ngrams") return asked.ngrams == encoding.ngrams;
@@ -88,7 +87,7 @@ std::string why_idle(const OptionSpec& option, const Settings& settings, const I
                ? ""
                : "needs the table itself, since a converted file has no cells. Pass the table, or leave it out.";
   if (!inputs.encoding) {
-    const bool lacks_text = needs == Needs::text_column && settings.text.empty();
+    const bool lacks_text = needs == Needs::text_column && settings.reading.table.text.empty();
     return lacks_text ? "is for columns of text. Name them with ‹text›, or leave it out." : "";
   }
   if ((needs == Needs::table_column && !inputs.is_converted) || is_obeyed(option, settings, *inputs.encoding))
@@ -113,13 +112,13 @@ DataOptions options_to_learn(const std::vector<std::string>& paths, const Settin
   check_readable(paths);
   InputKinds inputs{.has_rows = true,
                     .has_text = !std::ranges::all_of(paths, is_binary_data) ||
-                                !std::ranges::all_of(settings.validation, is_binary_data),
+                                !std::ranges::all_of(settings.reading.validation, is_binary_data),
                     .is_converted = is_binary_data(paths[0])};
   if (inputs.is_converted || prior) {
     inputs.encoding = inputs.is_converted ? encoding_of_binary(paths[0]) : prior->encoding;
     inputs.encoded_by = inputs.is_converted ? printable(paths[0]) : prior->name;
   }
-  inputs.is_table = inputs.encoding || (!inputs.is_converted && !settings.target.empty());
+  inputs.is_table = inputs.encoding || (!inputs.is_converted && !settings.reading.table.target.empty());
   check_effects(settings, inputs);
   DataOptions options = data_options(settings);
   options.prior = std::move(prior);

@@ -9,28 +9,26 @@
 #include "base/option_marks.hpp"
 #include "base/text.hpp"
 #include "config/checks/file_checks.hpp"
-#include "config/class_weights.hpp"
-#include "config/data_options.hpp"
 #include "config/option_values.hpp"
 
 namespace sparsefit {
 namespace {
 
 void check_offsets(const Settings& settings) {
-  if (settings.no_offsets && !settings.offsets.empty())
+  if (settings.reading.no_offsets && !settings.reading.offsets.empty())
     throw UsageError("‹offsets› and ‹no_offsets› contradict each other. Keep one.");
-  if (!settings.validation_offsets.empty() && settings.validation.empty())
+  if (!settings.reading.validation_offsets.empty() && settings.reading.validation.empty())
     throw UsageError("‹validation_offsets› needs ‹validation›. Pass that too, or leave it out.");
-  if (!settings.offsets.empty() && !settings.validation.empty() && settings.validation_offsets.empty())
+  if (!settings.reading.offsets.empty() && !settings.reading.validation.empty() && settings.reading.validation_offsets.empty())
     throw UsageError("with ‹offsets›, the validation data needs offsets too. Pass ‹validation_offsets› FILE.");
 }
 
 void check_splits(const Settings& settings) {
-  if (settings.holdout && !settings.validation.empty())
+  if (settings.holdout && !settings.reading.validation.empty())
     throw UsageError("‹holdout› and ‹validation› both give the validation data. Keep one.");
-  if (!settings.l1_ratios.empty() && (settings.penalty().is_direct() || settings.search.starts_with('l')))
+  if (!settings.searching.l1_ratios.empty() && (settings.fitting.penalty.is_direct() || settings.search.starts_with('l')))
     throw UsageError("‹l1_ratios› goes with a search over C. Leave out ‹l1›, ‹l2› and ‹search›.");
-  if (settings.folds > 1 || !settings.fold_file.empty()) return;
+  if (settings.folds > 1 || !settings.searching.fold_file.empty()) return;
   if (!settings.has_validation())
     throw UsageError("‹folds› 1 needs rows to score. Pass ‹validation› or ‹holdout›, or use 2 folds or more.");
   if (settings.rule == "1se")
@@ -48,7 +46,7 @@ void check_objective(const Settings& settings) {
   for (const auto& [flag, is_given] : {std::pair("‹class_weight›", settings.given.contains("class_weight")),
                                        {"‹positive_class›", settings.given.contains("positive_class")},
                                        {"‹multiclass›", settings.multiclass != "auto"},
-                                       {"‹multilabel›", settings.multilabel}}) {
+                                       {"‹multilabel›", settings.reading.multilabel}}) {
     if (is_given && !loss.is_classifier())
       throw UsageError(fmt::format("{} needs classes, but the loss is {}. Leave it out.", flag, loss.name));
   }
@@ -58,28 +56,27 @@ void check_objective(const Settings& settings) {
     throw UsageError(fmt::format("‹{}› shapes the {} loss, but the loss is {}. Pass ‹loss› {}, or leave it out.", key,
                                  traits_of(other).name, settings.loss, traits_of(other).name));
   }
-  if (settings.multiclass == "softmax" && (settings.multilabel || !loss.gives_probabilities))
+  if (settings.multiclass == "softmax" && (settings.reading.multilabel || !loss.gives_probabilities))
     throw UsageError("‹multiclass› softmax needs the logistic loss and one label per row. Use ‹multiclass› ovr.");
-  if (settings.multilabel && !settings.positive_class.empty())
+  if (settings.reading.multilabel && !settings.fitting.positive_class.empty())
     throw UsageError("‹positive_class› and ‹multilabel› contradict each other. Keep one.");
-  if (settings.loss == "auto" && !settings.multilabel) return;
+  if (settings.loss == "auto" && !settings.reading.multilabel) return;
   const std::vector<std::string_view> metrics = settings.metrics();
   if (settings.metric == "auto" || std::ranges::count(metrics, settings.metric) > 0) return;
   throw UsageError(fmt::format("‹metric› {} does not suit {}. Use {} or {}.", settings.metric,
-                               settings.multilabel ? "multilabel data" : fmt::format("the {} loss", loss.name),
+                               settings.reading.multilabel ? "multilabel data" : fmt::format("the {} loss", loss.name),
                                fmt::join(metrics.begin(), metrics.end() - 1, ", "), metrics.back()));
 }
 
 void check_settings(const Settings& settings, std::span<const std::string> operands) {
-  if (settings.class_weight != "balanced") parse_class_weights(settings.class_weight);
+  data_options(settings);
   check_objective(settings);
   check_offsets(settings);
   check_splits(settings);
-  data_options(settings);
-  if (settings.weighted && settings.unlabeled) {
+  if (settings.reading.weighted && settings.reading.unlabeled) {
     throw UsageError("‹weighted› and ‹unlabeled› contradict each other. Keep the one that describes the rows.");
   }
-  if (settings.keep_blank_lines && !settings.unlabeled)
+  if (settings.reading.keep_blank_lines && !settings.reading.unlabeled)
     throw UsageError("‹keep_blank_lines› is for rows without labels. Pass ‹unlabeled› too, or leave it out.");
   if (settings.resume && settings.checkpoint.empty())
     throw UsageError("‹resume› needs a checkpoint. Pass ‹checkpoint› FILE.");
@@ -92,7 +89,7 @@ void check_settings(const Settings& settings, std::span<const std::string> opera
 
 Demands demands_of(const Settings& settings, std::size_t ranks) {
   Demands demands(fit_options(settings), ranks);
-  demands.has_limits = demands.has_limits || !settings.limits.empty();
+  demands.has_limits = demands.has_limits || !settings.reading.limits.empty();
   return demands;
 }
 

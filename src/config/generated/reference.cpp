@@ -1,22 +1,21 @@
-#include "config/generated/reference.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "config/command_table.hpp"
 #include "config/option_values.hpp"
+#include "config/generated/generated.hpp"
 
 namespace sparsefit {
 namespace {
 
-std::string escape_markdown(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    if (letter == '*' || letter == '|' || letter == '<') escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
+std::string escape_markdown(std::string_view text) { return escaped(text, "*|<"); }
+
+/// The default as a user would type it; empty for switches and for options without one.
+std::string default_text(const OptionSpec& option) {
+  const Json value = value_of(option, Settings());
+  if (value.is_null() || value.is_boolean()) return {};
+  return value.is_string() ? value.get<std::string>() : fmt::format("{:g}", value.get<double>());
 }
 
 std::string option_row(const OptionSpec& option) {
@@ -38,10 +37,13 @@ std::string flag_synopsis(const OptionSpec& option) {
   return option.is_switch() ? text : fmt::format("{}{}{}", text, text.empty() ? "" : " ", option.value_name);
 }
 
-std::string default_text(const OptionSpec& option) {
-  const Json value = value_of(option, Settings());
-  if (value.is_null() || value.is_boolean()) return {};
-  return value.is_string() ? value.get<std::string>() : fmt::format("{:g}", value.get<double>());
+std::string escaped(std::string_view text, std::string_view special) {
+  std::string result;
+  for (const char letter : text) {
+    if (special.find(letter) != std::string_view::npos) result += '\\';
+    result += letter;
+  }
+  return result;
 }
 
 std::string option_help(const OptionSpec& option) {
@@ -57,7 +59,7 @@ std::string reference_page() {
       "<!-- Generated from src/config by scripts/generate.sh. -->\n\n"
       "`DATA` is one or more files, or `-` for standard input. Results go to standard output and logs to standard "
       "error.\n\n| command | job |\n|---|---|\n";
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : kCommands) {
     page +=
         fmt::format("| `sparsefit {} {}` | {} |\n", command.name, escape_markdown(command.operands), command.summary);
   }

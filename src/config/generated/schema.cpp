@@ -1,7 +1,6 @@
-#include "config/generated/schema.hpp"
-
 #include "config/option_values.hpp"
 #include "config/penalty_keys.hpp"
+#include "config/generated/generated.hpp"
 
 namespace sparsefit {
 namespace {
@@ -21,8 +20,8 @@ Json value_schema(const OptionSpec& option) {
   if (option.is_list()) return {{"anyOf", {text, {{"type", "array"}, {"items", text}, {"minItems", 1}}}}};
   if (option.takes_number_as_text()) return {{"type", {"string", "number"}}};
   if (option.takes_label_map()) return {{"type", {"string", "object"}}, {"additionalProperties", {{"type", "number"}}}};
-  if (std::holds_alternative<std::string Settings::*>(option.field)) return text;
-  return number_schema(std::holds_alternative<std::int64_t Settings::*>(option.field) ? "integer" : "number",
+  if (option.holds<std::string>()) return text;
+  return number_schema(option.holds<std::int64_t>() ? "integer" : "number",
                        option.range);
 }
 

@@ -1,26 +1,14 @@
-#include "config/generated/shell_help.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "config/command_table.hpp"
-#include "config/generated/reference.hpp"
+#include "config/generated/generated.hpp"
 
 namespace sparsefit {
 namespace {
 
-/// Puts `escape` before each of the `special` characters.
-std::string escaped(std::string_view text, std::string_view special, std::string_view escape) {
-  std::string result;
-  for (const char letter : text) {
-    if (special.find(letter) != std::string_view::npos) result += escape;
-    result += letter;
-  }
-  return result;
-}
-
-std::string roff(std::string_view text) { return "\\&" + escaped(text, "-\\", "\\"); }
-std::string double_quoted(std::string_view text) { return '"' + escaped(text, "\"$\\", "\\") + '"'; }
+std::string roff(std::string_view text) { return "\\&" + escaped(text, "-\\"); }
+std::string double_quoted(std::string_view text) { return '"' + escaped(text, "\"$\\") + '"'; }
 
 std::vector<OptionSpec> flags_of(const CommandSpec& command) {
   std::vector<OptionSpec> options;
@@ -36,7 +24,7 @@ std::string man_page() {
   std::string page =
       ".TH SPARSEFIT 1\n.SH NAME\nsparsefit \\- sparse logistic and linear regression\n.SH SYNOPSIS\n"
       ".B sparsefit\nCOMMAND [options]\n.SH COMMANDS\n";
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : kCommands) {
     page += fmt::format(".TP\n\\fB{}\\fR {}\n{}\n.br\n{}\n", command.name, roff(command.operands),
                         roff(command.summary), roff(command.example));
   }
@@ -54,7 +42,7 @@ std::string man_page() {
 std::string bash_completion() {
   std::string commands;
   std::string flags;
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : kCommands) {
     commands += fmt::format("{} ", command.name);
     flags += fmt::format("    {}) words='--help", command.name);
     for (const OptionSpec& option : flags_of(command)) flags += ' ' + option.flag();
@@ -82,7 +70,7 @@ complete -o default -F _sparsefit sparsefit
 std::string zsh_completion() {
   std::string commands;
   std::string cases;
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : kCommands) {
     commands += fmt::format("\n    {}", double_quoted(fmt::format("{}:{}", command.name, command.summary)));
     cases += fmt::format("  {}) _arguments", command.name);
     for (const OptionSpec& option : flags_of(command)) {
@@ -91,7 +79,7 @@ std::string zsh_completion() {
                            : (option.choices.empty() ? " " : fmt::format("({})", fmt::join(option.choices, " ")));
       const std::string value = option.is_switch() ? "" : fmt::format(":{}:{}", option.value_name, action);
       cases +=
-          " \\\n    " + double_quoted(fmt::format("{}[{}]{}", option.flag(), escaped(option.help, "[]:", "\\"), value));
+          " \\\n    " + double_quoted(fmt::format("{}[{}]{}", option.flag(), escaped(option.help, "[]:"), value));
     }
     cases += " '*:file:_files' ;;\n";
   }
@@ -104,7 +92,7 @@ std::string zsh_completion() {
 
 std::string fish_completion() {
   std::string script;
-  for (const CommandSpec& command : command_table()) {
+  for (const CommandSpec& command : kCommands) {
     script += fmt::format("complete -c sparsefit -n __fish_use_subcommand -f -a {} -d {}\n", command.name,
                           double_quoted(command.summary));
     for (const OptionSpec& option : flags_of(command)) {
