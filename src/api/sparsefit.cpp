@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "api/argument_checks.hpp"
+#include "api/arrays/array_checks.hpp"
+#include "api/arrays/borrowed_data.hpp"
 #include "fit/fitter/trainer.hpp"
 #include "io/model/model_file.hpp"
 #include "model/predictor.hpp"
 #include "terms/encoding.hpp"
-#include "api/arrays/borrowed_data.hpp"
-#include "api/arrays/array_checks.hpp"
 
 namespace sparsefit {
 

@@ -6,8 +6,8 @@
 
 #include "backend/cuda/cuda_backend.hpp"
 #include "base/text.hpp"
-#include "linalg/dispatch.hpp"
 #include "config/generated/generated.hpp"
+#include "linalg/dispatch.hpp"
 
 namespace sparsefit {
 namespace {

@@ -19,7 +19,9 @@ std::string Range::describe() const {
                      excludes_highest ? (excludes_lowest ? "and below" : "to below") : "to", highest);
 }
 
-bool OptionSpec::belongs_to(std::string_view command) const { return commands.empty() || std::ranges::count(split(commands, ' '), command) > 0; }
+bool OptionSpec::belongs_to(std::string_view command) const {
+  return commands.empty() || std::ranges::count(split(commands, ' '), command) > 0;
+}
 
 bool OptionSpec::is_used_by(std::string_view solver) const {
   return solvers.starts_with('-') ? solver != solvers.substr(1) : solvers.empty() || solver == solvers;

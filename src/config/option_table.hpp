@@ -48,7 +48,8 @@ struct OptionSpec {
   template <class Value>
   using Place = Value* (*)(Settings&);
   using Field = std::variant<Place<bool>, Place<std::optional<bool>>, Place<double>, Place<std::optional<double>>,
-                             Place<std::int64_t>, Place<std::string>, Place<std::vector<std::string>>, Place<std::vector<double>>>;
+                             Place<std::int64_t>, Place<std::string>, Place<std::vector<std::string>>,
+                             Place<std::vector<double>>>;
 
   std::string_view key;
   Field field;
@@ -65,7 +66,9 @@ struct OptionSpec {
   bool is_implied = false;  ///< its default goes unrecorded, so that fits without it write what older releases did
 
   template <class Value>
-  [[nodiscard]] bool holds() const { return std::holds_alternative<Place<Value>>(field); }
+  [[nodiscard]] bool holds() const {
+    return std::holds_alternative<Place<Value>>(field);
+  }
   [[nodiscard]] bool is_switch() const { return value_name.empty(); }
   [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }

@@ -120,7 +120,8 @@ void set_value(const OptionSpec& option, const Json& value, const std::string& p
              text.find(',') != std::string::npos) {
     hint = " To try several, use sparsefit cv with ‹values›, or a grid.";
   } else if (value.is_string() &&
-             (option.is_switch() ? text == "true" || text == "false" : !option.holds<std::string>() && parse_number(text)) &&
+             (option.is_switch() ? text == "true" || text == "false"
+                                 : !option.holds<std::string>() && parse_number(text)) &&
              !is_flag) {
     hint = " Write it without quotes.";
   }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "analysis/scoring/metrics.hpp"
-#include "spec/search_options.hpp"
 #include "api/reading/data_options.hpp"
+#include "spec/search_options.hpp"
 
 namespace sparsefit {
 

@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "design/blocks.hpp"
 
-
 namespace sparsefit::python {
 
 namespace nb = nanobind;
@@ -44,7 +43,8 @@ inline Blocks borrow_matrix(nb::handle matrix) {
   const auto indices = span_of(nb::cast<Vector<std::uint32_t>>(matrix[2], false));
   if (starts.empty() || starts.back() > std::min(values.size(), indices.size()))
     throw InputError("the indptr of X points beyond its entries. Build the matrix again.");
-  return SparseView{starts.size() - 1, nb::cast<std::size_t>(matrix[3]), starts.data(), indices.data(), values.data(), type};
+  return SparseView{
+      starts.size() - 1, nb::cast<std::size_t>(matrix[3]), starts.data(), indices.data(), values.data(), type};
 }
 
 }  // namespace sparsefit::python

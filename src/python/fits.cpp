@@ -5,14 +5,14 @@
 
 #include "analysis/search/fold_scores.hpp"
 #include "analysis/targets/target_fits.hpp"
+#include "api/arrays/borrowed_data.hpp"
 #include "config/checks/setting_checks.hpp"
 #include "config/layers.hpp"
 #include "io/model/training_record.hpp"
 #include "model/label_models.hpp"
+#include "python/bindings.hpp"
 #include "python/interruptible.hpp"
 #include "python/model_fields.hpp"
-#include "api/arrays/borrowed_data.hpp"
-#include "python/bindings.hpp"
 
 namespace sparsefit::python {
 namespace {

@@ -7,11 +7,11 @@
 #include "io/model/encoding_file.hpp"
 #include "io/rows/row_stream.hpp"
 #include "io/table/batch_reader.hpp"
+#include "python/bindings.hpp"
 #include "python/frame_input.hpp"
 #include "python/interruptible.hpp"
 #include "python/model_fields.hpp"
 #include "terms/level_index.hpp"
-#include "python/bindings.hpp"
 
 namespace sparsefit::python {
 namespace {

@@ -3,17 +3,17 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/arrays/array_checks.hpp"
 #include "api/reading/table_setup.hpp"
+#include "api/sparsefit.hpp"
 #include "base/option_marks.hpp"
 #include "config/option_table.hpp"
 #include "io/rows/dataset_reader.hpp"
+#include "model/predictor.hpp"
+#include "python/bindings.hpp"
 #include "python/interruptible.hpp"
 #include "python/model_fields.hpp"
 #include "runtime/parallel.hpp"
-#include "python/bindings.hpp"
-#include "api/arrays/array_checks.hpp"
-#include "api/sparsefit.hpp"
-#include "model/predictor.hpp"
 
 // _core.pyi describes these functions.
 namespace sparsefit::python {

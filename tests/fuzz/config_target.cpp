@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "cli/runs/experiment_plan.hpp"
+#include "cli/runs/experiment.hpp"
 #include "config/checks/setting_checks.hpp"
 #include "config/layers.hpp"
 #include "fuzz/harness.hpp"

@@ -1,12 +1,12 @@
 #include "analysis/paths/engine_choice.hpp"
 #include "analysis/search/fold_scores.hpp"
 #include "analysis/targets/target_fits.hpp"
+#include "api/arrays/borrowed_data.hpp"
 #include "fit/fitter/trainer.hpp"
 #include "linalg/tridiagonal.hpp"
 #include "support/catch.hpp"
 #include "support/fixtures.hpp"
 #include "support/threads.hpp"
-#include "api/arrays/borrowed_data.hpp"
 
 namespace sparsefit::test {
 namespace {

@@ -79,7 +79,8 @@ Dataset borrow_cells(Blocks x, double constant, const ValueSurvey& survey) {
   return dataset_of(x, survey.range, {std::move(added), as_given(counts)});
 }
 
-/// Writes the non-zeros of `x` and any constant to the rows of `matrix`: their columns, and their values if it has room.
+/// Writes the non-zeros of `x` and any constant to the rows of `matrix`: their columns, and their values if it has
+/// room.
 void write_entries(const SparseView& x, double constant, const std::uint32_t* column_of, SparseMatrix& matrix) {
   const std::size_t piece = divide_up(x.rows, 8 * thread_count());
   parallel_pieces(x.rows, piece, matrix.indices.size(), [&](std::size_t begin, std::size_t end) {

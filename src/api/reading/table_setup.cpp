@@ -1,7 +1,5 @@
 #include "api/reading/table_setup.hpp"
 
-#include <fmt/format.h>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "fit/plan/plan.hpp"
@@ -10,7 +8,6 @@
 #include "io/frames/frame_source.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/survey/table_survey.hpp"
-#include "model/renumbering.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
@@ -99,17 +96,6 @@ std::string name_of_rows(const std::vector<std::string>& paths, const DataOption
 
 double exposure_power_of(const Loss& loss, const Encoding& encoding) {
   return encoding.duties[kExposure].empty() ? 0 : traits_of(loss).exposure_power;
-}
-
-std::shared_ptr<const Model> aligned(std::shared_ptr<const Model> model,
-                                     const std::shared_ptr<const Encoding>& encoding) {
-  if (!model->encoding && !encoding) return model;
-  if (!model->encoding || !encoding) {
-    throw InputError(fmt::format(
-        "{}: the model was trained on {}, so its features are not this data's. Use a model of the same kind of data.",
-        model->name, encoding ? "libsvm data" : "a table"));
-  }
-  return std::make_shared<const Model>(renumbered(*model, encoding));
 }
 
 }  // namespace sparsefit

@@ -27,8 +27,4 @@ std::string name_of_rows(const std::vector<std::string>& paths, const DataOption
 /// See TableReading::exposure_power.
 double exposure_power_of(const Loss& loss, const Encoding& encoding);
 
-/// The model with the feature ids of data with this encoding, which may be null.
-std::shared_ptr<const Model> aligned(std::shared_ptr<const Model> model,
-                                     const std::shared_ptr<const Encoding>& encoding);
-
 }  // namespace sparsefit

@@ -5,7 +5,7 @@
 #include "analysis/scoring/id_shift.hpp"
 #include "analysis/search/folds.hpp"
 #include "api/argument_checks.hpp"
-#include "api/reading/prior_roles.hpp"
+#include "api/reading/earlier_models.hpp"
 #include "api/reading/table_setup.hpp"
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"

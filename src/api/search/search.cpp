@@ -1,8 +1,36 @@
 #include "api/search/search.hpp"
 
-#include "api/search/held_out_scores.hpp"
+#include "analysis/search/cross_validation.hpp"
+#include "api/argument_checks.hpp"
 
 namespace sparsefit {
+namespace {
+
+template <class Result>
+Result run_in_folds(Result (*run)(const Context&, const Dataset&, const FitOptions&, const SearchOptions&,
+                                  const Validation&),
+                    const Context& context, const TrainingData& data, const FitOptions& options, SearchOptions search) {
+  if (context.cluster.size() > 1) throw UsageError("folds need all rows in one process.");
+  const FitOptions complete = data.complete(options);
+  search.metric = checked_metric(search.metric, options.loss, data.train);
+  Result result;
+  const Validation validation{data.validation ? &*data.validation : nullptr, data.held_out};
+  context.threads.run([&] { result = run(context, data.train, complete, search, validation); });
+  return result;
+}
+
+}  // namespace
+
+CrossValidation cross_validate(const Context& context, const TrainingData& data, const FitOptions& options,
+                               const SearchOptions& search) {
+  check_search_options(data.complete(options), search, data.has_validation);
+  return run_in_folds<CrossValidation>(cross_validate, context, data, options, search);
+}
+
+std::optional<PathPoint> score_in_folds(const Context& context, const TrainingData& data, const FitOptions& options,
+                                        const SearchOptions& search) {
+  return run_in_folds<std::optional<PathPoint>>(score_in_folds, context, data, options, search);
+}
 
 Search search(const Context& context, const TrainingData& data, const FitOptions& options, const SearchOptions& how) {
   const CrossValidation found = cross_validate(context, data, options, how);

@@ -4,6 +4,9 @@
 
 namespace sparsefit {
 
+struct CrossValidation;
+struct PathPoint;
+
 /// The held-out results of one penalty.
 struct Trial {
   PenaltyOptions penalty;
@@ -23,5 +26,11 @@ struct Search {
 /// Chooses the penalty by cross-validation, and fits with it.
 Search search(const Context& context, const TrainingData& data, const FitOptions& options = {},
               const SearchOptions& how = {});
+
+// The functions of the same names in analysis/search, on data that was read.
+CrossValidation cross_validate(const Context& context, const TrainingData& data, const FitOptions& options,
+                               const SearchOptions& search);
+std::optional<PathPoint> score_in_folds(const Context& context, const TrainingData& data, const FitOptions& options,
+                                        const SearchOptions& search);
 
 }  // namespace sparsefit

@@ -5,7 +5,7 @@
 #include "analysis/scoring/id_shift.hpp"
 #include "analysis/scoring/validation_set.hpp"
 #include "api/argument_checks.hpp"
-#include "api/reading/table_setup.hpp"
+#include "api/reading/earlier_models.hpp"
 #include "api/training/checkpointing.hpp"
 #include "base/text.hpp"
 #include "fit/fitter/trainer.hpp"

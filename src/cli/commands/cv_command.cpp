@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "api/search/held_out_scores.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/model_destination.hpp"
@@ -9,7 +8,6 @@
 #include "cli/output/report_file.hpp"
 #include "cli/reports/html_report.hpp"
 #include "cli/reports/run_views.hpp"
-#include "cli/reports/search_report.hpp"
 #include "cli/reports/search_views.hpp"
 #include "cli/reports/training_report.hpp"
 #include "config/checks/file_checks.hpp"
@@ -35,7 +33,8 @@ void check_search(const Context& context, const Settings& settings) {
         fmt::format("--search {} does not go with the penalty as given. {}", settings.search, kUseOnePenaltySpelling));
   }
   bool is_first = true;
-  for (const double ratio : settings.searching.l1_ratios.empty() ? std::vector{settings.fitting.penalty.l1_ratio} : settings.searching.l1_ratios) {
+  for (const double ratio : settings.searching.l1_ratios.empty() ? std::vector{settings.fitting.penalty.l1_ratio}
+                                                                 : settings.searching.l1_ratios) {
     path.base.l1_ratio = ratio;
     Settings searched = with_penalty(settings, path.penalty_at(1));
     searched.given.erase("metric");  // here every solver uses these

@@ -16,8 +16,9 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
     settings.reading.table.keep = ColumnNames(names).rejoin(settings.reading.table.keep);
   }
   const PredictionFormat format(model, settings, settings.output);
-  std::string header =
-      settings.header || !settings.reading.table.keep.empty() ? format.header() : "";  // held back, so that a bad file prints nothing
+  std::string header = settings.header || !settings.reading.table.keep.empty()
+                           ? format.header()
+                           : "";  // held back, so that a bad file prints nothing
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   std::vector<std::string> texts(window_slots());
 

@@ -10,7 +10,7 @@
 #include "cli/reports/experiment_views.hpp"
 #include "cli/reports/html_report.hpp"
 #include "cli/reports/run_views.hpp"
-#include "cli/runs/experiment_runner.hpp"
+#include "cli/runs/experiment.hpp"
 #include "config/checks/file_checks.hpp"
 #include "config/layers.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "cli/output/output.hpp"
 #include "cli/reports/chart.hpp"
-#include "cli/runs/experiment_plan.hpp"
+#include "cli/runs/experiment.hpp"
 
 namespace sparsefit {
 

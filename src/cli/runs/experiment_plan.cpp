@@ -1,11 +1,10 @@
-#include "cli/runs/experiment_plan.hpp"
-
 #include <fmt/format.h>
 
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/runs/experiment.hpp"
 #include "config/checks/file_checks.hpp"
 #include "config/checks/setting_checks.hpp"
 #include "config/layers.hpp"

@@ -1,5 +1,3 @@
-#include "cli/runs/experiment_runner.hpp"
-
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -8,12 +6,12 @@
 #include <numeric>
 #include <sstream>
 
-#include "api/search/held_out_scores.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/output/model_destination.hpp"
-#include "cli/reports/search_report.hpp"
+#include "cli/reports/search_views.hpp"
 #include "cli/reports/training_report.hpp"
+#include "cli/runs/experiment.hpp"
 #include "config/layers.hpp"
 #include "config/option_values.hpp"
 #include "config/steps.hpp"

@@ -19,14 +19,16 @@ void check_offsets(const Settings& settings) {
     throw UsageError("‹offsets› and ‹no_offsets› contradict each other. Keep one.");
   if (!settings.reading.validation_offsets.empty() && settings.reading.validation.empty())
     throw UsageError("‹validation_offsets› needs ‹validation›. Pass that too, or leave it out.");
-  if (!settings.reading.offsets.empty() && !settings.reading.validation.empty() && settings.reading.validation_offsets.empty())
+  if (!settings.reading.offsets.empty() && !settings.reading.validation.empty() &&
+      settings.reading.validation_offsets.empty())
     throw UsageError("with ‹offsets›, the validation data needs offsets too. Pass ‹validation_offsets› FILE.");
 }
 
 void check_splits(const Settings& settings) {
   if (settings.holdout && !settings.reading.validation.empty())
     throw UsageError("‹holdout› and ‹validation› both give the validation data. Keep one.");
-  if (!settings.searching.l1_ratios.empty() && (settings.fitting.penalty.is_direct() || settings.search.starts_with('l')))
+  if (!settings.searching.l1_ratios.empty() &&
+      (settings.fitting.penalty.is_direct() || settings.search.starts_with('l')))
     throw UsageError("‹l1_ratios› goes with a search over C. Leave out ‹l1›, ‹l2› and ‹search›.");
   if (settings.folds > 1 || !settings.searching.fold_file.empty()) return;
   if (!settings.has_validation())

@@ -3,8 +3,8 @@
 
 #include "base/text.hpp"
 #include "config/command_table.hpp"
-#include "config/option_values.hpp"
 #include "config/generated/generated.hpp"
+#include "config/option_values.hpp"
 
 namespace sparsefit {
 namespace {

@@ -78,8 +78,7 @@ std::string zsh_completion() {
           option.is_path() ? "_files"
                            : (option.choices.empty() ? " " : fmt::format("({})", fmt::join(option.choices, " ")));
       const std::string value = option.is_switch() ? "" : fmt::format(":{}:{}", option.value_name, action);
-      cases +=
-          " \\\n    " + double_quoted(fmt::format("{}[{}]{}", option.flag(), escaped(option.help, "[]:"), value));
+      cases += " \\\n    " + double_quoted(fmt::format("{}[{}]{}", option.flag(), escaped(option.help, "[]:"), value));
     }
     cases += " '*:file:_files' ;;\n";
   }

@@ -2,6 +2,7 @@
 
 #include "config/json.hpp"
 #include "config/settings.hpp"
+#include "runtime/context.hpp"
 
 namespace sparsefit {
 
@@ -26,5 +27,10 @@ struct ExperimentPlan {
 /// Every named run at every point of the grid, each fully checked. Throws UsageError for a bad value, or if no run is
 /// possible. Reads no data.
 ExperimentPlan plan_experiment(const std::string& path);
+
+/// Writes each run's model and report into the folder, skipping those that are there with the same options and
+/// data. Returns the reports, in the plan's order and with a `name`; a run that failed or is impossible has only that,
+/// `status` and `error`.
+Json run_experiment(const Context& context, const std::vector<PlannedRun>& runs, const std::string& folder);
 
 }  // namespace sparsefit
