@@ -16,7 +16,6 @@ dependencies:
   - liblzma-devel
   - libutf8proc
   - nlohmann_json
-  - spdlog>=1.15
   - tbb-devel
   - xxhash
   - zlib

@@ -2,7 +2,7 @@
 # Sourced by the other scripts, from the project's root: installs what is missing, and builds.
 
 # shellcheck disable=SC2034  # used by the scripts that source this
-BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libspdlog-dev libfmt-dev libtbb-dev nlohmann-json3-dev
+BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libfmt-dev libtbb-dev nlohmann-json3-dev
   libfast-float-dev libhwy-dev libeigen3-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libxxhash-dev
   libutf8proc-dev)
 # shellcheck disable=SC2034

@@ -13,7 +13,7 @@ if [[ ! -d $root ]]; then
   apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::State::Lists="$folder/apt/lists"
     -o Dir::Cache="$folder/apt" -o Dir::State::Status=/dev/null -o APT::Sandbox::User="$(id -un)")
   "${apt[@]}" update
-  libraries=(libtbb-dev libhwy-dev libfmt-dev libspdlog-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libxxhash-dev
+  libraries=(libtbb-dev libhwy-dev libfmt-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libxxhash-dev
     libutf8proc-dev)
   # With all that they need, but for the C and C++ libraries, which come with the cross compiler.
   mapfile -t packages < <("${apt[@]}" -s --no-install-recommends install "${libraries[@]}" |

@@ -1,9 +1,6 @@
 #include "cli/output/console.hpp"
 
 #include <fmt/format.h>
-#include <spdlog/details/null_mutex.h>
-#include <spdlog/logger.h>
-#include <spdlog/sinks/base_sink.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -36,43 +33,28 @@ void overwrite_line(const std::string& text) {
   write_all(STDERR_FILENO, fmt::format("\r{:<{}}\r", text.substr(0, width), width));
 }
 
-/// C's stderr would drop the lines that a non-blocking pipe has no room for.
-class PatientSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
-  void sink_it_(const spdlog::details::log_msg& message) override {
-    write_all(STDERR_FILENO, std::string(message.payload.begin(), message.payload.end()) + '\n');
-  }
-  void flush_() override {}
-};
-
 }  // namespace
 
 Console::Console()
-    : logger_(std::make_shared<spdlog::logger>("sparsefit", std::make_shared<PatientSink>())),
-      terminal_(isatty(STDERR_FILENO) == 1),
+    : terminal_(isatty(STDERR_FILENO) == 1),
       colour_(terminal_ && environment("NO_COLOR").empty() && environment("TERM") != "dumb"),
       next_progress_(terminal_ ? 0 : kLogInterval) {}
 
 void Console::set_verbosity(bool quiet, bool verbose, bool leads) {
-  if (quiet) logger_->set_level(spdlog::level::warn);
-  if (verbose) logger_->set_level(spdlog::level::debug);
-  if (!leads) logger_->set_level(spdlog::level::err);
+  if (quiet) least_ = Level::warning;
+  if (verbose) least_ = Level::detail;
+  if (!leads) least_ = Level::error;
 }
 
-void Console::log(int level, std::string_view prefix, std::string_view colour, std::string_view message) {
-  const auto severity = static_cast<spdlog::level::level_enum>(level);
-  if (!logger_->should_log(severity)) return;
+void Console::log(Level level, std::string_view message, std::string_view prefix, std::string_view colour) {
+  if (level < least_) return;
   const std::lock_guard lock(mutex_);
   clear_progress();
   const bool paints = colour_ && !prefix.empty();
-  logger_->log(severity,
-               fmt::format("{}{}{}{}", paints ? colour : "", prefix, paints ? "\x1b[0m" : "", with_flags(message)));
+  // C's stderr would drop the lines that a non-blocking pipe has no room for.
+  write_all(STDERR_FILENO,
+            fmt::format("{}{}{}{}\n", paints ? colour : "", prefix, paints ? "\x1b[0m" : "", with_flags(message)));
 }
-
-void Console::error(std::string_view message) { log(spdlog::level::err, "error: ", "\x1b[1;31m", message); }
-void Console::warn(std::string_view message) { log(spdlog::level::warn, "warning: ", "\x1b[1;33m", message); }
-void Console::note(std::string_view message) { log(spdlog::level::info, "", "", message); }
-
-void Console::detail(std::string_view message) { log(spdlog::level::debug, "", "", message); }
 
 bool Console::attempt(const std::function<void()>& step) {
   try {
@@ -88,7 +70,7 @@ bool Console::attempt(const std::function<void()>& step) {
 
 bool Console::progress_is_due() {
   const std::lock_guard lock(mutex_);
-  if (!logger_->should_log(spdlog::level::info) || clock_.seconds() < next_progress_) return false;
+  if (least_ > Level::note || clock_.seconds() < next_progress_) return false;
   next_progress_ = clock_.seconds() + (terminal_ ? kTerminalInterval : kLogInterval);
   return true;
 }
@@ -117,7 +99,7 @@ void Console::reading(std::uint64_t bytes, std::uint64_t rows) {
 }
 
 void Console::fitting(std::string_view solver, const HistoryEntry& entry) {
-  const bool every_line = logger_->should_log(spdlog::level::debug);
+  const bool every_line = least_ == Level::detail;
   if (!every_line && !progress_is_due()) return;
   const std::string line =
       fmt::format("{}: iteration {}, objective {:.10g}, gap {}{}, {:.3f} s", solver, entry.iteration, entry.objective,

@@ -1,16 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <mutex>
 #include <string>
 
 #include "base/stopwatch.hpp"
 #include "runtime/observer.hpp"
-
-namespace spdlog {
-class logger;
-}
 
 namespace sparsefit {
 
@@ -24,12 +19,12 @@ class Console final : public Observer {
 
   /// A rank that does not lead logs only errors.
   void set_verbosity(bool quiet, bool verbose, bool leads);
-  void error(std::string_view message);
+  void error(std::string_view message) { log(Level::error, message, "error: ", "\x1b[1;31m"); }
   /// Runs a step whose failure must not cost the others. Logs an InputError, and then returns false.
   bool attempt(const std::function<void()>& step);
-  void warn(std::string_view message) override;
-  void note(std::string_view message) override;
-  void detail(std::string_view message) override;
+  void warn(std::string_view message) override { log(Level::warning, message, "warning: ", "\x1b[1;33m"); }
+  void note(std::string_view message) override { log(Level::note, message); }
+  void detail(std::string_view message) override { log(Level::detail, message); }
   void working(std::string_view message) override;
   void reading(std::uint64_t bytes, std::uint64_t rows) override;
   void fitting(std::string_view solver, const HistoryEntry& entry) override;
@@ -37,11 +32,13 @@ class Console final : public Observer {
   void clear_progress();
 
  private:
-  void log(int level, std::string_view prefix, std::string_view colour, std::string_view message);
+  enum class Level : std::uint8_t { detail, note, warning, error };
+
+  void log(Level level, std::string_view message, std::string_view prefix = "", std::string_view colour = "");
   bool progress_is_due();
   void show_progress(const std::string& line);
 
-  std::shared_ptr<spdlog::logger> logger_;
+  Level least_ = Level::note;  ///< that is logged
   std::recursive_mutex mutex_;
   Stopwatch clock_;
   bool terminal_;
