@@ -49,15 +49,13 @@ Buffer<std::uint32_t> Model::positions_for(const FeatureSet& columns) const {
   return positions;
 }
 
-Buffer<double> Model::weights_for(const FeatureSet& columns) const {
-  const std::size_t width = outputs();
-  const Buffer<std::uint32_t> positions = positions_for(columns);
-  auto aligned = Buffer<double>::zeros(positions.size() * width);
-  for (std::size_t column = 0; column < positions.size(); ++column) {
-    if (positions[column] < features.size())
-      std::copy_n(&weights[positions[column] * width], width, &aligned[column * width]);
+Buffer<double> gather_rows(const Buffer<double>& table, std::size_t width, std::span<const std::uint32_t> positions) {
+  auto rows = Buffer<double>::zeros(positions.size() * width);
+  for (std::size_t row = 0; row < positions.size(); ++row) {
+    const std::size_t first = positions[row] * width;
+    if (first < table.size()) std::copy_n(&table[first], width, &rows[row * width]);
   }
-  return aligned;
+  return rows;
 }
 
 SparseMatrix Model::weights_by_column(std::span<const std::uint32_t> positions) const {

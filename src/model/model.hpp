@@ -30,6 +30,9 @@ struct SparseWeights {
   Buffer<double> values;
 };
 
+/// The rows of a table at these positions; zeros for a position beyond it.
+Buffer<double> gather_rows(const Buffer<double>& table, std::size_t width, std::span<const std::uint32_t> positions);
+
 /// A trained model in the user's terms: feature ids and labels as the data wrote them.
 struct Model {
   Loss loss;
@@ -59,8 +62,10 @@ struct Model {
   /// Calls visit(position in `features`, output, weight) for each weight that is not zero.
   template <class Visit>
   void for_each_weight(const Visit& visit) const {
-    for (std::size_t at = 0; at < weights.size(); ++at) {
-      if (weights[at] != 0) visit(at / outputs(), at % outputs(), weights[at]);
+    for (std::size_t position = 0, at = 0; at < weights.size(); ++position) {
+      for (std::size_t k = 0; k < outputs(); ++k, ++at) {
+        if (weights[at] != 0) visit(position, k, weights[at]);
+      }
     }
     for (std::size_t k = 0; k < sparse_weights.size(); ++k) {
       const auto& [positions, values] = sparse_weights[k];
@@ -72,7 +77,9 @@ struct Model {
   [[nodiscard]] double margin_at(double threshold) const;
 
   /// The weights of a single fit as columns × outputs for other data. Features that the model lacks get 0.
-  [[nodiscard]] Buffer<double> weights_for(const FeatureSet& columns) const;
+  [[nodiscard]] Buffer<double> weights_for(const FeatureSet& columns) const {
+    return gather_rows(weights, outputs(), positions_for(columns));
+  }
   /// Per column of other data, its position in `features`, or their number.
   [[nodiscard]] Buffer<std::uint32_t> positions_for(const FeatureSet& columns) const;
   /// A row per column with these positions, whose indices are the outputs.

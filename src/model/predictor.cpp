@@ -4,23 +4,11 @@
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
-namespace {
-
-Buffer<double> gather(const Buffer<double>& weights, std::size_t width, std::span<const std::uint32_t> positions) {
-  auto table = Buffer<double>::zeros(positions.size() * width);
-  for (std::size_t column = 0; column < positions.size(); ++column) {
-    const std::size_t first = positions[column] * width;
-    if (first < weights.size()) std::copy_n(&weights[first], width, &table[column * width]);
-  }
-  return table;
-}
-
-}  // namespace
 
 Predictor::Predictor(const Model& model, std::span<const std::uint32_t> positions) : intercept_(model.intercept) {
-  if (!model.null_weights.empty()) null_weights_ = gather(model.null_weights, 1, positions);
+  if (!model.null_weights.empty()) null_weights_ = gather_rows(model.null_weights, 1, positions);
   if (model.scheme == Scheme::single) {
-    table_ = gather(model.weights, model.outputs(), positions);
+    table_ = gather_rows(model.weights, model.outputs(), positions);
     weights_ = {positions.size(), {table_.data(), ValueType::doubles, model.outputs(), model.outputs()}};
   } else {
     by_column_ = model.weights_by_column(positions);
