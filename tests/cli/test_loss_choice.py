@@ -38,6 +38,12 @@ def test_an_exposure_means_poisson_also_once_converted():
     assert report("train", "data.bin")["loss"] == "poisson"
 
 
+@pytest.mark.parametrize(("labels", "loss"), [((0, 1), "poisson"), ((-1, 1), "logistic"), (("no", "yes"), "logistic")])
+def test_an_exposure_makes_0_and_1_counts(labels, loss):
+    flags = table(np.array(labels)[(RANKS % 7 == 0).astype(int)], years=(1 + RANKS % 4) / 4)
+    assert report("train", *flags, "--exposure-column", "years")["loss"] == loss
+
+
 @pytest.mark.parametrize(
     "labels",
     [

@@ -73,9 +73,12 @@ LossChoice choose_loss(const Context& context, const TrainingData& data, const T
   if (data.train.is_multilabel()) return {Logistic(), "the rows have lists of labels"};
   if (lists_target(table.categorical, encoding)) return {Logistic(), "‹categorical› names the target"};
   if (labels.words) return {Logistic(), "the labels are words"};
-  if (!labels.too_many && labels.distinct.size() <= 2 && !is_numeric)
+  const bool has_exposure = encoding != nullptr && !encoding->duties[kExposure].empty();
+  // Rare events have counts of only 0 and 1, but none is negative.
+  const bool may_count = has_exposure && !labels.distinct.empty() && labels.distinct.front().value >= 0;
+  if (!labels.too_many && labels.distinct.size() <= 2 && !is_numeric && !may_count)
     return {Logistic(), "the labels have at most two values"};
-  if (encoding != nullptr && !encoding->duties[kExposure].empty()) return {Poisson(), "the rows have an exposure"};
+  if (has_exposure) return {Poisson(), "the rows have an exposure"};
   if (is_numeric) return {Squared(), "‹numeric› names the target"};
   if (encoding != nullptr && !encoding->duty_formats[kTarget].unit.empty())
     return {Squared(), "the labels have a unit"};
