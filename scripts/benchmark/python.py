@@ -30,6 +30,17 @@ x, y = scipy.sparse.load_npz(sys.argv[1]), numpy.load(sys.argv[2])
 if sys.argv[3] == "fit":
     sparsefit.LogisticRegression(C=10).fit(x, y)
 """
+DENSE_SHAPE = (100_000, 384)
+DENSE_PEAK = f"""
+import sys, numpy, sparsefit
+x = numpy.random.default_rng(0).standard_normal({DENSE_SHAPE}, dtype="f4")
+y = x[:, 0] + x[:, 1] + numpy.sin(numpy.arange(len(x))) > 0
+model = sparsefit.LogisticRegression().fit(x[:50], y[:50])
+if sys.argv[1] == "fit":
+    model.fit(x, y)
+if sys.argv[1] == "predict":
+    model.predict(x)
+"""
 
 
 def compared(job: str, ours: float, theirs: float, whose: str) -> list[str]:
@@ -63,19 +74,50 @@ def overheads() -> list[list[str]]:
     ]
 
 
-def memory(bench: Bench) -> list[str]:
-    x, _ = bench.load("gloss")
-    command = [sys.executable, "-c", PEAK, bench.file("gloss", "train.npz"), bench.file("gloss", "train.npy")]
-    added = bench.measure([*command, "fit"])[2] - bench.measure([*command, "load"])[2]
-    size = (x.data.nbytes + x.indices.nbytes + x.indptr.nbytes) / 1e6
+def dense_fits(bench: Bench) -> list[list[str]]:
+    """Both at their defaults, in turns."""
+    random = np.random.default_rng(0)
+    # Unit rows whose spectrum falls, as embeddings have.
+    x = random.standard_normal(DENSE_SHAPE, dtype=np.float32) / np.sqrt(np.arange(1, DENSE_SHAPE[1] + 1, dtype="f4"))
+    x = x @ np.linalg.qr(random.normal(size=(x.shape[1], x.shape[1])))[0].astype(np.float32)
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    y = x @ random.normal(0, 3, x.shape[1]) + random.logistic(size=len(x)) > 0
+    narrow = random.normal(size=(5000, 100))
+    targets = narrow @ random.normal(size=(100, 300)) + random.normal(size=(5000, 300))
+    rows = []
+    for name, data, job in [
+        ("LogisticRegression", (x, y), "on 100,000 × 384 float32"),
+        ("Ridge", (narrow, targets), "on 5,000 × 100 with 300 targets"),
+    ]:
+        fits = [partial(getattr(module, name)().fit, *data) for module in (sparsefit, linear_model)]
+        ours, theirs = np.min([[timed(fit, 2)[1] for fit in fits] for _ in range(bench.repeats)], axis=0)
+        rows.append(compared(f"`{name}` {job}", ours, theirs, "scikit-learn"))
+    return rows
+
+
+def added_memory(bench: Bench, job: str, program: list[object], step: str, size: float) -> list[str]:
+    """The program's peak if it takes that step, less its peak if it only loads an input of `size` bytes."""
+    busy, idle = (bench.measure([sys.executable, "-c", *program, word])[2] for word in (step, "load"))
+    added = max(busy - idle, 0)
     return [
-        "Peak memory that a fit on gloss adds",
+        f"Peak memory that {job} adds",
         f"{added:.0f} MB",
-        f"{size:.0f} MB, the input",
-        f"{added / size:.2f}",
+        f"{size / 1e6:.0f} MB, the input",
+        f"{added * 1e6 / size:.2f}",
+    ]
+
+
+def memory(bench: Bench) -> list[list[str]]:
+    x, _ = bench.load("gloss")
+    gloss = [PEAK, bench.file("gloss", "train.npz"), bench.file("gloss", "train.npy")]
+    dense_size = 4 * DENSE_SHAPE[0] * DENSE_SHAPE[1]
+    return [
+        added_memory(bench, "a fit on gloss", gloss, "fit", x.data.nbytes + x.indices.nbytes + x.indptr.nbytes),
+        added_memory(bench, "a fit on a float32 array", [DENSE_PEAK], "fit", dense_size),
+        added_memory(bench, "a prediction from that array", [DENSE_PEAK], "predict", dense_size),
     ]
 
 
 def run(bench: Bench) -> str:
     rows = [against_command(bench, *fit) for fit in FITS if not bench.tables or fit[0] in bench.tables]
-    return table(["job", "from Python", "against", "ratio"], [*rows, *overheads(), memory(bench)])
+    return table(["job", "from Python", "against", "ratio"], [*rows, *overheads(), *dense_fits(bench), *memory(bench)])
