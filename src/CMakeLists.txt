@@ -65,7 +65,7 @@ sparsefit_library(objective O2 APART /systems/dense_ PUBLIC sparsefit_backend PR
 sparsefit_library(solvers O2 APART /coordinate/ HOT /dual_sweep PUBLIC sparsefit_objective PRIVATE hwy::hwy)
 sparsefit_library(fit O2 PUBLIC sparsefit_solvers)
 sparsefit_library(analysis O2 PUBLIC sparsefit_fit sparsefit_io PRIVATE hwy::hwy)
-sparsefit_library(api O2 PUBLIC sparsefit_analysis)
+sparsefit_library(api O2 HOT /arrays/ PUBLIC sparsefit_analysis)
 sparsefit_library(config Og PUBLIC sparsefit_api nlohmann_json::nlohmann_json)
 sparsefit_library(cli Og HOT prediction_format PUBLIC sparsefit_config PRIVATE CLI11::CLI11 TBB::tbb)
 target_compile_definitions(sparsefit_cli PRIVATE SPARSEFIT_VERSION="${PROJECT_VERSION}")

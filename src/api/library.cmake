@@ -3,8 +3,8 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # The public headers declare things from these three folders, so all of each is kept.
-add_library(library SHARED $<TARGET_OBJECTS:sparsefit_api> $<TARGET_OBJECTS:sparsefit_model>
-                           $<TARGET_OBJECTS:sparsefit_runtime>)
+add_library(library SHARED $<TARGET_OBJECTS:sparsefit_api> $<TARGET_OBJECTS:sparsefit_api_hot>
+                           $<TARGET_OBJECTS:sparsefit_model> $<TARGET_OBJECTS:sparsefit_runtime>)
 target_link_libraries(library PRIVATE sparsefit_analysis sparsefit_device)
 target_link_options(library PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
 target_compile_features(library INTERFACE cxx_std_20)

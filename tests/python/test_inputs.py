@@ -89,9 +89,17 @@ def test_nothing_grows_with_the_width():
         (lambda: np.where(np.arange(70) == 3, np.nan, X), r"X\[\d+, 3\] is NaN"),
         (lambda: csr(CSR.data, CSR.indices + 1, CSR.indptr), "outside"),
         (lambda: csr(CSR.data, CSR.indices - 1, CSR.indptr), "outside"),
+        (lambda: csr(CSR.data, CSR.indices.astype(np.int64) + 2**32, CSR.indptr), "outside"),
         (lambda: csr(CSR.data, CSR.indices, CSR.indptr * 2), "indptr"),
     ],
 )
 def test_a_broken_matrix_is_refused(x, cause):
     with pytest.raises(ValueError, match=cause):
         sparsefit.Ridge().fit(x(), Y)
+
+
+@pytest.mark.parametrize("shift", [-1, 1, 2**32])
+def test_a_prediction_refuses_indices_outside_the_matrix(shift):
+    fitted = sparsefit.Ridge().fit(X, Y)
+    with pytest.raises(ValueError, match="outside"):
+        fitted.predict(csr(CSR.data, CSR.indices.astype(np.int64) + shift, CSR.indptr))

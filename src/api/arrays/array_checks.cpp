@@ -48,7 +48,9 @@ void check_indices(const SparseView& x) {
   const auto is_outside = [width = static_cast<std::uint32_t>(x.columns)](std::uint32_t j) { return j >= width; };
   std::atomic<bool> has_stray = false;
   parallel_pieces(x.nonzeros(), kSmallestParallelWork, x.nonzeros(), [&](std::size_t begin, std::size_t end) {
-    if (std::count_if(x.indices + begin, x.indices + end, is_outside) > 0) has_stray = true;
+    std::uint32_t strays = 0;
+    for (std::size_t entry = begin; entry < end; ++entry) strays += is_outside(x.indices[entry]) ? 1 : 0;
+    if (strays > 0) has_stray = true;
   });
   for (std::size_t row = 0; has_stray && row < x.rows; ++row) {
     x.for_each_in_row(row, [&](std::uint32_t column, double /*value*/) {

@@ -14,6 +14,8 @@ namespace {
 
 /// A dense array with fewer non-zeros is smaller and faster as sparse rows.
 constexpr std::uint64_t kMostCellsPerEntry = 8;
+/// The weights of so few columns stay in the cache in any order, so renumbering them would not repay its copy.
+constexpr std::size_t kMostUnorderedColumns = 4096;
 
 /// What a Dataset's views point to, beside the caller's arrays.
 struct OwnArrays {
@@ -24,7 +26,7 @@ struct OwnArrays {
 Dataset dataset_of(const Blocks& blocks, const ValueRange& range, OwnArrays arrays) {
   const auto storage = std::make_shared<OwnArrays>(std::move(arrays));
   Dataset data;
-  data.name = "X";
+  data.name = std::string("X");
   data.matrix = Design(blocks);
   data.range = range;
   data.features = {storage->numbering.ids, storage->numbering.counts, storage->numbering.columns_by_id};
@@ -100,11 +102,20 @@ void write_entries(const SparseView& x, double constant, const std::uint32_t* co
 }
 
 /// Unless it `may_borrow`, the result has values of its own.
-Dataset renumber_rows(SparseView x, double constant, const ValueSurvey& survey, bool may_borrow) {
+Dataset lay_out_rows(SparseView x, double constant, const ValueSurvey& survey, bool may_borrow) {
   const bool has_zeros = survey.nonzeros < x.nonzeros();
   Buffer<std::uint32_t> counts = count_entries(x);
-  counts.push_back(constant != 0 ? static_cast<std::uint32_t>(x.rows) : 0);
   SparseMatrix matrix;
+  matrix.type = survey.fits_floats ? ValueType::floats : ValueType::doubles;
+  if (survey.range.lowest >= 1 && survey.range.highest <= 1) matrix.type = ValueType::ones;
+  if (matrix.type == ValueType::ones && !has_zeros) x.type = ValueType::ones;
+  const bool borrows = may_borrow && constant == 0 && !has_zeros && matrix.type == x.type;
+  // Data that counts from 1 has one empty column.
+  if (borrows && x.nonzeros() > kMostCompensatedWork && x.columns <= kMostUnorderedColumns &&
+      std::ranges::count(counts, 0U) <= 1)
+    return dataset_of(x, survey.range, {{}, as_given(counts)});
+
+  counts.push_back(constant != 0 ? static_cast<std::uint32_t>(x.rows) : 0);
   matrix.offsets.resize(x.rows + 1);
   for (std::size_t row = 0; row < x.rows; ++row) {
     std::uint64_t& end = matrix.offsets[row + 1];
@@ -118,13 +129,10 @@ Dataset renumber_rows(SparseView x, double constant, const ValueSurvey& survey, 
   ColumnNumbering numbering = number_counted_columns(counts);
   const std::uint64_t nonzeros = matrix.offsets[x.rows];
   matrix.columns = numbering.ids.size();
-  matrix.type = survey.fits_floats ? ValueType::floats : ValueType::doubles;
-  if (nonzeros == 0 || (survey.range.lowest == 1 && survey.range.highest == 1)) matrix.type = ValueType::ones;
-  const bool borrows = may_borrow && constant == 0 && !has_zeros && matrix.type == x.type;
   matrix.indices.resize(nonzeros);
   matrix.floats.resize(matrix.type == ValueType::floats && !borrows ? nonzeros : 0);
   matrix.doubles.resize(matrix.type == ValueType::doubles && !borrows ? nonzeros : 0);
-  if (borrows || (matrix.type == ValueType::ones && !has_zeros)) x.type = ValueType::ones;  // which saves reading them
+  if (borrows) x.type = ValueType::ones;  // which saves reading them
   write_entries(x, constant, std::exchange(numbering.columns, {})[0].data(), matrix);
   SparseView view = matrix.view();
   if (borrows) view.values = x.values;
@@ -160,10 +168,10 @@ Dataset lay_out(const Blocks& x, double constant) {
   const std::uint64_t filled = survey.nonzeros;
   survey.include(survey_values(std::span(&constant, 1)));
   survey.nonzeros = filled;
-  if (x.is_sparse()) return renumber_rows(x.sparse, constant, survey, true);
+  if (x.is_sparse()) return lay_out_rows(x.sparse, constant, survey, true);
   if (filled > kMostCompensatedWork && kMostCellsPerEntry * filled >= x.nonzeros())
     return borrow_cells(x, constant, survey);
-  return renumber_rows(compress_rows(x).view(), constant, survey, false);
+  return lay_out_rows(compress_rows(x).view(), constant, survey, false);
 }
 
 void attach_targets(const Examples& examples, bool has_classes, Dataset& data) {
