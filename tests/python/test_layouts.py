@@ -1,4 +1,4 @@
-"""Large dense arrays are fitted where they lie, and large tables as blocks. Both must reach the optimum of sparse rows."""
+"""Large dense arrays, fitted where they lie, and large tables, as blocks, must reach the optimum of sparse rows."""
 
 import json
 import subprocess

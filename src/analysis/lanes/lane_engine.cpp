@@ -1,5 +1,7 @@
 #include "analysis/lanes/lane_engine.hpp"
 
+#include <atomic>
+
 #include "analysis/lanes/lane_group.hpp"
 #include "analysis/paths/fold_fitter.hpp"
 #include "fit/fitter/scheduler.hpp"

@@ -127,6 +127,7 @@ def margins_of(x: Matrix, coefficients: Matrix, intercept: Any) -> np.ndarray:
     weights, is_array = as_rows(coefficients), isinstance(x, np.ndarray)
     outputs, width = weights.shape
     is_aligned = isinstance(weights, np.ndarray) and width == (x.width if isinstance(x, Rows) else x.shape[1])
+    table: np.ndarray | Rows
     if is_array and is_aligned:
         table = np.ascontiguousarray(weights.T, np.float64)
     else:
