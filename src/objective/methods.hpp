@@ -39,7 +39,7 @@ struct CoordinateMethods {
   bool has_momentum = true;
 };
 
-/// What may help the epochs of `dual-cd` once they are slow.
+/// What may help the epochs of `dual-cd` once they are slow. Both need all rows in this process's memory.
 struct DualMethods {
   bool has_momentum = true;
   bool has_focus = true;

@@ -113,6 +113,8 @@ class Objective {
   void inverse_diagonal(ConstSpan curvature, Span change, Span out);
 
   // Sums over the rows of all ranks. Nothing else in a solver or a gap needs to know of the cluster.
+  void sum_over_ranks(Span values) { across_ranks(&Cluster::sum, values); }
+  [[nodiscard]] std::size_t ranks() const { return cluster().size(); }
   LossSums loss(const LossRequest& request);
   OperationSums sum_rows(const Operation& operation);
   std::vector<double> column_totals(ConstSpan row_values);
@@ -134,7 +136,6 @@ class Objective {
 
  private:
   void across_ranks(void (Cluster::*exchange)(std::span<double>), Span values);
-  void sum_over_ranks(Span values) { across_ranks(&Cluster::sum, values); }
   /// offsets_ = centre · weights.
   void compute_offsets(ConstSpan weights);
 

@@ -52,6 +52,8 @@ def check_same_optimum(ranks, *flags):
         (2, [BINARY, "--solver", "gd", "--class-weight", "balanced"]),
         (3, [BINARY, "--solver", "prox", "--l1-ratio", 0.5, "--standardize"]),
         (2, [BINARY, "--l1-ratio", 1]),
+        (2, [BINARY, "--solver", "dual-cd"]),
+        (3, [MULTICLASS, "--solver", "dual-cd", "--standardize"]),
         (3, [MULTICLASS, "--solver", "lbfgs", "--validation", held_out(MULTICLASS)]),
         (2, [MULTICLASS, "--solver", "newton"]),
         (3, [REGRESSION, "--loss", "squared", "--l2", 0, "--row-weights", "weights.txt"]),
@@ -80,7 +82,7 @@ def test_more_ranks_than_weights_share_the_lbfgs_history():
 
 
 @needs_interpreter
-@pytest.mark.parametrize("flags", [["lbfgs"], ["newton"], ["adam", "--epochs", 3, "--batch-size", 2]])
+@pytest.mark.parametrize("flags", [["lbfgs"], ["newton"], ["dual-cd"], ["adam", "--epochs", 3, "--batch-size", 2]])
 def test_ranks_with_gpus_agree_with_ranks_without(flags):
     data = write("a 1:1 5:0.5\nc 2:1 5:2\nb 1:2\na 9:3 5:1\nc 2:1\nb 1:1 9:-1\nb\n")
     models = []
@@ -114,7 +116,7 @@ def test_a_bad_line_on_one_rank_stops_all_with_its_place():
 
 
 def test_other_solvers_are_refused():
-    assert "Use --solver newton, lbfgs or prox" in on_ranks(2, BINARY, "--solver", "dual-cd", code=2).stderr
+    assert "Use --solver newton, lbfgs or prox" in on_ranks(2, BINARY, "--solver", "cd", code=2).stderr
 
 
 def test_a_killed_rank_leaves_no_model_and_resume_continues():

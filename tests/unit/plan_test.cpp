@@ -42,6 +42,8 @@ TEST_CASE("the planner's table") {
       {"fields", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 5, .methods = {{.may_have_fields = true}}}, {},
        {newton}},
       {"L2, ranks", {.rows = kMany, .ranks = 2, .penalty = kL2, .stiffness = 1}, {}, {lbfgs, newton}},
+      {"wide, two ranks", {.rows = kMany, .features = kMany, .ranks = 2, .penalty = kL2, .stiffness = 1}, {}, {dual_cd, newton}},
+      {"wide, many ranks", {.rows = kMany, .features = kMany, .ranks = 8, .penalty = kL2, .stiffness = 1}, {}, {lbfgs, newton}},
       {"limits", {.rows = kMany, .penalty = {.l2 = 1e-4, .has_limits = true}}, {}, {cd, lbfgs}},
       {"counts", {.rows = kMany, .features = kMany, .penalty = kL2, .stiffness = 1}, {.loss = Poisson()}, {newton}},
       {"kink, wide", {.rows = kMany, .features = kMany, .penalty = kL2, .stiffness = 1}, {.loss = Hinge()}, {dual_cd}},

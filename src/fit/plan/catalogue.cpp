@@ -63,7 +63,8 @@ std::string why_unsuitable(const SolverKind& kind, const Demands& demands) {
   if (demands.penalty.has_l1() && !takes_corners) return cause("cannot handle an L1 penalty");
   if (demands.has_limits && !takes_corners) return cause("cannot keep weights within limits");
   if (kind.needs_l2 && !demands.penalty.has_l2()) return cause("needs an L2 penalty");
-  if (kind.cpu_only && demands.ranks > 1) return cause("cannot run across MPI ranks");
+  if (kind.cpu_only && demands.ranks > 1 && (!kind.needs_row_step || loss.is_piecewise))
+    return cause("cannot run across MPI ranks");
   return kind.cpu_only && demands.is_on_gpu ? cause("runs only on the CPU") : "";
 }
 

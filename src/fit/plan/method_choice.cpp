@@ -145,7 +145,10 @@ double sweep_passes(const Problem& problem) {
 
 Methods choose_methods(const Problem& problem, const Penalty& penalty) {
   const SystemChoice system = choose_system(problem, penalty);
-  return {.system = system, .cd = {sweep_passes(problem), barrier_passes(problem, penalty, system)}};
+  const bool holds_all_rows = problem.context().cluster.size() == 1 && problem.rows().matrix.paged == 0;
+  return {.system = system,
+          .cd = {sweep_passes(problem), barrier_passes(problem, penalty, system)},
+          .dual = {holds_all_rows, holds_all_rows}};
 }
 
 Methods on_gpu(Methods methods) {

@@ -27,6 +27,8 @@ constexpr double kFirmStiffness = 10;
 constexpr double kFieldStiffness = 2;
 /// With at most so many rows per feature, the rows are nearly independent and the dual stays well conditioned.
 constexpr std::uint64_t kWideRowsPerFeature = 4;
+/// dual-cd's epochs grow with the ranks. Beyond so many, they outnumber the passes of L-BFGS.
+constexpr std::uint64_t kMostDualRanks = 3;
 /// From a penalty further away than this factor, dual-cd takes as many epochs as from nothing, and a pass more.
 constexpr double kFarthestWarmDual = 2;
 
@@ -105,17 +107,18 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   if (system.id == SystemId::block && system.block_features == facts.features)
     return plan({newton}, "one block of the Hessian covers all features");
   if (penalty.l2 == 0) return plan({newton}, "there is no penalty");
-  if (facts.ranks > 1 && system.may_have_fields && soon_stiffness >= kSlackStiffness)
+  const bool is_wide = kWideRowsPerFeature * facts.features > facts.rows;
+  const bool is_spread = facts.ranks > (is_wide && !system.may_have_fields && !loss.is_piecewise ? kMostDualRanks : 1);
+  if (is_spread && system.may_have_fields && soon_stiffness >= kSlackStiffness)
     return plan({newton}, "the rows look like one-hot fields, for which it needs the fewest passes across ranks");
-  if (facts.ranks > 1) return plan({lbfgs, newton}, "the rows are spread over several ranks");
+  if (is_spread) return plan({lbfgs, newton}, "the rows are spread over several ranks");
   if (penalty.spares_features) return plan({newton}, "some features have no penalty");
   if (soon_stiffness < kSlackStiffness)
     return plan({lbfgs, newton}, "the penalty is so strong that a few parallel passes suffice");
   if (system.may_have_fields && facts.stiffness > kFieldStiffness)
     return plan({newton}, "the rows look like one-hot fields, and the penalty is weak for them");
   if (!loss.has_row_step) return plan({newton}, "the loss has no dual step");
-  if (kWideRowsPerFeature * facts.features > facts.rows)
-    return plan({dual_cd, newton}, "the data is wide and the penalty is L2");
+  if (is_wide) return plan({dual_cd, newton}, "the data is wide and the penalty is L2");
   if (facts.stiffness > kFirmStiffness) return plan({newton}, "the penalty is weak for rows of this size");
   return plan({dual_cd, newton}, "the L2 penalty is firm for rows of this size");
 }

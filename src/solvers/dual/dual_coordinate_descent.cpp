@@ -50,6 +50,10 @@ constexpr double kFocusDecay = 0.95;
 /// Rounding can account for a gap of this share of the objective, but not for a larger one.
 constexpr double kUnresolvedShare = 1e-13;
 
+/// Ranks that did not see each other's moves would undo them, so they cut an epoch into so many rounds.
+constexpr std::size_t kRoundsOfRanks = 128;
+constexpr double kFewestShared = 2048;
+
 TrainingRows as_sparse_rows(TrainingRows rows) {
   rows.matrix = rows.matrix.as_rows();
   return rows;
@@ -72,6 +76,7 @@ class DualCoordinateDescent final : public Solver {
         row_gaps_(Buffer<float>::zeros(norms_.size(), spill())),
         state_{.rows = as_sparse_rows(problem_.rows()),
                .l2 = objective_.penalty().l2,
+               .ranks = static_cast<double>(objective_.ranks()),
                .margins = margins_.data(),
                .slopes = slopes_.data(),
                .norms = norms_.data(),
@@ -86,12 +91,12 @@ class DualCoordinateDescent final : public Solver {
     start_cold();
     // At a kink, the weights do not tell the slopes.
     const ConstSpan theta = loss_.has_kink ? ConstSpan(objective_.kept().dual_point) : point_.derivative;
-    if (point_.l2 > 0 && weights_.are_linear() && !theta.empty()) start_warm(theta);
+    if (point_.l2 > 0 && weights_.are_linear() && !theta.empty() && state_.ranks == 1) start_warm(theta);
   }
 
   Progress step(double target) override {
     if (momentum_) momentum_->extrapolate(weights_.first_centre(), gaps_.back());
-    if (objective_.methods().dual.has_focus && !gaps_.empty() && problem_.rows().matrix.paged == 0) focus(target);
+    if (objective_.methods().dual.has_focus && !gaps_.empty()) focus(target);
     const double running = sweep();
     const double unbalanced = weights_.move_centres();
     objective_.count_passes(1);
@@ -152,8 +157,7 @@ class DualCoordinateDescent final : public Solver {
   }
 
   [[nodiscard]] bool takes_momentum() const {
-    return objective_.methods().dual.has_momentum && loss_.is_quadratic && weights_.are_linear() &&
-           problem_.rows().matrix.paged == 0;
+    return objective_.methods().dual.has_momentum && loss_.is_quadratic && weights_.are_linear();
   }
 
   /// With more rows than features, the slowest directions of the dual are ones that Newton's method does not have.
@@ -201,6 +205,14 @@ class DualCoordinateDescent final : public Solver {
     }
   }
 
+  /// The commonest features come first, and are averaged after every round. A rarer one can wait longer, and
+  /// all are averaged after the last round.
+  [[nodiscard]] std::size_t shared_features(std::size_t round) const {
+    const auto often = static_cast<double>(kRoundsOfRanks / (round & -round));
+    const auto all = static_cast<double>(problem_.features());
+    return static_cast<std::size_t>(smaller(larger(all / std::pow(often, 1.5), kFewestShared), all));
+  }
+
   double sweep() {
     auto random = random_stream(seed_, gaps_.size());
     if (gaps_.size() > 1)
@@ -209,21 +221,26 @@ class DualCoordinateDescent final : public Solver {
     const std::size_t size = state_.bucket_rows;
     const std::size_t chunk = divide_up(rows_between_checks(state_.rows), size);
     const RowGroups groups(matrix, size, &random);
-    double gap = 0;
-    for (std::size_t group = 0; group < groups.size(); ++group) {
+    std::array<double, 2> sums{};
+    auto& [gap, cuts] = sums;
+    for (std::size_t group = 0; group == 0 || (group < groups.size() && cuts == 0); ++group) {
       groups.enter(group);
       buckets_.clear();
       for (const auto& [begin, end] : groups[group]) {
         for (std::size_t row = begin; row < end; row += size) buckets_.push_back(row / size);
       }
       shuffle(std::span(buckets_), random);
-      for (std::size_t first = 0; first < buckets_.size(); first += chunk) {
-        if (group + first > 0 && objective_.should_stop()) return larger(gap, point_.value());
-        gap += dual_sweep(state_, std::span(buckets_).subspan(first, std::min(chunk, buckets_.size() - first)));
+      const std::size_t rounds = state_.ranks > 1 ? kRoundsOfRanks : divide_up(buckets_.size(), chunk);
+      for (std::size_t round = 0; round < rounds; ++round) {
+        if (group + round > 0 && objective_.is_due()()) cuts = 1;
+        const auto place = [&](std::size_t at) { return buckets_.begin() + buckets_.size() * at / rounds; };
+        if (cuts == 0) gap += dual_sweep(state_, {place(round), place(round + 1)});
+        if (state_.ranks > 1) weights_.average(objective_, shared_features(round + 1));
       }
     }
-    finished_an_epoch_ = true;
-    return gap;
+    objective_.sum_over_ranks(sums);
+    finished_an_epoch_ = finished_an_epoch_ || cuts == 0;
+    return cuts == 0 ? gap : larger(gap, point_.value());
   }
 
   const Problem& problem_;

@@ -59,7 +59,7 @@ std::vector<std::uint64_t> moving_rows(const DualState& state) {
 }  // namespace
 
 std::size_t rows_between_checks(const TrainingRows& rows) {
-  return 1 + kWorkBetweenChecks / ((rows.matrix.nonzeros() / rows.matrix.rows + kEntriesPerSolve) * rows.outputs);
+  return 1 + kWorkBetweenChecks / ((rows.matrix.nonzeros() / (rows.matrix.rows + 1) + kEntriesPerSolve) * rows.outputs);
 }
 
 void focus_on_large_gaps(Objective& objective, const DualState& state, double gap, std::mt19937_64 random) {

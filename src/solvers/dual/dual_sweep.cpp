@@ -60,7 +60,7 @@ HWY_INLINE double for_rows(const DualState& state, Values values, std::span<cons
       if (row.begin + ahead.near > row.end + ahead.near || row.end + ahead.near > matrix.offsets[matrix.rows])
         ahead.near = 0;
       if (state.norms[index] < 0) state.norms[index] = row.squared_norm();
-      const double reach = state.rows.weights[index] / state.l2;
+      const double reach = state.ranks * state.rows.weights[index] / state.l2;
       const double q = reach * caution * (state.norms[index] + state.bias_square);
       const std::size_t next = index + 1 < end ? index + 1 : first_row(turn + 1);
       const double share = state.rows.weights[index] * body(Visit<Values>{index, next, row, ahead, reach, q});

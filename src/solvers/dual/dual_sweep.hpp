@@ -21,6 +21,8 @@ struct DualState {
   TrainingRows rows;  ///< all sparse
   double l2 = 0;
   double bias_square = 0;  ///< the intercept acts as a feature whose value squared is this
+  /// Each of so many ranks acts as if all others moved the weights as it does. Their mean is then right (CoCoA+).
+  double ranks = 1;
   double* weights = nullptr;
   double* margins = nullptr;    ///< t, or see Boxed::visit; NaN in a row's first place before its first visit
   double* slopes = nullptr;     ///< g; for softmax the probabilities, g + e_label

@@ -40,19 +40,38 @@ double light_square(const Problem& problem) {
   return sum;
 }
 
+/// The loss holds a common column's weight so firmly that a tether of a fiftieth of that hardly slows it.
+double common_unit(const Problem& problem, double l2, std::size_t j) {
+  constexpr double kCurvaturePerTether = 50;
+  const double curvature = problem.targets().null_curvature * problem.moments(j).mean_square();
+  return larger(problem.ridge_unit(j), std::sqrt(curvature / (kCurvaturePerTether * l2)));
+}
+
+/// Whether such tethers leave the rows far less in common, as they do on a table. Smooth losses have Newton's method.
+bool gains_by_tethers(const Problem& problem, double l2, double light_square) {
+  if (!problem.rows().traits().has_kink) return false;
+  double left = 0;
+  for (std::size_t j = 0; j < problem.features(); ++j) {
+    if (column_size(problem, j) <= kHeavyMultiple * light_square)
+      left += problem.moments(j).mean_square() / std::pow(common_unit(problem, l2, j), 2);
+  }
+  return 2 * left < light_square;
+}
+
 }  // namespace
 
 DualWeights::DualWeights(const Objective& objective, ConstSpan start, DualState& state)
     : problem_(objective.problem()),
       state_(state),
       light_square_(light_square(problem_)),
+      tethers_common_(gains_by_tethers(problem_, state.l2, light_square_)),
       weights_(Buffer<double>::zeros(start.size())),
       values_(Buffer<double>::in(state.rows.matrix.spill)),
       centres_(start.end() - static_cast<std::ptrdiff_t>(outputs()), start.end()) {
   state.weights = weights_.data();
   state.bias_square = problem_.has_intercept() ? bias_square() : 0;
   std::ranges::copy(centres_, weights_.end() - outputs());
-  if (problem_.is_standardized() || problem_.rules().has_factors() ||
+  if (tethers_common_ || problem_.is_standardized() || problem_.rules().has_factors() ||
       kHeavyMultiple * light_square_ < problem_.mean_row_square())
     rescale_columns();
   if (objective.penalty().has_corners()) make_rules(objective.penalty());
@@ -61,7 +80,7 @@ DualWeights::DualWeights(const Objective& objective, ConstSpan start, DualState&
 
 /// Large enough for the intercept not to crawl, and small enough not to slow the other weights.
 double DualWeights::bias_square() const {
-  const auto rows = static_cast<double>(problem_.rows().matrix.rows);
+  const auto rows = static_cast<double>(problem_.data().total_rows);
   const double brisk = state_.l2 * smaller(kBriskIntercept / problem_.targets().null_curvature, rows);
   return larger(kBiasShare * light_square_, brisk);
 }
@@ -74,9 +93,10 @@ void DualWeights::rescale_columns() {
   const double share = heavy / bias_square();
   for (std::size_t j = 0; j < problem_.features(); ++j) {
     const double ridge = problem_.ridge_unit(j);
-    const double own = is_heavy(j) ? larger(std::sqrt(share * problem_.moments(j).mean_square()), ridge) : ridge;
+    const double light = tethers_common_ ? common_unit(problem_, state_.l2, j) : ridge;
+    const double own = is_heavy(j) ? larger(std::sqrt(share * problem_.moments(j).mean_square()), ridge) : light;
     units_.push_back(own > 0 ? own : 1);
-    for (std::size_t k = 0; k < outputs() && is_heavy(j); ++k)
+    for (std::size_t k = 0; k < outputs() && (is_heavy(j) || own > ridge); ++k)
       tethered_.push_back({j * outputs() + k, 1 - std::pow(ridge / units_[j], 2)});
   }
   SparseView matrix = state_.rows.matrix.sparse;
@@ -118,6 +138,13 @@ double DualWeights::adopt(ConstSpan product, ConstSpan start) {
   for (std::size_t i = count; i < weights_.size(); ++i)
     weights_[i] -= shrink * state_.bias_square / state_.l2 * product[i];
   return shrink;
+}
+
+void DualWeights::average(Objective& objective, std::size_t features) {
+  for (const Span part : {Span(weights_).first(features * outputs()), Span(weights_).last(outputs())}) {
+    objective.sum_over_ranks(part);
+    objective.backend().assign(part, {{1 / state_.ranks, part}});
+  }
 }
 
 double DualWeights::move_centres() {

@@ -23,6 +23,8 @@ class DualWeights {
   /// Takes [X 1]ᵀθ of a dual point, shrunk so that the weights which it implies are nearest to `start`, and returns
   /// the factor. The weights must be linear.
   double adopt(ConstSpan product, ConstSpan start);
+  /// Over the ranks, for the intercepts and so many of the first features.
+  void average(Objective& objective, std::size_t features);
   /// A move shows by how much the dual point misses a constraint. Returns about what meeting them would add to the gap.
   double move_centres();
   /// As the problem's weights.
@@ -44,6 +46,7 @@ class DualWeights {
   const Problem& problem_;
   DualState& state_;
   double light_square_;
+  bool tethers_common_;
   Buffer<double> weights_, sums_, units_, values_;
   std::vector<WeightRule> rules_;
   std::vector<Tether> tethered_;
