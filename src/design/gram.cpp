@@ -20,6 +20,9 @@ constexpr std::size_t kLeastPanelRows = 256;
 constexpr double kPairCost = 1;
 constexpr double kRunCost = 0.25;
 constexpr double kRunStartCost = 5;
+/// Beyond so many sums, those additions wait for memory, and soon one thread makes them all.
+constexpr double kCachedSums = 3e5;
+constexpr double kMostMiss = 6;
 /// Per row, the root of its weight and the padding of a narrow panel.
 constexpr double kPanelRowCost = 10;
 /// A part's private sums must cost little to clear and add beside its work, which is at least this.
@@ -116,13 +119,14 @@ class MixedGram {
     const double reading =
         kSparseEntryCost * static_cast<double>(matrix.scattered()) / larger(static_cast<double>(matrix.rows), 1);
     row_cost_ = (matrix.suits_dense() ? 0 : reading) + panel_cost(static_cast<double>(columns.size()), precision);
+    const double miss = std::clamp(static_cast<double>(columns.size() * columns.size()) / kCachedSums, 1.0, kMostMiss);
     double entries = 1;
     for (std::size_t rare = 1; rare <= columns.size(); ++rare) {
       entries += columns[order_[rare - 1]].fill;
       const auto full = static_cast<double>(columns.size() - rare);
       const double cost =
-          reading + pairs_cost(entries) +
-          (full > 0 ? reading + panel_cost(full, precision) + entries * (kRunStartCost + kRunCost * full) : 0);
+          reading + miss * pairs_cost(entries) +
+          (full > 0 ? reading + panel_cost(full, precision) + entries * (kRunStartCost + miss * kRunCost * full) : 0);
       if (cost < row_cost_) std::tie(row_cost_, rare_) = std::pair(cost, rare);
     }
   }

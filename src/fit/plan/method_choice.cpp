@@ -32,9 +32,10 @@ constexpr double kFewestRoughProducts = 50;
 constexpr double kFieldPasses = 20;
 constexpr double kSoftmaxFieldPasses = 150;
 /// Columns that share most of their rows are usually correlated, and then a step by sweeps takes some passes per
-/// column, up to a limit.
+/// column, up to a limit. But where the other steps cost more than the last number, sweeps get a trial.
 constexpr double kSweepsPerColumn = 2.5;
 constexpr double kMostCorrelatedColumns = 1500;
+constexpr double kMostGuessedPasses = 40;
 
 SystemChoice with_setup(const Problem& problem, SystemChoice choice, double setup, double per_product,
                         bool is_capped = true) {
@@ -137,8 +138,8 @@ double barrier_passes(const Problem& problem, const Penalty& penalty, const Syst
 double sweep_passes(const Problem& problem) {
   const auto features = static_cast<double>(problem.features());
   const double cells = static_cast<double>(problem.data().total_rows) * features;
-  return kSweepsPerColumn * smaller(features, kMostCorrelatedColumns) *
-         static_cast<double>(problem.data().total_nonzeros) / larger(cells, 1);
+  const double fill = static_cast<double>(problem.data().total_nonzeros) / larger(cells, 1);
+  return smaller(kSweepsPerColumn * smaller(features, kMostCorrelatedColumns) * fill, kMostGuessedPasses);
 }
 
 }  // namespace
