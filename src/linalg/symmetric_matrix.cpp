@@ -39,10 +39,11 @@ bool CholeskyFactor::factor(std::size_t size, double ridge, const std::function<
   // Scaled matrices have a diagonal near 1, so below this an entry is rounding.
   constexpr double kLeastDiagonal = 1e-14;
   if (factor_.size() != size) factor_ = SymmetricMatrix(size);
-  for (bool is_first = true; ridge < 1; is_first = false, ridge *= kRidgeGrowth) {
+  for (bool is_first = true; ridge < 1; is_first = false) {
     write(factor_);
     for (std::size_t i = 0; i < size; ++i) factor_[i][i] = larger(factor_[i][i], kLeastDiagonal) * (1 + ridge);
     if (factor_cholesky(factor_.triangle())) return is_first;
+    ridge *= kRidgeGrowth;
   }
   // Only a matrix that has overflowed gets here. The identity still gives a descent direction.
   factor_ = SymmetricMatrix(size);

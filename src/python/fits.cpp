@@ -73,6 +73,7 @@ Fit joined(std::vector<Fit>& fits) {
   joint.model.weights = {};
   if (joint.model.is_classifier()) joint.model.scheme = Scheme::one_against_rest;
   std::vector<Model> parts;
+  parts.reserve(fits.size());
   for (Fit& fit : fits) parts.push_back(std::move(fit.model));
   join_label_models(parts, joint.model);
   return joint;

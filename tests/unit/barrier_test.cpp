@@ -1,3 +1,4 @@
+#include "fit/plan/method_choice.hpp"
 #include "linalg/held_newton.hpp"
 #include "objective/gap/duality_gap.hpp"
 #include "solvers/interior/barrier_steps.hpp"

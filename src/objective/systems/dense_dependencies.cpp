@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/QR>
+#include <numeric>
 
 #include "objective/systems/block_hessian.hpp"
 #include "objective/systems/dense_hessian.hpp"
