@@ -12,6 +12,18 @@ LIBRARIES = re.findall(
 )
 FRONT_ENDS = ["config", "cli", "python"]
 MOST_MODULES = 14
+# A pattern, the folders that must not have it, the modules that may, and what to do instead.
+CONFINED = [
+    (r"\b(cpu|gpu)::", ["solvers", "fit"], ["device_memory", "run_on_gpu"], "Go through the Backend"),
+    (r"\bcluster\b", ["solvers"], ["adam"], "Sum over the ranks through the Objective"),
+    (
+        r"\b(Squared|Logistic|Softmax|Boxed|LogLink)\b(?!\(\))",
+        LIBRARIES[LIBRARIES.index("spec") + 1 :],
+        ["loss_kernels", "class_operations", "dual_sweep", "interior_point", "lane_losses-inl", "scorer"],
+        "Ask the loss's traits",
+    ),
+    (r"\bEigen\b", LIBRARIES, ["dense_system", "dense_hessian", "dense_dependencies", "tridiagonal"], "Use linalg"),
+]
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -47,6 +59,13 @@ def spellings_below_config() -> Iterator[str]:
             yield f"{path}: a message spells {flag}. Mark its key, as src/base/option_marks.hpp says"
 
 
+def names_out_of_place() -> Iterator[str]:
+    for pattern, folders, exceptions, remedy in CONFINED:
+        for path in (path for folder in folders for path in files_in(SOURCE / folder) if path.stem not in exceptions):
+            if found := re.search(pattern, re.sub(r"//.*", "", path.read_text())):
+                yield f"{path}: may not name {found[0]}. {remedy}"
+
+
 def crowded_folders() -> Iterator[str]:
     for folder in sorted({path.parent for path in files_in(SOURCE)}):
         modules = {path.stem for path in files_in(folder) if path.parent == folder}
@@ -55,4 +74,4 @@ def crowded_folders() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join([*wrong_includes(), *spellings_below_config(), *crowded_folders()]) or 0)
+    sys.exit("\n".join([*wrong_includes(), *spellings_below_config(), *names_out_of_place(), *crowded_folders()]) or 0)

@@ -8,24 +8,22 @@ from pathlib import Path
 from benchmark.harness import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
-SECTIONS = [
-    "solvers",
+PUBLISHED = [
+    "searches",
     "tables",
+    "solvers",
     "losses",
     "pipelines",
     "reading",
     "python",
-    "sweep",
-    "cores",
+    "sizes",
     "weak",
-    "auto",
-    "basics",
-    "kernels",
-    "launches",
+    "methods",
+    "cores",
     "ranks",
-    "searches",
     "scale",
 ]
+SECTIONS = [*PUBLISHED, "sweep", "auto", "basics", "kernels", "launches"]
 
 
 def publish(section: str, text: str) -> None:
@@ -36,7 +34,9 @@ def publish(section: str, text: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; all by default")
+    parser.add_argument(
+        "sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default those that the docs show"
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--work", type=Path, required=True, help="the folder that make_workloads.py filled")
     parser.add_argument("--repeats", type=int, default=5, help="runs of sparsefit, of which the fastest counts")
@@ -55,12 +55,10 @@ def main() -> None:
         arguments.data,
         arguments.tables,
     )
-    for section in arguments.sections or SECTIONS:
+    for section in arguments.sections or PUBLISHED:
         text = importlib.import_module(f"benchmark.{section}").run(bench)
         print(text, flush=True)
-        if section == "auto" and not arguments.data:
-            print("The docs keep their table, which also has rows for files given with --data.")
-        elif not arguments.print_only:
+        if section in PUBLISHED and not arguments.print_only:
             publish(section, text)
 
 

@@ -1,12 +1,12 @@
-"""Reading, Adam, L-BFGS and a tiny fit, each beside the tool that users know."""
+"""Reading, Adam and L-BFGS, each beside the tool that users know."""
 
 import warnings
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from sklearn.datasets import dump_svmlight_file, load_svmlight_file
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.datasets import load_svmlight_file
+from sklearn.linear_model import LogisticRegression
 
 from benchmark.harness import Bench, duration, table, timed
 from gpu_peers import sparse_adam_epoch
@@ -77,21 +77,7 @@ def lbfgs(bench: Bench) -> Iterator[Row]:
     )
 
 
-def straight_line(bench: Bench) -> Iterator[Row]:
-    random = np.random.default_rng(0)
-    x = random.uniform(0, 300, (10_000, 1))
-    y = 3 * x[:, 0] + 5 + random.normal(0, 10, len(x))
-    dump_svmlight_file(x, y, str(bench.file("line")))
-    for intercept in (True, False):
-        _, theirs = timed(partial(LinearRegression(fit_intercept=intercept).fit, x, y), 20)
-        for solver in ("gd", "prox", "lbfgs"):
-            flags = ["--loss", "squared", "--l2", 0, "--solver", solver, *([] if intercept else ["--no-intercept"])]
-            ours = bench.sparsefit("train", bench.file("line"), *flags, repeats=20)["seconds"]["fit"]
-            job = f"10,000 × 1 least squares, `{solver}`, {'with' if intercept else 'no'} intercept"
-            yield versus(job, ours, "`LinearRegression`", theirs)
-
-
 def run(bench: Bench) -> str:
     warnings.simplefilter("ignore")
-    rows = [row for section in (reading, adam, lbfgs, straight_line) for row in section(bench)]
+    rows = [row for section in (reading, adam, lbfgs) for row in section(bench)]
     return table(["job", "sparsefit", "peer", "speed-up"], rows)

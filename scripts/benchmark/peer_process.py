@@ -1,10 +1,12 @@
 """Runs one peer on one problem in a process of its own, since the two LIBLINEARs share a module name.
 
-Usage: peer_process.py WORK PROBLEM_NUMBER PEER GOAL. Prints a JSON line per fit, until one reaches the goal.
+Usage: peer_process.py WORK PROBLEM_NUMBER PEER GOAL SECONDS. Prints a JSON line per fit, until one reaches the goal
+or takes over SECONDS.
 """
 
 import json
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -60,8 +62,8 @@ def prepare(peer: str, problem: Problem, x: Any, labels: np.ndarray) -> Fit:
         from skglm import Lasso
 
         columns = x.tocsc()
-        lasso = partial(Lasso, alpha=1 / (problem.c * len(labels)), fit_intercept=False, max_iter=1000)
-        lasso(tol=1e-3).fit(columns[:500, :5000], labels[:500])
+        lasso = partial(Lasso, alpha=1 / (problem.c * len(labels)), fit_intercept=False, max_iter=200)
+        lasso(tol=1e-3).fit(columns, labels)
         return lambda tol: np.asarray(lasso(tol=tol).fit(columns, labels).coef_)
     from sklearn.linear_model import LogisticRegression
 
@@ -75,10 +77,12 @@ def main() -> None:
     x, labels = Bench(work, work, 1).load(problem.workload)
     objective, fit = problem.objective(x, labels), prepare(peer, problem, x, labels)
     for setting in problem.peers[peer]:
+        signal.setitimer(signal.ITIMER_REAL, float(sys.argv[5]))
         weights, seconds = timed(partial(fit, setting))
+        signal.setitimer(signal.ITIMER_REAL, 0)
         value = objective(weights)
         if value <= goal and seconds < 3:
-            seconds = min(seconds, timed(partial(fit, setting), 4)[1])
+            seconds = min(seconds, timed(partial(fit, setting), 2)[1])
         print(json.dumps({"setting": setting, "seconds": seconds, "objective": value}), flush=True)
         if value <= goal:
             return

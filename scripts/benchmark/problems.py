@@ -49,7 +49,7 @@ PROBLEMS = [
             {"LIBLINEAR": [1e-2, 3e-3, 2e-3, 1e-3, 5e-4, 1e-4], "multi-core LIBLINEAR": PRIMAL, "Snap ML": EPOCHS},
             "-s 12 -p 0 -c 0.5", "-s 11 -p 0 -c 0.5"),
     Problem("gloss-reg, lasso", "gloss-reg", "squared", LASSO_C, True,
-            {"skglm": [1e-6, 3e-7, 1e-7, 3e-8, 1e-8], "Snap ML": [30, 100, 300]}),
+            {"skglm": [1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 3e-8, 1e-8], "Snap ML": [30, 100, 300]}),
     Problem("gloss-multi, softmax", "gloss-multi", "logistic", 10, False,
             {"scikit-learn saga": [3e-3, 1e-3, 5e-4, 2e-4, 1e-4]}),
 ]

@@ -26,7 +26,6 @@ def run(bench: Bench) -> str:
     for name, c in FITS:
         flags = ["train", bench.file(name), "-C", c]
         alone, spread = bench.sparsefit(*flags, repeats=1), on_ranks(bench, *flags)
-        lbfgs = spread if spread["solver"] == "lbfgs" else on_ranks(bench, *flags, "--solver", "lbfgs")
         ratio = spread["seconds"]["fit"] / alone["seconds"]["fit"]
-        rows.append([f"{name}, C = {c}", summary(alone), summary(spread), f"{ratio:.1f}×", summary(lbfgs)])
-    return table(["fit", "one process", "two ranks", "as long", "two ranks with `lbfgs`"], rows)
+        rows.append([f"{name}, C = {c}", summary(alone), summary(spread), f"{ratio:.1f}×"])
+    return table(["fit", "one process", "two ranks", "as long"], rows)

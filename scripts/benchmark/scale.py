@@ -1,19 +1,14 @@
-"""The binary file, ten times the rows, a quarter of the memory, and two MPI ranks."""
+"""The binary file, ten times the rows, and a quarter of the memory."""
 
 import json
 import os
-import subprocess
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from benchmark.harness import Bench, duration, table
 
 PENALTY = ["-C", 0.1, "--no-intercept"]
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to core --mca pml ob1 --mca btl self,vader"
 ONE_STEP = ["--solver", "adam", "--epochs", 1, "--l2", 0]
 
 
@@ -93,41 +88,6 @@ def many_rows(bench: Bench) -> Iterator[list[str]]:
         yield [f"Those rows {name}", f"{result}, {duration(report['seconds']['fit'])} ({slowdown:.1f}×)"]
 
 
-def ranks(bench: Bench) -> Iterator[list[str]]:
-    fits = []
-    for count in (1, 2):
-        peaks = bench.work / "peaks.txt"
-        peaks.write_text("")
-        train = [bench.build / "sparsefit-mpi", "train", bench.file("clicks-1m"), *PENALTY, "--solver", "lbfgs"]
-        command = [*MPIRUN.split(), "-n", count, "time", "-f", "%M", "-ao", peaks, *train, "--threads", 1, "--json"]
-        report = json.loads(subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout)
-        fits.append(report["seconds"]["fit"])
-        megabytes = max(map(int, peaks.read_text().split())) * 1024 / 1e6
-        traffic = report["bytes_exchanged"] / report["iterations"] / 1e6
-        result = f"{duration(fits[-1])} ({fits[0] / fits[-1]:.2f}×), {report['iterations']} iterations"
-        result += f", {megabytes:.0f} MB per rank"
-        yield [
-            f"`lbfgs` on clicks-1m, {count} single-threaded rank{'s' * (count > 1)}",
-            result + f", {traffic:.1f} MB exchanged per iteration" * (count > 1),
-        ]
-
-
-def contention(bench: Bench) -> Iterator[list[str]]:
-    """What two cores can give at best: separate processes on half the rows each, which exchange nothing."""
-    lines = bench.file("clicks-1m").read_bytes().splitlines(keepends=True)
-    half = bench.file("clicks-half")
-    half.write_bytes(b"".join(lines[: len(lines) // 2]))
-
-    def fit(_: int) -> float:
-        flags = [*PENALTY, "--solver", "lbfgs", "--threads", 1, "--max-iterations", 60]
-        return float(bench.sparsefit("train", half, *flags, repeats=1)["seconds"]["fit"])
-
-    with ThreadPoolExecutor() as pool:
-        trials = [(fit(0), max(pool.map(fit, range(2)))) for _ in range(3)]
-    alone, together = np.median(trials, axis=0)
-    yield ["Two separate `lbfgs` jobs on half of those rows, at once", f"{together / alone:.2f}× as long as one alone"]
-
-
 def run(bench: Bench) -> str:
-    parts = (opening, streaming, ranks, contention, many_rows)
+    parts = (opening, streaming, many_rows)
     return table(["job", "result"], [row for part in parts for row in part(bench)])

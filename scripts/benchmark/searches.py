@@ -134,14 +134,6 @@ def estimators(bench: Bench) -> str:
             cells = [duration(seconds), duration(theirs), f"{theirs / seconds:.1f}×"]
             name = f"`{kind}`, {shape[0]:,} × {shape[1]:,}"
             rows.append(shown([name, *cells, f"{best_score(ours):.5g}", f"{best_score(peer):.5g}"]))
-    x = made_up(5000, 100)[0]
-    targets = x @ np.random.default_rng(1).normal(size=(100, 300)) + np.random.default_rng(2).normal(size=(5000, 300))
-    (ours, seconds), (peer, theirs) = (
-        timed(partial(own.Ridge().fit, x, targets), 20) for own in (sparsefit, linear_model)
-    )
-    cells = [duration(seconds), duration(theirs), f"{theirs / seconds:.1f}×"]
-    scores = [f"{fitted.score(x, targets):.5g}" for fitted in (ours, peer)]
-    rows.append(shown(["`Ridge`, 5,000 × 100, 300 targets", *cells, *scores]))
     return table(["estimator", "sparsefit", "scikit-learn", "speed-up", "our score", "theirs"], rows)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from benchmark.harness import Bench, duration, table
 from benchmark.problems import PROBLEMS, Problem
 from sparsefit_model import dense_weights, read_model
 
-PATIENCE = 75  # seconds for all of a peer's fits on one problem
+PATIENCE = 30.0  # seconds for one fit of a peer
 PEERS = ["sparsefit", "LIBLINEAR", "multi-core LIBLINEAR", "Snap ML", "skglm", "scikit-learn saga"]
 Fits = list[dict[str, float]]
 
@@ -27,10 +28,10 @@ class Race:
         self.goal = self.optimum * (1 + 1e-6)
         self.curves: dict[str, Fits] = {}
 
-    def ours(self, tol: float, repeats: int, intercept: bool = False) -> dict[str, Any]:
+    def ours(self, tol: float, repeats: int) -> dict[str, Any]:
         model = self.bench.work / "model.json"
         model.unlink(missing_ok=True)
-        flags = [*self.problem.flags(), "--tol", tol, "-o", model, "--intercept" if intercept else "--no-intercept"]
+        flags = [*self.problem.flags(), "--tol", tol, "-o", model, "--no-intercept"]
         report = self.bench.sparsefit("train", self.bench.file(self.problem.workload), *flags, repeats=repeats)
         written = read_model(model)
         weights = dense_weights(written, self.objective.x.shape[1], first_id=1)
@@ -42,26 +43,26 @@ class Race:
         share = min(1, default["history"][0]["objective"] / self.optimum - 1)
         return next(tol for tol in (1.1 * gap / share, gap, 1e-6) if self.ours(tol, 1)["objective"] <= self.goal)
 
-    def peer(self, name: str) -> Fits:
+    def peer(self, name: str, patience: float) -> Fits:
         environment = dict(os.environ)
         if name.startswith("multi-core"):
             environment["PYTHONPATH"] = f"{self.bench.work / 'multicore'}:{environment.get('PYTHONPATH', '.')}"
-        arguments = [self.bench.work, PROBLEMS.index(self.problem), name, self.goal]
-        command = ["timeout", PATIENCE, sys.executable, "-m", "benchmark.peer_process", *arguments]
+        arguments = [self.bench.work, PROBLEMS.index(self.problem), name, self.goal, patience]
+        command = [sys.executable, "-m", "benchmark.peer_process", *arguments]
         done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
-        if done.returncode not in (0, 124):
+        if done.returncode not in (0, -signal.SIGALRM):
             raise RuntimeError(f"{name} failed on {self.problem.name}: {done.stderr}")
         self.curves[name] = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
         return self.curves[name]
 
-    def describe(self, name: str, ours: float) -> str:
-        fits = self.peer(name)
-        if not fits:
-            return f"{name}: no fit in {PATIENCE} s"
-        seconds, value = fits[-1]["seconds"], fits[-1]["objective"]
-        if value > self.goal:
-            return f"{name}: still {value / self.optimum - 1:.0e} off after {duration(seconds)}"
-        return f"{name}: {duration(seconds)} (**{seconds / ours:.1f}×**)"
+    def fastest_peer(self, ours: float) -> str:
+        """No peer's fit gets much longer than the fastest so far took."""
+        best = (PATIENCE, "")
+        for name in self.problem.peers:
+            fits = self.peer(name, min(PATIENCE, 1.5 * best[0]))
+            if fits and fits[-1]["objective"] <= self.goal:
+                best = min(best, (fits[-1]["seconds"], name))
+        return f"{best[1]}: {duration(best[0])} (**{best[0] / ours:.1f}×**)" if best[1] else "none"
 
     def whole_command(self, ours: dict[str, Any]) -> list[str]:
         """LIBLINEAR's own program, at the setting that sufficed for its library."""
@@ -77,16 +78,14 @@ class Race:
         return [f"{duration(ours['wall'])}, {ours['megabytes']:.0f} MB", theirs]
 
     def row(self) -> list[str]:
-        default = self.ours(1e-6, 2)
+        default = self.ours(1e-6, 1)
         self.curves["sparsefit"] = default["history"]
         tol = self.loosest_tolerance(default)
         ours = self.ours(tol, self.bench.repeats)
         seconds = ours["seconds"]["fit"]
-        with_intercept = self.ours(tol, self.bench.repeats, intercept=True)["seconds"]["fit"]
         fit = f"{duration(seconds)} (`{ours['solver']}`)"
-        peers = "<br>".join(self.describe(name, seconds) for name in self.problem.peers)
-        extras = [duration(default["seconds"]["fit"]), f"{with_intercept / seconds - 1:+.0%}"]
-        return [self.problem.name, fit, peers, *self.whole_command(ours), *extras]
+        peer = self.fastest_peer(seconds)
+        return [self.problem.name, fit, peer, *self.whole_command(ours), duration(default["seconds"]["fit"])]
 
 
 def plot(races: list[Race], path: Path) -> None:
@@ -108,13 +107,5 @@ def run(bench: Bench) -> str:
         rows.append(races[-1].row())
         print(rows[-1], file=sys.stderr, flush=True)
     plot(races, bench.pictures / "suboptimality.png")
-    header = [
-        "problem",
-        "fit",
-        "peers' fit",
-        "whole command",
-        "`liblinear-train`",
-        "fit at the default `--tol`",
-        "intercept costs",
-    ]
+    header = ["problem", "fit", "fastest peer", "whole command", "`liblinear-train`", "fit at the default `--tol`"]
     return table(header, rows)

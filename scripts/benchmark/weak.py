@@ -1,4 +1,4 @@
-"""Large data under weak penalties, where the problems are worst conditioned."""
+"""Large data under weak penalties or at a kink, where the problems are worst conditioned."""
 
 import sys
 
@@ -9,6 +9,8 @@ PATIENCE = 400  # seconds
 CASES = [
     *(Problem("clicks-1m, L2 logistic", "clicks-1m", "logistic", c, False, {}) for c in (100, 1e4)),
     *(Problem("gloss-reg, ridge", "gloss-reg", "squared", c, False, {}) for c in (100, 1e4)),
+    Problem("gloss-reg, lasso", "gloss-reg", "squared", 100, True, {}),
+    Problem("flights, hinge", "flights", "hinge", 1, False, {}),
 ]
 
 

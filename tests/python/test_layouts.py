@@ -59,9 +59,10 @@ def test_a_dense_array_has_the_optimum_of_its_sparse_rows(name, columns, dtype, 
 
 @pytest.mark.parametrize("order", "CF")
 def test_a_float32_array_is_not_copied(order):
+    """It is so large that the planner looks for a GPU."""
     code = f"""
 import resource, numpy as np, sparsefit
-x = np.empty((40_000, 384), "f4", order="{order}")
+x = np.empty((60_000, 384), "f4", order="{order}")
 np.random.default_rng(0).standard_normal(dtype="f4", out=x)
 x[:, 5] += 1000
 y = x[:, 0] + x[:, 1] + np.sin(np.arange(len(x))) > 0

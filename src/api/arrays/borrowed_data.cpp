@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <numeric>
 #include <set>
 
@@ -47,17 +48,23 @@ ColumnNumbering as_given(std::span<const std::uint32_t> counts) {
 
 /// Per column of a dense array, the rows that are not zero there.
 Buffer<std::uint32_t> count_cells(const Blocks& x) {
-  constexpr std::size_t kColumnsPerTask = 64;
+  constexpr std::size_t kLinesPerTask = 128;
   const bool is_by_column = x.dense.column_step != 1;
-  auto counts = Buffer<std::uint32_t>::zeros(x.columns);
-  parallel_pieces(x.columns, kColumnsPerTask, x.rows * x.columns, [&](std::size_t first, std::size_t last) {
-    x.dense.with_row(0, [&](const auto* cells) {
-      for (std::size_t j = first; j < last && is_by_column; ++j)
-        counts[j] = static_cast<std::uint32_t>(x.rows - std::count(cells + j * x.rows, cells + (j + 1) * x.rows, 0));
-      for (std::size_t row = 0; row < x.rows && !is_by_column; ++row) {
-        for (std::size_t j = first; j < last; ++j) counts[j] += cells[row * x.columns + j] != 0 ? 1 : 0;
-      }
-    });
+  const std::size_t length = is_by_column ? x.rows : x.columns;
+  Buffer<std::uint32_t> counts(x.columns, static_cast<std::uint32_t>(x.rows));
+  const auto subtract_zeros = [&](std::span<std::uint32_t> own, const auto& cells) {
+    if (survey_values(cells).nonzeros == cells.size()) return;  // much faster, and most arrays have few zeros
+    std::vector<std::uint32_t> zeros(own.size());
+    for (std::size_t first = 0; first < cells.size(); first += own.size()) {
+      for (std::size_t j = 0; j < own.size(); ++j) zeros[j] += cells[first + j] == 0 ? 1 : 0;
+    }
+    for (std::size_t j = 0; j < own.size(); ++j) std::atomic_ref(own[j]) -= zeros[j];
+  };
+  const std::size_t piece = is_by_column ? 1 : kLinesPerTask;
+  parallel_pieces(is_by_column ? x.columns : x.rows, piece, x.nonzeros(), [&](std::size_t begin, std::size_t end) {
+    const std::span own = is_by_column ? std::span(&counts[begin], 1) : std::span(counts);
+    x.dense.with_row(
+        0, [&](const auto* cells) { subtract_zeros(own, std::span(cells + begin * length, cells + end * length)); });
   });
   return counts;
 }

@@ -14,7 +14,7 @@ namespace {
 
 using enum SolverId;
 
-// The solvers' thresholds come from the table of automatic choices in docs/benchmarks.md.
+// The solvers' thresholds come from the benchmark's `auto` section.
 /// With fewer rows, exact steps are free whatever the penalty.
 constexpr double kTinyRows = 100;
 /// Stiffness times rows bounds the condition number. Below this, L-BFGS needs only a few passes.
