@@ -24,8 +24,11 @@ struct OwnArrays {
   ColumnNumbering numbering;
 };
 
-Dataset dataset_of(const Blocks& blocks, const ValueRange& range, OwnArrays arrays) {
-  const auto storage = std::make_shared<OwnArrays>(std::move(arrays));
+Dataset dataset_of(const Blocks& blocks, const ValueRange& range, ColumnNumbering numbering,
+                   SparseMatrix matrix = SparseMatrix()) {
+  const auto storage = std::make_shared<OwnArrays>();
+  storage->matrix = std::move(matrix);
+  storage->numbering = std::move(numbering);
   Dataset data;
   data.name = std::string("X");
   data.matrix = Design(blocks);
@@ -85,7 +88,7 @@ Dataset borrow_cells(Blocks x, double constant, const ValueSurvey& survey) {
     added.columns = ++x.columns;
     x.sparse = added.view();
   }
-  return dataset_of(x, survey.range, {std::move(added), as_given(counts)});
+  return dataset_of(x, survey.range, as_given(counts), std::move(added));
 }
 
 /// Writes the non-zeros of `x` and any constant to the rows of `matrix`: their columns, and their values if it has
@@ -120,7 +123,7 @@ Dataset lay_out_rows(SparseView x, double constant, const ValueSurvey& survey, b
   // Data that counts from 1 has one empty column.
   if (borrows && x.nonzeros() > kMostCompensatedWork && x.columns <= kMostUnorderedColumns &&
       std::ranges::count(counts, 0U) <= 1)
-    return dataset_of(x, survey.range, {{}, as_given(counts)});
+    return dataset_of(x, survey.range, as_given(counts));
 
   counts.push_back(constant != 0 ? static_cast<std::uint32_t>(x.rows) : 0);
   matrix.offsets.resize(x.rows + 1);
@@ -143,7 +146,7 @@ Dataset lay_out_rows(SparseView x, double constant, const ValueSurvey& survey, b
   write_entries(x, constant, std::exchange(numbering.columns, {})[0].data(), matrix);
   SparseView view = matrix.view();
   if (borrows) view.values = x.values;
-  return dataset_of(view, survey.range, {std::move(matrix), std::move(numbering)});
+  return dataset_of(view, survey.range, std::move(numbering), std::move(matrix));
 }
 
 LabelSet collect_classes(std::span<const double> labels) {
@@ -162,8 +165,9 @@ Dataset borrow(const Examples& examples, bool has_classes) {
   const SparseView& x = examples.x;
   ValueSurvey survey = survey_matrix(x);
   if (survey.nonzeros < x.nonzeros()) survey.range.include({0, 0, 0});  // they stay among the entries
-  Dataset data = dataset_of(SparseView{x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, survey.range,
-                            {{}, as_given(count_entries(x))});
+  const Buffer<std::uint32_t> counts = count_entries(x);
+  Dataset data =
+      dataset_of(SparseView{x.rows, x.columns, x.offsets, x.indices, x.values, x.type}, survey.range, as_given(counts));
   attach_targets(examples, has_classes, data);
   return data;
 }
