@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "base/portable.hpp"
 
 // One weight u under the penalty R(u) = l1 · |u| + l2 · u² / 2, whose L2 part stays in the smooth part of the

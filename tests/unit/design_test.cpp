@@ -168,6 +168,7 @@ TEST_CASE("a Gram matrix is the same whichever columns count as well filled") {
 TEST_CASE("a long Gram matrix ends when it is due") {
   const Twins twins(20'000, 400, Layout::by_row, ValueType::floats, false);
   std::vector<GramColumn> columns;
+  columns.reserve(twins.columns);
   for (std::uint32_t j = 0; j < twins.columns; ++j) columns.push_back({j});
   const Numbers weights(twins.rows, 1);
   CHECK(!gram(twins.matrix, columns, {.weights = weights, .is_due = [] { return true; }}));

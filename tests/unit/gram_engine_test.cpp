@@ -72,8 +72,8 @@ struct OddTable {
 };
 
 std::vector<PenaltyOptions> weakening(double l1_ratio) {
-  std::vector<PenaltyOptions> penalties;
-  for (int at = 0; at < 12; ++at) penalties.push_back({1e-3 * std::pow(2.3, at), l1_ratio});
+  std::vector<PenaltyOptions> penalties(12);
+  for (int at = 0; at < 12; ++at) penalties[at] = {1e-3 * std::pow(2.3, at), l1_ratio};
   return penalties;
 }
 

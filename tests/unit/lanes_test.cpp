@@ -21,6 +21,7 @@ FoldList dealt_folds(const Dataset& data, std::size_t count) {
 
 std::vector<PenaltyOptions> falling_penalties(double l1_ratio, std::size_t count) {
   std::vector<PenaltyOptions> penalties;
+  penalties.reserve(count);
   for (std::size_t at = 0; at < count; ++at)
     penalties.push_back(
         {.c = 0.01 * std::pow(100, static_cast<double>(at) / static_cast<double>(count)), .l1_ratio = l1_ratio});

@@ -69,6 +69,7 @@ bool NormalEquations::eliminate(const SymmetricMatrix& sums) {
   const std::size_t size = columns_.size();
   matrix_ = SymmetricMatrix(size);
   std::vector<double> scales;
+  scales.reserve(columns_.size());
   for (const Column& column : columns_) scales.push_back(1 / (column.size * std::sqrt(total_weight_)));
   for (std::size_t i = 0; i < size; ++i) {
     const double* from = sums[columns_[i].index];
@@ -116,6 +117,7 @@ void NormalEquations::prepare(std::span<const Penalty> penalties) {
     return;
   // In these units the penalty is a multiple of the identity.
   std::vector<double> units;
+  units.reserve(count());
   for (std::size_t at = 0; at < count(); ++at) units.push_back(1 / std::sqrt(penalised(at).l2));
   SymmetricMatrix scaled(count());
   for (std::size_t i = 0; i < count(); ++i) {

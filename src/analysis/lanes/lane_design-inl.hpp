@@ -24,6 +24,7 @@ HWY_INLINE auto sum_along(const FloatColumn& column, const Term& term) {
   return sum_of(column.count, [=](std::size_t at) { return term(rows[at], values[at]); });
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a reference could alias `out`, and be loaded for every row
 HWY_INLINE void add_column(const FloatColumn column, const Lanes weight, Lanes* out) {
   if (column.rows == nullptr) {
 #pragma GCC unroll 4

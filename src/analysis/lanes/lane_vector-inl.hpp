@@ -81,7 +81,7 @@ HWY_INLINE bool any_positive(const Lanes& a) {
   return !is_none;
 }
 
-HWY_INLINE bool is_finite(const Lanes& a) { return !any_positive(a - a); }
+HWY_INLINE bool is_finite(const Lanes& a) { return !any_positive(0.0F * a); }
 
 HWY_INLINE Lanes load(const PerLane& values) {
   Lanes result;

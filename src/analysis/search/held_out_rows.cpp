@@ -51,6 +51,7 @@ Buffer<double> HeldOutRows::margins(const FoldFit& fit) const {
     return found;
   }
   std::vector<std::pair<std::uint64_t, std::size_t>> places;
+  places.reserve(rows_.size());
   for (std::size_t at = 0; at < rows_.size(); ++at) places.emplace_back(rows_[at], at);
   std::ranges::sort(places);
   auto next = places.begin();

@@ -208,7 +208,7 @@ class DualCoordinateDescent final : public Solver {
   /// The commonest features come first, and are averaged after every round. A rarer one can wait longer, and
   /// all are averaged after the last round.
   [[nodiscard]] std::size_t shared_features(std::size_t round) const {
-    const auto often = static_cast<double>(kRoundsOfRanks / (round & -round));
+    const std::size_t often = kRoundsOfRanks / (round & -round);
     const auto all = static_cast<double>(problem_.features());
     return static_cast<std::size_t>(smaller(larger(all / std::pow(often, 1.5), kFewestShared), all));
   }
