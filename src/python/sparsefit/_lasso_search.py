@@ -50,7 +50,9 @@ class LassoCV(SparseLeastSquares):
             raise ValueError("no alpha empties a model with l1_ratio=0. Give the values to try as alphas.")
         shares = row_shares(weights, len(residuals))
         with np.errstate(invalid="ignore"):
-            slopes = X.T @ (shares * (residuals - (shares @ residuals if self.fit_intercept else 0)))
+            pulls = shares * (residuals - (np.sum(shares * residuals) if self.fit_intercept else 0))
+            # BLAS would convert float32 cells, and leave its threads spinning on the cores that the search needs.
+            slopes = np.einsum("ij,i->j", X, pulls) if isinstance(X, np.ndarray) else X.T @ pulls
         if self._options().get("standardize"):
             raise ValueError("the range of alphas does not allow for standardize. Give the values to try as alphas.")
         # A value that is not finite is refused by the fit, with its place.

@@ -14,6 +14,7 @@ class ModelSearch {
   /// False if it stays.
   bool move(std::span<const std::size_t> parameters, std::span<const double> goal);
 
+  [[nodiscard]] const Point& point() const { return point_; }
   /// The last move's, as a share of the objective.
   [[nodiscard]] double gain() const { return gain_; }
   /// Whether that was so small that the Hessian hardly changes any more.

@@ -20,6 +20,9 @@ class GramStep {
 
  private:
   [[nodiscard]] Fidelity fidelity() const;
+  [[nodiscard]] std::vector<std::size_t> with_intercepts(std::span<const std::size_t> weights) const;
+  /// Whether the last model serves again for these parameters.
+  [[nodiscard]] bool serves(std::span<const std::size_t> parameters) const;
   void make_model(const Point& point, std::vector<std::size_t> parameters);
 
   Objective& objective_;
@@ -29,6 +32,7 @@ class GramStep {
   std::vector<std::size_t> parameters_;
   DenseLasso model_;
   Fidelity made_with_ = Fidelity::rough;
+  double gain_before_ = INFINITY;  ///< of the step before the last one that this took
 };
 
 }  // namespace sparsefit
