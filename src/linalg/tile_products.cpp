@@ -21,9 +21,12 @@ constexpr std::size_t kOutputsAtOnce = HWY_MAX_BYTES >= 64 ? 5 : 2;
 constexpr std::size_t kSumsPerOutput = 4;
 /// So many lines are added up in registers, while as many more are fetched.
 constexpr std::size_t kLinesAtOnce = 32;
+/// With many outputs, storing the sums costs more than fetching the lines, and a squarer set of sums saves loads.
+constexpr std::size_t kManyOutputs = 16;
+constexpr std::size_t kLinesOfManyOutputs = 128;
 
-/// Products in the precision T of a tile whose cells have the type Cell.
-template <class T, class Cell>
+/// Products in the precision T of a tile whose cells have the type Cell. Plain ones are neither shifted nor squared.
+template <class T, class Cell, bool kIsPlain = true>
 class TileKernel {
  public:
   HWY_INLINE TileKernel(const Tile& tile, Vectors<const T> in, Vectors<double> out) : tile_(tile), in_(in), out_(out) {}
@@ -31,8 +34,17 @@ class TileKernel {
   void run(Direction direction) const {
     if (tile_.length < kWidth) return run_short(direction);
     if (direction == Direction::along) return along<kOutputsAtOnce>(0);
-    for (std::size_t top = 0; top < tile_.lines; top += kLinesAtOnce)
-      across<kOutputsAtOnce>(top, std::min(top + kLinesAtOnce, tile_.lines), 0);
+    const std::size_t depth = in_.count > kManyOutputs ? kLinesOfManyOutputs : kLinesAtOnce;
+    for (std::size_t top = 0; top < tile_.lines; top += depth) {
+      const std::size_t end = std::min(top + depth, tile_.lines);
+      std::size_t at = 0;
+      for (; in_.count > kManyOutputs && at + 3 * kWidth <= tile_.length; at += 3 * kWidth)
+        across<4, 3>(top, end, 0, at, false);
+      for (; at + kSumsPerOutput * kWidth <= tile_.length; at += kSumsPerOutput * kWidth)
+        across<kOutputsAtOnce, kSumsPerOutput>(top, end, 0, at, false);
+      for (; at < tile_.length; at += kWidth)
+        across<kSumsPerOutput, 1>(top, end, 0, std::min(at, tile_.length - kWidth), at + kWidth > tile_.length);
+    }
   }
 
  private:
@@ -51,7 +63,7 @@ class TileKernel {
     } else {
       values = hn::PromoteTo(Tag(), hn::LoadU(hn::Rebind<Cell, Tag>(), line(index) + at));
     }
-    if constexpr (std::is_same_v<T, double>) {
+    if constexpr (!kIsPlain) {
       if (tile_.shifts != nullptr)
         values =
             values - (tile_.shifts_lines ? hn::Set(Tag(), tile_.shifts[index]) : hn::LoadU(Tag(), tile_.shifts + at));
@@ -84,7 +96,7 @@ class TileKernel {
     for (; at + kWidth <= tile_.length; at += kWidth) {
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < kSumsPerOutput; ++i) {
-        __builtin_prefetch(line(top + i + kSumsPerOutput) + at, 0, 2);
+        if (first == 0) __builtin_prefetch(line(top + i + kSumsPerOutput) + at, 0, 2);
         add_dots<Outputs>(load(top + std::min(i, count - 1), at), first, at, &sums[i * Outputs]);
       }
     }
@@ -105,16 +117,11 @@ class TileKernel {
       sums[k] = hn::MulAdd(values, hn::LoadU(Tag(), in_[first + k] + at), sums[k]);
   }
 
-  template <std::size_t Outputs>
-  void across(std::size_t top, std::size_t end, std::size_t first) const {
-    for (; first + Outputs <= in_.count; first += Outputs) {
-      std::size_t at = 0;
-      for (; at + kSumsPerOutput * kWidth <= tile_.length; at += kSumsPerOutput * kWidth)
-        across_strip<Outputs, kSumsPerOutput>(top, end, first, at, false);
-      for (; at < tile_.length; at += kWidth)
-        across_strip<Outputs, 1>(top, end, first, std::min(at, tile_.length - kWidth), at + kWidth > tile_.length);
-    }
-    if constexpr (Outputs > 1) across<Outputs - 1>(top, end, first);
+  /// A strip of so many vectors stays in the first cache while all outputs pass by.
+  template <std::size_t Outputs, std::size_t Count>
+  void across(std::size_t top, std::size_t end, std::size_t first, std::size_t at, bool is_rest) const {
+    for (; first + Outputs <= in_.count; first += Outputs) across_strip<Outputs, Count>(top, end, first, at, is_rest);
+    if constexpr (Outputs > 1) across<Outputs - 1, Count>(top, end, first, at, is_rest);
   }
 
   template <std::size_t Outputs, std::size_t Count>
@@ -123,16 +130,20 @@ class TileKernel {
     std::array<Vec, Count * Outputs> sums;
 #pragma GCC unroll 20
     for (Vec& sum : sums) sum = hn::Zero(Tag());
+    for (std::size_t index = top; first == 0 && index < end; ++index) {
+      for (std::size_t v = 0; v < Count * kWidth; v += 64 / sizeof(Cell))
+        __builtin_prefetch(line(index + end - top) + at + v, 0, 2);
+    }
+    for (std::size_t k = 0; k < Outputs; ++k) __builtin_prefetch(out_[first + k] + at + Count * kWidth - 1);
     for (std::size_t index = top; index < end; ++index) {
       std::array<Vec, Count> values;
 #pragma GCC unroll 4
-      for (std::size_t v = 0; v < Count; ++v) {
-        __builtin_prefetch(line(index + kLinesAtOnce) + at + v * kWidth, 0, 2);
-        values[v] = is_rest ? load_rest(index) : load(index, at + v * kWidth);
-      }
+      for (std::size_t v = 0; v < Count; ++v)
+        values[v] = Count == 1 && is_rest ? load_rest(index) : load(index, at + v * kWidth);
+      if (Count == 3) __builtin_prefetch(in_[first] + index * in_.step + 16);
 #pragma GCC unroll 5
       for (std::size_t k = 0; k < Outputs; ++k) {
-        const Vec factor = hn::Set(Tag(), in_[first + k][index]);
+        const Vec factor = hn::Set(Tag(), in_[first + k][index * in_.step]);
 #pragma GCC unroll 4
         for (std::size_t v = 0; v < Count; ++v)
           sums[k * Count + v] = hn::MulAdd(factor, values[v], sums[k * Count + v]);
@@ -158,7 +169,7 @@ class TileKernel {
           const std::size_t at = is_along ? summed : kept;
           const double value =
               line(index)[at] - (tile_.shifts == nullptr ? 0 : tile_.shifts[tile_.shifts_lines ? index : at]);
-          sum += in_[k][summed] * (tile_.is_squared ? value * value : value);
+          sum += in_[k][summed * in_.step] * (tile_.is_squared ? value * value : value);
         }
         out_[k][kept] += sum;
       }
@@ -171,6 +182,10 @@ class TileKernel {
 };
 
 void add_in_doubles(const Tile& tile, Direction direction, Vectors<const double> in, Vectors<double> out) {
+  if (tile.shifts != nullptr || tile.is_squared) {
+    return tile.has_floats ? TileKernel<double, float, false>(tile, in, out).run(direction)
+                           : TileKernel<double, double, false>(tile, in, out).run(direction);
+  }
   tile.has_floats ? TileKernel<double, float>(tile, in, out).run(direction)
                   : TileKernel<double, double>(tile, in, out).run(direction);
 }

@@ -22,6 +22,7 @@ struct Vectors {
   T* values;
   std::size_t count;
   std::size_t stride;
+  std::size_t step = 1;  ///< within a vector; only the input of a product across may have another
 
   [[nodiscard]] T* operator[](std::size_t k) const { return values + k * stride; }
 };

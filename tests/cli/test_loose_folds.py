@@ -14,8 +14,11 @@ def correlated(random, rows, columns, share):
 
 
 def words(random):
-    """Many rare columns are equal in a fold's rows, and differ in the held-out ones."""
-    return (random.random((150, 900)) < 12 / np.arange(20, 920) / 3) * 1.0
+    """Many rare columns are multiples in a fold's rows, and differ in the held-out ones.
+
+    With ones for values, sums of columns would tie too, and converged fits would differ in their scores.
+    """
+    return (random.random((150, 900)) < 12 / np.arange(20, 920) / 3) * random.uniform(0.5, 1.5, (150, 900))
 
 
 def near_pair(random):

@@ -97,8 +97,11 @@ TEST_CASE("folds in lanes solve the problems that the options pose") {
       GENERATE(table<Loss, std::size_t>({{Squared(), 0}, {Logistic(), 2}, {Logistic(), 3}, {Tweedie(), 0}}));
   const double l1_ratio = GENERATE(0.0, 0.7);
   const int variant = GENERATE(0, 1, 2);
-  Dataset data =
-      random_dataset({.rows = 150, .columns = 20, .row_length = 8, .classes = classes, .has_positive_labels = true});
+  Dataset data = random_dataset({.rows = 150,
+                                 .columns = 20,
+                                 .row_length = 8,
+                                 .classes = classes,
+                                 .has_positive_labels = traits_of(loss).has_log_link});
   const Numbers offsets = random_numbers(150, 5);
   FitOptions options{.loss = loss, .intercept = variant != 0, .standardize = variant == 1};
   if (variant == 2) {

@@ -112,9 +112,9 @@ void NormalEquations::prepare(std::span<const Penalty> penalties) {
   constexpr std::size_t kSolvesPerTridiagonal = 8;  // a Cholesky factor costs about that much less
   if (every_ridge_ || std::ranges::any_of(penalties, [](const Penalty& penalty) { return penalty.l1 > 0; })) return;
   const double l2 = penalties[0].l2;
-  if (penalties.size() < kSolvesPerTridiagonal ||
-      std::ranges::all_of(penalties, [&](const Penalty& penalty) { return penalty.l2 == l2; }))
-    return;
+  const bool are_equal = std::ranges::count(penalties, l2, &Penalty::l2) == std::ssize(penalties);
+  if (are_equal) one_ridge_.emplace(l2, factor_ridge(l2));
+  if (are_equal || penalties.size() < kSolvesPerTridiagonal) return;
   // In these units the penalty is a multiple of the identity.
   std::vector<double> units;
   units.reserve(count());
@@ -126,7 +126,18 @@ void NormalEquations::prepare(std::span<const Penalty> penalties) {
   every_ridge_.emplace(std::move(scaled));
 }
 
-void NormalEquations::solve_ridge(double l2, State& state) {
+CholeskyFactor NormalEquations::factor_ridge(double l2) const {
+  CholeskyFactor factor;
+  factor.factor(count(), DBL_EPSILON, [&](SymmetricMatrix& own) {
+    for (std::size_t i = 0; i < count(); ++i) {
+      std::copy(row(i) + i, row(i) + count(), own[i] + i);
+      own[i][i] += l2 * penalised(i).l2;
+    }
+  });
+  return factor;
+}
+
+void NormalEquations::solve_ridge(double l2, State& state) const {
   std::copy_n(state.products.data() + free_, count(), state.values.begin());
   if (every_ridge_) {
     const auto change_units = [&] {
@@ -136,15 +147,8 @@ void NormalEquations::solve_ridge(double l2, State& state) {
     every_ridge_->solve(l2, state.values.data());
     return change_units();
   }
-  if (!one_ridge_ || one_ridge_->first != l2) {
-    one_ridge_.emplace(l2, CholeskyFactor()).second.factor(count(), DBL_EPSILON, [&](SymmetricMatrix& own) {
-      for (std::size_t i = 0; i < count(); ++i) {
-        std::copy(row(i) + i, row(i) + count(), own[i] + i);
-        own[i][i] += l2 * penalised(i).l2;
-      }
-    });
-  }
-  one_ridge_->second.solve(state.values.data());
+  if (one_ridge_ && one_ridge_->first == l2) return one_ridge_->second.solve(state.values.data());
+  factor_ridge(l2).solve(state.values.data());
 }
 
 std::vector<double> NormalEquations::free_values(const State& state) const {
@@ -213,7 +217,7 @@ void NormalEquations::improve(const Penalty& penalty, std::span<const double> gr
   for (std::size_t i = 0; i < chosen.size(); ++i) state.values[chosen[i]] = found[i];
 }
 
-bool NormalEquations::solve(const Penalty& penalty, double tol, State& state) {
+bool NormalEquations::solve(const Penalty& penalty, double tol, State& state) const {
   if (penalty.l1 == 0) solve_ridge(penalty.l2, state);
   for (state.rounds = 1;; ++state.rounds) {
     const std::vector<double> gradient = evaluate(penalty, state);

@@ -38,7 +38,7 @@ class NormalEquations {
   /// If these are all ridge penalties, it makes one factorisation that solves them all.
   void prepare(std::span<const Penalty> penalties);
   /// Moves the state to the optimum. False if the gap, with the rounding of the sums, stays above the tolerance.
-  bool solve(const Penalty& penalty, double tol, State& state);
+  bool solve(const Penalty& penalty, double tol, State& state) const;
   /// In the problem's terms.
   [[nodiscard]] Buffer<double> weights(const State& state) const;
 
@@ -61,7 +61,8 @@ class NormalEquations {
   [[nodiscard]] const Column& penalised(std::size_t at) const { return columns_[free_ + at]; }
   [[nodiscard]] const double* row(std::size_t at) const { return matrix_[free_ + at] + free_; }
   [[nodiscard]] std::vector<double> free_values(const State& state) const;
-  void solve_ridge(double l2, State& state);
+  [[nodiscard]] CholeskyFactor factor_ridge(double l2) const;
+  void solve_ridge(double l2, State& state) const;
   /// Sets the objective and the gap, and returns the loss's gradient.
   std::vector<double> evaluate(const Penalty& penalty, State& state) const;
   void improve(const Penalty& penalty, std::span<const double> gradient, State& state) const;
@@ -73,7 +74,7 @@ class NormalEquations {
   std::size_t free_ = 0;
   SymmetricMatrix matrix_;  ///< the free columns' rows as they were eliminated, and then what that left of the rest
   std::optional<Tridiagonal> every_ridge_;
-  std::optional<std::pair<double, CholeskyFactor>> one_ridge_;
+  mutable std::optional<std::pair<double, CholeskyFactor>> one_ridge_;  ///< a solve only reads it
 };
 
 }  // namespace sparsefit

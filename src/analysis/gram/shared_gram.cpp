@@ -7,6 +7,7 @@
 #include "analysis/paths/fold_fitter.hpp"
 #include "base/stopwatch.hpp"
 #include "design/products/products.hpp"
+#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
@@ -42,23 +43,29 @@ TargetSums::TargetSums(const Problem& problem, const Dataset& data, const Target
 
 void TargetSums::sum_labels(const Dataset& data, const TargetTable& targets, double* weighted) {
   const std::size_t count = targets.count();
-  double* totals = products.end() - count;
-  std::fill_n(totals, count, 0);
-  squares.assign(count, 0);
-  std::vector<double> own(count);
-  for (std::size_t row = 0; row < data.matrix.rows; ++row) {
-    const double weight = data.weight(row);
-    const double offset = data.offset(row);
-    const double* labels = &targets.labels[row * count];
-    double* out = weighted != nullptr ? weighted + row * count : own.data();
+  // The parts of the rows are fixed, and each has its totals and then its squares.
+  constexpr std::size_t kParts = 8;
+  std::vector<std::vector<double>> sums(kParts, std::vector<double>(2 * count));
+  parallel_tasks(kParts, targets.labels.size(), [&](std::size_t part) {
+    std::vector<double> own(count);
+    double* totals = sums[part].data();
+    for (std::size_t row = data.matrix.rows * part / kParts; row < data.matrix.rows * (part + 1) / kParts; ++row) {
+      const double weight = data.weight(row);
+      const double offset = data.offset(row);
+      const double* labels = &targets.labels[row * count];
+      double* out = weighted != nullptr ? weighted + row * count : own.data();
 #pragma GCC ivdep
-    for (std::size_t k = 0; k < count; ++k) {
-      const double label = labels[k] - offset - centres[k];
-      out[k] = weight * label;
-      totals[k] += out[k];
-      squares[k] += out[k] * label;
+      for (std::size_t k = 0; k < count; ++k) {
+        const double label = labels[k] - offset - centres[k];
+        out[k] = weight * label;
+        totals[k] += out[k];
+        totals[count + k] += out[k] * label;
+      }
     }
-  }
+  });
+  for (std::size_t part = 1; part < kParts; ++part) add_scaled(1, sums[part].data(), 2 * count, sums[0].data());
+  std::copy_n(sums[0].data(), count, products.end() - count);
+  squares.assign(sums[0].data() + count, sums[0].data() + 2 * count);
 }
 
 }  // namespace
@@ -84,17 +91,17 @@ void fit_on_shared_gram(const Context& context, const Dataset& data, const FitOp
   }
   equations->prepare(penalties);
   const TargetSums sums(problem, data, targets);
-  std::vector<double> products(problem.features() + 1);
-  for (std::size_t k = 0; k < fits.size(); ++k) {
+  parallel_tasks(fits.size(), fits.size() * matrix->size() * matrix->size(), [&](std::size_t k) {
+    std::vector<double> products(problem.features() + 1);
     for (std::size_t j = 0; j < products.size(); ++j) products[j] = sums.products[j * fits.size() + k];
     NormalEquations::State state = equations->start(products, sums.squares[k]);
-    if (!std::isnormal(sums.squares[k]) || !equations->solve(penalties[k], options.tol, state)) continue;
+    if (!std::isnormal(sums.squares[k]) || !equations->solve(penalties[k], options.tol, state)) return;
     Buffer<double> weights = equations->weights(state);
     weights[problem.features()] += sums.centres[k];
     Fit& fit = fits[k];
     fit.model = problem.model_of(weights);
     const double gap = larger(state.gap, 0) + std::pow(DBL_EPSILON * fit.model.intercept[0], 2);  // it was rounded
-    if (gap > options.tol * state.objective) continue;
+    if (gap > options.tol * state.objective) return;
     fit.status = Status::converged;
     fit.solver = name_of(penalties[k].l1 > 0 ? SolverId::cd : SolverId::newton);
     fit.device = "cpu";
@@ -103,7 +110,7 @@ void fit_on_shared_gram(const Context& context, const Dataset& data, const FitOp
     fit.certified = true;
     fit.iterations = state.rounds;
     fit.history = {{fit.iterations, clock.seconds(), fit.objective, fit.gap}};
-  }
+  });
 }
 
 }  // namespace sparsefit

@@ -15,7 +15,8 @@ namespace {
 
 /// A dense array with fewer non-zeros is smaller and faster as sparse rows.
 constexpr std::uint64_t kMostCellsPerEntry = 8;
-/// The weights of so few columns stay in the cache in any order, so renumbering them would not repay its copy.
+/// The weights of so few columns stay in the cache in any order, so renumbering them would not repay its copy. Nor
+/// would it where most cells are filled.
 constexpr std::size_t kMostUnorderedColumns = 4096;
 
 /// What a Dataset's views point to, beside the caller's arrays.
@@ -120,9 +121,9 @@ Dataset lay_out_rows(SparseView x, double constant, const ValueSurvey& survey, b
   if (survey.range.lowest >= 1 && survey.range.highest <= 1) matrix.type = ValueType::ones;
   if (matrix.type == ValueType::ones && !has_zeros) x.type = ValueType::ones;
   const bool borrows = may_borrow && constant == 0 && !has_zeros && matrix.type == x.type;
+  const bool needs_no_order = x.columns <= kMostUnorderedColumns || 2 * x.nonzeros() >= x.rows * x.columns;
   // Data that counts from 1 has one empty column.
-  if (borrows && x.nonzeros() > kMostCompensatedWork && x.columns <= kMostUnorderedColumns &&
-      std::ranges::count(counts, 0U) <= 1)
+  if (borrows && x.nonzeros() > kMostCompensatedWork && needs_no_order && std::ranges::count(counts, 0U) <= 1)
     return dataset_of(x, survey.range, as_given(counts));
 
   counts.push_back(constant != 0 ? static_cast<std::uint32_t>(x.rows) : 0);

@@ -82,12 +82,16 @@ void DenseProduct<T>::add_forward(std::size_t begin, std::size_t end, double* ou
 template <class T>
 void DenseProduct<T>::add_backward(std::size_t part, std::size_t begin, std::size_t end, const double* row_values,
                                    std::size_t first, std::size_t last) {
+  const Vectors<double> sums{&sums_[part * width_ * block_.width + first], width_, block_.width};
+  if constexpr (std::is_same_v<T, double>) {
+    if (block_.column_step == 1)
+      return add_tile(begin, end, first, last, true, {row_values + begin * width_, width_, 1, width_}, sums);
+  }
   std::vector<T> factors;
   const double unit = gather_vectors(
       end - begin, width_, [&](std::size_t at) { return std::span(row_values + (begin + at) * width_, width_); },
       factors);
   const Vectors<const T> in{factors.data(), width_, end - begin};
-  const Vectors<double> sums{&sums_[part * width_ * block_.width + first], width_, block_.width};
   if (unit == 1) return add_tile(begin, end, first, last, true, in, sums);
   std::vector<double> scaled(width_ * (last - first));
   add_tile(begin, end, first, last, true, in, {scaled.data(), width_, last - first});

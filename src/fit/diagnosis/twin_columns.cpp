@@ -3,17 +3,17 @@
 #include "base/random.hpp"
 #include "design/products/products.hpp"
 #include "fit/diagnosis/moved_weights.hpp"
+#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
 
 /// Twins' signatures agree to this share. Those of other columns do so by a like chance, so each is taken twice.
 constexpr double kTwinTolerance = 1e-10;
-constexpr int kSignatures = 2;
 /// A weight is rounding if the square of its effect on the margins is below this share of F₀.
 constexpr double kRoundingEffect = 1e-20;
 
-/// A penalised column that has a weight.
+/// A penalised column that has a weight, or may get one.
 struct UsedColumn {
   std::uint32_t index;
   double size;           ///< its root mean square, about its mean if there is an intercept
@@ -58,6 +58,24 @@ std::vector<Twins> split_by_signature(std::vector<Twins> groups, ConstSpan sums)
   return parts;
 }
 
+/// The used columns, and those without a weight that have the signature of one. A solver uses whichever it meets first.
+Twins with_idle_twins(const Problem& problem, const Twins& used, ConstSpan sums) {
+  std::vector<double> known;
+  for (const UsedColumn& column : used) known.push_back(std::fabs(sums[column.index] / column.size));
+  std::ranges::sort(known);
+  Buffer<std::uint8_t> is_alike(problem.features());
+  parallel_elements(is_alike.size(), [&](std::size_t j) {
+    const double own = std::fabs(sums[j] / std::sqrt(problem.square(j)));
+    const auto next = std::ranges::lower_bound(known, own * (1 - kTwinTolerance));
+    is_alike[j] = next != known.end() && *next <= own * (1 + kTwinTolerance) ? 1 : 0;
+  });
+  Twins all;
+  for (std::uint32_t j = 0; j < is_alike.size(); ++j) {
+    if (is_alike[j] != 0 && problem.lasso_unit(j) > 0) all.push_back({j, std::sqrt(problem.square(j))});
+  }
+  return all;
+}
+
 /// Moves each twin's effect to the one that pays the least for it or, of equals, to the rarest.
 void merge_twins(const Problem& problem, Twins twins, MovedWeights& weights) {
   const auto price = [&](const UsedColumn& column) { return problem.lasso_unit(column.index) / column.size; };
@@ -95,9 +113,11 @@ void thin_out_weights(const SolverContext& context, double allowance) {
       used.push_back({j, std::sqrt(problem.square(j))});
   }
   std::vector<Twins> groups;
-  if (objective.penalty().l2 == 0 && used.size() > 1) groups.push_back(used);
-  for (int use = 0; use < kSignatures && !groups.empty(); ++use)
-    groups = split_by_signature(std::move(groups), random_sums(objective, use));
+  if (objective.penalty().l2 == 0 && !used.empty()) {
+    const Buffer<double> sums = random_sums(objective, 0);
+    groups = split_by_signature({with_idle_twins(problem, used, sums)}, sums);
+  }
+  if (!groups.empty()) groups = split_by_signature(std::move(groups), random_sums(objective, 1));
   for (Twins& twins : groups) merge_twins(problem, std::move(twins), weights);
 
   const Targets& targets = problem.targets();
