@@ -11,6 +11,7 @@ CASES = [
     ("block", "fashion-shirt", "logistic", 1, 0),
     ("floats", "fashion-shirt", "logistic", 1, 0),
     ("row-space", "tissues", "logistic", 1, 0),
+    ("row-space", "genes", "squared", 1, 0),
     ("fields", "flights", "logistic", 1, 0),
     ("gram", "tissues", "logistic", 1, 1),
     ("barrier", "flights", "logistic", 1, 1),
@@ -23,8 +24,8 @@ CASES = [
 def run(bench: Bench) -> str:
     rows = []
     for method, name, loss, c, ratio in CASES:
-        words = [bench.file(name), loss, c, ratio, PATIENCE, "nothing", method]
-        lines = [line.split() for line in bench.measure([bench.build / "sparsefit-methods", *words])[0].splitlines()]
+        command = [bench.build / "sparsefit-methods", bench.file(name), loss, c, ratio, PATIENCE]
+        lines = [bench.measure([*command, left_out])[0].split() for left_out in ("nothing", method)]
         cells = [("" if line[2] == "true" else "over ") + duration(float(line[4])) for line in lines]
         rows.append([method, f"{name}, {loss}, {'L1' if ratio else 'L2'}, C = {c:g}", *cells])
         print(rows[-1], file=sys.stderr, flush=True)

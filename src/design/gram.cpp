@@ -146,17 +146,23 @@ class MixedGram {
       const std::uint32_t index = matrix_.dense.column_at(place);
       reads_dense = reads_dense || (index != kNoColumn && places[index] < rare_);
     }
+    const bool keeps_all = std::all_of(places.begin(), places.end() - 1, [&](std::size_t at) { return at < rare_; });
     std::vector<double> scales(rare_ + 1);
     for (std::size_t at = 0; at < rare_; ++at) scales[at] = column(at).scale;
 
     const auto make_adder = [&](SymmetricMatrix& own) {
-      return [&, found = Entries(rare_ + 1)](std::size_t row, const T* written) mutable {
+      return [&, found = Entries()](std::size_t row, const T* written) mutable {
         std::size_t count = 0;
+        found.resize(std::max(found.size(), most_entries(row) + 1));
         const auto keep = [&](std::uint32_t index, double value) {
-          found[count] = {places[index], value * scales[places[index]]};
-          count += places[index] < rare_ ? 1 : 0;
+          found[count++] = {places[index], value * scales[places[index]]};
         };
         reads_dense ? matrix_.for_each_in_row(row, keep) : matrix_.for_each_scattered(row, keep);
+        // In a loop of its own, since a store whose place depends on a load holds up the loads after it.
+        for (std::size_t at = 0, end = keeps_all ? 0 : std::exchange(count, 0); at < end; ++at) {
+          found[count] = found[at];
+          count += found[at].first < rare_ ? 1 : 0;
+        }
         found[count++] = {rare_, 1};
         add_entries(std::span(found).first(count), rows.weights[row], std::span(written, full.size()), own);
       };
@@ -170,6 +176,11 @@ class MixedGram {
  private:
   using Entries = std::vector<std::pair<std::size_t, double>>;
   [[nodiscard]] const GramColumn& column(std::size_t at) const { return columns_[order_[at]]; }
+
+  [[nodiscard]] std::size_t most_entries(std::size_t row) const {
+    const std::uint64_t* offsets = matrix_.sparse.offsets;
+    return matrix_.dense.width + matrix_.bands.count + (matrix_.has_sparse() ? offsets[row + 1] - offsets[row] : 0);
+  }
 
   /// A pair goes to either side of the diagonal, and half of a square on it. `full` has the root of the weight in it.
   template <class T>

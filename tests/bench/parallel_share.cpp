@@ -50,6 +50,7 @@ int main(int argc, char** argv) {
   if (argc > 5) {
     SearchOptions search{{.fold_file = argv[5]}, PenaltyKey::c, {options.penalty.c}};
     for (int at = 6; at < argc; ++at) search.values.push_back(std::stod(argv[at]));
+    search.metric = "loss";
     options.standardize = true;
     options.penalty = cross_validate({}, data, options, search).penalty();
   }
