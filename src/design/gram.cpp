@@ -44,7 +44,8 @@ struct GramShape {
   double most_private_sums;
 };
 
-/// Adds the rows [begin, end), or returns false. `write` is as for gram(), and `add_rare(row, y)` follows it.
+/// Adds the rows [begin, end), or returns false. `write` is as for gram(), and `add_rare(rows, ys)` follows it for a
+/// few rows.
 template <class T, class Write, class AddRare>
 bool add_rows(const GramShape& shape, const GramRows& rows, std::size_t begin, std::size_t end, std::size_t height,
               SymmetricMatrix& sum, const Write& write, AddRare add_rare) {
@@ -67,7 +68,8 @@ bool add_rows(const GramShape& shape, const GramRows& rows, std::size_t begin, s
       });
       add_gram(Panel<T>{panel.data(), count, full}, 1, {sum[shape.rare] + shape.rare, full, sum.triangle().stride});
     }
-    for (std::size_t at = 0; at < count && shape.rare > 0; ++at) add_rare(chosen[at], panel.data() + at * full);
+    for (std::size_t at = 0; at < count && shape.rare > 0; at += kBlockRows)
+      add_rare(std::span(chosen).subspan(at, std::min(kBlockRows, count - at)), panel.data() + at * full);
   }
   return true;
 }
@@ -105,7 +107,7 @@ template <class T, class Write>
 std::optional<SymmetricMatrix> sum_panels(std::size_t size, const GramRows& rows, double entries, const Write& write) {
   const GramShape shape{size, 0, panel_cost(static_cast<double>(size), rows.precision),
                         entries / kEntriesPerPrivateSum};
-  return sum_parts<T>(shape, rows, write, [](SymmetricMatrix& /*sum*/) { return [](std::size_t, const T*) {}; });
+  return sum_parts<T>(shape, rows, write, [](SymmetricMatrix& /*sum*/) { return [](auto&&...) {}; });
 }
 
 /// A Gram matrix whose columns are sorted by their fill. In its sums the rare columns come first and are not centred,
@@ -146,25 +148,29 @@ class MixedGram {
       const std::uint32_t index = matrix_.dense.column_at(place);
       reads_dense = reads_dense || (index != kNoColumn && places[index] < rare_);
     }
-    const bool keeps_all = std::all_of(places.begin(), places.end() - 1, [&](std::size_t at) { return at < rare_; });
     std::vector<double> scales(rare_ + 1);
     for (std::size_t at = 0; at < rare_; ++at) scales[at] = column(at).scale;
 
     const auto make_adder = [&](SymmetricMatrix& own) {
-      return [&, found = Entries()](std::size_t row, const T* written) mutable {
-        std::size_t count = 0;
-        found.resize(std::max(found.size(), most_entries(row) + 1));
-        const auto keep = [&](std::uint32_t index, double value) {
-          found[count++] = {places[index], value * scales[places[index]]};
-        };
-        reads_dense ? matrix_.for_each_in_row(row, keep) : matrix_.for_each_scattered(row, keep);
-        // In a loop of its own, since a store whose place depends on a load holds up the loads after it.
-        for (std::size_t at = 0, end = keeps_all ? 0 : std::exchange(count, 0); at < end; ++at) {
-          found[count] = found[at];
-          count += found[at].first < rare_ ? 1 : 0;
+      return [&, found = Entries()](std::span<const std::size_t> chosen, const T* written) mutable {
+        // Some rows are gathered first. Places that were stored just now would hold up every load that uses them.
+        std::array<std::size_t, kBlockRows + 1> starts{};
+        for (std::size_t at = 0; at < chosen.size(); ++at) {
+          found.resize(std::max(found.size(), starts[at] + most_entries(chosen[at]) + 1));
+          auto* next = found.data() + starts[at];
+          const auto keep = [&, rare = rare_, of = places.data(), by = scales.data()](std::uint32_t j, double value) {
+            const std::size_t place = of[j];
+            *next = {place, value * by[place]};
+            next += place < rare ? 1 : 0;
+          };
+          reads_dense ? matrix_.for_each_in_row(chosen[at], keep) : matrix_.for_each_scattered(chosen[at], keep);
+          *next++ = {rare_, 1};
+          starts[at + 1] = static_cast<std::size_t>(next - found.data());
         }
-        found[count++] = {rare_, 1};
-        add_entries(std::span(found).first(count), rows.weights[row], std::span(written, full.size()), own);
+        for (std::size_t at = 0; at < chosen.size(); ++at) {
+          add_entries({found.data() + starts[at], found.data() + starts[at + 1]}, rows.weights[chosen[at]],
+                      std::span(written + at * full.size(), full.size()), own);
+        }
       };
     };
     // Without private sums, the entries would be added by one thread.
