@@ -1,5 +1,9 @@
-"""Times adelie's ten-fold search, in a process of its own. Usage: cv_adelie.py WORK TABLE FAMILY L1_RATIO PENALTIES"""
+"""Times adelie's ten-fold search, in a process of its own that ends after SECONDS of it.
 
+Usage: cv_adelie.py WORK TABLE FAMILY L1_RATIO PENALTIES SECONDS
+"""
+
+import signal
 import sys
 from pathlib import Path
 
@@ -15,11 +19,13 @@ def main() -> None:
     x, y = Bench(work, work, 1).load(name)
     x = x[:, np.unique(x.indices)]
     is_dense = x.nnz > 0.3 * np.prod(x.shape)
-    matrix = adelie.matrix.standardize(x.toarray("F") if is_dense else adelie.matrix.sparse(x.tocsc()))
+    matrix = adelie.matrix.dense(x.toarray("F")) if is_dense else adelie.matrix.sparse(x.tocsc())
+    matrix = adelie.matrix.standardize(matrix)
     classes = np.unique(y)
     labels = {"gaussian": y, "binomial": y == classes[-1]}.get(family)
     loss = getattr(adelie.glm, family)(np.asfortranarray(y[:, None] == classes if labels is None else labels, float))
     path = {"min_ratio": penalties[-1] / penalties[0], "lmda_path_size": len(penalties), "progress_bar": False}
+    signal.setitimer(signal.ITIMER_REAL, float(sys.argv[6]))
     print(timed(lambda: adelie.cv_grpnet(matrix, loss, alpha=ratio, n_folds=10, seed=0, **path))[1])
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -23,7 +24,6 @@ from benchmark.table_peers import write_for_r
 SEARCHED_TABLES = ["diamonds", "genes", "tissues", "reviews", "ratings"]
 PENALTIES = {"lasso": 1.0, "elastic net": 0.5, "ridge": 0.0}
 FOLDS = 10
-PATIENCE = 5  # seconds that adelie gets beyond cv.glmnet's
 SHAPES = [(5000, 100), (200, 2000)]
 
 
@@ -51,12 +51,11 @@ def run_glmnet(bench: Bench, name: str, family: str, ratio: float) -> Peer:
 
 
 def run_adelie(bench: Bench, name: str, family: str, ratio: float, glmnet: Peer) -> str:
-    words = [bench.work, name, family, ratio, ",".join(map(str, glmnet.penalties))]
+    words = [bench.work, name, family, ratio, ",".join(map(str, glmnet.penalties)), glmnet.seconds]
     path = {"PYTHONPATH": f"{bench.work / 'adelie'}:{os.environ.get('PYTHONPATH', '.')}"}
-    command, limit = [sys.executable, "-m", "benchmark.cv_adelie", *map(str, words)], glmnet.seconds + PATIENCE
-    try:
-        done = subprocess.run(command, env=os.environ | path, capture_output=True, text=True, timeout=limit)
-    except subprocess.TimeoutExpired:
+    command = [sys.executable, "-m", "benchmark.cv_adelie", *map(str, words)]
+    done = subprocess.run(command, env=os.environ | path, capture_output=True, text=True)
+    if done.returncode == -signal.SIGALRM:
         return "slower"
     return duration(float(done.stdout.split()[-1])) if done.returncode == 0 else "fails"
 

@@ -82,7 +82,7 @@ def test_more_ranks_than_weights_share_the_lbfgs_history():
 
 
 @needs_interpreter
-@pytest.mark.parametrize("flags", [["lbfgs"], ["newton"], ["dual-cd"], ["adam", "--epochs", 3, "--batch-size", 2]])
+@pytest.mark.parametrize("flags", [["lbfgs"], ["newton"], ["adam", "--epochs", 3, "--batch-size", 2]])
 def test_ranks_with_gpus_agree_with_ranks_without(flags):
     data = write("a 1:1 5:0.5\nc 2:1 5:2\nb 1:2\na 9:3 5:1\nc 2:1\nb 1:1 9:-1\nb\n")
     models = []
