@@ -16,6 +16,7 @@ WorkingSet choose_working_set(const CoordinateFacts& at, const double* parameter
   for (std::size_t j = 0, i = 0; j < at.features; ++j) {
     for (std::size_t k = 0; k < at.outputs; ++k, ++i) {
       const double u = parameters[i];
+      if (u == 0 && std::fabs(gradient[i]) <= kNearPull * at.l1[j]) continue;
       if (u != 0 && !at.limits(i).is_end(u)) {
         chosen.push_back(i);
       } else if (const double slope = at.limits(i).felt(u, least_slope(u, gradient[i], at.l1[j])); slope != 0) {
