@@ -42,6 +42,8 @@ void check_options(const FitOptions& options) {
   for (const auto& [id, limits] : options.rules.limits)
     require(limits.lower <= limits.upper && std::isfinite(limits.clamp(0)),
             "limits must have a finite number between them");
+  require(options.shapes.pairs >= 0 && options.shapes.pairs <= kMostPairs,
+          fmt::format("pairs must be from 0 to {}", kMostPairs));
   if (options.rules.prior) check_model(*options.rules.prior);
   check_suitable(options.solver, Demands(options));
 }

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "additive/additive_trainer.hpp"
 #include "api/argument_checks.hpp"
 #include "api/arrays/array_checks.hpp"
 #include "api/arrays/borrowed_data.hpp"
-#include "fit/fitter/trainer.hpp"
 #include "io/model/model_file.hpp"
 #include "model/predictor.hpp"
 #include "terms/encoding.hpp"
@@ -20,7 +20,7 @@ Fit fit(const Context& context, const Examples& examples, const FitOptions& opti
   Fit result;
   context.threads.run([&] {
     const Dataset data = borrow(examples, traits_of(options.loss).is_classifier());
-    const auto trainer = make_trainer(context, data, options);
+    const auto trainer = make_additive_trainer(context, data, options);
     if (const std::string why = start == nullptr ? "" : why_unlike(*start, trainer->shape()); !why.empty())
       throw InputError(why + ". Leave out the starting model.");
     result = trainer->fit(options, {start});

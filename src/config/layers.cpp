@@ -92,6 +92,7 @@ Json settings_to_json(const Settings& settings, Kept level) {
         settings.fitting.penalty.is_direct() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0;
     if (option.kept < level || other_spelling || !option.is_used_by(settings.solver)) continue;
     if (option.key == "C" && has_scaled_c) continue;
+    if (settings.learns_penalties() && std::ranges::count(kPenaltyByStrength.keys, option.key) > 0) continue;
     const Json value = value_of(option, settings);
     if (value.is_null() || (option.is_implied && value == value_of(option, {}))) continue;
     config[std::string(option.key)] =

@@ -36,6 +36,7 @@ enum class Needs : std::uint8_t {
   rows,    ///< data of any kind, and not just a model
   libsvm,  ///< libsvm data, as text or converted
   libsvm_text,
+  table,         ///< as text or converted
   table_text,    ///< a table that is not converted
   table_column,  ///< that too, or a converted table that was made with this option
   new_encoding,  ///< a table that no conversion or prior has encoded, or one that was encoded as this option says
@@ -48,8 +49,8 @@ struct OptionSpec {
   template <class Value>
   using Place = Value* (*)(Settings&);
   using Field = std::variant<Place<bool>, Place<std::optional<bool>>, Place<double>, Place<std::optional<double>>,
-                             Place<std::int64_t>, Place<std::string>, Place<std::vector<std::string>>,
-                             Place<std::vector<double>>>;
+                             Place<std::int64_t>, Place<std::optional<std::int64_t>>, Place<std::string>,
+                             Place<std::vector<std::string>>, Place<std::vector<double>>>;
 
   std::string_view key;
   Field field;
@@ -69,6 +70,7 @@ struct OptionSpec {
   [[nodiscard]] bool holds() const {
     return std::holds_alternative<Place<Value>>(field);
   }
+  [[nodiscard]] bool is_whole() const { return holds<std::int64_t>() || holds<std::optional<std::int64_t>>(); }
   [[nodiscard]] bool is_switch() const { return value_name.empty(); }
   [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }

@@ -31,17 +31,17 @@ bool take(const OptionSpec& option, const Json& value, double& target) {
   return true;
 }
 
-template <class Value>
-bool take(const OptionSpec& option, const Json& value, std::optional<Value>& target) {
-  return take(option, value, target.emplace());
-}
-
 bool take(const OptionSpec& option, const Json& value, std::int64_t& target) {
   double number = 0;
   if (!take(option, value, number) || number != std::floor(number)) return false;
   if (value.is_number_float() ? number > 0x1p53 : value.get<std::uint64_t>() > INT64_MAX) return false;
   target = value.get<std::int64_t>();
   return true;
+}
+
+template <class Value>
+bool take(const OptionSpec& option, const Json& value, std::optional<Value>& target) {
+  return take(option, value, target.emplace());
 }
 
 bool take(const OptionSpec& option, const Json& value, std::string& target) {
@@ -86,7 +86,7 @@ std::string describe_values(const OptionSpec& option) {
   if (!option.choices.empty()) return fmt::format("one of {}", fmt::join(option.choices, ", "));
   if (option.is_list()) return "a path or a list of paths";
   if (option.holds<std::string>()) return option.is_path() ? "a path" : "text";
-  return fmt::format("{} {}", option.holds<std::int64_t>() ? "a whole number" : "a number", option.range.describe());
+  return fmt::format("{} {}", option.is_whole() ? "a whole number" : "a number", option.range.describe());
 }
 
 Json value_of(const OptionSpec& option, const Settings& settings) {

@@ -94,6 +94,9 @@ FitOptions fit_options(const Settings& settings) {
   options.standardizes_numbers = !settings.standardize;
   options.balances_classes = settings.class_weight == "balanced";
   if (!options.balances_classes) options.class_weights = parse_class_weights(settings.class_weight);
+  if (settings.is_auto && options.shapes.smooth.empty()) options.shapes.smooth = {"all"};
+  options.shapes.pairs = settings.pairs.value_or(settings.is_auto ? kAutoPairs : 0);
+  options.learns_penalties = settings.learns_penalties();
   options.solver = solver_named(settings.solver);
   if (settings.device != "auto") options.device = settings.device == "cuda" ? Device::cuda : Device::cpu;
   if (!settings.memory.empty()) options.memory = memory_limit(settings.memory);
@@ -109,6 +112,7 @@ DataOptions data_options(const Settings& settings) {
   const auto [fewest, most] = character_range(settings.char_ngrams);
   options.text = {static_cast<std::size_t>(settings.ngrams), fewest, most,
                   enum_named<TextWeight>("text_weight", settings.text_weight)};
+  options.table.finds_text = settings.is_auto;
   options.memory = fit.memory;
   options.loss = fit.loss;
   return options;

@@ -33,6 +33,9 @@ struct Settings {
   std::string multiclass = "auto";
   std::optional<bool> standardize;
   std::string class_weight, prior;
+  bool is_auto = false;
+  std::optional<std::int64_t> pairs;
+  std::optional<bool> learn_penalties;
 
   // The solver.
   std::string solver = "auto", device = "auto", backward = "auto", schedule = "constant";
@@ -61,6 +64,7 @@ struct Settings {
   /// Until the data has settled auto, it counts as logistic.
   [[nodiscard]] Loss typed_loss() const { return loss_named(loss).value_or(Logistic()); }
   [[nodiscard]] bool is_regression() const { return !traits_of(typed_loss()).is_classifier(); }
+  [[nodiscard]] bool learns_penalties() const { return learn_penalties.value_or(is_auto); }
   /// Whether the loss may still turn out to be any.
   [[nodiscard]] bool takes_loss_of_prior() const { return loss == "auto" && !prior.empty(); }
   [[nodiscard]] bool has_validation() const { return !reading.validation.empty() || holdout; }

@@ -72,7 +72,11 @@ Design::Design(const Blocks& blocks, std::shared_ptr<const void> storage, std::v
 }
 
 std::span<const TermColumns> Design::terms() const { return shared_->terms; }
-Design Design::with_blocks(const Blocks& blocks) const { return Design(blocks, shared_->storage, shared_->terms); }
+Design Design::with_blocks(const Blocks& blocks) const {
+  Design other(blocks, shared_->storage, shared_->terms);
+  other.computed = computed;
+  return other;
+}
 std::shared_ptr<void>& Design::on_device() const { return shared_->on_device; }
 std::uint64_t Design::copied_bytes() const { return shared_->copied_bytes; }
 
@@ -80,7 +84,8 @@ double Design::dense_copy_bytes() const {
   const double cells = static_cast<double>(rows) * static_cast<double>(columns);
   const double needed = cells * static_cast<double>(bytes_per_value(dense_type()));
   const double room = smaller(larger(kMostDenseShare * static_cast<double>(bytes()), kFreeDenseBytes), budget_);
-  const bool pays = is_sparse() && columns >= kFewestDense && static_cast<double>(nonzeros()) >= kLeastFill * cells;
+  const bool pays =
+      is_sparse() && !computed && columns >= kFewestDense && static_cast<double>(nonzeros()) >= kLeastFill * cells;
   return paged == 0 && pays && needed <= room ? needed : 0;
 }
 

@@ -17,6 +17,17 @@ struct TermColumns {
   bool is_field = false;  ///< no row has two of them
 };
 
+/// Columns whose entries are not stored. Only products with vectors see them.
+class ComputedColumns {
+ public:
+  virtual ~ComputedColumns() = default;
+  [[nodiscard]] virtual std::size_t size() const = 0;
+  /// out += X · table, for `width` vectors.
+  virtual void add_forward(const double* table, std::size_t width, double* out) const = 0;
+  /// out = Xᵀ · row_values. With the entries `squared`, it may be a little too large.
+  virtual void backward(const double* row_values, std::size_t width, bool squared, double* out) const = 0;
+};
+
 /// The matrix of a fit, with every other layout of it. Each of those is made on first use, from any thread, and is
 /// shared by all copies of this object. Whether one is allowed follows from the sizes alone, so fits repeat.
 class Design : public Blocks {
@@ -24,6 +35,9 @@ class Design : public Blocks {
   Design() : Design(Blocks()) {}
   Design(const SparseView& view) : Design(Blocks(view)) {}  // NOLINT(google-explicit-constructor): as Blocks
   explicit Design(const Blocks& blocks, std::shared_ptr<const void> storage = {}, std::vector<TermColumns> terms = {});
+
+  /// If this is set, it gives the last columns, which no block has.
+  std::shared_ptr<const ComputedColumns> computed;
 
   /// Empty unless the data is a table.
   [[nodiscard]] std::span<const TermColumns> terms() const;

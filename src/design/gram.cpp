@@ -8,6 +8,7 @@
 #include "design/products/products.hpp"
 #include "design/row_parts.hpp"
 #include "linalg/costs.hpp"
+#include "linalg/vector_kernels.hpp"
 #include "runtime/parallel.hpp"
 
 namespace sparsefit {
@@ -246,6 +247,24 @@ double panel_cost(double columns, Precision precision) {
 
 double pairs_cost(double entries) { return kPairCost * entries * entries / 2; }
 
+Buffer<double> draw_rows(std::span<const double> weights, std::span<const double> sizes, double wanted) {
+  double total = sizes.empty() ? linalg::sum(weights) : 0;
+  if (!sizes.empty()) linalg::dots(std::array{DotPair{weights, sizes}}, {&total, 1});
+  auto drawn = Buffer<double>::zeros(weights.size());
+  // Each row adds its chance to a running sum, and is drawn when that passes 1: no seed, and no clumps.
+  double credit = 0.5;
+  for (std::size_t row = 0; row < weights.size() && total > 0; ++row) {
+    const double chance = smaller(wanted * weights[row] * (sizes.empty() ? 1 : sizes[row]) / total, 1);
+    if (chance < 1) {
+      credit += chance;
+      if (credit < 1) continue;
+      credit -= 1;
+    }
+    drawn[row] = weights[row] / chance;
+  }
+  return drawn;
+}
+
 Buffer<double> squared_row_norms(const Design& matrix, const double* scale) {
   Buffer<double> squares(matrix.columns);
   std::transform(scale, scale + matrix.columns, squares.begin(), [](double factor) { return factor * factor; });
@@ -314,6 +333,11 @@ std::optional<SymmetricMatrix> row_products(const Design& matrix, std::span<cons
 std::optional<SymmetricMatrix> gram(std::size_t size, const GramRows& rows,
                                     const std::function<void(std::size_t, double*, double)>& write) {
   return sum_panels<double>(size, rows, 0, write);
+}
+
+std::optional<SymmetricMatrix> gram_of_floats(std::size_t size, const GramRows& rows,
+                                              const std::function<void(std::size_t, float*, double)>& write) {
+  return sum_panels<float>(size, rows, 0, write);
 }
 
 }  // namespace sparsefit

@@ -34,6 +34,10 @@ std::optional<SymmetricMatrix> gram(const Design& matrix, std::span<const GramCo
 std::optional<SymmetricMatrix> gram(std::size_t size, const GramRows& rows,
                                     const std::function<void(std::size_t, double*, double)>& write);
 
+/// The same in single precision.
+std::optional<SymmetricMatrix> gram_of_floats(std::size_t size, const GramRows& rows,
+                                              const std::function<void(std::size_t, float*, double)>& write);
+
 /// The products of these rows with each other, over these columns. There is no result once `is_due`.
 std::optional<SymmetricMatrix> row_products(const Design& matrix, std::span<const std::uint64_t> rows,
                                             std::span<const GramColumn> columns, const std::function<bool()>& is_due);
@@ -41,6 +45,10 @@ std::optional<SymmetricMatrix> row_products(const Design& matrix, std::span<cons
 /// Per row, in the unit of kSparseEntryCost: of so many columns by dense products, and of so many entries by pairs.
 double panel_cost(double columns, Precision precision);
 double pairs_cost(double entries);
+
+/// The weights of about `wanted` rows, drawn in proportion to weight times size and raised to match. The others get 0.
+/// Without `sizes`, all are 1.
+Buffer<double> draw_rows(std::span<const double> weights, std::span<const double> sizes, double wanted);
 
 /// Per row, 1 + Σ (scale · x)².
 Buffer<double> squared_row_norms(const Design& matrix, const double* scale);

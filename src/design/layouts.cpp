@@ -69,6 +69,8 @@ OwnedBlocks arrange(const Blocks& matrix, const Arrangement& arrangement,
     for (const std::uint32_t column : arrangement.bands[band]) slots[column] = static_cast<std::uint32_t>(width + band);
   }
 
+  constexpr std::uint32_t kDropped = kNoColumn - 1;
+  for (const std::uint32_t column : arrangement.emptied) slots[column] = kDropped;
   const auto arrays = std::make_shared<BlockArrays>();
   arrays->dense_columns = arrangement.dense;
   arrays->levels = Buffer<std::uint32_t>::zeros(matrix.rows * bands);
@@ -80,7 +82,7 @@ OwnedBlocks arrange(const Blocks& matrix, const Arrangement& arrangement,
   blocks.rows = matrix.rows;
   blocks.columns = matrix.columns;
   blocks.bands = {arrays->levels.data(), bands};
-  blocks.dense_nonzeros = matrix.nonzeros() - blocks.scattered();
+  blocks.dense_nonzeros = std::min<std::uint64_t>(matrix.nonzeros() - blocks.scattered(), matrix.rows * width);
 
   const auto fill = [&]<class Cell>(Buffer<Cell>& cells) {
     cells = Buffer<Cell>::zeros(matrix.rows * width);
@@ -93,9 +95,9 @@ OwnedBlocks arrange(const Blocks& matrix, const Arrangement& arrangement,
         matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
           if (const std::uint32_t slot = slots[column]; slot < width) {
             own_cells[slot] = static_cast<Cell>(value);
-          } else if (slot != kNoColumn) {
+          } else if (slot < kDropped) {
             own_levels[slot - width] = column;
-          } else if (arrangement.leaves_rest) {
+          } else if (slot == kNoColumn && arrangement.leaves_rest) {
             set_entry(arrays->rest, entry++, column, value);
           }
         });

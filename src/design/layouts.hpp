@@ -16,6 +16,7 @@ struct Arrangement {
   ValueType dense_type = ValueType::doubles;
   std::vector<std::span<const std::uint32_t>> bands = {};  ///< the columns of each
   bool leaves_rest = true;                                 ///< some other column has entries
+  std::vector<std::uint32_t> emptied = {};                 ///< the columns whose entries are dropped
 };
 
 struct OwnedBlocks {

@@ -125,6 +125,41 @@ double inner(const double* x, const double* y, std::size_t size) {
   return sum;
 }
 
+/// The rows of U⁻¹ that are found together.
+constexpr std::size_t kInvertedRows = 16;
+
+void invert_rows(Triangle factor, Triangle root, std::size_t first) {
+  constexpr Tag<double> tag;
+  constexpr std::size_t kVectors = kInvertedRows / kWidth<double>;
+  constexpr std::size_t kPlaces = 2;  // solved side by side, so that no addition waits for the one before
+  const std::size_t size = factor.size - first;
+  auto found = Buffer<double>::zeros((size + kPlaces) * kInvertedRows);
+  for (std::size_t i = 0; i < size; i += kPlaces) {
+    std::array<hn::Vec<Tag<double>>, kPlaces * kVectors> sums;
+    for (auto& own : sums) own = hn::Zero(tag);
+    const std::size_t places = std::min(kPlaces, size - i);
+    for (std::size_t k = 0; k < i; ++k) {
+      const double* above = factor[first + k] + first + i;
+      for (std::size_t at = 0; at < sums.size(); ++at) {
+        sums[at] = hn::MulAdd(hn::Set(tag, above[std::min(at / kVectors, places - 1)]),
+                              hn::LoadU(tag, &found[k * kInvertedRows + at % kVectors * kWidth<double>]), sums[at]);
+      }
+    }
+    for (std::size_t at = 0; at < sums.size(); ++at)
+      hn::StoreU(sums[at], tag, &found[i * kInvertedRows + at * kWidth<double>]);
+    for (std::size_t place = i; place < i + places; ++place) {
+      double* own = &found[place * kInvertedRows];
+      const double beside = place > i ? factor[first + i][first + place] : 0;
+      const double scale = 1 / factor[first + place][first + place];
+      for (std::size_t j = 0; j < kInvertedRows; ++j)
+        own[j] = ((j == place ? 1 : 0) - own[j] - beside * found[i * kInvertedRows + j]) * scale;
+    }
+  }
+  for (std::size_t j = 0; j < std::min(kInvertedRows, size); ++j) {
+    for (std::size_t i = j; i < size; ++i) root[first + j][first + i] = found[i * kInvertedRows + j];
+  }
+}
+
 /// Factors the first few rows, and leaves the rest to add_gram.
 bool factor_rows(Triangle matrix, std::size_t rows) {
   for (std::size_t i = 0; i < rows; ++i) {
@@ -160,6 +195,12 @@ bool factor_cholesky(Triangle matrix) {
     matrix = rest;
   }
   return SPARSEFIT_WIDEST(factor_rows)(matrix, matrix.size);
+}
+
+void invert_factor(Triangle factor, Triangle root) {
+  constexpr std::size_t kRows = HWY_STATIC_DISPATCH(kInvertedRows);
+  parallel_tasks(divide_up(factor.size, kRows), factor.size * factor.size * factor.size / 32,
+                 [&](std::size_t task) { SPARSEFIT_WIDEST(invert_rows)(factor, root, task * kRows); });
 }
 
 void solve_transposed(Triangle factor, double* x, std::size_t first) {

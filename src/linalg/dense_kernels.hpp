@@ -37,6 +37,9 @@ void solve_transposed(Triangle factor, double* x, std::size_t first = 0);
 /// x = U⁻¹ x.
 void solve_upper(Triangle factor, double* x);
 
+/// Row j of `root` becomes column j of U⁻ᵀ from the diagonal on. So `root` is U⁻¹, and A⁻¹ is root · rootᵀ.
+void invert_factor(Triangle factor, Triangle root);
+
 /// y += factor · x.
 void add_scaled(double factor, const double* x, std::size_t size, double* y);
 double dot(const double* x, const double* y, std::size_t size);

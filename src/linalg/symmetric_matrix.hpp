@@ -55,6 +55,12 @@ class CholeskyFactor {
     solve_upper(factor_.triangle(), x);
   }
 
+  /// The upper triangle R with R Rᵀ = A⁻¹.
+  SymmetricMatrix inverse_root() {
+    SymmetricMatrix root(size());
+    invert_factor(factor_.triangle(), root.triangle());
+    return root;
+  }
   /// An estimate of the least eigenvalue over the largest, for a matrix whose diagonal is near 1.
   double reciprocal_condition();
 

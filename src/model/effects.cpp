@@ -4,13 +4,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "terms/term.hpp"
+#include "terms/shapes/shape_features.hpp"
 
 namespace sparsefit {
 namespace {
 
 /// The sample takes about so many multiplications.
 constexpr std::uint64_t kSampleWork = 1'000'000;
+constexpr std::uint64_t kShapeWork = 32;
 constexpr std::size_t kLeastSampleRows = 500;
 
 /// Weighted sums of a quantity that is 0 in the rows that are not added. They are taken about its first value, so a
@@ -41,17 +42,28 @@ bool is_value_of(const Term& term, std::uint64_t id) {
 
 }  // namespace
 
+std::size_t owner_of(const Term& term) {
+  return term.kind == TermKind::curve ? source_of(term.encoding, term.axes[0])->index : term.index;
+}
+
 TermEffects TermEffects::of(const Model& model, const Dataset& data) {
   const Encoding& encoding = *model.encoding;
   const std::size_t outputs = model.outputs();
   const std::size_t terms = encoding.terms.size();
-  const SparseMatrix weights = model.weights_by_column(model.positions_for(data.features));
-  const std::size_t stride = std::clamp<std::size_t>(data.matrix.nonzeros() * outputs / kSampleWork, 1,
-                                                     std::max<std::size_t>(data.matrix.rows / kLeastSampleRows, 1));
+  const SparseMatrix weights = model.weights_by_id({1, encoding.levels.size()});
+  const ShapeFeatures shapes(&encoding);
+  std::vector<std::size_t> owners;
+  for (const Term& term : terms_of(encoding)) owners.push_back(owner_of(term));
+  const std::uint64_t work =
+      (data.matrix.nonzeros() + (shapes.are_lacking_in(data) ? kShapeWork * terms * data.matrix.rows : 0)) * outputs;
+  const std::size_t stride =
+      std::clamp<std::size_t>(work / kSampleWork, 1, std::max<std::size_t>(data.matrix.rows / kLeastSampleRows, 1));
   std::vector<Spread> parts(terms * outputs);
   std::vector<Spread> values(terms);
-  std::vector<double> part(outputs);
-  std::vector<std::pair<std::uint32_t, double>> entries;
+  std::vector<double> in_row(terms * outputs);
+  std::vector<std::size_t> touched;
+  Buffer<std::uint64_t> ids;
+  Buffer<double> entries;
   double total = 0;
   for (std::size_t block = 0; block + stride <= data.matrix.rows; block += stride) {
     const std::size_t row =
@@ -59,29 +71,24 @@ TermEffects TermEffects::of(const Model& model, const Dataset& data) {
     const double weight = data.weight(row);
     if (weight == 0) continue;
     total += weight;
-    std::size_t term = terms;
-    const auto end_term = [&] {
-      for (std::size_t k = 0; k < outputs && term < terms; ++k)
-        parts[term * outputs + k].add(std::exchange(part[k], 0), weight);
-    };
-    entries.clear();
-    data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) { entries.emplace_back(column, value); });
-    // Each term's entries are together once the ids ascend, as they do in sparse rows.
-    if (!data.matrix.is_sparse())
-      std::ranges::sort(entries, {}, [&](const auto& entry) { return data.features.ids[entry.first]; });
-    for (const auto& [column, value] : entries) {
-      const std::uint64_t id = data.features.ids[column];
-      if (term == terms || id > encoding.terms[term].end) {
-        end_term();
-        term = term + 1 < terms && id <= encoding.terms[term + 1].end ? term + 1 : encoding.term_of(id);
+    shapes.read_row(data, row, ids, entries);
+    for (std::size_t at = 0, term = 0; at < ids.size() && ids[at] <= encoding.levels.size(); ++at) {
+      if (at == 0 || ids[at] > encoding.terms[term].end) {
+        term = encoding.term_of(ids[at]);
+        touched.push_back(owners[term]);
       }
-      if (term == terms) continue;
       const Term own(encoding, term);
-      if (is_value_of(own, id) || !is_value_of(own, own.begin + 1)) values[term].add(value, weight);
-      for (auto at = weights.offsets[column]; at < weights.offsets[column + 1]; ++at)
-        part[weights.indices[at]] += value * weights.doubles[at];
+      if (is_value_of(own, ids[at]) || !is_value_of(own, own.begin + 1)) values[term].add(entries[at], weight);
+      weights.view().for_each_in_row(ids[at] - 1, [&](std::uint32_t k, double factor) {
+        in_row[owners[term] * outputs + k] += entries[at] * factor;
+      });
     }
-    end_term();
+    for (const std::size_t term : touched) {
+      for (std::size_t i = term * outputs; i < (term + 1) * outputs; ++i) {
+        if (in_row[i] != 0) parts[i].add(std::exchange(in_row[i], 0), weight);
+      }
+    }
+    touched.clear();
   }
   TermEffects effects;
   for (std::size_t term = 0; term < terms; ++term) {

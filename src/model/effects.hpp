@@ -4,9 +4,15 @@
 
 namespace sparsefit {
 
+struct Term;
+
+/// A curve counts as a part of its column's own term. Any other term is its own owner.
+std::size_t owner_of(const Term& term);
+
 /// How much each term of a table's model moves its predictions, on the training rows.
 struct TermEffects {
-  /// The standard deviation of the term's part of the margin; with several outputs, their root mean square.
+  /// The standard deviation of the term's part of the margin; with several outputs, their root mean square. It is 0 for
+  /// a term that another owns.
   std::vector<double> importance;
   /// For a number or a date, the standard deviation of its values. Otherwise the root mean square of the non-zeros.
   std::vector<double> spreads;

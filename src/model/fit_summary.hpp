@@ -16,6 +16,14 @@ constexpr std::string_view name_of(Status status) {
       static_cast<std::size_t>(status));
 }
 
+/// The L2 strength that was learnt for a term, or for one part of it.
+struct LearntPenalty {
+  std::size_t term = 0;  ///< among those of the model's table
+  std::string part;      ///< such as "line", "bends" or "month"
+  double penalty = 0;
+  double edf = 0;  ///< the effective degrees of freedom
+};
+
 /// How a fit ended.
 struct FitSummary {
   Status status = Status::limit;
@@ -29,6 +37,7 @@ struct FitSummary {
   std::int64_t iterations = 0;
   double passes = 0;
   std::vector<HistoryEntry> history;
+  std::vector<LearntPenalty> penalties;
 
   [[nodiscard]] bool succeeded() const { return status == Status::converged || status == Status::finished; }
 };

@@ -73,7 +73,16 @@ SparseMatrix Model::weights_by_column(std::span<const std::uint32_t> positions) 
     by_column.indices[entry] = static_cast<std::uint32_t>(output);
     by_column.doubles[entry] = weight;
   });
+  by_column.type = ValueType::doubles;
   return by_column;
+}
+
+SparseMatrix Model::weights_by_id(IdRange ids) const {
+  Buffer<std::uint32_t> positions(ids.last + 1 - ids.first, static_cast<std::uint32_t>(features.size()));
+  for (std::uint32_t at = 0; at < features.size(); ++at) {
+    if (features[at] >= ids.first && features[at] <= ids.last) positions[features[at] - ids.first] = at;
+  }
+  return weights_by_column(positions);
 }
 
 void Model::predict_in_place(std::span<double> margins) const {

@@ -84,6 +84,8 @@ struct Model {
   [[nodiscard]] Buffer<std::uint32_t> positions_for(const FeatureSet& columns) const;
   /// A row per column with these positions, whose indices are the outputs.
   [[nodiscard]] SparseMatrix weights_by_column(std::span<const std::uint32_t> positions) const;
+  /// The same with a row per id of a range.
+  [[nodiscard]] SparseMatrix weights_by_id(IdRange ids) const;
   /// Replaces rows × outputs margins by what they predict. Probabilities of classes add up to 1.
   void predict_in_place(std::span<double> margins) const;
 };

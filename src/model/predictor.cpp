@@ -12,7 +12,6 @@ Predictor::Predictor(const Model& model, std::span<const std::uint32_t> position
     weights_ = {positions.size(), {table_.data(), ValueType::doubles, model.outputs(), model.outputs()}};
   } else {
     by_column_ = model.weights_by_column(positions);
-    by_column_.type = ValueType::doubles;
     weights_ = by_column_.view();
   }
 }

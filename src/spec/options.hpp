@@ -55,6 +55,7 @@ struct PenaltyOptions {
   [[nodiscard]] bool has_l2() const { return is_direct() ? l2.value_or(0) > 0 : l1_ratio < 1; }
 };
 
+struct Encoding;
 struct Model;
 
 /// What holds for single features, which are named by id. Of several entries for one feature, the last counts.
@@ -67,6 +68,17 @@ struct FeatureRules {
 
   [[nodiscard]] bool has_limits() const { return nonnegative || !limits.empty(); }
 };
+
+/// The curves and pairs that a table gets. Columns go by name, and "all" in `smooth` takes every number and date.
+struct ShapeOptions {
+  std::vector<std::string> smooth = {}, increasing = {}, decreasing = {};
+  std::int64_t pairs = 0;
+  std::shared_ptr<const Encoding> table = {};  ///< of the data, which fills it in; without one there are no shapes
+
+  [[nodiscard]] bool any() const { return !smooth.empty() || !increasing.empty() || !decreasing.empty() || pairs > 0; }
+};
+constexpr std::int64_t kAutoPairs = 24;
+constexpr std::int64_t kMostPairs = 1000;
 
 /// How more than two classes are fitted. By default, by softmax if the loss has one.
 enum class Multiclass : std::uint8_t { automatic, softmax, one_against_rest };
@@ -107,6 +119,8 @@ struct FitOptions {
   std::int64_t seed = 0;
   std::optional<std::uint64_t> memory = {};  ///< the bytes to plan for; by default, the machine's
   AdamOptions adam = {};
+  ShapeOptions shapes = {};
+  bool learns_penalties = false;  ///< one L2 strength per term, in place of `penalty`
 
   [[nodiscard]] bool weighs_classes() const { return balances_classes || !class_weights.empty(); }
 };

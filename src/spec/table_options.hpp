@@ -23,6 +23,7 @@ struct TableOptions {
   std::int64_t min_count = 1;
   std::int64_t hash_bits = 0;
   std::vector<std::string> keep = {};
+  bool finds_text = false;  ///< a column of sentences is text, and not a category
 };
 
 enum class TextWeight : std::uint8_t { tfidf, count, binary };

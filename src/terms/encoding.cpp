@@ -11,6 +11,11 @@ std::size_t Encoding::term_of(std::uint64_t id) const {
   return static_cast<std::size_t>(std::ranges::lower_bound(terms, id, {}, &TableTerm::end) - terms.begin());
 }
 
+std::size_t Encoding::plain_features() const {
+  return begin_of(static_cast<std::size_t>(
+      std::ranges::partition_point(terms, [](const TableTerm& term) { return !term.is_shape(); }) - terms.begin()));
+}
+
 std::string Encoding::name_of(std::uint64_t id) const {
   if (id == 0 || id > levels.size()) return {};
   const Term term(*this, term_of(id));
@@ -70,8 +75,8 @@ std::vector<ColumnSummary> summarise_columns(const Encoding& encoding) {
   }
   for (const Term& term : terms_of(encoding)) {
     if (term.kind == TermKind::hashed) continue;
-    if (term.kind == TermKind::cross) all.push_back({term.title(), "cross", ""});
-    std::string& detail = (term.kind == TermKind::cross ? all.back() : all[term.column]).detail;
+    if (term.has_partner()) all.push_back({term.title(), std::string(term.kind_name()), ""});
+    std::string& detail = (term.has_partner() ? all.back() : all[term.column]).detail;
     detail += (detail.empty() ? "" : ", ") + term.rules().describe(term);
   }
   return all;

@@ -13,9 +13,9 @@
 
 namespace sparsefit {
 
-enum class TermKind : std::uint8_t { number, category, words, characters, cross, hashed, date };
-constexpr std::array<std::string_view, 7> kTermNames{"number", "category", "words", "characters",
-                                                     "cross",  "hashed",   "date"};
+enum class TermKind : std::uint8_t { number, category, words, characters, cross, hashed, date, curve, pair };
+constexpr std::array<std::string_view, 9> kTermNames{"number", "category", "words", "characters", "cross",
+                                                     "hashed", "date",     "curve", "pair"};
 
 struct Column {
   std::string name;
@@ -24,12 +24,28 @@ struct Column {
   CellFormat format = {};
 };
 
+/// A column as a curve or a pair sees it: the knots of a number or a date, or else some levels of one field.
+struct ShapeAxis {
+  static constexpr std::size_t kMostPlaces = 250;
+
+  std::size_t column = 0;
+  std::vector<double> knots = {};  ///< ascending values of the column's feature
+  std::vector<std::string> levels = {};
+  std::vector<double> shares = {};  ///< of the training rows, per knot or level
+  int direction = 0;                ///< 1 or −1 for a curve that may only rise or fall
+
+  [[nodiscard]] std::size_t size() const { return knots.size() + levels.size(); }
+};
+
 /// A source of features, with one feature per level. Each kind's file says what its levels are.
 struct TableTerm {
   TermKind kind = TermKind::number;
   std::size_t column = 0;
-  std::size_t partner = 0;  ///< of a cross
-  std::size_t end = 0;      ///< its features are those after the last term's, up to this id
+  std::size_t partner = 0;           ///< of a cross
+  std::size_t end = 0;               ///< its features are those after the last term's, up to this id
+  std::vector<ShapeAxis> axes = {};  ///< one for a curve, and two for a pair
+
+  [[nodiscard]] bool is_shape() const { return !axes.empty(); }
 };
 
 /// The columns that say something about a row and not about its features. An empty name means none.
@@ -62,6 +78,8 @@ struct Encoding : Recipe {
   std::map<std::string, std::vector<std::string>> dropped;
 
   [[nodiscard]] std::size_t begin_of(std::size_t term) const { return term == 0 ? 0 : terms[term - 1].end; }
+  /// The number of features before those of the curves and pairs, which come last.
+  [[nodiscard]] std::size_t plain_features() const;
   /// The place in `terms` of a feature's.
   [[nodiscard]] std::size_t term_of(std::uint64_t id) const;
   /// No two features share one. Empty for an id that is no feature.

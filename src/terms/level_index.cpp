@@ -20,7 +20,8 @@ Buffer<std::uint64_t> keys_of_features(const Encoding& encoding) {
   return keys;
 }
 
-LevelIndex::LevelIndex(const Encoding& encoding) : parser_(encoding.parser()), respelled_(encoding.terms.size()) {
+LevelIndex::LevelIndex(const Encoding& encoding)
+    : parser_(encoding.parser()), shapes_(&encoding), respelled_(encoding.terms.size()) {
   Buffer<std::uint32_t> numbers(encoding.levels.size());
   exact_.reserve(numbers.size());
   exact_.add(keys_of_features(encoding), numbers.data());

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "data/id_table.hpp"
+#include "terms/shapes/shape_features.hpp"
 #include "terms/term.hpp"
 
 namespace sparsefit {
@@ -15,6 +16,7 @@ class LevelIndex {
   explicit LevelIndex(const Encoding& encoding);
 
   [[nodiscard]] const CellParser& parser() const { return parser_; }
+  [[nodiscard]] const ShapeFeatures& shapes() const { return shapes_; }
   /// Writes each key's number, or IdTable::kAbsent. Their cache misses overlap.
   void find(std::span<const std::uint64_t> keys, std::uint32_t* numbers) const { exact_.find(keys, numbers); }
   [[nodiscard]] std::uint32_t find_exact(const Term& term, std::string_view level) const;
@@ -38,6 +40,7 @@ class LevelIndex {
   [[nodiscard]] std::uint32_t find_respelled(const Term& term, std::string_view level) const;
 
   CellParser parser_;
+  ShapeFeatures shapes_;
   IdTable exact_;
   Buffer<double> rarities_;
   std::vector<std::unique_ptr<Respelled>> respelled_;  ///< per term with levels that match by value

@@ -5,6 +5,7 @@
 #include "base/checksum.hpp"
 #include "cells/cell_match.hpp"
 #include "data/id_table.hpp"
+#include "terms/shapes/shape_term.hpp"
 
 namespace sparsefit {
 namespace {
@@ -19,26 +20,36 @@ std::string guarded(std::string_view text, std::string_view marks) {
 }  // namespace
 
 Term::Term(const Encoding& whole, std::size_t place)
-    : TableTerm(whole.terms[place]), encoding(whole), index(place), begin(whole.begin_of(place)) {}
+    : encoding(whole),
+      index(place),
+      begin(whole.begin_of(place)),
+      kind(whole.terms[place].kind),
+      column(whole.terms[place].column),
+      partner(whole.terms[place].partner),
+      end(whole.terms[place].end),
+      axes(whole.terms[place].axes) {}
 
 const TermRules& Term::rules() const {
-  constexpr std::array<const TermRules& (*)(), kTermNames.size()> kRules{
-      number_rules, category_rules, text_rules, text_rules, cross_rules, hash_rules, date_rules};
+  constexpr std::array<const TermRules& (*)(), kTermNames.size()> kRules{number_rules, category_rules, text_rules,
+                                                                         text_rules,   cross_rules,    hash_rules,
+                                                                         date_rules,   shape_rules,    shape_rules};
   return kRules[static_cast<std::size_t>(kind)]();
 }
 
 std::string Term::title() const {
   if (kind == TermKind::hashed) return "#";
+  if (kind == TermKind::pair) return title_of(encoding, axes[0]) + ':' + title_of(encoding, axes[1]);
   return kind == TermKind::cross ? own().name + ':' + encoding.columns[partner].name : own().name;
 }
 
 bool Term::is_hashed() const {
-  return encoding.hash_bits > 0 && kind != TermKind::hashed &&
+  return encoding.hash_bits > 0 && kind != TermKind::hashed && axes.empty() &&
          (!has_values(own().role) || (kind == TermKind::cross && !has_values(encoding.columns[partner].role)));
 }
 
 LevelKey::LevelKey(const Term& term)
-    : seed_(checksum(term.own().name, static_cast<std::uint64_t>(term.kind))),
+    : seed_(checksum(term.kind == TermKind::pair ? term.title() : term.own().name,
+                     static_cast<std::uint64_t>(term.kind))),
       mask_(term.is_hashed() ? (std::uint64_t{1} << term.encoding.hash_bits) - 1 : UINT64_MAX) {
   if (term.kind == TermKind::cross) seed_ = checksum(term.encoding.columns[term.partner].name, seed_);
 }

@@ -15,12 +15,14 @@ class LevelIndex;
 class TermRules;
 
 /// A term within its encoding.
-struct Term : TableTerm {
+struct Term {
   Term(const Encoding& whole, std::size_t place);
 
   [[nodiscard]] const TermRules& rules() const;
   [[nodiscard]] const Column& own() const { return encoding.columns[column]; }
   [[nodiscard]] std::size_t size() const { return end - begin; }
+  [[nodiscard]] std::string_view kind_name() const { return kTermNames[static_cast<std::size_t>(kind)]; }
+  [[nodiscard]] bool has_partner() const { return kind == TermKind::cross || kind == TermKind::pair; }
   /// The column's name, or A:B.
   [[nodiscard]] std::string title() const;
   /// Whether its levels go to the hashed term.
@@ -29,6 +31,10 @@ struct Term : TableTerm {
   const Encoding& encoding;
   std::size_t index;
   std::size_t begin;  ///< of its levels
+  // As in TableTerm.
+  TermKind kind;
+  std::size_t column, partner, end;
+  std::span<const ShapeAxis> axes;
 };
 
 inline auto terms_of(const Encoding& encoding) {
@@ -153,6 +159,7 @@ const TermRules& date_rules();
 const TermRules& text_rules();
 const TermRules& cross_rules();
 const TermRules& hash_rules();
+const TermRules& shape_rules();
 
 /// What joins the spellings of a level in training.
 std::string identity_of(const Term& term, std::string_view level, const CellParser& parser);

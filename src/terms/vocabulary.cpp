@@ -19,6 +19,7 @@ Vocabulary::Vocabulary(const Encoding& start)
     throw InputError("the prior has one level twice. Restore the file or train again.");
   for (std::size_t term = 0; term < start.terms.size(); ++term) {
     while (terms_.size() < start.terms[term].end) terms_.push_back(static_cast<std::uint32_t>(term));
+    if (start.terms[term].kind == TermKind::hashed) hashed_term_ = static_cast<std::uint32_t>(term);
     is_hashed_.push_back(Term(start, term).is_hashed());
   }
   tallies_ = Buffer<Tally>::zeros(levels_.size());
@@ -34,7 +35,7 @@ void Vocabulary::add(const Observations& found, std::size_t rows) {
     const auto [term, first_row, count] = found.places[at];
     if (numbers_[at] == levels_.size()) {
       is_hashed_[term] ? levels_.push_back(std::to_string(found.keys[at])) : levels_.push_back(found.levels[at]);
-      terms_.push_back(is_hashed_[term] ? static_cast<std::uint32_t>(start_.terms.size() - 1) : term);
+      terms_.push_back(is_hashed_[term] ? hashed_term_ : term);
     }
     Tally& tally = tallies_[numbers_[at]];
     const std::uint64_t mark = marks_ + term * (rows + 1) + first_row + 1;  // one per batch, term and row

@@ -36,6 +36,7 @@ class Vocabulary {
   Buffer<Tally> tallies_;
   std::vector<Moments> moments_;
   std::vector<bool> is_hashed_;
+  std::uint32_t hashed_term_ = 0;
   std::uint64_t rows_ = 0;
   std::uint64_t marks_ = 0;
   bool has_unspaced_text_ = false;

@@ -1,5 +1,6 @@
 #include "analysis/paths/engine_choice.hpp"
 
+#include "additive/additive_trainer.hpp"
 #include "analysis/gram/gram_engine.hpp"
 #include "analysis/gram/row_space_engine.hpp"
 #include "analysis/lanes/lane_engine.hpp"
@@ -55,7 +56,7 @@ PathFacts gather_path_facts(const PathJob& job, std::span<const PenaltyOptions> 
           .is_loose = job.is_loose,
           .is_plain = shape.scheme == Scheme::single && data.matrix.paged == 0 && job.context.cluster.size() == 1 &&
                       std::ranges::all_of(penalties, is_penalised) && !options.rules.prior && !options.solver &&
-                      options.device != Device::cuda && !options.max_seconds};
+                      options.device != Device::cuda && !options.max_seconds && !is_additive(options)};
 }
 
 EngineId choose_engine(const PathFacts& facts, const FitOptions& options) { return rank_engines(facts, options)[0].id; }

@@ -1,5 +1,6 @@
 #include "analysis/paths/fold_fitter.hpp"
 
+#include "additive/additive_trainer.hpp"
 #include "fit/fitter/scheduler.hpp"
 #include "linalg/dense_kernels.hpp"
 
@@ -66,7 +67,7 @@ FoldFitter::Prepared::Prepared(const PathJob& job, std::size_t index, FitOptions
     : fold(job.folds.make(index)), data(job.data_of(fold)) {
   for (const double weight : fold.weights) hidden.push_back(weight == 0 ? 1 : 0);
   options.takes_one_class = true;
-  trainer = make_trainer(job.context.silenced(), data, options, {hidden, fits_at_once(job.folds.count)});
+  trainer = make_additive_trainer(job.context.silenced(), data, options, {hidden, fits_at_once(job.folds.count)});
 }
 
 bool FoldFitter::fit(const PenaltyOptions& penalty, std::size_t point, const FoldVisitor& visit) {
@@ -115,7 +116,7 @@ void FoldFitter::write_margins(std::span<double> margins) const {
 }
 
 std::size_t FoldFitter::nonzero_weights() const {
-  if (model_ && model_->scheme != Scheme::single) return model_->nonzero_weights();
+  if (model_ && (model_->scheme != Scheme::single || is_additive(job_.options))) return model_->nonzero_weights();
   const Problem& problem = prepared_->trainer->problem();
   const Buffer<double> of_model = model_ ? problem.weights_of(*model_) : Buffer<double>();
   const ConstSpan weights = model_ ? ConstSpan(of_model) : result_.weights;

@@ -6,8 +6,43 @@
 #include "base/error.hpp"
 #include "model/predictor.hpp"
 #include "model/target_lookup.hpp"
+#include "terms/shapes/shape_features.hpp"
 
 namespace sparsefit {
+
+namespace {
+
+/// Adds what a model's curves and pairs give in rows that were read without them.
+class LackingShapes {
+ public:
+  LackingShapes(const Model& model, const Dataset& data)
+      : data_(data), features_(model.encoding.get()), are_lacking_(features_.are_lacking_in(data)) {
+    if (!are_lacking_) return;
+    first_id_ = model.encoding->plain_features() + 1;
+    weights_ = model.weights_by_id({first_id_, model.encoding->levels.size()});
+  }
+
+  void add_to(std::size_t row, double* margins) {
+    if (!are_lacking_) return;
+    features_.read_row(data_, row, ids_, values_);
+    for (std::size_t at = 0; at < ids_.size(); ++at) {
+      if (ids_[at] < first_id_) continue;
+      weights_.view().for_each_in_row(ids_[at] - first_id_,
+                                      [&](std::uint32_t k, double weight) { margins[k] += values_[at] * weight; });
+    }
+  }
+
+ private:
+  const Dataset& data_;
+  ShapeFeatures features_;
+  bool are_lacking_;
+  std::uint64_t first_id_ = 0;
+  SparseMatrix weights_;
+  Buffer<std::uint64_t> ids_;
+  Buffer<double> values_;
+};
+
+}  // namespace
 
 void for_each_margin(const Model& model, const Dataset& data, std::span<const std::uint8_t> flags,
                      const std::function<void(std::size_t, const double*, double)>& visit) {
@@ -15,6 +50,7 @@ void for_each_margin(const Model& model, const Dataset& data, std::span<const st
   const std::size_t outputs = model.outputs();
   const Predictor predictor(model, model.positions_for(data.features));
   const std::size_t block = std::min(divide_up(kMarginsAtOnce, outputs), data.matrix.rows);
+  LackingShapes shapes(model, data);
   Buffer<double> margins(block * outputs);
   Buffer<double> null_margins(block);
   for (std::size_t first = 0; first < data.matrix.rows; first += block) {
@@ -25,6 +61,7 @@ void for_each_margin(const Model& model, const Dataset& data, std::span<const st
       if (!flags.empty() && flags[row] == 0) continue;
       double* own = &margins[at * outputs];
       for (std::size_t k = 0; k < outputs; ++k) own[k] += data.offset(row);
+      shapes.add_to(row, own);
       visit(row, own, null_margins[at] + data.offset(row));
     }
   }

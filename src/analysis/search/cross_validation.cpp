@@ -56,6 +56,7 @@ CrossValidation cross_validate(const Context& context, const Dataset& data, cons
   CrossValidation result{.metric = search.metric,
                          .folds = folds_for(context, data, options, search, validation),
                          .has_ratios = !search.l1_ratios.empty(),
+                         .is_learnt = options.learns_penalties,
                          .paths = {}};
   if (result.metric == "auc" && whole->shape().outputs() > 1)
     throw InputError(data.name + ": auc needs exactly two classes. Choose another ‹metric›.");
@@ -66,7 +67,9 @@ CrossValidation cross_validate(const Context& context, const Dataset& data, cons
   for (const double ratio :
        result.has_ratios ? std::set(search.l1_ratios.begin(), search.l1_ratios.end()) : std::set{penalty.l1_ratio}) {
     penalty.l1_ratio = ratio;
-    paths.push_back({make_path(*whole, penalty, search), {}});
+    // Learnt penalties leave nothing to search, so their path has one point.
+    paths.push_back(
+        {options.learns_penalties ? PenaltyPath{penalty, PenaltyKey::c, {1}} : make_path(*whole, penalty, search), {}});
   }
   whole.reset();
   std::vector<PathPoint> winners;

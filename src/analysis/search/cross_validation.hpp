@@ -19,6 +19,7 @@ struct CrossValidation {
   std::string metric;
   Folds folds;
   bool has_ratios = false;
+  bool is_learnt = false;         ///< each fold learnt its penalties, so there is one point, whose value means nothing
   std::vector<ScoredPath> paths;  ///< one per L1 ratio; none is without points
   std::size_t chosen_path = 0;
   std::size_t chosen_point = 0;

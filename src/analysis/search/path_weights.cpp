@@ -30,7 +30,7 @@ std::vector<WeightCourse> trace_weights(const Context& context, const Dataset& d
   std::vector<std::tuple<double, std::uint64_t, std::size_t>> traced;
   chosen.for_each_weight([&](std::size_t position, std::size_t output, double weight) {
     const auto column = data.features.column_of(chosen.features[position]);
-    if (!column) return;
+    if (!column) return;  // such as a curve's knot
     traced.emplace_back(-std::fabs(weight) * std::sqrt(problem.square(*column)), chosen.features[position], output);
   });
   const auto cut = traced.begin() + static_cast<std::ptrdiff_t>(std::min(kMostTraced, traced.size()));

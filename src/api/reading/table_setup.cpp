@@ -21,6 +21,7 @@ TableRequest table_request(const TableOptions& table, const TextOptions& text) {
   request.by_role = {table.numeric, table.categorical, table.text, table.ignore, table.date};
   request.exact = table.exact;
   request.crosses = table.cross;
+  request.finds_text = table.finds_text;
   request.min_count = static_cast<std::uint64_t>(table.min_count);
   return request;
 }

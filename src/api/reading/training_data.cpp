@@ -72,6 +72,7 @@ FitOptions TrainingData::complete(FitOptions options) const {
   all.limits.insert(all.limits.begin(), rules.limits.begin(), rules.limits.end());
   all.nonnegative = all.nonnegative || rules.nonnegative;
   if (!encoding) return options;
+  options.shapes.table = encoding;
   if (exposure_power != exposure_power_of(options.loss, *encoding))
     throw UsageError(
         "the rows were weighed by their exposure for another loss. Read them with this one in DataOptions::loss.");

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "additive/additive_trainer.hpp"
 #include "analysis/scoring/id_shift.hpp"
 #include "analysis/scoring/validation_set.hpp"
 #include "api/argument_checks.hpp"
 #include "api/reading/earlier_models.hpp"
 #include "api/training/checkpointing.hpp"
 #include "base/text.hpp"
-#include "fit/fitter/trainer.hpp"
 #include "io/model/training_record.hpp"
 
 namespace sparsefit {
@@ -38,7 +38,7 @@ Training train(const Context& context, const TrainingData& data, const FitOption
                const TrainingOptions& extras) {
   const Stopwatch clock;
   Cluster& cluster = context.cluster;
-  const auto trainer = make_trainer(context, data.train, options);
+  const auto trainer = make_additive_trainer(context, data.train, options);
   FitHooks hooks;
   std::optional<ValidationSet> validation;
   if (data.validation) validation.emplace(*data.validation, trainer->shape(), data.held_out);
@@ -60,7 +60,7 @@ Training train(const Context& context, const TrainingData& data, const FitOption
   static_cast<Fit&>(training) = trainer->fit(options, hooks);
   training.ranks = cluster.size();
   training.bytes_exchanged = cluster.bytes_exchanged() - bytes_before;
-  training.model.encoding = data.encoding;
+  if (!training.model.encoding) training.model.encoding = data.encoding;
   if (data.encoding) training.effects = TermEffects::of(training.model, data.train);
   training.model.training = describe_training(training, extras.record, training.effects);
   training.seconds = clock.seconds();
@@ -77,6 +77,8 @@ Training fit(const Context& context, const TrainingData& data, const FitOptions&
   const FitOptions complete = data.complete(options);
   check_options(complete);
   if (extras.start) check_model(*extras.start);
+  if (options.learns_penalties && (extras.start || extras.checkpoint))
+    throw UsageError("penalties are learnt from nothing, and in one go. Leave out ‹init› and ‹checkpoint›.");
   Training training;
   context.threads.run([&] { training = train(context, data, complete, extras); });
   return training;

@@ -19,6 +19,7 @@ namespace sparsefit {
 namespace {
 
 Settings with_penalty(Settings settings, const PenaltyOptions& penalty) {
+  if (settings.learns_penalties()) return settings;
   settings.fitting.penalty = penalty;
   if (!penalty.is_direct()) settings.given.emplace("C");  // and not a default that is scaled
   return settings;
@@ -47,7 +48,7 @@ void check_search(const Context& context, const Settings& settings) {
     observer.warn("--l1-ratio is ignored, since cv searches --l1-ratios");
   if (settings.given.contains("type") && settings.out_of_fold.empty())
     observer.warn("--type is ignored without --out-of-fold");
-  if (settings.has_validation() && settings.folds > 1)
+  if (settings.has_validation() && settings.folds > 1 && !settings.learns_penalties())
     observer.note(
         "the folds choose the penalty, and the validation data only scores the refit. To choose on it, pass --folds 1");
   check_prediction_type(settings.typed_loss(), settings.type);

@@ -132,8 +132,9 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
   const TermEffects effects = effects_in(model);
   const bool has_effects = !effects.spreads.empty();
   if (has_effects) {
-    for (const char* key : {"importance", "spreads"}) facts["training"].erase(key);
-    Json& terms = facts["terms"] = terms_to_json(*model.encoding, effects);
+    for (const char* key : {"importance", "spreads", "penalties"}) facts["training"].erase(key);
+    Json& terms = facts["terms"] = terms_to_json(*model.encoding, effects, penalties_in(model));
+    for (Json& term : terms) term.erase("parts");
     if (std::cmp_greater(terms.size(), settings.top)) terms.erase(terms.begin() + settings.top, terms.end());
   }
   facts["largest_weights"] = Json::array();

@@ -47,7 +47,10 @@ Table field_rows(const Json& object) {
 Table list_table(const Json& objects) {
   Table list(1);
   for (const auto& column : objects[0].items()) list[0].push_back(column.key());
-  for (const Json& item : objects) std::ranges::transform(item, std::back_inserter(list.emplace_back()), format_value);
+  for (const Json& item : objects) {
+    list.emplace_back();
+    for (const std::string& key : list[0]) list.back().push_back(format_value(item.value(key, Json())));
+  }
   return list;
 }
 

@@ -13,6 +13,11 @@ Json point_to_json(const PathPoint& point) {
 }
 
 Json cross_validation_report(const CrossValidation& search, std::string_view rule) {
+  if (search.is_learnt) {
+    Json fields{{"metric", search.metric}, {"folds", search.folds.count}, {"score", search.point().score.value}};
+    fields.update(point_to_json(search.point()));
+    return fields;
+  }
   const std::string key(name_of(search.path().key));
   Json entries = Json::array();
   for (const ScoredPath& path : search.paths) {
@@ -30,6 +35,12 @@ Json cross_validation_report(const CrossValidation& search, std::string_view rul
 }
 
 Table search_table(const CrossValidation& search) {
+  if (search.is_learnt) {
+    Table folds{{"fold", search.metric}};
+    for (const double score : search.point().scores)
+      folds.push_back({std::to_string(folds.size() - 1), format_value(std::isnan(score) ? Json() : Json(score))});
+    return folds;
+  }
   Table table{{std::string(name_of(search.path().key)), search.metric, "standard error", "mean non-zero weights",
                "status", ""}};
   if (search.has_ratios) table[0].insert(table[0].begin(), "l1_ratio");
@@ -46,6 +57,14 @@ Table search_table(const CrossValidation& search) {
 }
 
 std::string search_summary(const CrossValidation& search) {
+  if (search.is_learnt) {
+    const auto [score, error] = search.point().score;
+    return fmt::format(
+        "The held-out {} is {:.6g}{}.", search.metric, score,
+        search.folds.count > 1
+            ? fmt::format(" ± {:.2g} over {} folds, each of which learnt from its own rows", error, search.folds.count)
+            : "");
+  }
   return fmt::format(
       "{} = {:g}{} was chosen, with {} {:.6g} {}.", name_of(search.path().key), search.point().value,
       search.has_ratios ? fmt::format(" at l1_ratio {:g}", search.path().base.l1_ratio) : "", search.metric,

@@ -11,14 +11,21 @@ Json metrics_to_json(const Metrics& metrics) {
   return fields;
 }
 
-Json terms_to_json(const Encoding& encoding, const TermEffects& effects) {
-  Json terms = Json::array();
-  for (const std::size_t index : effects.ranking()) {
-    const Term term(encoding, index);
-    terms.push_back({{"name", term.title()},
-                     {"kind", kTermNames[static_cast<std::size_t>(term.kind)]},
-                     {"importance", effects.importance[index]}});
+Json terms_to_json(const Encoding& encoding, const TermEffects& effects, std::span<const LearntPenalty> penalties) {
+  std::vector<Json> all;
+  for (const Term& term : terms_of(encoding)) {
+    all.push_back({{"name", term.title()}, {"kind", term.kind_name()}, {"importance", effects.importance[term.index]}});
+    if (term.kind == TermKind::curve) all[owner_of(term)]["kind"] = term.kind_name();
   }
+  // A term's penalty is that of its bends, or else of its line, or else of its first part.
+  for (const LearntPenalty& own : penalties) {
+    Json& fields = all[owner_of(Term(encoding, own.term))];
+    if (own.part == "bends" || !fields.contains("penalty") || own.part == "line") fields["penalty"] = own.penalty;
+    fields["edf"] = fields.value("edf", 0.0) + own.edf;
+    fields["parts"][own.part] = own.penalty;
+  }
+  Json terms = Json::array();
+  for (const std::size_t index : effects.ranking()) terms.push_back(std::move(all[index]));
   return terms;
 }
 
@@ -55,10 +62,16 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
               {"validation", training.validation ? metrics_to_json(*training.validation) : Json()},
               {"config", settings_to_json(settings, Kept::in_report)},
               {"history", history}};
+  if (!data.encoding && !fit.penalties.empty())
+    report["terms"].push_back({{"name", "all"},
+                               {"kind", "features"},
+                               {"importance", nullptr},
+                               {"penalty", fit.penalties[0].penalty},
+                               {"edf", fit.penalties[0].edf}});
   if (!data.encoding) return report;
   const auto [no_target, no_exposure, totals] = data.left_out;
   report["left_out"] = {{"no_target", no_target}, {"no_exposure", no_exposure}, {"totals", totals}};
-  report["terms"] = terms_to_json(*data.encoding, training.effects);
+  report["terms"] = terms_to_json(*training.model.encoding, training.effects, fit.penalties);
   return report;
 }
 

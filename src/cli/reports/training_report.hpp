@@ -12,6 +12,6 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
                      double write_seconds = 0);
 
 /// Those with an effect, from the largest.
-Json terms_to_json(const Encoding& encoding, const TermEffects& effects);
+Json terms_to_json(const Encoding& encoding, const TermEffects& effects, std::span<const LearntPenalty> penalties);
 
 }  // namespace sparsefit

@@ -22,11 +22,24 @@ namespace {
 
 /// Runs with the same key can share one reading.
 std::string data_key(const Settings& settings) {
-  constexpr std::array kKeys{"data",        "validation",         "holdout",         "split",
-                             "row_weights", "weighted",           "memory",          "multilabel",
-                             "offsets",     "validation_offsets", "penalty_factors", "unpenalized",
-                             "limits",      "nonnegative",        "prior",           "feature_names",
-                             "no_offsets"};
+  constexpr std::array kKeys{"data",
+                             "validation",
+                             "holdout",
+                             "split",
+                             "row_weights",
+                             "weighted",
+                             "memory",
+                             "multilabel",
+                             "offsets",
+                             "validation_offsets",
+                             "penalty_factors",
+                             "unpenalized",
+                             "limits",
+                             "nonnegative",
+                             "prior",
+                             "feature_names",
+                             "no_offsets",
+                             "auto"};
   Json values{settings.holdout && settings.is_regression(),
               settings.holdout && settings.loss == "auto"};  // a holdout is drawn by class
   values.push_back(traits_of(fit_options(settings).loss).exposure_power);

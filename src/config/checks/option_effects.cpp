@@ -82,12 +82,13 @@ std::string why_idle(const OptionSpec& option, const Settings& settings, const I
                ? "is for tables. Pass ‹target› with the column to predict, or leave it out."
                : fmt::format("is for tables, but {} was made from libsvm data. Leave it out.", inputs.encoded_by);
   }
+  if (needs == Needs::table) return {};
   if (needs == Needs::table_text)
     return inputs.has_text
                ? ""
                : "needs the table itself, since a converted file has no cells. Pass the table, or leave it out.";
   if (!inputs.encoding) {
-    const bool lacks_text = needs == Needs::text_column && settings.reading.table.text.empty();
+    const bool lacks_text = needs == Needs::text_column && settings.reading.table.text.empty() && !settings.is_auto;
     return lacks_text ? "is for columns of text. Name them with ‹text›, or leave it out." : "";
   }
   if ((needs == Needs::table_column && !inputs.is_converted) || is_obeyed(option, settings, *inputs.encoding))

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "additive/additive_trainer.hpp"
 #include "base/error.hpp"
 #include "base/option_marks.hpp"
 #include "base/text.hpp"
@@ -40,6 +41,18 @@ void check_splits(const Settings& settings) {
         "with ‹folds› 1 and ‹validation›, no training row is held out. Leave out ‹out_of_fold› and ‹write_folds›.");
 }
 
+void check_learning(const Settings& settings) {
+  if (!settings.learns_penalties()) return;
+  const std::string asker = settings.learn_penalties ? "‹learn_penalties›" : "‹auto›";
+  for (const char* key :
+       {"C", "l1_ratio", "l1", "l2", "search", "values", "points", "l1_ratios", "rule", "write_path"}) {
+    if (!settings.given.contains(key)) continue;
+    throw UsageError(
+        fmt::format("{} learns the penalties, so it does not go with {}. Keep one{}.", asker, marked(key),
+                    settings.is_auto ? "; ‹smooth› all and ‹pairs› give curves and pairs at a penalty of yours" : ""));
+  }
+}
+
 }  // namespace
 
 void check_objective(const Settings& settings) {
@@ -73,6 +86,7 @@ void check_objective(const Settings& settings) {
 void check_settings(const Settings& settings, std::span<const std::string> operands) {
   data_options(settings);
   check_objective(settings);
+  check_learning(settings);
   check_offsets(settings);
   check_splits(settings);
   if (settings.reading.weighted && settings.reading.unlabeled) {
@@ -96,6 +110,7 @@ Demands demands_of(const Settings& settings, std::size_t ranks) {
 }
 
 void check_solver(const Context& context, const Settings& settings) {
+  check_additive_options(fit_options(settings), context.cluster.size());
   if (!settings.takes_loss_of_prior())
     check_suitable(solver_named(settings.solver), demands_of(settings, context.cluster.size()));
   warn_of_ignored_options(settings, {&settings.solver, 1}, context.observer);

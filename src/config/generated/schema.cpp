@@ -21,7 +21,7 @@ Json value_schema(const OptionSpec& option) {
   if (option.takes_number_as_text()) return {{"type", {"string", "number"}}};
   if (option.takes_label_map()) return {{"type", {"string", "object"}}, {"additionalProperties", {{"type", "number"}}}};
   if (option.holds<std::string>()) return text;
-  return number_schema(option.holds<std::int64_t>() ? "integer" : "number", option.range);
+  return number_schema(option.is_whole() ? "integer" : "number", option.range);
 }
 
 Json any_of_keys(const PenaltySpelling& spelling) {

@@ -96,6 +96,7 @@ Products::Products(const Design& matrix, std::size_t width, bool compensated)
 
 void Products::forward(const double* table, const double* bias, const double* subtract, double* out) const {
   multiply(layout_, {table, width_, out, bias, subtract, compensated_});
+  if (matrix_.computed) matrix_.computed->add_forward(table + first_computed(), width_, out);
 }
 
 /// Scattering has few parts where the columns are many, and then it also misses the cache.
@@ -109,6 +110,11 @@ bool Products::gathers() {
 }
 
 void Products::backward(const double* row_values, bool squared, double* out) {
+  multiply_stored_transposed(row_values, squared, out);
+  if (matrix_.computed) matrix_.computed->backward(row_values, width_, squared, out + first_computed());
+}
+
+void Products::multiply_stored_transposed(const double* row_values, bool squared, double* out) {
   if (!compensated_ && !squared && layout_.is_sparse() && matrix_.suits_dense())
     scatter_ = ScatterProduct(layout_ = matrix_.fastest(), width_, false);
   if (gathers()) {
@@ -147,7 +153,7 @@ void Products::there_and_back(double* table, const double* bias, const RowMap& m
     if (bargain_->price < 0) rough_scatter_.emplace(rough_layout_ = matrix_.in_floats(), width_, false);
   }
   if (may_round && rough_scatter_) return pass_through<float>(rough_layout_, *rough_scatter_, product, map, table);
-  if (layout_.dense.width > 0 && layout_.rows > kLeastPartRows)
+  if (layout_.dense.width > 0 && layout_.rows > kLeastPartRows && !matrix_.computed)
     return pass_through<double>(layout_, scatter_, product, map, table);
   forward(table, bias, nullptr, values);
   map(0, layout_.rows);

@@ -34,6 +34,8 @@ class Products {
   void pass_through(const Blocks& layout, ScatterProduct& scatter, const RowProduct& product, const RowMap& map,
                     double* table);
   bool gathers();
+  void multiply_stored_transposed(const double* row_values, bool squared, double* out);
+  [[nodiscard]] std::size_t first_computed() const { return (matrix_.columns - matrix_.computed->size()) * width_; }
 
   Design matrix_;
   std::size_t width_;

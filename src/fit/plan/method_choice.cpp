@@ -145,6 +145,7 @@ double sweep_passes(const Problem& problem) {
 }  // namespace
 
 Methods choose_methods(const Problem& problem, const Penalty& penalty) {
+  if (problem.rows().matrix.computed) return {};
   const SystemChoice system = choose_system(problem, penalty);
   const bool holds_all_rows = problem.context().cluster.size() == 1 && problem.rows().matrix.paged == 0;
   return {.system = system,

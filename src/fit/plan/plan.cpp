@@ -90,6 +90,8 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
   };
   const Penalty& penalty = facts.penalty;
   const SystemChoice& system = facts.methods.system;
+  if (facts.has_computed_columns)
+    return plan(penalty.has_corners() ? std::vector{lbfgs, prox} : std::vector{newton}, "it needs only products");
   if (loss.has_kink) return choose_for_kink(facts);
   if (penalty.has_corners() && (facts.is_paged || facts.ranks > 1))
     return plan({lbfgs, prox}, penalty.l1 > 0 ? "it takes an L1 penalty with no copy of the columns"

@@ -25,6 +25,7 @@ struct Facts {
   std::uint64_t ranks = 1;
   std::uint64_t host_bytes = UINT64_MAX;
   bool is_paged = false;
+  bool has_computed_columns = false;  ///< which only products see
   Penalty penalty = {};
   double stiffness = 0;            ///< see Problem::stiffness
   Methods methods = {};            ///< the cheapest on the CPU

@@ -43,11 +43,14 @@ Facts gather_facts(const Problem& problem, const FitOptions& options, const Comp
           .ranks = problem.context().cluster.size(),
           .host_bytes = problem.memory(),
           .is_paged = problem.rows().matrix.paged != 0,
+          .has_computed_columns = problem.rows().matrix.computed != nullptr,
           .penalty = penalty,
           .stiffness = problem.stiffness(penalty.l2),
           .methods = choose_methods(problem, penalty),
-          .block_passes =
-              block_system_passes(problem, 1 + (penalty.holds_weights ? problem.rules().spared() : problem.features())),
+          .block_passes = problem.rows().matrix.computed
+                              ? INFINITY
+                              : block_system_passes(problem, 1 + (penalty.holds_weights ? problem.rules().spared()
+                                                                                        : problem.features())),
           .company = company};
 }
 

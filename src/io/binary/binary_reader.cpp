@@ -181,7 +181,7 @@ std::shared_ptr<const Encoding> encoding_of_binary(const std::string& path) {
 
 void check_encoding_of(const std::string& path, const Encoding* expected) {
   const std::string own = is_binary_data(path) ? encoding_text(path) : "";
-  if (own == (expected == nullptr ? "" : encoding_to_text(*expected))) return;
+  if (own == (expected == nullptr ? "" : encoding_to_text(*expected, false))) return;
   throw InputError(fmt::format("{}: {}.", printable(path),
                                expected == nullptr ? "it was converted from a table, but the model or the other data "
                                                      "was not, so their features differ. Use one kind"

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "io/text/json.hpp"
+#include "terms/shapes/shape_term.hpp"
 #include "terms/term.hpp"
 
 namespace sparsefit {
@@ -43,10 +44,25 @@ void append_string(std::string_view level, std::string& text) {
   }
 }
 
+Json axis_to_json(const ShapeAxis& axis) {
+  Json fields{{"column", axis.column}};
+  if (!axis.knots.empty()) fields["knots"] = axis.knots;
+  if (!axis.levels.empty()) fields["levels"] = axis.levels;
+  fields["shares"] = axis.shares;
+  if (axis.direction != 0) fields["direction"] = axis.direction;
+  return fields;
+}
+
 void append_term(const Encoding& encoding, std::size_t index, std::string& text) {
   const TableTerm& term = encoding.terms[index];
   text +=
       fmt::format("{}\n  {{\"kind\":\"{}\",", index > 0 ? "," : "", kTermNames[static_cast<std::size_t>(term.kind)]);
+  if (term.is_shape()) {
+    Json axes;
+    for (const ShapeAxis& axis : term.axes) axes.push_back(axis_to_json(axis));
+    text += fmt::format("\"axes\":{}}}", dump_json(axes));
+    return;
+  }
   if (term.kind != TermKind::hashed) text += fmt::format("\"column\":{},", term.column);
   if (term.kind == TermKind::cross) text += fmt::format("\"partner\":{},", term.partner);
   const std::size_t begin = encoding.begin_of(index);
@@ -115,8 +131,21 @@ void read_newer_fields(const Json& fields, Encoding& encoding) {
         format_from_json(fields.value(fmt::format("{}_format", kDutyNames[duty]), Json::object()));
 }
 
+void read_shape(const Json& fields, Encoding& encoding) {
+  std::vector<ShapeAxis> axes;
+  for (const Json& axis : fields.at("axes")) {
+    axes.push_back({up_to(encoding.columns.size() - 1, axis.at("column")), axis.value("knots", std::vector<double>()),
+                    axis.value("levels", std::vector<std::string>()), axis.at("shares"), axis.value("direction", 0)});
+    require(is_valid_axis(encoding, axes.back()));
+  }
+  require(axes.size() == (fields.at("kind") == "pair" ? 2 : 1) && (axes.size() == 2 || !axes[0].knots.empty()));
+  append_shape(std::move(axes), encoding);
+}
+
 void read_term(const Json& fields, Encoding& encoding) {
   constexpr double kMostRows = 1e18;
+  if (fields.contains("axes")) return read_shape(fields, encoding);
+  require(encoding.plain_features() == encoding.levels.size());
   const std::size_t last = encoding.columns.size() - 1;
   const Json& levels = fields.at("levels");
   const Json& counts = fields.at("counts");
@@ -136,10 +165,11 @@ int format_version_of(const Encoding& encoding) {
   const auto is_newer = [](const Column& column) {
     return column.role == Role::date || !format_to_json(column.format).empty();
   };
+  if (encoding.plain_features() < encoding.levels.size()) return 3;
   return newer_fields(encoding).empty() && std::ranges::none_of(encoding.columns, is_newer) ? 2 : 3;
 }
 
-std::string encoding_to_text(const Encoding& encoding) {
+std::string encoding_to_text(const Encoding& encoding, bool with_shapes) {
   Json head = Json::object();
   for (std::size_t duty = 0; duty < kDutyNames.size(); ++duty) {
     if (!encoding.duties[duty].empty()) head[std::string(kDutyNames[duty])] = encoding.duties[duty];
@@ -160,7 +190,9 @@ std::string encoding_to_text(const Encoding& encoding) {
   std::string text = dump_json(head);
   text.back() = ',';
   text += "\"terms\":[";
-  for (std::size_t index = 0; index < encoding.terms.size(); ++index) append_term(encoding, index, text);
+  for (std::size_t index = 0; index < encoding.terms.size(); ++index) {
+    if (with_shapes || !encoding.terms[index].is_shape()) append_term(encoding, index, text);
+  }
   return text += "]}";
 }
 

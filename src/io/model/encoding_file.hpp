@@ -8,7 +8,7 @@
 // An encoding as models and binary data files keep it; see docs/formats.md.
 namespace sparsefit {
 
-std::string encoding_to_text(const Encoding& encoding);
+std::string encoding_to_text(const Encoding& encoding, bool with_shapes = true);
 
 /// The lowest version of a model or a binary data file that can hold it.
 int format_version_of(const Encoding& encoding);

@@ -15,7 +15,22 @@ std::string describe_training(const Fit& fit, std::string_view options, const Te
   if (!ids.empty()) training["feature_ids"] = Json::array({id_to_json(ids.first), id_to_json(ids.last)});
   training.update(parse_json(options));
   if (!effects.importance.empty()) training.update({{"importance", effects.importance}, {"spreads", effects.spreads}});
+  for (const auto& [term, part, penalty, edf] : fit.penalties)
+    training["penalties"].push_back({{"term", term}, {"part", part}, {"l2", penalty}, {"edf", edf}});
   return dump_json(training);
+}
+
+std::vector<LearntPenalty> penalties_in(const Model& model) {
+  std::vector<LearntPenalty> penalties;
+  try {
+    for (const Json& own : parse_json(model.training).value("penalties", Json::array()))
+      penalties.push_back({own.at("term"), own.at("part"), own.at("l2"), own.at("edf")});
+  } catch (const Json::exception&) {
+    return {};
+  }
+  const std::size_t terms = model.encoding ? model.encoding->terms.size() : 1;
+  std::erase_if(penalties, [&](const LearntPenalty& own) { return own.term >= terms; });
+  return penalties;
 }
 
 TermEffects effects_in(const Model& model) {

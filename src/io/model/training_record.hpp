@@ -11,5 +11,6 @@ std::string describe_training(const Fit& fit, std::string_view options, const Te
 
 /// None for a model without them.
 TermEffects effects_in(const Model& model);
+std::vector<LearntPenalty> penalties_in(const Model& model);
 
 }  // namespace sparsefit

@@ -11,6 +11,7 @@
 #include "io/rows/row_numbers.hpp"
 #include "io/stream/line_windows.hpp"
 #include "io/table/table_rows.hpp"
+#include "terms/shapes/shape_features.hpp"
 
 namespace sparsefit {
 namespace {
@@ -158,11 +159,13 @@ void stream_binary(const FilePart& part, const ReadOptions& options, const Windo
   };
   const std::size_t end = row_at(part.to);
   const std::size_t step = rows_in(data.matrix.sparse, options.window_bytes / 2);
+  const ShapeFeatures shapes(options.table.encoding.get());
   Window window;
   window.file = data.name;
   for (std::size_t begin = row_at(part.from); begin < end; begin += step) {
     const std::size_t stop = std::min(begin + step, end);
     copy_as_parsed(data, begin, stop, has_label_list(options.start), window.rows);
+    if (shapes.add_to(window.rows.offsets, window.rows.ids, window.rows.values)) window.rows.classify_values();
     release_rows(data.matrix.sparse, begin - std::min(begin, step), stop);
     window.first_line = begin + 1;
     data.check_source();

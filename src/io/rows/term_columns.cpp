@@ -25,12 +25,10 @@ std::vector<TermColumns> columns_of_terms(const Encoding& encoding, const Featur
 
 }  // namespace
 
-bool arrange_by_terms(const ReadOptions& options, Dataset& data) {
-  if (!options.table.encoding || !options.is_for_fit) return false;
-  const Encoding& encoding = *options.table.encoding;
-  std::vector<TermColumns> terms = columns_of_terms(encoding, data.features);
-  Arrangement arrangement{{}, std::max(data.matrix.value_type(), ValueType::floats)};
-  std::uint64_t rest = data.total_nonzeros;
+Arrangement arrangement_of(const Encoding& encoding, const Dataset& data, std::span<const TermColumns> terms,
+                           std::vector<std::uint32_t> emptied) {
+  Arrangement arrangement{{}, std::max(data.matrix.value_type(), ValueType::floats), {}, false, std::move(emptied)};
+  std::ranges::sort(arrangement.emptied);
   for (const TermColumns& part : terms) {
     const Term term(encoding, part.term);
     std::uint64_t entries = 0;
@@ -38,17 +36,27 @@ bool arrange_by_terms(const ReadOptions& options, Dataset& data) {
     const bool has_ones = term.kind == TermKind::date || term.rules().count_with_units(term) == 0;
     if (part.is_field && has_ones && entries == data.total_rows) {
       arrangement.bands.push_back(part.columns);
-      rest -= entries;
       continue;
     }
     for (const std::uint32_t column : part.columns) {
-      if (2 * data.features.counts[column] < data.total_rows) continue;
-      arrangement.dense.push_back(column);
-      rest -= data.features.counts[column];
+      if (std::ranges::binary_search(arrangement.emptied, column)) continue;
+      if (2 * data.features.counts[column] >= data.total_rows) {
+        arrangement.dense.push_back(column);
+      } else {
+        arrangement.leaves_rest = true;
+      }
     }
   }
-  arrangement.leaves_rest = rest > 0;
+  arrangement.leaves_rest = arrangement.leaves_rest || (arrangement.dense.empty() && arrangement.bands.empty());
+  return arrangement;
+}
 
+bool arrange_by_terms(const ReadOptions& options, Dataset& data) {
+  if (!options.table.encoding || !options.is_for_fit) return false;
+  std::vector<TermColumns> terms = columns_of_terms(*options.table.encoding, data.features);
+  const Arrangement arrangement = arrangement_of(*options.table.encoding, data, terms);
+  std::uint64_t rest = data.total_nonzeros - arrangement.bands.size() * data.total_rows;
+  for (const std::uint32_t column : arrangement.dense) rest -= data.features.counts[column];
   // The methods that need sparse rows copy them back.
   const bool lacks_room = data.matrix.paged != 0 ||
                           2 * data.matrix.bytes() + kWorkingBytesPerRow * data.matrix.rows > options.memory / 8 * 7;

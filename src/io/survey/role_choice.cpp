@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/words.hpp"
 #include "cells/number_cell.hpp"
 
 namespace sparsefit {
@@ -25,6 +26,23 @@ bool is_answer(const ColumnTally::Word& word) {
   return std::ranges::count(kAnswers, folded(word.first.text)) > 0;
 }
 
+/// Whether there are many different cells, of several words each.
+bool has_sentences(const ColumnTally& tally) {
+  constexpr std::size_t kFewestSentences = 10;
+  constexpr std::size_t kWordsPerSentence = 3;
+  constexpr std::size_t kCharactersPerUnspacedWord = 3;
+  const std::size_t cells = tally.words().size();
+  std::size_t words = 0;
+  for (const ColumnTally::Word& cell : tally.words()) {
+    const std::string& text = cell.first.text;
+    words += has_unspaced_script(text) ? count_characters(text) / kCharactersPerUnspacedWord
+                                       : 1 + static_cast<std::size_t>(std::ranges::count(text, ' '));
+  }
+  const bool are_many =
+      cells == ColumnTally::kMostWords || (cells >= kFewestSentences && 2 * cells > tally.word_cells());
+  return are_many && words >= kWordsPerSentence * cells;
+}
+
 }  // namespace
 
 Role RoleChoice::role_of(std::size_t column, const ColumnTally& tally) const {
@@ -32,6 +50,10 @@ Role RoleChoice::role_of(std::size_t column, const ColumnTally& tally) const {
   const bool is_typed = !facts_.typed_roles.empty();
   if (is_typed && facts_.typed_roles[column]) return *facts_.typed_roles[column];
   const ColumnVerdict verdict(tally);
+  const auto is_crossed = [&](const TableTerm& cross) { return cross.column == column || cross.partner == column; };
+  if (facts_.finds_text && verdict.role() == Role::categorical && has_sentences(tally) &&
+      std::ranges::none_of(plan_.crosses, is_crossed))
+    return Role::text;
   const ValueTally& values = verdict.values();
   // Strings that could simply have been numbers were meant as codes.
   const bool are_plain = values.form == Form::number && values.count > 0 && values.fitting[kPoint] == values.count &&

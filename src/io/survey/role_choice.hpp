@@ -15,6 +15,7 @@ class RoleChoice {
     const Encoding* prior;
     bool is_regression;  ///< the target must be numbers
     bool has_lists;
+    bool finds_text;
     std::vector<std::optional<Role>> typed_roles;  ///< per column, if the source has types
   };
   RoleChoice(TablePlan& plan, Facts facts) : plan_(plan), facts_(std::move(facts)) {}

@@ -94,7 +94,7 @@ void RowCounters::ignore_in(Encoding& encoding, std::span<const ColumnTally> tal
       encoding.levels.push_back(old.levels[at]);
       encoding.counts.push_back(old.counts[at]);
     }
-    encoding.terms.emplace_back(term).end = encoding.levels.size();
+    encoding.terms.emplace_back(old.terms[term.index]).end = encoding.levels.size();
   }
 }
 

@@ -10,6 +10,7 @@ struct TableRequest : Recipe {
   std::vector<std::string> exact = {};
   std::vector<std::string> crosses = {};  ///< as A:B
   std::uint64_t min_count = 1;
+  bool finds_text = false;
   /// Its columns, means and levels stay as they are, and new levels join them.
   const Encoding* prior = nullptr;
   std::vector<std::string> classes = {};  ///< the prior's

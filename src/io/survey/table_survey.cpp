@@ -124,6 +124,7 @@ class Survey {
                             request_.prior,
                             options_.regression,
                             has_lists_,
+                            request_.finds_text,
                             {}};
     const std::vector<std::string>& names = source->names().all();
     for (std::size_t place = 0; place < names.size(); ++place) {

@@ -68,6 +68,7 @@ void RowEncoder::encode(const TableBatch& batch, Scratch& scratch, ParsedRows& r
     scratch.gaps.push_back(term.rules().encode(term, batch, *index_, scratch.features));
   }
   scratch.features.write(encoding_.hash_bits > 0, rows.offsets, rows.ids, rows.values);
+  index_->shapes().add_to(rows.offsets, rows.ids, rows.values);
   rows.classify_values();
   if (!batch.duty(kTarget).codes.empty()) add_labels(batch, scratch.spellings, rows);
   add_groups(batch.duty(kGroup), rows);

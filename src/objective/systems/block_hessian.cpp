@@ -62,29 +62,11 @@ std::vector<GramColumn> BlockHessian::columns_of(std::span<const std::uint32_t> 
   return columns;
 }
 
-Buffer<double> BlockHessian::sample(ConstSpan weights, double wanted) {
-  if (norms_.empty()) norms_ = squared_row_norms(rows_.matrix, scale_);
-  double total = 0;
-  linalg::dots(std::array{DotPair{weights, norms_}}, {&total, 1});
-  auto drawn = Buffer<double>::zeros(weights.size());
-  // Each row adds its chance to a running sum, and is drawn when that passes 1: no seed, and no clumps.
-  double credit = 0.5;
-  for (std::size_t row = 0; row < weights.size() && total > 0; ++row) {
-    const double chance = smaller(wanted * weights[row] * norms_[row] / total, 1);
-    if (chance < 1) {
-      credit += chance;
-      if (credit < 1) continue;
-      credit -= 1;
-    }
-    drawn[row] = weights[row] / chance;
-  }
-  return drawn;
-}
-
 std::optional<SymmetricMatrix> BlockHessian::of_rows(std::span<const std::uint32_t> features, ConstSpan weights,
                                                      double wanted, Precision precision) {
-  const Buffer<double> drawn =
-      wanted < static_cast<double>(weights.size()) ? sample(weights, wanted) : Buffer<double>();
+  const bool samples = wanted < static_cast<double>(weights.size());
+  if (samples && norms_.empty()) norms_ = squared_row_norms(rows_.matrix, scale_);
+  const Buffer<double> drawn = samples ? draw_rows(weights, norms_, wanted) : Buffer<double>();
   return gram(rows_.matrix, columns_of(features), {drawn.empty() ? weights : drawn, precision, objective_.is_due()});
 }
 

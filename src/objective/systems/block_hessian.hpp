@@ -37,8 +37,6 @@ class BlockHessian {
   using ByClass = std::vector<std::vector<std::uint32_t>>;
 
   [[nodiscard]] std::vector<GramColumn> columns_of(std::span<const std::uint32_t> features) const;
-  /// The weights of about `wanted` rows, drawn in proportion to weight times squared norm and raised to match.
-  Buffer<double> sample(ConstSpan weights, double wanted);
   /// Over this rank's rows, or about so many of them.
   std::optional<SymmetricMatrix> of_rows(std::span<const std::uint32_t> features, ConstSpan weights, double wanted,
                                          Precision precision);

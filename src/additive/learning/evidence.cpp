@@ -1,0 +1,76 @@
+#include "additive/learning/evidence.hpp"
+
+#include "knob.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// The log of a penalty is drawn to the mean of its kind with the force of so many degrees of freedom per unit. So a
+/// weak part is shrunk as its peers are, and one with many degrees of freedom hardly feels it.
+#define kPooling K(POOL, 0.5)
+constexpr int kPoolingRounds = 12;
+constexpr double kLongestLogStep = 1.5;
+/// A penalty stays within this factor of the first.
+constexpr double kWidestPenaltyRatio = 1e14;
+
+/// A part's balance is size · eˣ + kPooling · (x − mean) = freedom, where x is the log of its penalty.
+struct Balance {
+  Part* part;
+  double size, x;
+};
+
+/// Newton's method on all balances of a kind, whose mean moves with them.
+void solve_balances(std::span<Balance> balances) {
+  double mean = 0;
+  for (const Balance& own : balances) mean += own.x / static_cast<double>(balances.size());
+  for (int round = 0; round < kPoolingRounds; ++round) {
+    const auto stiffness = [](const Balance& own) { return own.size * std::exp(own.x) + kPooling; };
+    const auto excess = [&](const Balance& own) {
+      return own.size * std::exp(own.x) + kPooling * (own.x - mean) - own.part->edf;
+    };
+    double pull = 0;
+    double hold = kTiniest;
+    for (const Balance& own : balances) {
+      pull += own.x - mean - excess(own) / stiffness(own);
+      hold += own.size * std::exp(own.x) / stiffness(own);
+    }
+    mean += std::clamp(pull / hold, -kLongestLogStep, kLongestLogStep);
+    for (Balance& own : balances)
+      own.x -= std::clamp(excess(own) / stiffness(own), -2 * kLongestLogStep, 2 * kLongestLogStep);
+  }
+}
+
+}  // namespace
+
+double starting_penalty(const Problem& problem, std::span<const Part> parts, double observations) {
+  double squares = 0;
+  for (const Part& part : parts) {
+    for (const std::uint32_t column : part.columns)
+      squares += problem.square(column) / std::pow(problem.ridge_unit(column), 2);
+  }
+  return K(START, 1) * problem.targets().null_curvature * (squares > 0 ? squares : 1) / observations;
+}
+
+double update_penalties(const Problem& problem, ConstSpan weights, double noise, double start, std::span<Part> parts) {
+  const std::size_t outputs = problem.outputs();
+  std::array<std::vector<Balance>, kPartKinds> kinds;
+  for (Part& part : parts) {
+    double size = 0;
+    for (const std::size_t column : part.columns)
+      size += std::pow(problem.ridge_unit(column), 2) *
+              dot(&weights[column * outputs], &weights[column * outputs], outputs);
+    kinds[static_cast<std::size_t>(part.kind)].push_back({&part, size / noise, std::log(part.penalty)});
+  }
+  double gain = 0;
+  for (std::vector<Balance>& kind : kinds) {
+    solve_balances(kind);
+    for (const auto& [part, size, x] : kind) {
+      const double penalty = std::clamp(std::exp(x), start / kWidestPenaltyRatio, start * kWidestPenaltyRatio);
+      gain += larger(part->edf, size * part->penalty) * std::pow(std::log(penalty / part->penalty), 2) / 4;
+      part->penalty = penalty;
+    }
+  }
+  return gain;
+}
+
+}  // namespace sparsefit

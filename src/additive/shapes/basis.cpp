@@ -1,0 +1,108 @@
+#include "additive/shapes/basis.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "base/portable.hpp"
+#include "knob.hpp"
+
+namespace sparsefit {
+namespace {
+
+/// The k-th wave's height falls as k to this power.
+#define kCurveDecay K(CD, 1.5)
+#define kPairDecay K(PD, 1.25)
+/// Waves run along a blend of the knots' ranks, their values and their order.
+#define kRankShare K(RS, 0.5)
+#define kValueShare K(VS, 0.25)
+
+/// The knots from the first that has rows to the last.
+std::pair<std::size_t, std::size_t> inner_knots(const ShapeAxis& axis) {
+  const std::size_t last = axis.size() - 1;
+  if (last < 2) return {0, last};
+  const std::size_t first = axis.shares[0] == 0 ? 1 : 0;
+  return {first, axis.shares[last] == 0 && first + 1 < last ? last - 1 : last};
+}
+
+/// Per knot, from 0 to 1.
+std::vector<double> phases_of(const ShapeAxis& axis) {
+  const auto [first, last] = inner_knots(axis);
+  std::vector<double> ranks(axis.size());
+  for (std::size_t at = first; at < last; ++at)
+    ranks[at + 1] = ranks[at] + axis.shares[at] + axis.shares[at + 1] + kTiniest;
+  std::vector<double> phases;
+  for (std::size_t at = 0; at < axis.size(); ++at) {
+    const std::size_t own = std::clamp(at, first, last);
+    phases.push_back(kRankShare * ranks[own] / ranks[last] +
+                     kValueShare * (axis.knots[own] - axis.knots[first]) / (axis.knots[last] - axis.knots[first]) +
+                     (1 - kRankShare - kValueShare) * static_cast<double>(own - first) /
+                         static_cast<double>(last - first));
+  }
+  return phases;
+}
+
+Basis blank_basis(const ShapeAxis& axis, std::size_t functions) {
+  return {functions, std::vector<double>((axis.size() + 2) * functions)};
+}
+
+void write_waves(const ShapeAxis& axis, std::size_t first, double decay, Basis& basis) {
+  std::vector<double> heights;
+  while (first + heights.size() < basis.functions)
+    heights.push_back(std::pow(static_cast<double>(heights.size() + 1), -decay));
+  for (std::size_t at = 0; const double phase : phases_of(axis)) {
+    const double slowest = std::cos(std::numbers::pi * phase);
+    double* out = basis.at(at++) + first;
+    // cos((k + 1) a) = 2 cos a cos ka − cos((k − 1) a)
+    for (double before = 1, now = slowest; const double height : heights) {
+      *out++ = height * now;
+      before = std::exchange(now, 2 * slowest * now - before);
+    }
+  }
+}
+
+void write_ramps(const ShapeAxis& axis, Basis& basis) {
+  const std::vector<double> phases = phases_of(axis);
+  for (std::size_t ramp = 1, foot = inner_knots(axis).first; ramp < basis.functions; ++ramp, ++foot) {
+    for (std::size_t at = foot + 1; at < axis.size(); ++at)
+      basis.at(at)[ramp] = axis.direction * std::sqrt(phases[foot + 1] - phases[foot]);
+  }
+}
+
+void centre(const ShapeAxis& axis, Basis& basis) {
+  std::vector<double> means(basis.functions);
+  for (std::size_t at = 0; at < axis.size(); ++at) {
+    for (std::size_t f = 0; f < means.size(); ++f) means[f] += axis.shares[at] * basis.at(at)[f];
+  }
+  for (std::size_t at = 0; at < axis.size(); ++at) {
+    for (std::size_t f = 0; f < means.size(); ++f) basis.at(at)[f] -= means[f];
+  }
+}
+
+}  // namespace
+
+Basis curve_basis(const ShapeAxis& axis) {
+  const auto [first, last] = inner_knots(axis);
+  const std::size_t pieces = last - first;
+  Basis basis = blank_basis(axis, axis.direction != 0 && pieces > 1 ? pieces + 1 : pieces);
+  for (std::size_t at = 0; at < axis.size(); ++at)
+    basis.at(at)[0] = (axis.knots[at] - axis.knots[first]) / (axis.knots[last] - axis.knots[first]);
+  axis.direction == 0 ? write_waves(axis, 1, kCurveDecay, basis) : write_ramps(axis, basis);
+  centre(axis, basis);
+  double variance = kTiniest;
+  for (std::size_t at = 0; at < axis.size(); ++at) variance += axis.shares[at] * std::pow(basis.at(at)[0], 2);
+  for (std::size_t at = 0; at < axis.size(); ++at)
+    basis.at(at)[0] *= (axis.direction < 0 ? -1 : 1) / std::sqrt(variance);
+  return basis;
+}
+
+Basis pair_basis(const ShapeAxis& axis) {
+  Basis basis = blank_basis(axis, axis.levels.empty() ? axis.size() - 1 : axis.size());
+  if (axis.levels.empty()) write_waves(axis, 0, kPairDecay, basis);
+  for (std::size_t at = 0; at < axis.levels.size(); ++at) basis.at(at)[at] = 1;
+  centre(axis, basis);
+  return basis;
+}
+
+}  // namespace sparsefit
