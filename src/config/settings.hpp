@@ -56,6 +56,7 @@ struct Settings {
   std::optional<double> threshold;
   std::int64_t top = 20;
   std::string only_class, format;
+  std::string sql_table = "data", sql_dialect = "sqlite";
   bool per_class = false, header = false, json = false, quiet = false, verbose = false;
 
   std::string config;

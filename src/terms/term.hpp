@@ -10,6 +10,7 @@
 
 namespace sparsefit {
 
+class Expression;
 class FeatureWriter;
 class LevelIndex;
 class TermRules;
@@ -140,6 +141,8 @@ class TermRules {
   [[nodiscard]] virtual std::string name_of(const Term& term, std::string_view level) const = 0;
   [[nodiscard]] virtual std::string describe(const Term& term) const = 0;
 
+  /// Adds its features, as `encode` gives them, to an expression for other programs. False if it has no such form.
+  virtual bool express(const Term& /*term*/, Expression& /*out*/) const { return false; }
   /// How many of its features, from the first, are in a column's own units.
   [[nodiscard]] virtual std::size_t count_with_units(const Term& /*term*/) const { return 0; }
   /// No row has two levels of one field. Empty for a level that is in none.
