@@ -59,6 +59,13 @@ struct Settings {
   std::string sql_table = "data", sql_dialect = "sqlite";
   bool per_class = false, header = false, json = false, quiet = false, verbose = false;
 
+  // How sure a model is.
+  std::string errors = "auto";
+  std::vector<std::string> bases;
+  double confidence = 0.95;
+  std::optional<double> interval;
+  std::optional<bool> keeps_covariance;
+
   std::string config;
   std::set<std::string, std::less<>> given;  ///< the keys that a flag or a config set
 

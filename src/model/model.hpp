@@ -11,6 +11,7 @@
 
 namespace sparsefit {
 
+struct Covariance;
 struct Encoding;
 
 /// How a model's outputs make a prediction.
@@ -50,6 +51,8 @@ struct Model {
 
   std::shared_ptr<const Encoding> encoding;  ///< of the table that it was trained on, if any
   std::string name = "the model";            ///< for messages: the file that it was read from
+
+  std::shared_ptr<const Covariance> covariance = {};  ///< of the weights, if it was kept
 
   [[nodiscard]] Model copy() const;
   [[nodiscard]] std::size_t outputs() const { return intercept.size(); }
