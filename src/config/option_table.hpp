@@ -87,7 +87,8 @@ struct OptionSpec {
   [[nodiscard]] bool takes_label_map() const { return value_name == "SPEC"; }
   [[nodiscard]] bool belongs_to(std::string_view command) const;
   [[nodiscard]] bool is_for_experiments() const {
-    return key == "folds" || key == "fold_file" || (belongs_to("train") && key != "checkpoint" && key != "resume");
+    return key == "folds" || key == "fold_file" ||
+           (belongs_to("train") && key != "checkpoint" && key != "resume" && key != "report");
   }
   [[nodiscard]] bool is_used_by(std::string_view solver) const;
   /// "--batch-size", "-C", or "--no-shuffle" for a switch that is on by default. Empty for positional data.

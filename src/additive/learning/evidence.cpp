@@ -7,9 +7,10 @@ namespace {
 
 /// The log of a penalty is drawn to the mean of its kind with the force of so many degrees of freedom per unit. So a
 /// weak part is shrunk as its peers are, and one with many degrees of freedom hardly feels it.
-#define kPooling K(POOL, 0.5)
-constexpr int kPoolingRounds = 12;
-constexpr double kLongestLogStep = 1.5;
+#define kPooling K(POOL, 0.8)
+constexpr int kPoolingRounds = 20;
+constexpr double kLongestLogStep = 8;
+constexpr double kSettledLogStep = 1e-4;
 /// A penalty stays within this factor of the first.
 constexpr double kWidestPenaltyRatio = 1e14;
 
@@ -19,24 +20,38 @@ struct Balance {
   double size, x;
 };
 
-/// Newton's method on all balances of a kind, whose mean moves with them.
+/// Solves one balance for this mean, and returns size · eˣ.
+double solve_balance(Balance& own, double mean) {
+  for (double step = INFINITY; std::fabs(step) > kSettledLogStep;) {
+    const double grown = own.size * std::exp(own.x);
+    // The function is convex, so only a step from below can overshoot.
+    step = smaller((own.part->edf - grown - kPooling * (own.x - mean)) / (grown + kPooling), 1);
+    own.x += step;
+  }
+  return own.size * std::exp(own.x);
+}
+
+/// The mean is that of the solutions when Σ size · eˣ = Σ freedom, which Newton's method finds in the logarithm.
 void solve_balances(std::span<Balance> balances) {
   double mean = 0;
-  for (const Balance& own : balances) mean += own.x / static_cast<double>(balances.size());
+  double freedom = kTiniest;
+  for (const Balance& own : balances) {
+    mean += own.x / static_cast<double>(balances.size());
+    freedom += own.part->edf;
+  }
+  Interval bracket{mean - kLongestLogStep, mean + kLongestLogStep};
   for (int round = 0; round < kPoolingRounds; ++round) {
-    const auto stiffness = [](const Balance& own) { return own.size * std::exp(own.x) + kPooling; };
-    const auto excess = [&](const Balance& own) {
-      return own.size * std::exp(own.x) + kPooling * (own.x - mean) - own.part->edf;
-    };
-    double pull = 0;
-    double hold = kTiniest;
-    for (const Balance& own : balances) {
-      pull += own.x - mean - excess(own) / stiffness(own);
-      hold += own.size * std::exp(own.x) / stiffness(own);
+    double total = kTiniest;
+    double slope = kTiniest;
+    for (Balance& own : balances) {
+      const double grown = solve_balance(own, mean);
+      total += grown;
+      slope += grown * kPooling / (grown + kPooling);
     }
-    mean += std::clamp(pull / hold, -kLongestLogStep, kLongestLogStep);
-    for (Balance& own : balances)
-      own.x -= std::clamp(excess(own) / stiffness(own), -2 * kLongestLogStep, 2 * kLongestLogStep);
+    (total < freedom ? bracket.lower : bracket.upper) = mean;
+    const double next = mean + std::log(freedom / total) * total / slope;
+    if (std::fabs(next - mean) < kSettledLogStep) break;
+    mean = bracket.is_end(next) ? (bracket.lower + bracket.upper) / 2 : next;
   }
 }
 

@@ -15,9 +15,9 @@ namespace {
 // Gains are in units of the log-likelihood. The penalties have settled once a round gains less than the first number,
 // or than a share of the freedom that is in use.
 #define kRoughGain K(RG, 2)
-#define kFineGain K(FG, 0.05)
+#define kFineGain K(FG, 0.1)
 #define kRoughGainPerFreedom K(RF, 0.05)
-#define kFineGainPerFreedom K(FF, 0.002)
+#define kFineGainPerFreedom K(FF, 0.005)
 constexpr int kMostRoundsAtOnce = 60;
 /// Within a round, a solve ends once it leaves this share of its gain, or of the gain that would end the rounds.
 #define kRoundShare K(RSH, 0.02)

@@ -9,7 +9,7 @@
 namespace sparsefit {
 namespace {
 
-#define kProbedWaves K(WAVES, 3)
+#define kProbedWaves K(WAVES, 4)
 /// All axes together get so many functions, or one each up to the second number.
 constexpr std::size_t kProbedFunctions = 400;
 constexpr std::size_t kMostProbedFunctions = 2000;
@@ -18,8 +18,9 @@ constexpr double kMostScreenWork = 2e10;
 #define kMostScreenedRows K(SROWS, 50000)
 /// A function that is this much smaller once it is orthogonal to those before it adds nothing to them.
 constexpr double kLeastNewShare = 1e-3;
-/// A pair needs this much evidence beyond the log of the number of pairs.
-#define kEvidenceMargin K(MARGIN, 2)
+/// The least log of a likelihood ratio that counts.
+#define kLeastEvidence K(LEAST, 0.5)
+#define kEvidenceMargin K(MARGIN, 1)
 
 /// Gram and Schmidt's process on the first few functions.
 Basis orthogonal_functions(const PlacedAxis& placed, std::size_t most) {
@@ -107,8 +108,6 @@ SymmetricMatrix PairScreen::sum_products(ConstSpan weights, bool squared) const 
 std::vector<PairScreen::Candidate> PairScreen::test_all(std::span<const SymmetricMatrix> scores,
                                                         std::span<const SymmetricMatrix> variances,
                                                         double noise) const {
-  const auto count = static_cast<double>(probes_.size());
-  const double least = std::log(count * (count - 1) / 2) * K(LOGS, 1) + kEvidenceMargin;
   // The scores of K classes add up to 0.
   const double share = scores.size() == 1 ? 1 : 1 - 1 / static_cast<double>(scores.size());
   std::vector<std::vector<Candidate>> found(probes_.size());
@@ -126,14 +125,21 @@ std::vector<PairScreen::Candidate> PairScreen::test_all(std::span<const Symmetri
           }
         }
       }
-      if (share * bound < least || given_.contains({a, b})) continue;
+      if (share * bound < kLeastEvidence || given_.contains({a, b})) continue;
       const auto [evidence, prior] = best_evidence(own);
-      if (share * evidence > least) found[a].push_back({a, b, share * evidence / least, 1 / (prior * noise)});
+      if (share * evidence > kLeastEvidence) found[a].push_back({a, b, share * evidence, 1 / (prior * noise)});
     }
   });
   std::vector<Candidate> all;
   for (const auto& own : found) all.insert(all.end(), own.begin(), own.end());
   return all;
+}
+
+/// The log of the odds against a pair. Each one that has been found makes the next more likely.
+double PairScreen::evidence_needed() const {
+  const auto count = static_cast<double>(probes_.size());
+  return std::log(count * (count - 1) / 2) - K(FOUND, 2.5) * std::log(static_cast<double>(1 + given_.size())) +
+         kEvidenceMargin;
 }
 
 double PairScreen::likeness(std::size_t a, std::size_t b) {
@@ -184,6 +190,7 @@ std::vector<PairScreen::Choice> PairScreen::choose(const Problem& problem, Const
   std::vector<Choice> chosen;
   while (chosen.size() < most && !candidates.empty()) {
     const Candidate best = std::ranges::max(candidates, {}, &Candidate::evidence);
+    if (best.evidence < evidence_needed()) break;
     given_.emplace(best.a, best.b);
     chosen.push_back({{probes_[best.a].axis, probes_[best.b].axis}, best.penalty});
     // What another pair shares with this one will be gone after the next fit.
@@ -192,7 +199,7 @@ std::vector<PairScreen::Choice> PairScreen::choose(const Problem& problem, Const
                                    likeness(other.a, best.b) * likeness(other.b, best.a));
       other.evidence *= std::pow(1 - shared, K(LIKE, 3));
     }
-    std::erase_if(candidates, [](const Candidate& other) { return other.evidence < 1; });
+    std::erase_if(candidates, [](const Candidate& other) { return other.evidence < kLeastEvidence; });
   }
   return chosen;
 }

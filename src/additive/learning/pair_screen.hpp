@@ -39,6 +39,7 @@ class PairScreen {
   [[nodiscard]] SymmetricMatrix sum_products(ConstSpan weights, bool squared) const;
   [[nodiscard]] std::vector<Candidate> test_all(std::span<const SymmetricMatrix> scores,
                                                 std::span<const SymmetricMatrix> variances, double noise) const;
+  [[nodiscard]] double evidence_needed() const;
   /// From 0 for independent axes to 1 for equal ones.
   [[nodiscard]] double likeness(std::size_t a, std::size_t b);
 

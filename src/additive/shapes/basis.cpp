@@ -12,8 +12,8 @@ namespace sparsefit {
 namespace {
 
 /// The k-th wave's height falls as k to this power.
-#define kCurveDecay K(CD, 1.5)
-#define kPairDecay K(PD, 1.25)
+#define kCurveDecay K(CD, 1.25)
+#define kPairDecay K(PD, 1.1)
 /// Waves run along a blend of the knots' ranks, their values and their order.
 #define kRankShare K(RS, 0.5)
 #define kValueShare K(VS, 0.25)

@@ -7,6 +7,7 @@
 #include "cli/output/prediction_format.hpp"
 #include "cli/output/report_file.hpp"
 #include "cli/reports/html_report.hpp"
+#include "cli/reports/model_page.hpp"
 #include "cli/reports/run_views.hpp"
 #include "cli/reports/search_views.hpp"
 #include "cli/reports/training_report.hpp"
@@ -77,10 +78,15 @@ class SearchFiles {
 
   /// False if any could not be written.
   bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, Settings chosen,
-               const Model& model, Console& console) {
+               const Training& refit, Console& console) {
+    const Model& model = refit.model;
     const FitOptions options = data.complete(fit_options(chosen));
     const FeatureNames names(chosen.reading.feature_names, model, Observer::silent());
     const auto write_report = [&](OutputFile& file) {
+      if (search.is_learnt) {
+        file.write(model_page(data, refit, search_summary(search)));
+        return true;
+      }
       const auto charts =
           search_charts(search, trace_weights(context, data.train, options, search.path(), model, names));
       file.write(html_report("Cross-validation on " + data.train.name,
@@ -137,7 +143,7 @@ int cv_command(const Invocation& invocation, const Context& context, Console& co
   const Settings chosen = with_penalty(settings, search.penalty());
   const Training training = train_model(context, data, chosen);
   int code = destination.deliver(training, console);
-  if (!files.deliver(context, data, search, chosen, training.model, console)) code = kBadInput;
+  if (!files.deliver(context, data, search, chosen, training, console)) code = kBadInput;
   if (settings.json) {
     Json fields = cross_validation_report(search, settings.rule);
     fields["refit"] = training_report(data, chosen, training, destination.write_seconds());

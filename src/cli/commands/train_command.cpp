@@ -8,6 +8,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output/model_destination.hpp"
+#include "cli/output/report_file.hpp"
+#include "cli/reports/model_page.hpp"
 #include "cli/reports/run_views.hpp"
 #include "cli/reports/training_report.hpp"
 #include "config/checks/file_checks.hpp"
@@ -35,6 +37,7 @@ int train_command(const Invocation& invocation, const Context& context, Console&
   check_solver(context, settings);
   if (context.cluster.leads()) check_checkpoint_path(settings.checkpoint);
   ModelDestination destination(settings, context.cluster.leads());
+  ReportFile page(context.cluster.leads() ? settings.report : "");
   const TrainingData data = read_training_data(context, settings);
   defer_interrupts();
   const std::string unasked = unasked_checkpoint(settings, context.cluster);
@@ -44,8 +47,9 @@ int train_command(const Invocation& invocation, const Context& context, Console&
   }
   const Training training = train_model(context, data, settings);
   if (!context.cluster.leads()) return kDone;  // the first rank reports, and its exit code is the job's
-  const int code = destination.deliver(training, console);
+  int code = destination.deliver(training, console);
   if (std::error_code error; code == kDone && !unasked.empty()) std::filesystem::remove(unasked, error);
+  if (page.is_wanted() && !page.deliver(model_page(data, training), console)) code = kBadInput;
   if (settings.json) {
     print_json(training_report(data, settings, training, destination.write_seconds()));
   } else if (!fills_standard_output(invocation.command, settings)) {

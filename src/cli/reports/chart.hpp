@@ -9,6 +9,8 @@ namespace sparsefit {
 struct Axis {
   std::string label;
   bool is_log = false;
+  bool is_date = false;                  ///< its values are days since 1970
+  std::vector<std::string> places = {};  ///< if given, the names of the values 0, 1, 2 and so on
 };
 
 struct Series {
@@ -26,7 +28,10 @@ struct Chart {
   Axis x, y;
   std::vector<Series> series = {};
   std::optional<double> marked_x = {};
-  std::vector<Series::Point> guide = {};  ///< the ends of a dashed line to compare with
+  std::vector<Series::Point> guide = {};   ///< the ends of a dashed line to compare with
+  std::vector<Series::Point> spread = {};  ///< shares of the rows at or near some x, drawn as bars at the foot
+  std::vector<double> cells = {};          ///< a heat map over the places of both axes, with x running fastest
+  bool joins_places = false;               ///< by lines; otherwise each has a dot, with a bar for its error
 };
 
 std::string escape_html(std::string_view text);
