@@ -1,13 +1,11 @@
 #include "additive/learning/evidence.hpp"
 
-#include "knob.hpp"
-
 namespace sparsefit {
 namespace {
 
 /// The log of a penalty is drawn to the mean of its kind with the force of so many degrees of freedom per unit. So a
 /// weak part is shrunk as its peers are, and one with many degrees of freedom hardly feels it.
-#define kPooling K(POOL, 0.8)
+constexpr double kPooling = 0.8;
 constexpr int kPoolingRounds = 20;
 constexpr double kLongestLogStep = 8;
 constexpr double kSettledLogStep = 1e-4;
@@ -63,7 +61,7 @@ double starting_penalty(const Problem& problem, std::span<const Part> parts, dou
     for (const std::uint32_t column : part.columns)
       squares += problem.square(column) / std::pow(problem.ridge_unit(column), 2);
   }
-  return K(START, 1) * problem.targets().null_curvature * (squares > 0 ? squares : 1) / observations;
+  return problem.targets().null_curvature * (squares > 0 ? squares : 1) / observations;
 }
 
 double update_penalties(const Problem& problem, ConstSpan weights, double noise, double start, std::span<Part> parts) {

@@ -6,25 +6,30 @@
 #include "additive/learning/pair_screen.hpp"
 #include "additive/learning/penalised_newton.hpp"
 #include "base/text.hpp"
-#include "knob.hpp"
 #include "objective/objective.hpp"
 
 namespace sparsefit {
 namespace {
 
-// Gains are in units of the log-likelihood. The penalties have settled once a round gains less than the first number,
-// or than a share of the freedom that is in use.
-#define kRoughGain K(RG, 2)
-#define kFineGain K(FG, 0.1)
-#define kRoughGainPerFreedom K(RF, 0.05)
-#define kFineGainPerFreedom K(FF, 0.005)
+// Gains are in units of the log-likelihood. The penalties have settled once a round gains less than a fixed amount,
+// or than a share of the freedom that is in use. The rough limits serve until all pairs are found.
+constexpr double kRoughGain = 2;
+constexpr double kFineGain = 0.1;
+constexpr double kRoughGainPerFreedom = 0.05;
+constexpr double kFineGainPerFreedom = 0.005;
 constexpr int kMostRoundsAtOnce = 60;
-/// Within a round, a solve ends once it leaves this share of its gain, or of the gain that would end the rounds.
-#define kRoundShare K(RSH, 0.02)
+/// Within a round, a solve may leave the first share of its gain, or the second of the gain that would end the rounds.
+constexpr double kRoundShare = 0.02;
+constexpr double kEnoughShare = 0.3;
+/// A Newton step leaves about this share of its gain if the loss is not quadratic.
+constexpr double kCurvedRoundShare = 0.1;
 /// The last steps end at this share of the gap that is allowed.
 constexpr double kGapShare = 0.3;
 constexpr int kMostLastSteps = 20;
-#define kFirstPairs K(FP, 4)
+/// They are solved until this share of their gain is left.
+constexpr double kLastShare = 1e-4;
+/// Pairs come so many at first, and then twice as many each time.
+constexpr std::size_t kFirstPairs = 4;
 
 /// The fit with one set of shapes.
 struct Stage {
@@ -86,7 +91,7 @@ class Learner {
     if (most == 0 || axes.size() < 2) return;
     settle(kRoughGain, kRoughGainPerFreedom);
     PairScreen screen(axes, importance_by_column(), stage_->problem.rows().weights);
-    for (std::size_t batch = kFirstPairs; pairs_ < most && !is_due_(); batch *= K(GROW, 2)) {
+    for (std::size_t batch = kFirstPairs; pairs_ < most && !is_due_(); batch *= 2) {
       const auto chosen = screen.choose(stage_->problem, stage_->newton.derivative(), stage_->newton.curvature(),
                                         noise_, std::min(batch, most - pairs_));
       if (chosen.empty()) break;
@@ -103,7 +108,7 @@ class Learner {
       const double value = stage.newton.value();
       const double target = kGapShare * options_.tol * smaller(value, stage.problem.targets().null_value - value);
       if (count > 0 && stage.newton.gap() < target) break;
-      if (stage.newton.step(stage.parts, {K(LAST, 1e-4), 0}) < kValueRounding * value * 1e-6) break;
+      if (stage.newton.step(stage.parts, {kLastShare, 0}) < kValueRounding * value * 1e-6) break;
     }
     return {stage.shaped,
             with_penalties(stage.options, stage.problem, stage.parts),
@@ -119,7 +124,7 @@ class Learner {
     const Sampling sampling(stage.problem);
     for (int round = 0; round < kMostRoundsAtOnce && (round == 0 || !is_due_()); ++round) {
       const double enough = larger(least_gain, gain_per_freedom * stage.freedom());
-      const double step_gain = stage.newton.step(stage.parts, {kRoundShare, K(RE, 0.3) * enough * noise_});
+      const double step_gain = stage.newton.step(stage.parts, {kRoundShare, kEnoughShare * enough * noise_});
       stage.newton.measure_freedom(stage.parts);
       const double before =
           std::exchange(noise_, sampling.noise(stage.newton.derivative(), stage.newton.curvature(), stage.freedom()));
@@ -128,9 +133,9 @@ class Learner {
       const std::string progress = fmt::format("learning penalties: round {}, {}, {:.1f} degrees of freedom", rounds_,
                                                counted(pairs_, "pair"), stage.freedom());
       context_.observer.working(progress);
-      context_.observer.detail(progress + fmt::format(" gain {:.3g} step {:.3g}", gain, step_gain / before));
+      context_.observer.detail(progress);
       if (gain < enough &&
-          (stage.problem.rows().traits().is_quadratic ? kRoundShare : K(NQ, 0.1)) * step_gain / before < enough)
+          (stage.problem.rows().traits().is_quadratic ? kRoundShare : kCurvedRoundShare) * step_gain / before < enough)
         break;
     }
   }

@@ -2,25 +2,28 @@
 
 #include <numeric>
 
-#include "knob.hpp"
 #include "runtime/parallel.hpp"
 #include "spec/loss/probability.hpp"
 
 namespace sparsefit {
 namespace {
 
-#define kProbedWaves K(WAVES, 4)
+/// An axis is tested with its first so many functions.
+constexpr std::size_t kProbedWaves = 4;
 /// All axes together get so many functions, or one each up to the second number.
 constexpr std::size_t kProbedFunctions = 400;
 constexpr std::size_t kMostProbedFunctions = 2000;
 /// The rows that are tested, times the square of the functions, are at most this.
 constexpr double kMostScreenWork = 2e10;
-#define kMostScreenedRows K(SROWS, 50000)
+constexpr double kMostScreenedRows = 50000;
 /// A function that is this much smaller once it is orthogonal to those before it adds nothing to them.
 constexpr double kLeastNewShare = 1e-3;
 /// The least log of a likelihood ratio that counts.
-#define kLeastEvidence K(LEAST, 0.5)
-#define kEvidenceMargin K(MARGIN, 1)
+constexpr double kLeastEvidence = 0.5;
+/// The odds against a pair are e times the number of pairs, over (1 + those found) to this power.
+constexpr double kFoundPairWeight = 2.5;
+/// Evidence is discounted by (1 − likeness to a chosen pair) to this power.
+constexpr double kLikenessPower = 3;
 
 /// Gram and Schmidt's process on the first few functions.
 Basis orthogonal_functions(const PlacedAxis& placed, std::size_t most) {
@@ -138,8 +141,7 @@ std::vector<PairScreen::Candidate> PairScreen::test_all(std::span<const Symmetri
 /// The log of the odds against a pair. Each one that has been found makes the next more likely.
 double PairScreen::evidence_needed() const {
   const auto count = static_cast<double>(probes_.size());
-  return std::log(count * (count - 1) / 2) - K(FOUND, 2.5) * std::log(static_cast<double>(1 + given_.size())) +
-         kEvidenceMargin;
+  return std::log(count * (count - 1) / 2) - kFoundPairWeight * std::log(static_cast<double>(1 + given_.size())) + 1;
 }
 
 double PairScreen::likeness(std::size_t a, std::size_t b) {
@@ -197,7 +199,7 @@ std::vector<PairScreen::Choice> PairScreen::choose(const Problem& problem, Const
     for (Candidate& other : candidates) {
       const double shared = larger(likeness(other.a, best.a) * likeness(other.b, best.b),
                                    likeness(other.a, best.b) * likeness(other.b, best.a));
-      other.evidence *= std::pow(1 - shared, K(LIKE, 3));
+      other.evidence *= std::pow(1 - shared, kLikenessPower);
     }
     std::erase_if(candidates, [](const Candidate& other) { return other.evidence < kLeastEvidence; });
   }

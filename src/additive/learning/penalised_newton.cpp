@@ -2,14 +2,13 @@
 
 #include "backend/cpu/cpu_backend.hpp"
 #include "base/random.hpp"
-#include "knob.hpp"
 #include "objective/objective.hpp"
 
 namespace sparsefit {
 namespace {
 
 /// The Hessian is summed again once the margins have moved by so much, as a root mean square.
-#define kMostDrift K(DRIFT, 0.5)
+constexpr double kMostDrift = 0.5;
 constexpr std::size_t kMostSolveProducts = 200;
 constexpr int kMostHalvings = 30;
 constexpr double kLeastGainShare = 0.1;

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "knob.hpp"
 #include "objective/problem/limits.hpp"
 #include "runtime/parallel.hpp"
 
@@ -10,13 +9,13 @@ namespace sparsefit {
 namespace {
 
 /// So few columns are all in the core, which makes it exact.
-#define kWholeCore K(WHOLE, 100)
-#define kLargestCore K(CORE, 400)
+constexpr std::size_t kWholeCore = 100;
+constexpr std::size_t kLargestCore = 400;
 /// Beyond those, a column needs so much curvature beside its penalty.
-#define kLeastSignal K(SIG, 1)
+constexpr double kLeastSignal = 1;
 /// The core is summed over so many rows per column, and at least over so many.
-#define kRowsPerCoreColumn K(RPC, 12)
-#define kFewestCoreRows K(FEW, 3000)
+constexpr double kRowsPerCoreColumn = 12;
+constexpr double kFewestCoreRows = 3000;
 /// Covers the rounding of sums in single precision.
 constexpr double kFloatRidge = 1e-6;
 /// A column that the sample has missed gets this share of its true curvature.

@@ -6,17 +6,16 @@
 #include <utility>
 
 #include "base/portable.hpp"
-#include "knob.hpp"
 
 namespace sparsefit {
 namespace {
 
 /// The k-th wave's height falls as k to this power.
-#define kCurveDecay K(CD, 1.25)
-#define kPairDecay K(PD, 1.1)
+constexpr double kCurveDecay = 1.25;
+constexpr double kPairDecay = 1.1;
 /// Waves run along a blend of the knots' ranks, their values and their order.
-#define kRankShare K(RS, 0.5)
-#define kValueShare K(VS, 0.25)
+constexpr double kRankShare = 0.5;
+constexpr double kValueShare = 0.25;
 
 /// The knots from the first that has rows to the last.
 std::pair<std::size_t, std::size_t> inner_knots(const ShapeAxis& axis) {

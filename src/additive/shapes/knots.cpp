@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "knob.hpp"
-
 namespace sparsefit {
 namespace {
 
 constexpr std::size_t kMostSortedRows = 8192;
 /// Wild values are among the outermost one in so many, and lie so many ranges of the others beyond them.
 constexpr std::size_t kRowsPerWildValue = 200;
-#define kWildRanges K(WILD, 5)
+constexpr double kWildRanges = 5;
 /// Knots are evenly spaced in a blend of the values and their ranks.
-#define kLengthShare K(LS, 0.3)
+constexpr double kLengthShare = 0.3;
 /// A wider range is left to the plain number, which is refused.
 constexpr double kWidestRange = 1e150;
 

@@ -70,7 +70,10 @@ void sum_on_grid(const Shape& shape, const double* values, std::size_t begin, st
     }
     const auto spread = [](double* at, const double* own, double sign) {
       at[0] += sign * own[0];
-      if constexpr (kAlong == 2) at[0] -= sign * own[1], at[1] += sign * own[1];
+      if constexpr (kAlong == 2) {
+        at[0] -= sign * own[1];
+        at[1] += sign * own[1];
+      }
     };
     for (std::size_t place = 0; place + 1 + (kSums > kAlong ? stride : 0) < sums.size(); ++place) {
       spread(grid + place, sums[place].data(), 1);

@@ -10,7 +10,6 @@
 #include "base/text.hpp"
 #include "design/products/products.hpp"
 #include "io/table/column_names.hpp"
-#include "knob.hpp"
 #include "runtime/parallel.hpp"
 #include "terms/shapes/shape_term.hpp"
 
@@ -30,8 +29,8 @@ Resolution resolution_for(double rows, bool learns) {
   const auto pieces = [](double wanted, double fewest, double most) {
     return static_cast<std::size_t>(std::clamp(wanted, fewest, most));
   };
-  return {pieces(std::sqrt(rows) * K(CP, 0.5), learns ? K(CMIN, 48) : 20, learns ? 96 : 20),
-          pieces(std::cbrt(rows) * K(PP, 0.8), 4, learns ? K(PMAX, 16) : 4)};
+  return {pieces(std::sqrt(rows) / 2, learns ? 48 : 20, learns ? 96 : 20),
+          pieces(0.8 * std::cbrt(rows), 4, learns ? 16 : 4)};
 }
 
 /// What is asked of one column.

@@ -28,7 +28,7 @@ std::string model_page(const TrainingData& data, const Training& training, const
   for (Json& term : terms) term.erase("parts");
   return html_report(fmt::format("{} in {}", model.encoding->duties[kTarget], data.train.name), summary,
                      effect_charts(model, training.effects, leading_effects(model, training.effects)),
-                     terms.empty() ? std::vector<Table>() : std::vector{list_table(terms)});
+                     terms.empty() ? std::vector<Table>() : std::vector<Table>{list_table(terms)});
 }
 
 }  // namespace sparsefit
