@@ -7,11 +7,12 @@ source scripts/dependencies.sh
 work=${WORK:-build/workloads}
 
 install_packages "${BUILD_PACKAGES[@]}" libbenchmark-dev liblinear-tools libopenmpi-dev openmpi-bin time wordnet-base \
-  dataset-fashion-mnist r-cran-glmnet python3-dev
+  dataset-fashion-mnist r-cran-glmnet r-cran-mgcv python3-dev
 install_python_packages scripts/requirements/benchmark.txt
 build build -DSPARSEFIT_BENCHMARKS=ON -DSPARSEFIT_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 .venv/bin/python scripts/make_workloads.py "$work"
 .venv/bin/python scripts/make_tables.py "$work"
+.venv/bin/python scripts/make_raw_tables.py "$work"
 # It has the same module name as the ordinary LIBLINEAR, so it gets a folder of its own.
 [[ -d $work/multicore ]] || .venv/bin/pip install --quiet --no-deps --target "$work/multicore" liblinear-multicore==2.50.0
 # It needs an older NumPy than the other peers.

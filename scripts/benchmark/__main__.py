@@ -9,6 +9,7 @@ from benchmark.harness import Bench
 
 ROOT = Path(__file__).resolve().parents[2]
 PUBLISHED = [
+    "additive",
     "searches",
     "tables",
     "solvers",

@@ -46,7 +46,8 @@ bool has_sentences(const ColumnTally& tally) {
 }  // namespace
 
 Role RoleChoice::role_of(std::size_t column, const ColumnTally& tally) const {
-  if (!plan_.is_open[column]) return plan_.start.columns[column].role;
+  // A column that has been found to be text is no longer tallied.
+  if (const Role role = plan_.start.columns[column].role; !plan_.is_open[column] || role == Role::text) return role;
   const bool is_typed = !facts_.typed_roles.empty();
   if (is_typed && facts_.typed_roles[column]) return *facts_.typed_roles[column];
   const ColumnVerdict verdict(tally);
