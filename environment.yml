@@ -14,6 +14,7 @@ dependencies:
   - fmt
   - libhwy
   - liblzma-devel
+  - libparquet>=21
   - libutf8proc
   - nlohmann_json
   - tbb-devel
@@ -28,5 +29,6 @@ dependencies:
   - mpmath
   - pandas
   - polars
+  - pyarrow
   - pytest
   - scikit-learn>=1.8

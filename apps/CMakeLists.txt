@@ -1,6 +1,8 @@
 add_executable(sparsefit sparsefit.cpp)
 target_link_libraries(sparsefit PRIVATE sparsefit_cli sparsefit_device)
 
+add_subdirectory(arrow)
+
 if(MPI_CXX_FOUND)
   add_executable(sparsefit-mpi sparsefit_mpi.cpp)
   target_link_libraries(sparsefit-mpi PRIVATE sparsefit_cli sparsefit_mpi sparsefit_device)

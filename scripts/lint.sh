@@ -11,6 +11,6 @@ find src apps tests examples -regextype egrep -regex '.*\.(cpp|hpp|cu|cuh)' -pri
 shellcheck --external-sources .ci/run scripts/*.sh
 .venv/bin/ruff check --quiet
 .venv/bin/ruff format --check --quiet
-.venv/bin/mypy scripts src/python/sparsefit
+.venv/bin/mypy apps scripts src/python/sparsefit
 .venv/bin/python scripts/check_layers.py
 .venv/bin/python scripts/tidy.py build

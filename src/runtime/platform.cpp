@@ -45,6 +45,12 @@ std::size_t allowed_cores(int process) {
   return static_cast<std::size_t>(CPU_COUNT(&mask));
 }
 
+std::vector<std::string> program_paths() {
+  std::vector<std::string> paths{"/proc/self/exe"};
+  if (std::strchr(program_invocation_name, '/') != nullptr) paths.emplace_back(program_invocation_name);
+  return paths;
+}
+
 bool reserve_space(int descriptor, std::uint64_t bytes) {
   while (bytes > 0 && fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes)) != 0) {
     if (errno != EINTR) return errno == EOPNOTSUPP || errno == ENOSYS;
@@ -96,6 +102,7 @@ void* grow_mapping(void* start, std::size_t bytes, std::size_t new_bytes) {
 void prefer_huge_pages(void* /*start*/, std::size_t /*bytes*/) {}
 void tune_heap(int /*largest_block*/, int /*kept_bytes*/, bool /*has_one_arena*/) {}
 std::size_t allowed_cores(int /*process*/) { return std::thread::hardware_concurrency(); }
+std::vector<std::string> program_paths() { return {}; }
 bool reserve_space(int /*descriptor*/, std::uint64_t /*bytes*/) { return true; }
 int open_nameless(const std::string& /*folder*/) { return -1; }
 bool give_name(int /*descriptor*/, const std::string& /*path*/) { return false; }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 // The calls that only Linux has. Each has a fallback in POSIX, which SPARSEFIT_PORTABLE_CALLS selects on Linux too.
 namespace sparsefit::platform {
@@ -15,6 +16,9 @@ void tune_heap(int largest_block, int kept_bytes, bool has_one_arena);
 
 /// Those that this process, or another, may run on.
 std::size_t allowed_cores(int process = 0);
+
+/// This program's file, and the path by which it was called, which may be that of a script that started it.
+std::vector<std::string> program_paths();
 
 /// Takes the disk space for a file's first bytes now, where the file system can. False if there is none.
 bool reserve_space(int descriptor, std::uint64_t bytes);

@@ -4,10 +4,10 @@
 #include "base/text.hpp"
 #include "fit/plan/plan.hpp"
 #include "io/binary/binary_reader.hpp"
-#include "io/delimited/delimited_source.hpp"
 #include "io/frames/frame_source.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/survey/table_survey.hpp"
+#include "io/table/table_files.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
@@ -57,8 +57,8 @@ ReadOptions plan_reading(const std::vector<std::string>& paths, const DataOption
       table.encoding = encoding_of_binary(paths[0]);
     } else if (!options.table.target.empty() || request.prior != nullptr) {
       if (options.unlabeled) throw UsageError("‹unlabeled› and ‹target› contradict each other. Keep one.");
-      table = survey_tables(table.sources ? *table.sources : delimited_files(paths, reading, true), request, reading,
-                            observer);
+      table =
+          survey_tables(table.sources ? *table.sources : table_files(paths, reading, true), request, reading, observer);
     }
   });
   if (table.encoding) table.exposure_power = exposure_power_of(options.loss, *table.encoding);

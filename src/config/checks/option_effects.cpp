@@ -7,6 +7,7 @@
 #include "base/option_marks.hpp"
 #include "base/text.hpp"
 #include "config/option_values.hpp"
+#include "io/arrow/arrow_listing.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/stream/byte_source.hpp"
 
@@ -19,6 +20,7 @@ struct InputKinds {
   bool is_table = false;
   bool has_text = false;      ///< some file, or some validation file, is not converted
   bool is_converted = false;  ///< the first file is
+  bool is_typed = false;      ///< all files are Parquet or Arrow
   /// The table's encoding, if that is settled already, and the file that has it.
   std::shared_ptr<const Encoding> encoding = {};
   std::string encoded_by = {};
@@ -83,6 +85,8 @@ std::string why_idle(const OptionSpec& option, const Settings& settings, const I
                : fmt::format("is for tables, but {} was made from libsvm data. Leave it out.", inputs.encoded_by);
   }
   if (needs == Needs::table) return {};
+  if (inputs.is_typed && (option.key == "delimiter" || option.key == "encoding" || option.key == "no_header"))
+    return "is for delimited text, and not for Parquet or Arrow files. Leave it out.";
   if (needs == Needs::table_text)
     return inputs.has_text
                ? ""
@@ -114,7 +118,9 @@ DataOptions options_to_learn(const std::vector<std::string>& paths, const Settin
   InputKinds inputs{.has_rows = true,
                     .has_text = !std::ranges::all_of(paths, is_binary_data) ||
                                 !std::ranges::all_of(settings.reading.validation, is_binary_data),
-                    .is_converted = is_binary_data(paths[0])};
+                    .is_converted = is_binary_data(paths[0]),
+                    .is_typed = std::ranges::all_of(paths, is_arrow_table) &&
+                                std::ranges::all_of(settings.reading.validation, is_arrow_table)};
   if (inputs.is_converted || prior) {
     inputs.encoding = inputs.is_converted ? encoding_of_binary(paths[0]) : prior->encoding;
     inputs.encoded_by = inputs.is_converted ? printable(paths[0]) : prior->name;
@@ -133,6 +139,7 @@ DataOptions options_to_score(const std::vector<std::string>& paths, const Model&
                  .is_table = model.encoding != nullptr,
                  .has_text = !std::ranges::any_of(paths, is_binary_data),
                  .is_converted = is_binary_data(paths[0]),
+                 .is_typed = std::ranges::all_of(paths, is_arrow_table),
                  .encoding = model.encoding,
                  .encoded_by = is_binary_data(paths[0]) && model.encoding ? printable(paths[0]) : "the model"});
   return data_options(settings);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 
@@ -45,32 +46,6 @@ std::string_view viewed_string_at(const ArrowArray& array, std::int64_t at) {
   return {length <= 12 ? own : static_cast<const char*>(array.buffers[2 + buffer]) + place, length};
 }
 
-/// Appends the element at a place that includes the array's offset, and that is not null.
-struct ArrowDecoder {
-  Type type;
-  std::optional<Role> role;
-  std::function<void(const ArrowArray&, std::int64_t, SourceColumn&, Texts&)> append;
-};
-
-template <class Read>
-ArrowDecoder values_by(Type type, Read read) {
-  return {type, type == Type::times ? Role::date : Role::numeric,
-          [read](const ArrowArray& array, std::int64_t at, SourceColumn& column, Texts& /*texts*/) {
-            column.values.push_back(read(array, at));
-          }};
-}
-
-template <class Read>
-ArrowDecoder strings_by(std::optional<Role> role, Read read) {
-  return {Type::strings, role, [read](const ArrowArray& array, std::int64_t at, SourceColumn& column, Texts& texts) {
-            if constexpr (std::is_same_v<decltype(read(array, at)), std::string>) {
-              column.strings.push_back(texts.emplace_back(read(array, at)));
-            } else {
-              column.strings.push_back(read(array, at));
-            }
-          }};
-}
-
 /// For the letters of Arrow's integer types. An unsigned one of 64 bits may wrap.
 std::int64_t integer_at(char format, const ArrowArray& array, std::int64_t at) {
   switch (format) {
@@ -82,6 +57,54 @@ std::int64_t integer_at(char format, const ArrowArray& array, std::int64_t at) {
     case 'I': return element<std::uint32_t>(array, 1, at);
     default: return element<std::int64_t>(array, 1, at);
   }
+}
+
+/// Some neighbouring elements of an array.
+struct ArrowRun {
+  ArrowArray array;
+  char index_format;   ///< 0 unless they point into its dictionary
+  std::int64_t first;  ///< includes the array's offset
+  std::size_t count;
+
+  /// `read` is given the array and the place of each value that is not null.
+  template <class T, class Read>
+  void append_to(Buffer<T>& cells, T missing, const Read& read) const {
+    const ArrowArray values = index_format == 0 ? array : *array.dictionary;
+    T* const out = cells.extend(count);
+    for (std::size_t row = 0; row < count; ++row) {
+      std::int64_t at = first + static_cast<std::int64_t>(row);
+      const bool lacks_index = index_format != 0 && is_null(array, at);
+      if (index_format != 0 && !lacks_index) at = values.offset + integer_at(index_format, array, at);
+      out[row] = lacks_index || is_null(values, at) ? missing : T(read(values, at));
+    }
+  }
+};
+
+struct ArrowDecoder {
+  Type type;
+  std::optional<Role> role;
+  std::function<void(const ArrowRun&, SourceColumn&, Texts&)> append;
+};
+
+template <class Read>
+ArrowDecoder values_by(Type type, Read read) {
+  return {type, type == Type::times ? Role::date : Role::numeric,
+          [read](const ArrowRun& run, SourceColumn& column, Texts& /*texts*/) {
+            run.append_to<double>(column.values, NAN, read);
+          }};
+}
+
+template <class Read>
+ArrowDecoder strings_by(std::optional<Role> role, Read read) {
+  return {Type::strings, role, [read](const ArrowRun& run, SourceColumn& column, Texts& texts) {
+            run.append_to(column.strings, {}, [&](const ArrowArray& array, std::int64_t at) -> std::string_view {
+              if constexpr (std::is_same_v<decltype(read(array, at)), std::string>) {
+                return texts.emplace_back(read(array, at));
+              } else {
+                return read(array, at);
+              }
+            });
+          }};
 }
 
 /// Integers that a double would round stay apart as strings.
@@ -120,13 +143,27 @@ std::optional<ArrowDecoder> time_decoder(std::string_view format) {
   });
 }
 
-/// "d:precision,scale", of 128 bits.
+/// "d:precision,scale" and perhaps ",bits". A value is the double that its digits read as. Whole numbers that a double
+/// might round stay apart as strings.
 std::optional<ArrowDecoder> decimal_decoder(std::string_view format) {
-  const std::vector<std::string> parts = split(format, ',');
-  if (parts.size() < 2 || (parts.size() > 2 && parts[2] != "128")) return std::nullopt;
-  const double divisor = std::pow(10.0, parse_number(parts[1]).value_or(0));
-  return values_by(Type::numbers, [divisor](const ArrowArray& array, std::int64_t at) {
-    return static_cast<double>(element<__int128_t>(array, 1, at)) / divisor;
+  const std::vector<std::string> parts = split(format.substr(2), ',');
+  const std::string bits = parts.size() > 2 ? parts[2] : "128";
+  if (parts.size() < 2 || (bits != "32" && bits != "64" && bits != "128")) return std::nullopt;
+  const auto digits_at = [is_wide = bits == "128", letter = bits == "32" ? 'i' : 'l'](const ArrowArray& array,
+                                                                                      std::int64_t at) {
+    return is_wide ? element<__int128_t>(array, 1, at) : integer_at(letter, array, at);
+  };
+  const double scale = parse_number(parts[1]).value_or(0);
+  if (scale == 0 && parse_number(parts[0]).value_or(0) > DBL_DIG)
+    return strings_by(Role::numeric, [=](const ArrowArray& array, std::int64_t at) {
+      return fmt::format("{}", digits_at(array, at));
+    });
+  constexpr double kLargestExactPower = 22;
+  return values_by(Type::numbers, [=, divisor = std::pow(10.0, scale)](const ArrowArray& array, std::int64_t at) {
+    const __int128_t digits = digits_at(array, at);
+    const auto rounded = static_cast<double>(digits);
+    if (std::fabs(rounded) < 0x1p53 && scale >= 0 && scale <= kLargestExactPower) return rounded / divisor;
+    return parse_number(fmt::format("{}e{}", digits, -static_cast<std::int64_t>(scale))).value_or(rounded / divisor);
   });
 }
 
@@ -163,43 +200,43 @@ struct ArrowTable : Frame {
 
   [[nodiscard]] FrameColumn column_at(std::size_t place) const {
     const ArrowSchema& field = *schema.children[place];
+    std::vector<ArrowPiece> pieces;
+    std::size_t end = 0;
+    for (const ArrowArray& batch : batches) {
+      end += static_cast<std::size_t>(batch.length);
+      pieces.push_back({batch.children[place], batch.offset, end});
+    }
     const bool is_coded = field.dictionary != nullptr;
-    std::vector<const ArrowArray*> arrays;
-    arrays.reserve(batches.size());
-    for (const ArrowArray& batch : batches)
-      arrays.push_back(is_coded ? batch.children[place]->dictionary : batch.children[place]);
-    const char* format = is_coded ? field.dictionary->format : field.format;
-    const std::optional<ArrowDecoder> decoder = arrow_decoder(format, arrays);
-    if (!decoder)
-      return {.problem = fmt::format("has the Arrow type {}. Cast it to numbers, strings or times.", quote(format))};
-    const auto append = [this, place, is_coded, decoder](std::size_t first, std::size_t count, SourceColumn& column,
-                                                         Texts& texts) {
-      auto batch = static_cast<std::size_t>(std::ranges::upper_bound(ends, first) - ends.begin());
-      for (std::size_t row = first; row < first + count; ++row) {
-        while (row >= ends[batch]) ++batch;
-        const ArrowArray* array = batches[batch].children[place];
-        std::int64_t at = array->offset + batches[batch].offset + batches[batch].length -
-                          static_cast<std::int64_t>(ends[batch] - row);
-        if (is_coded && !is_null(*array, at)) {
-          at = array->dictionary->offset + integer_at(schema.children[place]->format[0], *array, at);
-          array = array->dictionary;
-        }
-        if (!is_null(*array, at)) {
-          decoder->append(*array, at, column, texts);
-        } else {
-          decoder->type == Type::strings ? column.strings.push_back({}) : column.values.push_back(NAN);
-        }
-      }
-    };
-    return {decoder->type, is_coded ? Role::categorical : decoder->role, append};
+    return arrow_column({is_coded ? field.dictionary->format : field.format, is_coded ? field.format : ""},
+                        std::move(pieces));
   }
 
   ArrowSchema schema{};
   std::vector<ArrowArray> batches;
-  std::vector<std::size_t> ends;  ///< of each batch's rows
 };
 
 }  // namespace
+
+FrameColumn arrow_column(const ArrowType& type, std::vector<ArrowPiece> pieces) {
+  std::vector<const ArrowArray*> arrays;
+  arrays.reserve(pieces.size());
+  for (const ArrowPiece& piece : pieces) arrays.push_back(type.is_coded() ? piece.array->dictionary : piece.array);
+  const std::optional<ArrowDecoder> decoder = arrow_decoder(type.format, arrays);
+  if (!decoder)
+    return {.problem = fmt::format("has the Arrow type {}. Cast it to numbers, strings or times.", quote(type.format))};
+  auto append = [pieces = std::move(pieces), index_format = type.index_format[0], decode = decoder->append](
+                    std::size_t first, std::size_t count, SourceColumn& column, Texts& texts) {
+    const std::size_t end = first + count;
+    for (auto piece = std::ranges::upper_bound(pieces, first, {}, &ArrowPiece::end); first < end; ++piece) {
+      const std::size_t skipped = first - (piece == pieces.begin() ? 0 : piece[-1].end);
+      const std::size_t taken = std::min(end, piece->end) - first;
+      const std::int64_t at = piece->array->offset + piece->offset + static_cast<std::int64_t>(skipped);
+      decode({*piece->array, index_format, at, taken}, column, texts);
+      first += taken;
+    }
+  };
+  return {decoder->type, type.is_coded() ? Role::categorical : decoder->role, std::move(append)};
+}
 
 std::shared_ptr<const Frame> frame_of(ArrowArrayStream& stream, std::string name) {
   const auto table = std::make_shared<ArrowTable>();
@@ -215,7 +252,7 @@ std::shared_ptr<const Frame> frame_of(ArrowArrayStream& stream, std::string name
     throw InputError(table->name + ": it is one column, and not a table. Give a data frame.");
   for (ArrowArray batch{}; check(stream.get_next(&stream, &batch)), batch.release != nullptr;) {
     table->batches.push_back(batch);
-    table->ends.push_back(table->rows += static_cast<std::size_t>(batch.length));
+    table->rows += static_cast<std::size_t>(batch.length);
   }
   std::vector<std::string> names;
   for (std::size_t place = 0; std::cmp_less(place, table->schema.n_children); ++place) {

@@ -33,6 +33,24 @@ struct ArrowArrayStream {
   void* private_data;
 };
 
+struct ArrowType {
+  std::string format;        ///< of the values, as an ArrowSchema spells it
+  std::string index_format;  ///< empty unless the values are in a dictionary
+
+  [[nodiscard]] bool is_coded() const { return !index_format.empty(); }
+  bool operator==(const ArrowType&) const = default;
+};
+
+/// The rows of a column up to `end`, from that of the piece before.
+struct ArrowPiece {
+  const ArrowArray* array;
+  std::int64_t offset;  ///< beyond the array's own
+  std::size_t end;
+};
+
+/// It borrows the arrays.
+FrameColumn arrow_column(const ArrowType& type, std::vector<ArrowPiece> pieces);
+
 /// Takes all batches of a stream of tables, and copies no cell. The caller still owns the stream. Throws InputError.
 std::shared_ptr<const Frame> frame_of(ArrowArrayStream& stream, std::string name);
 

@@ -25,6 +25,24 @@ struct Frame {
   std::vector<FrameColumn> columns;
 };
 
+/// A table that comes as one frame after another.
+class FrameParts {
+ public:
+  virtual ~FrameParts() = default;
+
+  /// Has the table's name, and the columns' names, roles and problems.
+  [[nodiscard]] virtual const Frame& head() const = 0;
+  /// A file's rows count from 1, and a frame's from 0.
+  [[nodiscard]] virtual bool is_file() const { return false; }
+  /// Goes back to the first row. The parts need have only these columns.
+  virtual void start(std::span<const std::size_t> places) = 0;
+  /// Null at the end, however often it is asked.
+  virtual std::shared_ptr<const Frame> next() = 0;
+  /// Nothing more will be asked.
+  virtual void finish() {}
+};
+
+std::unique_ptr<Source> source_of(std::unique_ptr<FrameParts> parts);
 Sources sources_of(std::shared_ptr<const Frame> frame);
 
 /// The double that a float's shortest spelling reads as, so that 0.1f is 0.1, as in the frame's CSV file.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/libsvm/token_faults.hpp"
+#include "io/stream/arrow_marks.hpp"
 #include "io/stream/byte_source.hpp"
 #include "io/text/json_text.hpp"
 
@@ -42,6 +43,8 @@ FileGuess guess_file(const std::string& path) {
   try {
     head.resize(read_fully(*open_text(path), head));
   } catch (const BrokenStream&) {
+    return {FileKind::foreign, {}};
+  } catch (const MisplacedArrowData&) {
     return {FileKind::foreign, {}};
   } catch (const InputError&) {
     return {};

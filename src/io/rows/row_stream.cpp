@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/message.hpp"
 #include "base/text.hpp"
+#include "io/arrow/arrow_listing.hpp"
 #include "io/binary/binary_reader.hpp"
 #include "io/delimited/header_search.hpp"
 #include "io/rows/file_profiles.hpp"
@@ -177,7 +178,13 @@ void stream_binary(const FilePart& part, const ReadOptions& options, const Windo
 /// libsvm text and binary files.
 void stream_sparse(const std::vector<std::string>& paths, const ReadOptions& options, Observer& observer,
                    const WindowHandler& prepare, const WindowHandler& consume) {
-  for (const std::string& path : paths) check_encoding_of(path, options.table.encoding.get());
+  for (const std::string& path : paths) {
+    check_encoding_of(path, options.table.encoding.get());
+    if (is_arrow_table(path))
+      throw InputError(display_name(path) +
+                       ": this is a Parquet or Arrow table. Pass ‹target› with the column to predict, or use a model "
+                       "of a table.");
+  }
   Cluster& cluster = *options.cluster;
   TextStream text{options, observer};
   std::vector<RowCount> cut_counts(paths.size());

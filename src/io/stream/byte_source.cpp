@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "io/stream/arrow_marks.hpp"
 #include "io/stream/decompress.hpp"
 #include "io/stream/file_stamp.hpp"
 #include "io/stream/recode.hpp"
@@ -127,8 +128,15 @@ Descriptor copy_stream(const std::string& path) {
 std::unique_ptr<ByteSource> open_text(const std::string& path, const std::string& encoding, const Descriptor* copy) {
   try {
     auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(path, copy));
-    if (is_compressed(source->head())) source = std::make_unique<PeekedSource>(decompress(std::move(source)));
+    const bool is_packed = is_compressed(source->head());
+    if (is_packed) source = std::make_unique<PeekedSource>(decompress(std::move(source)));
     const std::string head = source->head();
+    if (starts_arrow_data(head))
+      throw MisplacedArrowData(
+          display_name(path) + ": this is a Parquet or Arrow table. " +
+          (is_packed || !names_regular_file(path)
+               ? "It is not read from a pipe or an archive: save it as a plain file, and name that."
+               : "It can only be the data, with ‹target› or for a model of a table."));
     if (const std::string marked = marked_encoding(head); !marked.empty())
       return recode_to_utf8(std::move(source), marked);
     if (encoding.empty() || head.starts_with("\xEF\xBB\xBF")) return source;

@@ -62,17 +62,35 @@ void add_word(std::string_view text, Levels& words) {
 void read_typed(Role role, const CellParser& parser, std::span<const double> values, Lines lines, BatchColumn& column,
                 ColumnTally* tally) {
   column.values.append(values);
+  if (role == Role::numeric && parser.has_own_marks())
+    std::ranges::replace_if(column.values, [&](double value) { return parser.is_missing(value); }, NAN);
+  if (tally == nullptr) return;
+  ValueTally own;
+  double lowest = INFINITY;
+  double highest = -INFINITY;
+  std::uint64_t fractions = 0;
   for (std::size_t row = 0; row < values.size(); ++row) {
-    double& value = column.values[row];
-    if (role == Role::numeric && parser.is_missing(value)) value = NAN;
-    if (tally == nullptr || std::isnan(value)) continue;
-    Cell cell;
-    cell.form = role == Role::date ? Form::date : Form::number;
-    cell.has_fraction = value != std::floor(value);
-    for (std::uint8_t convention = 0; convention < kUnsettled; ++convention)
-      cell.add_reading(static_cast<Convention>(convention), value);
-    tally->add(cell, {}, lines[row]);
+    const double value = column.values[row];
+    if (std::isnan(value)) continue;
+    if (own.count++ == 0) own.first.line = lines[row];
+    own.add_value(value);
+    fractions += std::fabs(value) < 0x1p53 && value != static_cast<double>(static_cast<std::int64_t>(value)) ? 1 : 0;
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
   }
+  // A value without text fits every convention, and has no count of digits.
+  own.by_digits[0] = own.count;
+  if (role == Role::date) {
+    own.form = Form::date;
+    std::fill(own.fitting.begin() + kDayFirst, own.fitting.end(), own.count);
+    own.earliest.fill(lowest);
+    own.latest.fill(highest);
+  } else {
+    own.fitting[kPoint] = own.fitting[kComma] = own.count;
+    own.has_fraction = fractions > 0;
+    own.has_whole = fractions < own.count;
+  }
+  tally->add(own);
 }
 
 std::optional<RowFault> read_values(const TableField& field, const CellParser& parser, Strings cells, Lines lines,
@@ -146,6 +164,11 @@ void read_levels(const CellParser& parser, Strings cells, Lines lines, BatchColu
 
 }  // namespace
 
+std::string spell_typed(SourceColumn::Type type, double value) {
+  if (std::isnan(value)) return "";
+  return type == SourceColumn::Type::times && is_in_calendar(value) ? spell_date(value) : spell_number(value);
+}
+
 std::optional<RowFault> read_column(const TableField& field, const CellParser& parser, const SourceColumn& cells,
                                     Lines lines, BatchColumn& column, ColumnTally* tally) {
   using enum SourceColumn::Type;
@@ -165,10 +188,7 @@ std::optional<RowFault> read_column(const TableField& field, const CellParser& p
   Levels spellings;
   Buffer<std::string_view> spelled;
   if (cells.type != strings) {
-    for (const double value : cells.values)
-      spellings.push_back(
-          std::isnan(value) ? ""
-                            : (cells.type == times && is_in_calendar(value) ? spell_date(value) : spell_number(value)));
+    for (const double value : cells.values) spellings.push_back(spell_typed(cells.type, value));
     for (std::size_t row = 0; row < spellings.size(); ++row) spelled.push_back(spellings[row]);
   }
   const Strings texts = cells.type == strings ? cells.strings : spelled;

@@ -16,6 +16,9 @@ struct TableField {
   bool may_change_role = false;  ///< for messages; see explain_cell
 };
 
+/// A cell of numbers or times as it would be written.
+std::string spell_typed(SourceColumn::Type type, double value);
+
 /// `tally` may be null. Returns the first cell that cannot be read, which is left missing.
 std::optional<RowFault> read_column(const TableField& field, const CellParser& parser, const SourceColumn& cells,
                                     std::span<const std::uint32_t> lines, BatchColumn& column, ColumnTally* tally);

@@ -4,11 +4,11 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "io/delimited/delimited_source.hpp"
 #include "io/table/batch_reader.hpp"
 #include "io/table/column_sums.hpp"
 #include "io/table/format_watch.hpp"
 #include "io/table/row_encoder.hpp"
+#include "io/table/table_files.hpp"
 #include "io/text/csv.hpp"
 
 namespace sparsefit {
@@ -122,7 +122,11 @@ class TableStream {
     std::string text;
     for (std::size_t row = 0; row < slot.batch.rows && !copied.empty(); ++row) {
       text.clear();
-      for (const SourceColumn& column : copied) text += csv_cell(column.strings[row], options_.verbatim) + ',';
+      for (const SourceColumn& column : copied) {
+        text += column.type == SourceColumn::Type::strings ? csv_cell(column.strings[row], options_.verbatim)
+                                                           : spell_typed(column.type, column.values[row]);
+        text += ',';
+      }
       slot.window.rows.kept.push_back(text);
     }
     slot.window.slot = index;
@@ -151,7 +155,7 @@ void stream_tables(const std::vector<std::string>& paths, const ReadOptions& opt
   TableStream stream(options, observer, prepare, consume);
   if (table.surveyed && !table.surveyed->batches.empty())
     return stream.read_kept_batches(std::exchange(table.surveyed->batches, {}));
-  const Sources sources = table.sources ? *table.sources : delimited_files(paths, options, false);
+  const Sources sources = table.sources ? *table.sources : table_files(paths, options, false);
   for (std::size_t index = 0; index < sources.count; ++index) stream.read(sources, index);
   stream.report();
 }
