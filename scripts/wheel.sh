@@ -16,5 +16,6 @@ PATH=$root/.venv/bin:$PATH auditwheel repair -w build/wheels "$work"/*.whl
 
 cd "$work"
 python3 -m venv --without-pip fresh
-"$root"/.venv/bin/pip --python fresh/bin/python install --quiet --no-compile --disable-pip-version-check "$root"/build/wheels/*.whl
+"$root"/.venv/bin/pip --python fresh/bin/python install --quiet --no-compile --disable-pip-version-check \
+  "$(echo "$root"/build/wheels/*.whl)[parquet]"
 fresh/bin/python -I "$root/tests/wheel/try_wheel.py" "$root/data/binary.train.svm"

@@ -3,11 +3,18 @@
 cmake_minimum_required(VERSION 3.22)
 project(sparsefit-arrow LANGUAGES CXX)
 include(GNUInstallDirs)
+set(CMAKE_CXX_STANDARD 20)
 
 find_package(Parquet CONFIG QUIET)
 if(Parquet_FOUND AND Parquet_VERSION VERSION_GREATER_EQUAL 21)
+  # An active conda environment may have an Arrow that needs a newer C++ runtime than this compiler's.
+  include(CheckCXXSourceCompiles)
+  set(CMAKE_REQUIRED_LIBRARIES Parquet::parquet_shared)
+  check_cxx_source_compiles("#include <parquet/types.h>
+    int main() { return parquet::TypeToString(parquet::Type::INT32).empty(); }" SPARSEFIT_ARROW_LINKS)
+endif()
+if(Parquet_FOUND AND SPARSEFIT_ARROW_LINKS)
   add_executable(sparsefit-arrow with_library.cpp)
-  target_compile_features(sparsefit-arrow PRIVATE cxx_std_20)
   target_link_libraries(sparsefit-arrow PRIVATE Parquet::parquet_shared)
   set_target_properties(sparsefit-arrow PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS sparsefit-arrow COMPONENT program)

@@ -16,6 +16,7 @@ PUBLISHED = [
     "losses",
     "pipelines",
     "reading",
+    "parquet",
     "python",
     "sizes",
     "weak",

@@ -174,6 +174,13 @@ def test_ranks_add_up_a_block_of_the_hessian():
     assert spread["passes"] < 1.5 * alone["passes"]
 
 
+def test_a_parquet_file():
+    arrow_csv, parquet = pytest.importorskip("pyarrow.csv"), pytest.importorskip("pyarrow.parquet")
+    header, _, body = CUSTOMERS.read_text().partition("\n")
+    parquet.write_table(arrow_csv.read_csv(write(f"{header}\n{body * 60}", "large.csv")), "large.parquet")
+    check_same_optimum(3, "large.parquet", "--target", "churned", "--ignore", "id,comment")
+
+
 def test_a_killed_job_leaves_a_checkpoint_unasked():
     flags = [BINARY, "--solver", "adam", "--batch-size", 40, "--epochs", 4000, "-o", "model.json"]
     with subprocess.Popen(["mpirun", *command(2, *flags, "-v")], stderr=subprocess.PIPE) as job:

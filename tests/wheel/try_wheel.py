@@ -1,9 +1,12 @@
 """Run by a new environment's Python: the installed package and command work, on their own libraries alone."""
 
+import json
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+import pyarrow.parquet
 
 import sparsefit
 
@@ -28,4 +31,8 @@ model = sparsefit.LogisticRegression().fit(x, y)
 model.save("model.json")
 labels = subprocess.check_output([Path(sys.prefix, "bin", "sparsefit"), "predict", "model.json", sys.argv[1]])
 assert [*map(float, labels.split())] == model.predict(x).tolist()
+
+pyarrow.parquet.write_table(pyarrow.table({"x": [1.5, 2.5, 3.5], "y": ["a", "b", "a"]}), "rows.parquet")
+command = [Path(sys.prefix, "bin", "sparsefit"), "inspect", "rows.parquet", "--target", "y", "--json"]
+assert json.loads(subprocess.check_output(command, env={"PATH": "/nowhere"}))["rows"] == 3
 print("The wheel works.")
