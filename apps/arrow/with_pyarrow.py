@@ -11,8 +11,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-# pyarrow does without NumPy, which would double its time to start, and its own allocator would keep freed memory.
-sys.modules["numpy"] = None  # type: ignore[assignment]
+# pyarrow does without these, which would double its time to start, and its own allocator would keep freed memory.
+for unused in ("numpy", "cloudpickle"):
+    sys.modules[unused] = None  # type: ignore[assignment]
 os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
 import pyarrow as pa  # noqa: E402
@@ -96,7 +97,8 @@ def read_arrow(file: pa.NativeFile, places: list[int], is_stream: bool) -> tuple
 
 def read_file(path: bytes, places: list[int], rows: int) -> tuple[pa.Schema, Batches]:
     file = pa.OSFile(path)
-    head = file.read_at(4, 0)
+    head = file.read(4)
+    file.seek(0)
     return read_parquet(file, places, rows) if head == b"PAR1" else read_arrow(file, places, head == b"\xff" * 4)
 
 

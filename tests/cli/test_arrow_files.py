@@ -82,7 +82,7 @@ def assert_same_model(data, text, *flags):
     """Sums are cut at other rows, so the last digits may differ."""
     models = [model_bytes(*files, *TARGET, *flags, "--tol", 1e-12) for files in (data, text)]
     ours, theirs = (json.loads(model, parse_float=lambda _: 0) for model in models)
-    assert ours["encoding"] == theirs["encoding"]
+    assert ours["table"] == theirs["table"]
     margins = []
     for model in models:
         write(model, "model.json")
@@ -134,7 +134,8 @@ def test_every_command_takes_them():
     assert report("evaluate", "model.json", data) == report("evaluate", "model.json", text)
     assert report("inspect", data, *TARGET)["columns"] == report("inspect", text, *TARGET)["columns"]
     searches = [report("cv", file, *TARGET, "--folds", 3) for file in (data, text)]
-    assert searches[0]["score"] == pytest.approx(searches[1]["score"])
+    means = [[step["mean"] for step in search["path"]] for search in searches]
+    assert means[0] == pytest.approx(means[1])
     checks = [train(text, *TARGET, "--validation", file)[0]["validation"] for file in (data, text)]
     assert checks[0] == checks[1]
     run("convert", data, *TARGET, "-o", "rows.bin")
