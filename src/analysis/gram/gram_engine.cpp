@@ -40,6 +40,7 @@ class GramFold final : public Shortcut {
     if (penalty.l1 > 0) extrapolate(penalty.l1);
     if (!equations_->solve(penalty, job_.is_loose ? kLooseGramTolerance : job_.options.tol, state_)) return false;
     weights_ = equations_->weights(state_);
+    found.gap = state_.gap * problem_.value_unit();
     found.iterations = state_.rounds;
     found.nonzero_weights = state_.values.size() - static_cast<std::size_t>(std::ranges::count(state_.values, 0));
     found.loss = held_out_loss();

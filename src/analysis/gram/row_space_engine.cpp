@@ -42,7 +42,8 @@ class RowSpaceFold final : public Shortcut {
     const double l2 = problem_.penalty(own).l2;
     duals_ = labels_;
     every_ridge_->solve(l2, duals_.data());
-    if (!is_certified(l2)) return false;
+    found.gap = certified_gap(l2);
+    if (!found.gap) return false;
     found.iterations = 1;
     found.nonzero_weights = dot(labels_.data(), labels_.data(), labels_.size()) > 0 ? columns_.size() : 0;
     found.model = [this] { return model(); };
@@ -73,7 +74,8 @@ class RowSpaceFold final : public Shortcut {
     return true;
   }
 
-  [[nodiscard]] bool is_certified(double l2) const {
+  /// Empty if it is above the tolerance.
+  [[nodiscard]] std::optional<double> certified_gap(double l2) const {
     double reach = 0;
     for (std::size_t i = 0; i < duals_.size(); ++i) reach += std::fabs(duals_[i]) * std::sqrt(products_[i][i]);
     const double doubt = rounding_of_sums(columns_.size()) * reach;
@@ -81,7 +83,8 @@ class RowSpaceFold final : public Shortcut {
     for (std::size_t i = 0; i < duals_.size(); ++i)
       gap += std::pow(std::fabs(product(i) + l2 * duals_[i] - labels_[i]) + doubt * std::sqrt(products_[i][i]), 2) / 2;
     const double objective = l2 * dot(duals_.data(), labels_.data(), duals_.size()) / 2;
-    return gap <= (job_.is_loose ? FitOptions().tol : job_.options.tol) * objective;
+    const bool is_close = gap <= (job_.is_loose ? FitOptions().tol : job_.options.tol) * objective;
+    return is_close ? std::optional(gap * problem_.value_unit()) : std::nullopt;
   }
 
   [[nodiscard]] Model model() const {

@@ -95,6 +95,7 @@ bool FoldFitter::fit(const PenaltyOptions& penalty, std::size_t point, const Fol
   if (result_.status == Status::interrupted) return false;
   found.status = result_.status;
   found.advice = result_.advice;
+  found.gap = result_.gap * result_.objective;
   found.iterations = result_.iterations;
   found.nonzero_weights = nonzero_weights();
   visit(found);

@@ -36,6 +36,7 @@ struct FoldFit {
   std::function<void(std::span<double>)> margins = {};
   /// The scored rows' weighted mean loss; for the squared loss, their mean squared error.
   std::optional<double> loss = {};
+  std::optional<double> gap = {};  ///< F − F* in the objective's units, unless the engine stops by a rule of its own
 };
 
 /// It gets each fit once, from any thread. Unless the job is loose, one fold's points come in order and one at a time.
