@@ -7,5 +7,6 @@ namespace sparsefit::python {
 
 void bind_fits(nanobind::module_& module);
 void bind_frames(nanobind::module_& module);
+void bind_readings(nanobind::module_& module);
 
 }  // namespace sparsefit::python

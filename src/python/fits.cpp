@@ -103,16 +103,7 @@ nb::tuple fit_arrays(const nb::tuple& arguments, const std::vector<nb::dict>& co
   for (const Fit& fit : fits) each.append(nb::make_tuple(fit.iterations, fit.gap * fit.objective));
   Fit fit = joined(fits);
   fit.model.training = describe_training(fit, model_record(task.settings));
-  nb::list history;
-  for (const HistoryEntry& entry : fit.history)
-    history.append(nb::make_tuple(entry.iteration, entry.seconds, entry.objective, entry.gap));
-  nb::dict fields;
-  fields["model"] = fields_of(fit.model);
-  fields["advice"] = fit.succeeded() ? "" : fit.advice;
-  fields["gap"] = fit.gap;
-  fields["certified"] = fit.certified;
-  fields["iterations"] = fit.iterations;
-  fields["history"] = history;
+  const nb::dict fields = outcome_of(fit);
   fields["each"] = each;
   return nb::make_tuple(fields, warnings);
 }
@@ -133,6 +124,7 @@ nb::tuple search_arrays(const nb::tuple& arguments, const std::vector<std::vecto
   const std::size_t width = task.x.columns + (task.constant != 0 ? 2 : 1);
   Buffer<double> scores(splits.size() * paths.size() * points);
   Buffer<std::int64_t> iterations(scores.size());
+  Buffer<double> gaps(scores.size());
   auto weights = Buffer<double>::zeros(scores.size() * kept_outputs * width);
   std::vector<std::string> advice(scores.size());
   const auto warnings = run_interruptibly(task.threads, [&](const Context& context) {
@@ -145,6 +137,7 @@ nb::tuple search_arrays(const nb::tuple& arguments, const std::vector<std::vecto
       const auto found = FoldScorer(job, metric).follow(paths[path], [&](const FoldFit& fit, const HeldOutRows&) {
         const std::size_t at = place(fit.fold, fit.point);
         iterations[at] = fit.iterations;
+        gaps[at] = fit.gap.value_or(NAN);
         if (fit.status > Status::finished) advice[at] = fit.advice;
         if (kept_outputs == 0) return;
         const Model model = fit.model();
@@ -161,6 +154,7 @@ nb::tuple search_arrays(const nb::tuple& arguments, const std::vector<std::vecto
   nb::dict fields;
   fields["scores"] = to_numpy(std::move(scores));
   fields["iterations"] = to_numpy(std::move(iterations));
+  fields["gaps"] = to_numpy(std::move(gaps));
   fields["weights"] = to_numpy(std::move(weights));
   fields["advice"] = advice.empty() ? "" : advice[0];
   return nb::make_tuple(fields, warnings);

@@ -15,10 +15,17 @@ namespace {
 
 constexpr const char* kFrameName = "X";
 
+std::shared_ptr<const Frame> frame_of_capsule(const nb::object& capsule) {
+  void* stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
+  if (stream == nullptr) throw nb::python_error();
+  return frame_of(*static_cast<ArrowArrayStream*>(stream), kFrameName);
+}
+
 /// pandas exports to Arrow only through pyarrow, which it does not require, and takes a millisecond for one row. So its
-/// columns come as NumPy arrays, or as lists of objects.
+/// columns come one by one: as NumPy arrays, as lists of objects, or as Arrow tables if it holds them so.
 struct ArrayFrame : Frame {
   std::vector<nb::object> owners;
+  std::vector<std::shared_ptr<const Frame>> parts;  ///< other frames whose columns it has
   std::deque<std::vector<std::string_view>> strings;
   FrameColumn::Texts texts;
 
@@ -61,6 +68,7 @@ struct ArrayFrame : Frame {
   FrameColumn column_of(const nb::object& pair) {
     const auto kind = nb::cast<std::string>(pair[0]);
     const nb::object cells = pair[1];
+    if (kind == "arrow") return parts.emplace_back(frame_of_capsule(cells))->columns.at(0);
     if (kind == "objects") return column_of_objects(cells, std::nullopt);
     if (kind == "large") return column_of_objects(cells, Role::numeric);
     if (kind == "floats") return column_of_values<float>(cells, SourceColumn::Type::numbers);
@@ -68,14 +76,30 @@ struct ArrayFrame : Frame {
   }
 };
 
+/// A column of the second replaces one of its name in the first.
+std::shared_ptr<const Frame> side_by_side(const std::shared_ptr<const Frame>& first,
+                                          const std::shared_ptr<const Frame>& second) {
+  if (first->rows != second->rows) throw InputError(first->name + ": its columns differ in length.");
+  const auto frame = std::make_shared<ArrayFrame>();
+  static_cast<Frame&>(*frame) = *first;
+  frame->parts = {first, second};
+  std::vector<std::string> names = first->names.all();
+  for (std::size_t at = 0; at < second->columns.size(); ++at) {
+    const std::string& name = second->names.all()[at];
+    const auto place = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    if (place == names.size()) names.push_back(name);
+    frame->columns.resize(names.size());
+    frame->columns[place] = second->columns[at];
+  }
+  frame->names = ColumnNames(std::move(names));
+  return frame;
+}
+
 }  // namespace
 
 std::shared_ptr<const Frame> frame_from(const nb::object& table, std::span<const std::string> wanted) {
-  if (!nb::isinstance<nb::tuple>(table)) {
-    void* stream = PyCapsule_GetPointer(table.ptr(), "arrow_array_stream");
-    if (stream == nullptr) throw nb::python_error();
-    return frame_of(*static_cast<ArrowArrayStream*>(stream), kFrameName);
-  }
+  if (nb::isinstance<nb::list>(table)) return side_by_side(frame_from(table[0], wanted), frame_from(table[1], wanted));
+  if (!nb::isinstance<nb::tuple>(table)) return frame_of_capsule(table);
   const auto frame = std::make_shared<ArrayFrame>();
   frame->name = kFrameName;
   frame->names = ColumnNames(nb::cast<std::vector<std::string>>(table[0]));

@@ -1,7 +1,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/labels/label_doubts.hpp"
 #include "base/error.hpp"
+#include "config/checks/setting_checks.hpp"
 #include "config/layers.hpp"
 #include "config/steps.hpp"
 #include "io/model/encoding_file.hpp"
@@ -31,6 +33,12 @@ class FrameEncoder {
   }
 
   [[nodiscard]] std::size_t width() const { return table_.encoding->levels.size() + 1; }
+
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> names(width());
+    for (std::size_t id = 0; id < names.size(); ++id) names[id] = table_.encoding->name_of(id);
+    return names;
+  }
 
   [[nodiscard]] nb::tuple encode(const nb::object& table, bool reads_offsets) const {
     std::vector<std::string> wanted = wanted_columns(*table_.encoding, std::array{kOffset, kExposure});
@@ -68,19 +76,24 @@ class FrameEncoder {
   TableReading table_;
 };
 
-nb::tuple fit_frame(const nb::object& table, const std::string& config) {
+nb::tuple fit_frame(const nb::object& table, const std::string& config, std::size_t threads) {
   const std::shared_ptr<const Frame> frame = frame_from(table, {});
   Settings settings;
   apply_flags(parse_json(config), settings);
-  Model model;
-  const auto warnings = run_interruptibly(0, [&](const Context& context) {
+  check_settings(settings);
+  Training training;
+  const auto warnings = run_interruptibly(threads, [&](const Context& context) {
+    check_solver(context, settings);
     DataOptions options = data_options(settings);
     options.frame = frame;
     const TrainingData data = read_data(context, {}, options);
+    if (const std::string rows = describe_left_out(data.left_out); !rows.empty())
+      context.observer.warn(frame->name + ": the fit leaves out " + rows + '.');
     settle(context, data, settings);
-    model = train_model(context, data, settings).model;
+    if (!settings.is_regression()) warn_of_doubtful_classes(context, data.train);
+    training = train_model(context, data, settings);
   });
-  return nb::make_tuple(fields_of(model), warnings);
+  return nb::make_tuple(outcome_of(training), warnings);
 }
 
 }  // namespace
@@ -89,6 +102,7 @@ void bind_frames(nb::module_& module) {
   nb::class_<FrameEncoder>(module, "FrameEncoder")
       .def(nb::init<const std::string&>())
       .def_prop_ro("width", &FrameEncoder::width)
+      .def("names", &FrameEncoder::names)
       .def("encode", &FrameEncoder::encode);
   module.def("fit_frame", fit_frame);
 }

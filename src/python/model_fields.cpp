@@ -1,5 +1,6 @@
 #include "python/model_fields.hpp"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -80,6 +81,20 @@ nb::dict fields_of(const Model& model) {
   fields["values"] = to_numpy(std::move(values));
   fields["null_ids"] = to_numpy(Buffer<std::uint64_t>(std::span(model.features).first(model.null_weights.size())));
   fields["null_values"] = to_numpy(Buffer<double>(std::span(model.null_weights)));
+  return fields;
+}
+
+nb::dict outcome_of(const Fit& fit) {
+  nb::list history;
+  for (const HistoryEntry& entry : fit.history)
+    history.append(nb::make_tuple(entry.iteration, entry.seconds, entry.objective, entry.gap));
+  nb::dict fields;
+  fields["model"] = fields_of(fit.model);
+  fields["advice"] = fit.succeeded() ? "" : fit.advice;
+  fields["gap"] = fit.gap;
+  fields["certified"] = fit.certified;
+  fields["iterations"] = fit.iterations;
+  fields["history"] = history;
   return fields;
 }
 

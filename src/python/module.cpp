@@ -88,6 +88,7 @@ NB_MODULE(_core, module) {  // NOLINT
   module.attr("version") = SPARSEFIT_VERSION;
   bind_fits(module);
   bind_frames(module);
+  bind_readings(module);
   module.def("margins", margins);
   module.def("spell_options", spell_options);
   module.def("with_flags", with_flags);

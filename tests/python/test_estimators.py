@@ -18,7 +18,7 @@ import sparsefit
 from samples import regression, two_classes
 
 SMALL = {"LassoCV": {"alphas": 5}, "ElasticNetCV": {"alphas": 5}, "LogisticRegressionCV": {"Cs": 3, "cv": 3}}
-NAMES = [name for name in sparsefit.__all__ if hasattr(getattr(sparsefit, name), "fit")]
+NAMES = [name for name in sparsefit.__all__ if hasattr(getattr(sparsefit, name), "fit") and "Table" not in name]
 
 X, VALUES = regression(200, 6)
 TWO = two_classes(200, 6)[1]

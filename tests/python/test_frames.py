@@ -17,7 +17,6 @@ import pytest
 
 import sparsefit
 from program import run, train, write
-from sparsefit import _core, _frames
 from tables import SQUARED, predictions
 
 CONFIG = {
@@ -106,6 +105,10 @@ def frames_of(columns):
     ]
 
 
+def fields_of(frame, **parameters):
+    return vars(sparsefit.TableRegressor(auto=False, **parameters).fit(frame, "y")._stored())
+
+
 def terms_of(table):
     """As far as they do not depend on the order of the columns or on the spellings of the levels."""
     names = [column["name"] for column in table["columns"]]
@@ -124,7 +127,7 @@ def test_a_table_is_the_same_however_it_comes(seed):
     loaded = sparsefit.load("model.json")
     for frame in frames_of(columns):
         assert loaded.predict(frame) == pytest.approx(expected, abs=1e-10)
-        fields, _ = _core.fit_frame(_frames.table_of(frame), json.dumps(CONFIG))
+        fields = fields_of(frame, **{key: value for key, value in CONFIG.items() if key != "target"})
         assert (terms_of(json.loads(fields["table"])), sorted(fields["values"])) == essence
     for _ in range(3):
         data = random_file(chance, columns, ["${:,.2f}", "{:,.2f} €"][seed % 2])
@@ -174,7 +177,7 @@ def test_a_few_rows_score_as_they_do_among_many(classes):
 
 def test_a_frames_types_are_believed():
     frame = pl.DataFrame({"zip": ["75001", "69002"], "share": ["1%", "2%"], "n": [1, 2], "y": [0.5, 1.5]})
-    table = json.loads(_core.fit_frame(_frames.table_of(frame), '{"target": "y"}')[0]["table"])
+    table = json.loads(fields_of(frame)["table"])
     assert [column["role"] for column in table["columns"]] == ["categorical", "numeric", "numeric", "ignored"]
 
 
@@ -197,7 +200,7 @@ def test_export_names_the_columns_of_a_frame_that_python_fitted():
 def test_a_typed_date_that_stands_for_never_is_a_level():
     days = [datetime.date(2024, 1, day) for day in range(1, 12)] + [datetime.date.max] * 2
     frame = pl.DataFrame({"day": days, "y": [*range(11), 50, 50]})
-    fields, _ = _core.fit_frame(_frames.table_of(frame), json.dumps({"target": "y", "loss": "squared"}))
+    fields = fields_of(frame)
     table = json.loads(fields["table"])
     assert table["columns"][0]["mean"] == np.datetime64("2024-01-06").astype(int)
     assert table["terms"][0]["levels"] == ["", "9999-12-31"]

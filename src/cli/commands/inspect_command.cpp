@@ -15,6 +15,7 @@
 #include "config/checks/option_effects.hpp"
 #include "io/model/feature_names.hpp"
 #include "io/model/model_file.hpp"
+#include "io/model/term_listing.hpp"
 #include "io/model/training_record.hpp"
 #include "io/rows/dataset_reader.hpp"
 

@@ -1,7 +1,7 @@
 #include "cli/reports/training_report.hpp"
 
 #include "config/layers.hpp"
-#include "terms/term.hpp"
+#include "io/model/term_listing.hpp"
 
 namespace sparsefit {
 
@@ -9,24 +9,6 @@ Json metrics_to_json(const Metrics& metrics) {
   Json fields{{"rows", metrics.rows}};
   for (const auto& [name, value] : metrics.values) fields[std::string(name)] = value ? Json(*value) : Json();
   return fields;
-}
-
-Json terms_to_json(const Encoding& encoding, const TermEffects& effects, std::span<const LearntPenalty> penalties) {
-  std::vector<Json> all;
-  for (const Term& term : terms_of(encoding)) {
-    all.push_back({{"name", term.title()}, {"kind", term.kind_name()}, {"importance", effects.importance[term.index]}});
-    if (term.kind == TermKind::curve) all[owner_of(term)]["kind"] = term.kind_name();
-  }
-  // A term's penalty is that of its bends, or else of its line, or else of its first part.
-  for (const LearntPenalty& own : penalties) {
-    Json& fields = all[owner_of(Term(encoding, own.term))];
-    if (own.part == "bends" || !fields.contains("penalty") || own.part == "line") fields["penalty"] = own.penalty;
-    fields["edf"] = fields.value("edf", 0.0) + own.edf;
-    fields["parts"][own.part] = own.penalty;
-  }
-  Json terms = Json::array();
-  for (const std::size_t index : effects.ranking()) terms.push_back(std::move(all[index]));
-  return terms;
 }
 
 Json training_report(const TrainingData& data, const Settings& settings, const Training& training,

@@ -11,7 +11,4 @@ Json metrics_to_json(const Metrics& metrics);
 Json training_report(const TrainingData& data, const Settings& settings, const Training& training,
                      double write_seconds = 0);
 
-/// Those with an effect, from the largest.
-Json terms_to_json(const Encoding& encoding, const TermEffects& effects, std::span<const LearntPenalty> penalties);
-
 }  // namespace sparsefit

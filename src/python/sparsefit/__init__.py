@@ -19,6 +19,7 @@ from ._regressors import (
     Ridge,
     TweedieRegressor,
 )
+from ._tables import TableClassifier, TableRegressor
 
 __version__ = _core.version
 __all__ = [
@@ -36,6 +37,8 @@ __all__ = [
     "QuantileRegressor",
     "Ridge",
     "SparsefitWarning",
+    "TableClassifier",
+    "TableRegressor",
     "TweedieRegressor",
     "load",
     "load_libsvm",

@@ -82,6 +82,7 @@ class LinearModel(BaseEstimator):
     options: Config | None = None
 
     _takes_any_width = False
+    _option_keys = OPTION_KEYS
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -110,10 +111,10 @@ class LinearModel(BaseEstimator):
 
     def _options(self) -> Config:
         options = dict(self.options or {})
-        if others := [key for key in options if key not in OPTION_KEYS]:
+        if others := [key for key in options if key not in self._option_keys]:
             raise ValueError(
                 f"options has {others[0]!r}, which an estimator cannot apply. Remove it, or fit with the command. "
-                f"It takes {', '.join(OPTION_KEYS)}."
+                f"It takes {', '.join(self._option_keys)}."
             )
         return options
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass, replace
+from decimal import Decimal
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,13 +32,6 @@ def label_values(spellings: list[str]) -> np.ndarray:
 @dataclass(repr=False, eq=False, kw_only=True)
 class LinearClassifier(ClassifierMixin, LinearModel):
     class_weight: dict[Any, float] | str | None = None
-    intercept_scaling: float = 1
-    dual: bool | str = "auto"
-
-    def _scaling(self) -> float:
-        """An infinite column would leave the intercept free, so there is none."""
-        scaling = checked("intercept_scaling", self.intercept_scaling, ends="(]") if self.fit_intercept else 0
-        return 0 if scaling == np.inf else scaling
 
     def _fits_each_class(self) -> bool:
         """Whether three or more classes are each fitted against the rest."""
@@ -60,6 +54,32 @@ class LinearClassifier(ClassifierMixin, LinearModel):
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {self.classes_[0]}. Give rows of at least two.")
         return np.searchsorted(self.classes_, y)
+
+    def _restore_classes(self, kind: str | None) -> None:
+        """Set `classes_` to those of the adopted model. `kind` is NumPy's letter for the type that Python gave them."""
+        model = self._model
+        classes = np.array(model.classes) if kind in ("U", "O") else label_values(model.classes)
+        are_truths = {label.lower() for label in model.classes} == {"false", "true"} and len(classes) == 2
+        if kind == "b" or (kind is None and model.table and are_truths):
+            classes = np.char.lower(classes) == "true"
+        elif kind in ("i", "u"):
+            classes = np.array([int(Decimal(label)) for label in model.classes])
+        if model.positive_class == 0:  # scikit-learn's margin always favours the second class
+            self.coef_, self.intercept_ = -self.coef_, -self.intercept_
+        self._sort_classes(classes)
+
+    def _sort_classes(self, classes: np.ndarray) -> None:
+        """`classes` stand for the model's, in its order."""
+        order, model = np.argsort(classes), self._model
+        self.classes_ = classes[order]
+        if (order == np.arange(len(order))).all():
+            return
+        self._model = replace(model, classes=[model.classes[k] for k in order])
+        if len(self.intercept_) == 1:
+            self.coef_, self.intercept_ = -self.coef_, -self.intercept_
+            self._model = replace(self._model, positive_class=1 - model.positive_class)
+        else:
+            self.coef_, self.intercept_ = self.coef_[order], self.intercept_[order]
 
     def _class_factors(self, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if self.class_weight is None:
@@ -131,6 +151,28 @@ class LinearClassifier(ClassifierMixin, LinearModel):
         return model.with_weights(sign * weights, sign * intercept)
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
+class LiblinearModel(LinearModel):
+    """Its intercept may be the weight of a penalised column."""
+
+    intercept_scaling: float = 1
+    dual: bool | str = "auto"
+
+    def _scaling(self) -> float:
+        """An infinite column would leave the intercept free, so there is none."""
+        scaling = checked("intercept_scaling", self.intercept_scaling, ends="(]") if self.fit_intercept else 0
+        return 0 if scaling == np.inf else scaling
+
+
+def log_probabilities(margins: np.ndarray, scheme: str) -> np.ndarray:
+    """Of each class, under the logistic loss."""
+    if margins.ndim == 1:
+        return np.asarray(log_expit(np.column_stack([-margins, margins])))
+    if scheme != "single":
+        margins = log_expit(margins)
+    return np.asarray(margins if scheme == "multilabel" else log_softmax(margins, axis=1))
+
+
 def weighted(weights: np.ndarray, factors: np.ndarray, codes: np.ndarray) -> np.ndarray:
     if (factors == 1).all():
         return weights
@@ -139,7 +181,7 @@ def weighted(weights: np.ndarray, factors: np.ndarray, codes: np.ndarray) -> np.
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class LogisticClassifier(LinearClassifier):
+class LogisticClassifier(LinearClassifier, LiblinearModel):
     multi_class: str = "auto"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -159,12 +201,7 @@ class LogisticClassifier(LinearClassifier):
 
     def predict_log_proba(self, X: Matrix, offset: Any = None) -> np.ndarray:
         """The logarithms of `predict_proba`."""
-        margins = self.decision_function(X, offset)
-        if margins.ndim == 1:
-            return np.asarray(log_expit(np.column_stack([-margins, margins])))
-        if self._shape.scheme != "single":
-            margins = log_expit(margins)
-        return np.asarray(margins if self._shape.scheme == "multilabel" else log_softmax(margins, axis=1))
+        return log_probabilities(self.decision_function(X, offset), self._shape.scheme)
 
     def predict_proba(self, X: Matrix, offset: Any = None) -> np.ndarray:
         """Each class's probability, in the order of `classes_`."""
@@ -220,7 +257,7 @@ class LogisticRegression(LogisticClassifier):
 
 
 @dataclass(repr=False, eq=False)
-class LinearSVC(LinearClassifier):
+class LinearSVC(LinearClassifier, LiblinearModel):
     """A linear support vector machine, with one fit per class if there are more than two.
 
     It minimises C · Σ loss + ‖w‖² / 2, or + ‖w‖₁. As in scikit-learn, the intercept is the weight of a penalised

@@ -31,13 +31,22 @@ class FrameEncoder:
     def __init__(self, table: str, /) -> None: ...
     @property
     def width(self) -> int: ...
+    def names(self) -> list[str]:
+        """Of the features, by id."""
+
     def encode(
         self, frame: Any, reads_offsets: bool, /
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, list[str]]:
         """The rows' starts, ids and values, their offsets, and the warnings."""
 
-def fit_frame(frame: Any, config: str, /) -> tuple[dict[str, Any], list[str]]:
-    """The model that the command makes of these rows with that config, and the warnings."""
+def fit_frame(frame: Any, config: str, threads: int, /) -> tuple[dict[str, Any], list[str]]:
+    """The outcome of the command's fit of these rows with that config, and the warnings."""
+
+def list_terms(model: dict[str, Any], /) -> str:
+    """The `terms` of a table model's training report, as JSON."""
+
+def list_effects(model: dict[str, Any], term: str, /) -> list[dict[str, Any]]:
+    """The fields of each _effects.EffectTable of the term with this name."""
 
 def margins(x: Any, weights: Any, intercept: np.ndarray, /) -> np.ndarray:
     """x @ weights + intercept, flat. Each matrix is from _model.as_matrix; dense weights are doubles by rows."""

@@ -58,6 +58,7 @@ class Search:
 
     scores: np.ndarray  # NaN for a fold that holds out no weight
     iterations: np.ndarray
+    gaps: np.ndarray  # in the objective's units; NaN for a fit that stopped once its score was settled
     weights: np.ndarray  # then outputs x (columns + 1), with the intercept last
 
 
@@ -92,6 +93,11 @@ def reading(read: Callable[..., Result], *arguments: Any) -> Result:
     except (_core.InputError, _core.UsageError) as error:
         message = _core.spell_options(str(error), lambda key: "offset=0" if key == "no_offsets" else "")
         raise type(error)(_core.with_flags(message)) from None
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """0 stands for all that are allowed."""
+    return 0 if n_jobs is None else int(effective_n_jobs(n_jobs))
 
 
 def per_row(name: str, numbers: Any, rows: int) -> np.ndarray:
@@ -145,7 +151,7 @@ class Task:
         x, (matrix, ids) = self.x, narrowed(self.x)
         numbers = [np.require(array, np.float64, ["C", "A"]).ravel() for array in (*self.target, self.offsets)]
         text = json.dumps(self.config, default=np.generic.item)
-        threads = 0 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        threads = thread_count(self.n_jobs)
         try:
             found, messages = call((as_matrix(matrix), self.constant, *numbers, text, threads), ids)
         except _core.RepeatedIndex:
@@ -183,4 +189,4 @@ class Task:
         if ids is not None:
             weights, narrow = np.zeros((*shape, outputs, columns + 1)), weights
             weights[..., ids] = narrow
-        return Search(found["scores"].reshape(shape), found["iterations"].reshape(shape), weights)
+        return Search(**{key: found[key].reshape(shape) for key in ("scores", "iterations", "gaps")}, weights=weights)

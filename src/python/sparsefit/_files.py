@@ -8,12 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from . import _core
-from ._classifiers import LinearClassifier, label_values
+from ._classifiers import LinearClassifier
 from ._engine import Outcome, reading, warn
-from ._frames import encoder_of
 from ._model import Matrix, Model
 from ._regressors import LinearRegressor
 from ._restoring import estimator_for
+from ._tables import TableModel
 
 
 def checked_width(width: int, path: str) -> int:
@@ -22,41 +22,27 @@ def checked_width(width: int, path: str) -> int:
     return max(width, 1)
 
 
-def restore_classes(estimator: LinearClassifier, model: Model, kind: str | None) -> None:
-    """`kind` is NumPy's letter for the type of the labels that Python saved."""
-    classes = np.array(model.classes) if kind in ("U", "O") else label_values(model.classes)
-    if kind in ("i", "u", "b"):
-        classes = classes == "True" if kind == "b" else np.array([int(label) for label in model.classes])
-    elif model.table and {label.lower() for label in model.classes} == {"false", "true"} and len(classes) == 2:
-        classes = np.char.lower(classes) == "true"
-    estimator.classes_ = classes
-    if model.positive_class == 0:  # scikit-learn's margin always favours the second class
-        estimator.coef_, estimator.intercept_ = -estimator.coef_, -estimator.intercept_
-    order = np.argsort(classes)
-    if (order != np.arange(len(order))).any():
-        estimator.classes_ = classes[order]
-        flips = len(estimator.intercept_) == 1
-        estimator.coef_ = -estimator.coef_ if flips else estimator.coef_[order]
-        estimator.intercept_ = -estimator.intercept_ if flips else estimator.intercept_[order]
-
-
 def load(path: str | os.PathLike[str]) -> Any:
     """A fitted estimator from a model file. Column j is feature id j.
 
-    A model that the command trained on libsvm data takes a matrix of any width, and one that it trained on a table
-    takes a pandas, polars or Arrow frame with that table's columns.
+    A model that the command trained on libsvm data takes a matrix of any width. One of a table is a TableClassifier
+    or a TableRegressor.
     """
     model = Model(**reading(_core.read_model, os.fspath(path)))
     training = json.loads(model.training)
     estimator = estimator_for(model, training, os.fspath(path))
-    width = encoder_of(estimator, model.table).width if model.table else training.get("columns", model.width)
+    outcome = Outcome(model, gap=training.get("gap", 1.0), certified=training.get("certified", False))
+    if isinstance(estimator, TableModel):
+        estimator._adopt_table(outcome)
+        return estimator
+    width = training.get("columns", model.width)
     columns = checked_width(max(width, int(model.ids.max(initial=0)) + 1), os.fspath(path))
-    estimator._adopt(Outcome(model, gap=training.get("gap", 1.0), certified=training.get("certified", False)), columns)
+    estimator._adopt(outcome, columns)
     estimator.n_features_in_, estimator._takes_any_width = columns, "columns" not in training
     if "column_names" in training:
         estimator.feature_names_in_ = np.array(training["column_names"], dtype=object)
     if isinstance(estimator, LinearClassifier):
-        restore_classes(estimator, model, training.get("class_kind"))
+        estimator._restore_classes(training.get("class_kind"))
     elif isinstance(estimator, LinearRegressor):
         estimator._flatten()
     return estimator

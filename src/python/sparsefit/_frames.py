@@ -1,6 +1,10 @@
-"""Data frames for a model that was trained on a table. The program's own terms encode them."""
+"""Data frames for the model of a table. The program's own terms encode them."""
 
-from typing import Any
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,6 +15,21 @@ from ._model import Rows
 
 # Per estimator, its model's table and that one's encoder, which takes as long to make as the vocabulary is large.
 ENCODERS: WeakKeyDictionary[Any, tuple[str, _core.FrameEncoder]] = WeakKeyDictionary()
+# From so many rows on, strings that pandas holds in Arrow's layout are read where they lie.
+FEWEST_ARROW_ROWS = 200
+DUTIES = ("target", "weight", "offset", "exposure", "group", "trials")
+
+
+class Joined(NamedTuple):
+    """A frame and more columns, which replace any of their names."""
+
+    frame: Any
+    columns: dict[str, Any]  # NumPy or pandas arrays
+
+
+def duties_of(table: dict[str, Any]) -> dict[str, str]:
+    """The columns of a model's table that say something about a row, and not about its features."""
+    return {duty: table[duty] for duty in DUTIES if table.get(duty)}
 
 
 def encoder_of(estimator: Any, table: str) -> _core.FrameEncoder:
@@ -20,9 +39,28 @@ def encoder_of(estimator: Any, table: str) -> _core.FrameEncoder:
     return known[1]
 
 
+def numpy_cells(array: np.ndarray) -> tuple[str, Any]:
+    if array.dtype.kind == "f":
+        is_narrow = array.dtype.itemsize < 8
+        return "floats" if is_narrow else "numbers", np.require(
+            array, np.float32 if is_narrow else np.float64, ["C", "A"]
+        )
+    if array.dtype.kind in "iu" and not (abs(values := array.astype(np.float64)) >= 2.0**53).any():
+        return "numbers", values
+    cells = (array.astype(str) if array.dtype.kind == "S" else array).tolist()
+    if array.dtype.kind == "O":
+        cells = ["" if cell is None else cell for cell in cells]
+    return "large" if array.dtype.kind in "iu" else "objects", cells
+
+
 def cells_of(array: Any) -> tuple[str, Any]:
-    """The kind and the cells of a pandas array, as frame_input.cpp takes them."""
+    """The kind and the cells of a pandas or NumPy array, as frame_input.cpp takes them."""
+    if isinstance(array, np.ndarray):
+        return numpy_cells(array)
     dtype = array.dtype
+    if len(array) >= FEWEST_ARROW_ROWS and dtype.kind in "OU" and getattr(dtype, "storage", "") == "pyarrow":
+        # pandas has imported it.
+        return "arrow", sys.modules["pyarrow"].table([array.__arrow_array__()], ["cells"]).__arrow_c_stream__()
     if hasattr(array, "categories"):
         return cells_of(array.categories.array.take(array.codes, allow_fill=True))
     if dtype.kind == "f":
@@ -41,16 +79,62 @@ def cells_of(array: Any) -> tuple[str, Any]:
     return "large" if dtype.kind in "iu" else "objects", cells.tolist()
 
 
+def is_pandas(frame: Any) -> bool:
+    return hasattr(frame, "iloc") and hasattr(frame, "columns")
+
+
+def labels_of(frame: Any) -> dict[str, Any]:
+    """Each column's label in the frame, by its name in a model."""
+    if not is_pandas(frame) and not (hasattr(frame, "__arrow_c_stream__") and len(getattr(frame, "shape", ())) == 2):
+        raise ValueError(f"X is a {type(frame).__name__}. Give a pandas or polars DataFrame, or an Arrow table.")
+    return {str(label).strip(): label for label in (frame.columns if is_pandas(frame) else column_names(frame))}
+
+
+def column_names(frame: Any) -> list[str]:
+    return list(frame.column_names if hasattr(frame, "column_names") else frame.columns)
+
+
+def library_of(frame: Any) -> str:
+    return "pandas" if is_pandas(frame) else "pyarrow" if hasattr(frame, "column_names") else "polars"
+
+
+def make_frame(columns: dict[str, Any], library: str | None) -> Any:
+    """By that library, or else by the first that is installed."""
+    for name in filter(None, (library, "pandas", "polars", "pyarrow")):
+        if find_spec(name):
+            return getattr(import_module(name), "table" if name == "pyarrow" else "DataFrame")(columns)
+    raise ImportError("the result is a data frame. Install pandas, polars or pyarrow.")
+
+
+def as_column(name: str, values: Any, rows: int) -> Any:
+    """A value per row, as a pandas or NumPy array. One number stands for all rows."""
+    if is_pandas(values) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    array = getattr(values, "array", values)
+    if not hasattr(array, "isna") or is_pandas(array):
+        array = np.full(rows, values) if np.isscalar(values) else np.asarray(values)
+        array = array[:, 0] if array.shape == (rows, 1) else array
+    if array.shape != (rows,):
+        raise ValueError(f"{name} has the shape {array.shape}, but X has {rows} rows. Give one value per row.")
+    return array
+
+
+def table_of_arrays(names: list[str], rows: int, array_at: Callable[[int], Any]) -> Any:
+    def column(place: int) -> tuple[str, Any, bool]:
+        array = array_at(place)
+        return *cells_of(array), hasattr(array, "categories") or array.dtype.kind == "b"
+
+    return names, rows, column
+
+
 def table_of(frame: Any) -> Any:
     """A frame as the program takes it."""
-    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+    if isinstance(frame, Joined):
+        arrays = list(frame.columns.values())
+        return [table_of(frame.frame), table_of_arrays(list(frame.columns), len(frame.frame), arrays.__getitem__)]
+    if is_pandas(frame):
         labels = frame.columns.tolist()
-
-        def column(place: int) -> tuple[str, Any, bool]:
-            array = frame[labels[place]].array
-            return *cells_of(array), hasattr(array, "categories") or array.dtype.kind == "b"
-
-        return [str(label).strip() for label in labels], len(frame), column
+        return table_of_arrays([str(label).strip() for label in labels], len(frame), lambda at: frame[labels[at]].array)
     if hasattr(frame, "__arrow_c_stream__"):
         return frame.__arrow_c_stream__()
     raise ValueError("the model was trained on a table. Give it a pandas, polars or Arrow frame with those columns.")

@@ -22,6 +22,10 @@ class NotStorable(Exception):
     """A value that only a pickle can hold, such as a function."""
 
 
+def are_names(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+
+
 def to_json(value: Any) -> Any:
     """What JSON has no type for becomes an object with one key, which names the type."""
     if isinstance(value, np.ndarray | np.generic):
@@ -32,7 +36,7 @@ def to_json(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return {"dict": [[to_json(key), to_json(item)] for key, item in value.items()]}
-    if isinstance(value, list | tuple | range) and all(np.isscalar(item) for item in value):
+    if isinstance(value, list | tuple | range) and all(np.isscalar(item) or are_names(item) for item in value):
         items = [to_json(item) for item in value]
         return {"tuple": items} if isinstance(value, tuple) else items
     if type(value) in SPLITTERS.values():

@@ -1,6 +1,8 @@
 """The estimator that fits a model file's model again."""
 
+import json
 import sys
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from ._base import ADAM_KEYS, PENALTY_KEYS, LinearModel
 from ._classifiers import LinearClassifier, LinearSVC, LogisticRegression, label_values
 from ._engine import Config
+from ._frames import duties_of
 from ._lasso_search import ElasticNetCV, LassoCV
 from ._logistic_search import LogisticRegressionCV
 from ._model import Model
@@ -24,6 +27,7 @@ from ._regressors import (
     Ridge,
     TweedieRegressor,
 )
+from ._tables import TableClassifier, TableModel, TableRegressor
 
 
 def fix_choice(search: Any) -> None:
@@ -113,14 +117,46 @@ def described_estimator(model: Model, training: Config) -> LinearModel:
     return estimator
 
 
+def table_keys(table: Config) -> Config:
+    """The config keys that give this encoding again, whatever the columns' types."""
+    columns = [column for column in table["columns"] if column["name"] not in duties_of(table).values()]
+    names = [column["name"] for column in table["columns"]]
+    roles = {"numeric": "numeric", "categorical": "categorical", "text": "text", "date": "date", "ignore": "ignored"}
+    keys: Config = {key: [own["name"] for own in columns if own["role"] == role] for key, role in roles.items()}
+    keys["exact"] = [column["name"] for column in columns if column.get("exact")]
+    keys["cross"] = [f"{names[own['column']]}:{names[own['partner']]}" for own in table["terms"] if "partner" in own]
+    keys |= {key: table[key] for key in ("missing", "hash_bits")} | {"date_format": table.get("date_format")}
+    if keys["text"]:
+        keys |= {key: table[key] for key in ("ngrams", "text_weight")}
+        keys["char_ngrams"] = tuple(table["char_ngrams"]) if table["char_ngrams"][1] else None
+    return {key: value for key, value in keys.items() if value}
+
+
+def described_table_estimator(model: Model, training: Config) -> TableModel:
+    """From the options that the program recorded, and from the encoding."""
+    kind = TableClassifier if model.classes else TableRegressor
+    keys = {"auto": False} | training | table_keys(json.loads(model.table))
+    if model.classes:
+        keys["class_weight"] = class_weight_of(training.get("class_weight", ""), model)
+    is_adam = keys.pop("solver", "") == "adam"
+    estimator = kind(**{field.name: keys[field.name] for field in fields(kind) if field.name in keys})
+    estimator.fit_intercept, estimator.random_state = keys.get("intercept", True), keys.get("seed") or None
+    if is_adam:
+        estimator.solver, estimator.options = "adam", {key: keys[key] for key in ADAM_KEYS if key in keys}
+    return estimator
+
+
 def estimator_for(model: Model, training: Config, path: str) -> LinearModel:
     try:
-        estimator = saved_estimator(training) if "estimator" in training else described_estimator(model, training)
+        described = described_table_estimator if model.table else described_estimator
+        estimator = saved_estimator(training) if "estimator" in training else described(model, training)
     except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
         raise ValueError(
             f"{path}: cannot restore the estimator from its `training` ({error!r}). "
             "Upgrade sparsefit, or restore the file."
         ) from None
-    if isinstance(estimator, LinearClassifier) != bool(model.classes):
+    if isinstance(estimator, LinearClassifier) != bool(model.classes) or isinstance(estimator, TableModel) != bool(
+        model.table
+    ):
         raise ValueError(f"{path}: its `estimator` does not suit the {model.loss} loss. Restore the file.")
     return estimator

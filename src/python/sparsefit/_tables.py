@@ -1,0 +1,368 @@
+"""Estimators on raw data frames. They fit what the command fits to the same rows."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from . import _core
+from ._base import ADAM_KEYS, LinearModel, one_of
+from ._classifiers import LinearClassifier, log_probabilities
+from ._effects import EffectTable, effect_columns, effect_tables
+from ._engine import Config, Outcome, thread_count, warn
+from ._frames import Joined, as_column, duties_of, encoder_of, labels_of, library_of, make_frame, table_of
+from ._model import Model
+from ._notebook import terms_view
+from ._parameters import stored_parameters
+from ._plots import figure_of
+from ._regressors import LinearRegressor
+
+Self = TypeVar("Self", bound="TableModel")
+Names = Sequence[str] | str | None
+
+MOST_PLOTTED_TERMS = 12
+FIRST_LABELS = 100
+# Per argument of `fit`, its duty in a model's table.
+ROW_ARGUMENTS = {
+    "y": "target",
+    "sample_weight": "weight",
+    "exposure": "exposure",
+    "offset": "offset",
+    "groups": "group",
+}
+# The options whose parameter or argument has another name.
+SPELLINGS = {"max_iterations": "max_iter", "intercept": "fit_intercept", "seed": "random_state", "target": "y"} | {
+    f"{duty}_column": argument for argument, duty in ROW_ARGUMENTS.items()
+}
+LISTS = ("numeric", "categorical", "text", "date", "ignore", "exact", "cross", "missing", "unpenalized", "smooth",
+         "increasing", "decreasing")  # fmt: skip
+
+
+def as_names(value: Any) -> list[str]:
+    """One name or several. A pair of names is written A:B."""
+    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return [":".join(map(str, item)) if isinstance(item, tuple | list) else str(item) for item in items]
+
+
+def config_value(key: str, value: Any) -> Any:
+    """A parameter as a config file has it."""
+    if key in LISTS:
+        return as_names(value)
+    if key == "char_ngrams" and isinstance(value, tuple | list):
+        return "-".join(map(str, value))
+    if key == "class_weight" and isinstance(value, dict):
+        return ",".join(f"{label}={weight}" for label, weight in value.items())
+    return str(value) if key == "positive_class" else value
+
+
+def in_table_terms(message: str) -> str:
+    return _core.spell_options(message, lambda key: SPELLINGS.get(key, key))
+
+
+def is_column_of(frame: Any, values: Any) -> bool:
+    """Whether a pandas or polars series is one of the frame's own columns."""
+    label = labels_of(frame).get(str(getattr(values, "name", None)).strip())
+    return label is not None and type(frame[label]) is type(values) and bool(frame[label].equals(values))
+
+
+def with_duties(frame: Any, arguments: dict[str, Any]) -> tuple[Joined, dict[str, str]]:
+    """The frame with the arrays among the arguments of `fit` as more columns, and each duty's column."""
+    taken, columns, duties = {name.casefold() for name in labels_of(frame)}, {}, {}
+    for argument, values in arguments.items():
+        duty = ROW_ARGUMENTS[argument]
+        if isinstance(values, str):
+            duties[duty] = values.strip()
+        elif duty == "target" and is_column_of(frame, values):  # as a feature, it would give the answer away
+            duties[duty] = str(values.name).strip()
+        elif values is not None:
+            own = getattr(values, "name", None)
+            name = duty if duty != "target" else own.strip() if isinstance(own, str) and own.strip() else "y"
+            while name.casefold() in taken:
+                name += "_"
+            taken.add(name.casefold())
+            duties[duty], columns[name] = name, as_column(argument, values, len(frame))
+    return Joined(frame, columns), duties
+
+
+def column_named(frame: Any, name: str) -> Any:
+    """As the program finds it, letter case aside."""
+    labels = labels_of(frame)
+    matches = [own for own in labels if own.casefold() == name.strip().casefold()]
+    if not matches:
+        raise ValueError(f"X has no column {name!r}. Name one of its columns, or pass the values.")
+    return frame[labels[name if name in matches else matches[0]]]
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class TableModel(LinearModel):
+    """Each parameter is the command's option of that name, and None leaves it out. See docs/python.md.
+
+    Attributes
+    ----------
+    terms_ : The terms with an effect, from the largest, as dicts with `name`, `kind` and `importance`.
+    coef_names_ : The feature of each column of `coef_`, such as "city=Paris". Column 0 has none.
+    """
+
+    auto: bool = True
+    numeric: Names = None
+    categorical: Names = None
+    text: Names = None
+    date: Names = None
+    ignore: Names = None
+    exact: Names = None
+    cross: Any = None
+    missing: Names = None
+    date_format: str | None = None
+    ngrams: int | None = None
+    char_ngrams: tuple[int, int] | str | None = None
+    text_weight: str | None = None
+    min_count: int | None = None
+    hash_bits: int | None = None
+    smooth: Names = None
+    increasing: Names = None
+    decreasing: Names = None
+    pairs: int | None = None
+    learn_penalties: bool | None = None
+    C: float | None = None
+    l1_ratio: float | None = None
+    l1: float | None = None
+    l2: float | None = None
+    standardize: bool | None = None
+    unpenalized: Names = None
+    nonnegative: bool | None = None
+
+    _library = ""  # of the frame that it was fitted to
+    _option_keys = ["penalty_factors", "limits", "decimal", "memory", "device", "max_seconds", *ADAM_KEYS]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _loss(self) -> Config:
+        return {}
+
+    def _table_config(self, duties: dict[str, str], labels: Any) -> Config:
+        shared = {field.name for field in fields(LinearModel)}
+        own = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in shared}
+        config = {key: config_value(key, value) for key, value in own.items() if value is not None}
+        config = {key: value for key, value in config.items() if not isinstance(value, list) or value}
+        config |= {duty if duty == "target" else f"{duty}_column": name for duty, name in duties.items()}
+        return config | self._config({})
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, offset: Any, **params: Any) -> None:
+        if y is None:
+            raise ValueError("y is None. Pass the values to predict, or the name of their column.")
+        rows, duties = with_duties(X, {"y": y, "sample_weight": sample_weight, "offset": offset} | params)
+        target = duties["target"]
+        labels = rows.columns[target] if target in rows.columns else column_named(X, target)
+        config = json.dumps(self._table_config(duties, labels), default=np.generic.item)
+        try:
+            found, messages = _core.fit_frame(table_of(rows), config, thread_count(self.n_jobs))
+        except (_core.InputError, _core.UsageError) as error:
+            raise ValueError(in_table_terms(str(error))) from None
+        warn(map(in_table_terms, messages))
+        if advice := found.pop("advice"):
+            warn([in_table_terms(advice)], ConvergenceWarning)
+        model = Model(**found.pop("model")).noting(stored_parameters(self))
+        self._library = library_of(X)
+        self._adopt_fit(Outcome(model, **found), labels)
+
+    def _adopt_fit(self, outcome: Outcome, labels: Any) -> None:
+        self._adopt_table(outcome)
+
+    def _adopt_table(self, outcome: Outcome) -> None:
+        self._adopt(
+            outcome, max(encoder_of(self, outcome.model.table).width, int(outcome.model.ids.max(initial=0)) + 1)
+        )
+        table = json.loads(outcome.model.table)
+        self._duties = duties_of(table)
+        names = [column["name"] for column in table["columns"] if column["name"] not in self._duties.values()]
+        self.feature_names_in_, self.n_features_in_ = np.array(names, dtype=object), len(names)
+        self._takes_any_width = True
+
+    def fit(
+        self: Self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        offset: Any = None,
+        *,
+        exposure: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Fit the model to a pandas, polars or Arrow frame. Each other argument is an array or a column's name."""
+        return self._fit_whole(X, y, sample_weight, offset, exposure=exposure, groups=groups)
+
+    def _with_offsets(self, X: Any, offset: Any, exposure: Any = None) -> tuple[Any, Any]:
+        """The rows with these in the model's own columns, and any offset that stands for all that those would add."""
+        check_is_fitted(self, "coef_")
+        if exposure is not None and "exposure" not in self._duties:
+            raise ValueError("the model was fitted without an exposure. Leave it out, or pass its log as offset.")
+        offset, exposure = (column_named(X, own) if isinstance(own, str) else own for own in (offset, exposure))
+        columns = {} if exposure is None else {"exposure": exposure}
+        if offset is not None and {"offset", "exposure"} <= self._duties.keys() and (columns or np.ndim(offset)):
+            columns["offset"], offset = offset, None
+        if columns and offset is not None:
+            raise ValueError("the model was fitted without an offset. Pass only the exposure.")
+        arrays = {self._duties[duty]: as_column(duty, values, len(X)) for duty, values in columns.items()}
+        return (Joined(X, arrays) if arrays else X), offset
+
+    def _margins(self, X: Any, offset: Any) -> np.ndarray:
+        return super()._margins(*self._with_offsets(X, offset))
+
+    @property
+    def coef_names_(self) -> np.ndarray:
+        check_is_fitted(self, "coef_")
+        return np.array(encoder_of(self, self._model.table).names(), dtype=object)
+
+    @property
+    def terms_(self) -> list[dict[str, Any]]:
+        check_is_fitted(self, "coef_")
+        return list(json.loads(_core.list_terms(vars(self._stored()))))
+
+    def _present_model(self) -> Model:
+        """With the outputs and signs of `coef_`."""
+        check_is_fitted(self, "coef_")
+        return self._model.with_weights(self.coef_, self.intercept_)
+
+    def _output_classes(self) -> list[Any]:
+        """Empty if there is one output."""
+        return list(vars(self)["classes_"].tolist()) if np.size(self.intercept_) > 1 else []
+
+    def _effect_tables(self, name: str) -> list[EffectTable]:
+        tables = effect_tables(self._present_model(), name)
+        if not tables:
+            known = ", ".join(repr(term["name"]) for term in self.terms_[:MOST_PLOTTED_TERMS]) or "none"
+            raise ValueError(f"the model has no term {name!r}. Of its terms_, the first are {known}.")
+        return tables
+
+    def effects(self, column: str) -> Any:
+        """A frame of what a column, or a pair such as "a:b", adds to the margin at each of its values or levels."""
+        return make_frame(effect_columns(self._effect_tables(str(column)), self._output_classes()), self._library)
+
+    def plot(self, columns: Names = None) -> Any:
+        """A matplotlib figure of the `effects` of these terms, or of the twelve most important."""
+        names = [term["name"] for term in self.terms_[:MOST_PLOTTED_TERMS]] if columns is None else as_names(columns)
+        if not names:
+            raise ValueError("there is no term to plot. Name some columns.")
+        tables = [table for name in dict.fromkeys(names) for table in self._effect_tables(name)]
+        return figure_of(tables, self._output_classes())
+
+    def _repr_html_(self) -> str:
+        return terms_view(repr(self), self.terms_) if hasattr(self, "coef_") else str(super()._repr_html_())
+
+    def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
+        bundle = dict(super()._repr_mimebundle_(**keywords))
+        return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
+
+
+def values_of(argument: Any, frame: Any) -> Any:
+    return np.asarray(column_named(frame, argument)) if isinstance(argument, str) else argument
+
+
+def distinct_labels(labels: Any) -> list[Any]:
+    """Without the missing ones."""
+    if isinstance(labels, np.ndarray):
+        listed = (labels if labels.dtype.kind == "O" else np.unique(labels)).tolist()
+    elif hasattr(labels, "to_pylist"):
+        listed = labels.unique().to_pylist()
+    else:
+        listed = labels.dropna().unique() if hasattr(labels, "dropna") else labels.unique()
+    return [label for label in dict.fromkeys(listed) if label is not None and label == label]
+
+
+def kind_of(labels: list[Any]) -> str:
+    """NumPy's letter for their type."""
+    kinds = {"b": bool | np.bool_, "i": Integral, "f": Real}
+    return next((letter for letter, kind in kinds.items() if all(isinstance(own, kind) for own in labels)), "U")
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class TableClassifier(TableModel, LinearClassifier):
+    """Predicts a class from a frame's raw columns: numbers, categories, dates and text, with missing cells.
+
+    By default it finds curves, pairs and penalties by itself, as `sparsefit train --auto` does. With `auto=False`, it
+    is a plain linear model at the penalty `C`.
+    """
+
+    loss: str = "logistic"
+    multiclass: str | None = None
+    positive_class: Any = None
+
+    def _loss(self) -> Config:
+        return {"loss": one_of("loss", str(self.loss).replace("_", "-"), ["logistic", "hinge", "squared-hinge"])}
+
+    def _table_config(self, duties: dict[str, str], labels: Any) -> Config:
+        config = super()._table_config(duties, labels)
+        if kind_of(distinct_labels(labels[:FIRST_LABELS])) == "U":  # strings are classes, whatever they spell
+            config["categorical"] = [*config.get("categorical", []), duties["target"]]
+        return config
+
+    def _adopt_table(self, outcome: Outcome) -> None:
+        super()._adopt_table(outcome)
+        self._restore_classes(json.loads(outcome.model.training).get("class_kind"))
+
+    def _adopt_fit(self, outcome: Outcome, labels: Any) -> None:
+        distinct = distinct_labels(labels)
+        kind = kind_of(distinct)
+        self._adopt_table(replace(outcome, model=outcome.model.noting({"class_kind": kind})))
+        if kind == "U":  # the program drops a label's padding, but predictions must equal y
+            padded = {str(label).strip(): str(label) for label in reversed(distinct)}
+            self._sort_classes(np.array([padded.get(label, label) for label in self._model.classes]))
+
+    def _gives_probabilities(self) -> bool:
+        return bool((self._model.loss if hasattr(self, "_model") else self.loss) == "logistic")
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any, offset: Any = None) -> np.ndarray:
+        """The logarithms of `predict_proba`."""
+        return log_probabilities(self.decision_function(X, offset), self._model.scheme)
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any, offset: Any = None) -> np.ndarray:
+        """Each class's probability, in the order of `classes_`."""
+        return np.asarray(np.exp(self.predict_log_proba(X, offset)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
+        """The accuracy."""
+        return super().score(X, values_of(y, X), values_of(sample_weight, X), offset)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class TableRegressor(TableModel, LinearRegressor):
+    """Predicts a number from a frame's raw columns, as TableClassifier does a class.
+
+    The `loss` "auto" is Poisson's with an exposure, and else the squared one.
+    """
+
+    loss: str = "auto"
+    power: float | None = None
+    delta: float | None = None
+    quantile: float | None = None
+
+    def _table_config(self, duties: dict[str, str], labels: Any) -> Config:
+        if str(self.loss).replace("_", "-") in ("logistic", "hinge", "squared-hinge"):
+            raise ValueError(f"the {self.loss} loss is for classes. Use TableClassifier.")
+        chosen = "poisson" if "exposure" in duties else "squared"
+        return super()._table_config(duties, labels) | {"loss": chosen if self.loss == "auto" else self.loss}
+
+    def _adopt_table(self, outcome: Outcome) -> None:
+        super()._adopt_table(outcome)
+        self._flatten()
+
+    def predict(self, X: Any, offset: Any = None, *, exposure: Any = None) -> np.ndarray:
+        """The predicted values. An exposure or an offset that is not given is read from the column that `fit` named."""
+        return super().predict(*self._with_offsets(X, offset, exposure))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None, *, exposure: Any = None) -> float:
+        """R², or for counts and amounts the share of a constant model's deviance that this one explains."""
+        rows, offset = self._with_offsets(X, offset, exposure)
+        return super().score(rows, values_of(y, X), values_of(sample_weight, X), offset)
