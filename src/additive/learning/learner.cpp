@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "additive/learning/evidence.hpp"
+#include "additive/learning/held_out_check.hpp"
 #include "additive/learning/pair_screen.hpp"
 #include "additive/learning/penalised_newton.hpp"
 #include "base/text.hpp"
@@ -102,14 +103,17 @@ class Learner {
 
   Learnt finish() {
     settle(kFineGain, kFineGainPerFreedom);
-    const bool was_cut_short = is_due_();
     Stage& stage = *stage_;
+    const bool were_weakened =
+        weaken_sparse_parts(stage.problem, stage.options, stage.shaped.block(), noise_, is_due_, stage.parts);
+    const bool was_cut_short = is_due_();
     for (int count = 0; count < kMostLastSteps && !is_due_(); ++count) {
       const double value = stage.newton.value();
       const double target = kGapShare * options_.tol * smaller(value, stage.problem.targets().null_value - value);
       if (count > 0 && stage.newton.gap() < target) break;
       if (stage.newton.step(stage.parts, {kLastShare, 0}) < kValueRounding * value * 1e-6) break;
     }
+    if (were_weakened) stage.newton.measure_freedom(stage.parts);
     return {stage.shaped,
             with_penalties(stage.options, stage.problem, stage.parts),
             {stage.parts.begin(), stage.parts.end()},
