@@ -133,13 +133,17 @@ std::string draw_spread(const Chart& chart, const Scale& x, double bottom) {
   const double low = has_places ? -0.5 : points.front().x;
   const double width = has_places ? 1 : (points.back().x - low) / static_cast<double>(bars.size());
   for (std::size_t at = 0; at < points.size() && width > 0; ++at) {
-    const auto bin_of = [&](std::size_t other) {
-      const double edge = has_places ? points[at].x : (points[at].x + points[other].x) / 2;
-      return std::min(static_cast<std::size_t>((edge - low) / width), bars.size() - 1);
+    // In bins. A share at an end reaches as far outwards as inwards.
+    const double centre = (points[at].x - low) / width;
+    const auto reach = [&](std::size_t side, std::size_t other) {
+      return has_places ? 0.5 : std::fabs(points[side < points.size() ? side : other].x - points[at].x) / width / 2;
     };
-    const std::size_t first = bin_of(at - (at > 0 ? 1 : 0));
-    const std::size_t last = bin_of(std::min(at + 1, points.size() - 1));
-    for (std::size_t bin = first; bin <= last; ++bin) bars[bin] += points[at].y / static_cast<double>(last + 1 - first);
+    const double from = centre - reach(at - 1, at + 1);
+    const double to = centre + reach(at + 1, at - 1);
+    for (double bin = 0; double& bar : bars) {
+      bar += points[at].y * std::max(std::min(to, bin + 1) - std::max(from, bin), 0.0) / (to - from);
+      ++bin;
+    }
   }
   std::string path;
   for (double top = std::ranges::max(bars) + kTiniest, at = low; const double bar : bars) {
