@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "additive/learning/learner.hpp"
+#include "additive/theta/theta_trainer.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "runtime/memory_limit.hpp"
@@ -61,7 +62,7 @@ class AdditiveTrainer final : public Trainer {
       data_ = shaped_->written_out((options.memory ? *options.memory : memory_limit("")) / held_out.folds);
     }
     seconds_ = clock.seconds();
-    inner_ = make_trainer(context, data_, translate(options), held_out);
+    inner_ = make_theta_trainer(context, data_, translate(options), held_out);
   }
 
   [[nodiscard]] Model shape() const override { return inner_->shape(); }
@@ -112,6 +113,16 @@ class AdditiveTrainer final : public Trainer {
   double seconds_ = 0;
 };
 
+/// Penalties and pairs are learnt at one θ, which a rough fit without pairs supplies.
+FitOptions with_rough_theta(const Context& context, const Dataset& data, FitOptions options, const HeldOut& held_out) {
+  if (!options.seeks_theta() || (!options.learns_penalties && options.shapes.pairs == 0)) return options;
+  FitOptions rough = options;
+  rough.shapes.pairs = 0;
+  rough.tol = 0.1;
+  options.loss = AdditiveTrainer(context.silenced(), data, rough, held_out).fit(rough, {}).model.loss;
+  return options;
+}
+
 }  // namespace
 
 bool is_additive(const FitOptions& options) {
@@ -140,10 +151,10 @@ void check_additive_options(const FitOptions& options, std::size_t ranks) {
 
 std::unique_ptr<Trainer> make_additive_trainer(const Context& context, const Dataset& data, const FitOptions& options,
                                                const HeldOut& held_out) {
-  if (!is_additive(options)) return make_trainer(context, data, options, held_out);
+  if (!is_additive(options)) return make_theta_trainer(context, data, options, held_out);
   check_additive_options(options, context.cluster.size());
   check_suits_data(data, options);
-  return std::make_unique<AdditiveTrainer>(context, data, options, held_out);
+  return std::make_unique<AdditiveTrainer>(context, data, with_rough_theta(context, data, options, held_out), held_out);
 }
 
 }  // namespace sparsefit

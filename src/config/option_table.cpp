@@ -96,6 +96,8 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "A number that is added to each row's margin."},
     {"exposure_column", AT(reading.table.exposure_column), "COLUMN", "Tables", kEncodes, in_report, table_column,
      "A number whose log is added to each row's margin."},
+    {"trials_column", AT(reading.table.trials_column), "COLUMN", "Tables", kEncodes, in_report, table_column,
+     "With the logistic loss, the target counts successes out of so many trials."},
     {"group_column", AT(reading.table.group_column), "COLUMN", "Tables", kEncodes, in_report, table_column,
      "Rows with one value here stay on one side of every split."},
     {"missing", AT(reading.table.missing), "NAMES", "Tables", kEncodes, in_report, new_encoding,
@@ -114,10 +116,13 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "Write CSV, with these columns copied before the prediction."},
 
     {"loss", AT(loss), "NAME", "Objective", kFits, in_model, nothing,
-     "logistic or a hinge for classes; poisson, tweedie or gamma for counts and amounts; the others for any values. "
-     "auto goes by the labels.", {}, losses},
+     "logistic or a hinge for classes; poisson, negative-binomial, tweedie or gamma for counts and amounts; the others "
+     "for any values. auto goes by the labels.", {}, losses},
     {"power", AT(power), "P", "Objective", kFits, in_model, nothing,
      "The power of the tweedie loss. By default, 1.5.", {1, 2, true, true}},
+    {"theta", AT(theta), "T", "Objective", kFits, in_model, nothing,
+     "The negative-binomial loss has the variance mean + mean^2 / T. By default, T is estimated.",
+     {NegativeBinomial::kLeastTheta, NegativeBinomial::kLargestTheta}},
     {"delta", AT(delta), "D", "Objective", kFits, in_model, nothing,
      "The residual at which the huber loss becomes straight. By default, the labels' median distance from their "
      "median.", kPositive},

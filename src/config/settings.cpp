@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "config/option_table.hpp"
+#include "io/table/column_names.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace sparsefit {
@@ -83,12 +84,13 @@ void read_dialect(const Settings& settings, Dialect& dialect) {
 FitOptions fit_options(const Settings& settings) {
   FitOptions options = settings.fitting;
   options.loss = settings.typed_loss();
-  for (const std::optional<double>& parameter : {settings.power, settings.delta, settings.quantile}) {
+  for (const std::optional<double>& parameter : {settings.power, settings.delta, settings.quantile, settings.theta}) {
     if (parameter) options.loss = with_parameter(options.loss, *parameter);
   }
   options.multiclass = enum_named<Multiclass>("multiclass", settings.multiclass);
   options.rules.nonnegative = settings.reading.nonnegative;
   options.penalty.is_scaled = !settings.given.contains("C");
+  options.estimates_theta = !settings.theta;
   options.scales_delta = !settings.delta;
   options.standardize = settings.standardize.value_or(false);
   options.standardizes_numbers = !settings.standardize;
@@ -115,6 +117,8 @@ DataOptions data_options(const Settings& settings) {
   options.table.finds_text = settings.is_auto;
   options.memory = fit.memory;
   options.loss = fit.loss;
+  options.takes_shares = settings.loss == "logistic" && fit.multiclass == Multiclass::automatic &&
+                         !lists_column(options.table.categorical, options.table.target);
   return options;
 }
 

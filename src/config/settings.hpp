@@ -29,7 +29,7 @@ struct Settings {
   // The objective.
   std::string loss = "auto";
   std::string loss_reason;  ///< no option: why auto became that loss
-  std::optional<double> power, delta, quantile;
+  std::optional<double> power, delta, quantile, theta;
   std::string multiclass = "auto";
   std::optional<bool> standardize;
   std::string class_weight, prior;
@@ -55,6 +55,8 @@ struct Settings {
   std::string type = "value";
   std::optional<double> threshold;
   std::int64_t top = 20;
+  std::optional<std::int64_t> explain;
+  std::vector<std::string> by;
   std::string only_class, format;
   std::string sql_table = "data", sql_dialect = "sqlite";
   bool per_class = false, header = false, json = false, quiet = false, verbose = false;

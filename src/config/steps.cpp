@@ -19,8 +19,10 @@ void inherit_objective(const Model& prior, Settings& settings) {
     settings.loss = loss.name;
     settings.loss_reason = "that is the prior's";
   }
-  for (const auto& [key, value] :
-       {std::pair("power", &settings.power), {"delta", &settings.delta}, {"quantile", &settings.quantile}}) {
+  for (const auto& [key, value] : {std::pair("power", &settings.power),
+                                   {"delta", &settings.delta},
+                                   {"quantile", &settings.quantile},
+                                   {"theta", &settings.theta}}) {
     if (settings.loss == loss.name && loss.parameter == key && !*value) *value = loss.parameter_value;
   }
   if (settings.is_regression()) return;

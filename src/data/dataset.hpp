@@ -43,6 +43,8 @@ struct LabelSet {
   /// Where the first negative label and the first zero are, if that is known. Some losses refuse them.
   std::string negative_place = {};
   std::string zero_place = {};
+  /// The classes are 0 and 1, and a row's label is the share of its weight that has the class 1; see Logistic.
+  bool are_shares = false;
 
   /// The place in `distinct` of a row's label.
   [[nodiscard]] std::size_t index_of(double value) const {

@@ -21,6 +21,8 @@ TargetLookup::TargetLookup(const Model& model) : classes_(model.classes), loss_(
 
 std::optional<double> TargetLookup::find(std::string_view spelling, std::optional<double> number) const {
   if (classes_.empty()) return number && loss_.accepts(*number) ? number : std::nullopt;
+  if (loss_.has_shares)
+    return number && loss_.accepts(*number) ? std::optional(target_of_share(*number)) : std::nullopt;
   if (!number) number = parse_number(spelling);  // a table's classes may be words and numbers
   if (number) {
     const auto found = by_number_.find(*number);
@@ -37,9 +39,9 @@ std::size_t TargetLookup::find_or_add(std::string_view spelling, std::optional<d
 }
 
 void TargetLookup::refuse(std::string_view spelling, std::string_view place) const {
-  if (classes_.empty()) {
+  if (classes_.empty() || loss_.has_shares) {
     throw InputError(fmt::format("{}:1: {}: a {} model needs {} as labels. Check the model and the data.", place,
-                                 quote(spelling), loss_.has_log_link ? loss_.name : "regression", loss_.label_range()));
+                                 quote(spelling), loss_.degree == 0 ? loss_.name : "regression", loss_.label_range()));
   }
   throw InputError(fmt::format("{}:1: {}: the model does not know this label. Use the training labels: {}.", place,
                                quote(spelling), listed(classes_)));

@@ -68,6 +68,7 @@ nb::dict fields_of(const Model& model) {
   nb::dict fields;
   fields["loss"] = traits_of(model.loss).name;
   fields["parameter"] = traits_of(model.loss).parameter_value;
+  if (traits_of(model.loss).has_shares) fields["has_shares"] = true;
   fields["scheme"] = name_of(model.scheme);
   fields["classes"] = model.classes;
   fields["positive_class"] = model.positive_class;
@@ -107,6 +108,7 @@ Model model_from(const nb::dict& fields) {
   const std::size_t classes = model.scheme == Scheme::single ? model.classes.size() : 2;
   model.loss = with_parameter(loss_named(nb::cast<std::string>(fields["loss"]), classes).value(),
                               nb::cast<double>(fields["parameter"]));
+  if (fields.contains("has_shares")) model.loss = Logistic{.has_shares = true};
   model.positive_class = nb::cast<std::size_t>(fields["positive_class"]);
   model.has_offsets = nb::cast<bool>(fields["has_offsets"]);
   model.training = nb::cast<std::string>(fields["training"]);

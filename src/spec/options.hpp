@@ -107,6 +107,7 @@ struct FitOptions {
   bool standardizes_numbers = true;  ///< of a table, whose other features have no unit
   bool takes_one_class = false;      ///< do not refuse rows of which only one class has any weight
   bool scales_delta = false;         ///< Huber's delta is in units of the labels' spread
+  bool estimates_theta = false;      ///< the negative binomial's θ is only where its estimate starts
   bool balances_classes = false;
   std::vector<std::pair<std::string, double>> class_weights = {};
   std::string positive_class = {};
@@ -122,6 +123,7 @@ struct FitOptions {
   ShapeOptions shapes = {};
   bool learns_penalties = false;  ///< one L2 strength per term, in place of `penalty`
 
+  [[nodiscard]] bool seeks_theta() const { return estimates_theta && traits_of(loss).parameter == "theta"; }
   [[nodiscard]] bool weighs_classes() const { return balances_classes || !class_weights.empty(); }
 };
 

@@ -18,7 +18,7 @@ struct TableOptions {
   std::string target = {};  ///< without one, files to learn from are libsvm data
   std::vector<std::string> numeric = {}, categorical = {}, text = {}, ignore = {}, date = {}, exact = {};
   std::vector<std::string> cross = {};  ///< as A:B
-  std::string weight_column = {}, offset_column = {}, exposure_column = {}, group_column = {};
+  std::string weight_column = {}, offset_column = {}, exposure_column = {}, group_column = {}, trials_column = {};
   std::vector<std::string> missing = {};
   std::int64_t min_count = 1;
   std::int64_t hash_bits = 0;

@@ -49,8 +49,8 @@ struct TableTerm {
 };
 
 /// The columns that say something about a row and not about its features. An empty name means none.
-enum Duty : std::uint8_t { kTarget, kWeight, kOffset, kExposure, kGroup };
-constexpr std::array<std::string_view, 5> kDutyNames{"target", "weight", "offset", "exposure", "group"};
+enum Duty : std::uint8_t { kTarget, kWeight, kOffset, kExposure, kGroup, kTrials };
+constexpr std::array<std::string_view, 6> kDutyNames{"target", "weight", "offset", "exposure", "group", "trials"};
 
 /// What a user chooses about an encoding, and a model keeps.
 struct Recipe : TextOptions {

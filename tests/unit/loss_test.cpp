@@ -12,6 +12,7 @@ constexpr double kWeight = 0.3;
 constexpr double kStep = 1e-5;
 
 Numbers targets_for(const LossTraits& traits) {
+  if (traits.gives_probabilities) return {-1, -0.4, 0, 0.9, 1};
   if (traits.is_classifier()) return {-1, 1};
   return traits.labels == Labels::counts ? Numbers{0, 0.5, 3} : Numbers{0.5, 3};
 }
@@ -105,6 +106,14 @@ TEST_CASE("the log-link losses stay finite far from the label, and keep their di
     for (const double z : {-1e6, 1e6}) CHECK(std::isfinite(loss.at(z, 7).value + loss.at(z, 7).slope));
     CHECK(std::fabs(loss.at(1e-9, 1).value / 0.5e-18 - 1) < 1e-8);
   }
+}
+
+TEST_CASE("the negative binomial goes on as a line, and nears Poisson's loss as theta grows") {
+  const NegativeBinomial loss{0.01};
+  CHECK(std::fabs(loss.at(2000, 7).value - loss.at(1000, 7).value - 10) < 1e-9);
+  CHECK(std::fabs(loss.at(-2000, 7).value - loss.at(-1000, 7).value - 7000) < 1e-9);
+  for (const double y : {0.0, 3.0})
+    CHECK(std::fabs(NegativeBinomial{1e12}.at(0.4, y).value / Poisson().at(0.4, y).value - 1) < 1e-10);
 }
 
 TEST_CASE("a loss is found by its name and its classes") {

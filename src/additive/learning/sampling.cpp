@@ -4,7 +4,7 @@
 namespace sparsefit {
 
 Sampling::Sampling(const Problem& problem) : problem_(problem), data_(problem.data()) {
-  has_counts_ = std::ranges::count(data_.weights, 1.0) > 0 &&
+  has_counts_ = (data_.label_set.are_shares || std::ranges::count(data_.weights, 1.0) > 0) &&
                 std::ranges::all_of(data_.weights, [](double weight) { return weight == std::floor(weight); });
   for (std::size_t row = 0; row < data_.matrix.rows; ++row) {
     const double share = problem.rows().weights[row];

@@ -34,9 +34,10 @@ HWY_INLINE Bend bend_of(const L& loss, const Lanes& margin, float target) {
 HWY_INLINE Bend bend_of(const Squared& /*loss*/, const Lanes& margin, float /*target*/) { return {margin, all(1)}; }
 
 HWY_INLINE Bend bend_of(const Logistic& /*loss*/, const Lanes& margin, float target) {
-  const Lanes odds = exp(target * margin);
+  const float own = std::copysign(1.0F, target);
+  const Lanes odds = exp(own * margin);
   const Lanes wrong = all(1) / (all(1) + odds);
-  return {-target * wrong, odds * wrong * wrong};
+  return {-own * (wrong - all(0.5F - 0.5F * std::fabs(target))), odds * wrong * wrong};
 }
 
 HWY_INLINE Bend bend_of(const LogLink& loss, const Lanes& margin, float target) {
@@ -45,6 +46,13 @@ HWY_INLINE Bend bend_of(const LogLink& loss, const Lanes& margin, float target) 
   const Lanes rise = a == 0 ? all(1) : exp(a * margin);
   const Lanes fall = b == 0 ? all(target) : target * exp(-b * margin);
   return {rise - fall, a * rise + b * fall};
+}
+
+HWY_INLINE Bend bend_of(const NegativeBinomial& loss, const Lanes& margin, float target) {
+  const auto theta = static_cast<float>(loss.theta);
+  const Lanes mean = exp(margin);
+  const Lanes q = all(theta) / (all(theta) + mean);
+  return {(mean - all(target)) * q, (1 + target / theta) * (mean * q) * q};
 }
 
 /// The derivatives of the rows' weighted losses, by one output at a time.

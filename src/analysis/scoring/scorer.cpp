@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "objective/problem/null_intercept.hpp"
+#include "runtime/cluster.hpp"
 #include "spec/loss/probability.hpp"
 
 namespace sparsefit {
@@ -56,6 +58,13 @@ void Scorer::tally(std::size_t actual, std::size_t predicted, double weight) {
   correct_.add(weight);
 }
 
+void Scorer::add_outcome(double margin, double sign, double weight) {
+  loss_sum_.add(weight * loss_at(margin, sign));
+  tally(sign > 0 ? 1 : 0, margin > cut_ ? 1 : 0, weight);
+  if (ranks_) ranking_.add(margin, sign > 0, weight);
+  squared_error_.add(weight * square(sigmoid(-sign * margin)));
+}
+
 void Scorer::add_classes(const double* margins, std::size_t label, double weight) {
   const std::size_t classes = scratch_.size();
   tally(label, static_cast<std::size_t>(std::max_element(margins, margins + classes) - margins), weight);
@@ -74,10 +83,11 @@ void Scorer::add(const double* margins, double target, double weight, double nul
   if (scratch_.size() > 1) return add_classes(margins, static_cast<std::size_t>(target), weight);
   if (traits_.has_log_link) counts_.push_back({null_margin, target, weight});
   if (!traits_.is_classifier()) return add_regression(margins[0], target, weight);
-  loss_sum_.add(weight * loss_at(margins[0], target));
-  tally(target > 0 ? 1 : 0, margins[0] > cut_ ? 1 : 0, weight);
-  if (ranks_) ranking_.add(margins[0], target > 0, weight);
-  squared_error_.add(weight * square(sigmoid(-target * margins[0])));
+  const double wrong = weight * wrong_share(target);
+  add_outcome(margins[0], own_class(target), weight - wrong);
+  if (wrong == 0) return;
+  add_outcome(margins[0], -own_class(target), wrong);
+  least_loss_.add(weight * Logistic::least(target));
 }
 
 void Scorer::add(const double* margins, std::span<std::size_t> labels, double weight) {
@@ -110,12 +120,15 @@ void Scorer::finish_classes(Metrics& metrics) {
                     {"average_precision", average_precision},
                     {"brier", has_chances ? std::optional(squared_error_.value() / weight) : std::nullopt},
                     {"best_threshold", threshold}};
+  if (traits_.has_shares)
+    metrics.values.push_back({"deviance", 2 * larger(metrics.loss - least_loss_.value() / weight, 0)});
   metrics.pair_weight = tallies_[0].actual / weight * (tallies_[1].actual / weight);
   metrics.ranking = std::make_shared<Ranking>(std::move(ranking_));
 }
 
 double Scorer::null_loss() const {
-  const auto loss = std::get<LogLink>(loss_);
+  const bool has_closed_form = std::holds_alternative<LogLink>(loss_);
+  const LogLink loss = has_closed_form ? std::get<LogLink>(loss_) : Poisson();
   const double top = std::ranges::max(counts_, {}, &Count::null_margin).null_margin;
   // At the best intercept, the rises and the falls of the slopes are in balance.
   CompensatedSum rises;
@@ -130,9 +143,22 @@ double Scorer::null_loss() const {
   for (const auto& [margin, label, weight] : counts_) sum.add(weight * loss.at(margin + intercept, label).value);
   // What is left of equal labels is the square of the intercept's rounding.
   constexpr double kRounding = 1e-27;
-  return sum.value() > kRounding * falls.value() * std::exp(-loss.b() * (intercept + top))
-             ? sum.value() / weight_.value()
-             : 0;
+  if (!(sum.value() > kRounding * falls.value() * std::exp(-loss.b() * (intercept + top)))) return 0;
+  return (has_closed_form ? sum.value() : search_null_loss(intercept)) / weight_.value();
+}
+
+double Scorer::search_null_loss(double guess) const {
+  Buffer<double> labels;
+  Buffer<double> weights;
+  Buffer<double> origins;
+  for (const auto& [margin, label, weight] : counts_) {
+    labels.push_back(label);
+    weights.push_back(weight);
+    origins.push_back(-margin);
+  }
+  return fit_intercept(Cluster::alone(), {labels.size(), 1, loss_, labels.data(), weights.data(), origins.data()},
+                       guess)
+      .value;
 }
 
 void Scorer::finish_regression(Metrics& metrics) const {

@@ -30,11 +30,14 @@ class Scorer {
   bool admit(double weight);
   [[nodiscard]] double loss_at(double margin, double target) const;
   void add_regression(double margin, double target, double weight);
+  void add_outcome(double margin, double sign, double weight);
   void add_classes(const double* margins, std::size_t label, double weight);
   void tally(std::size_t actual, std::size_t predicted, double weight);
   void finish_classes(Metrics& metrics);
   /// The mean loss of the null margins with their best intercept.
   [[nodiscard]] double null_loss() const;
+  /// The sum of that loss, for an intercept that has no closed form.
+  [[nodiscard]] double search_null_loss(double guess) const;
   void finish_regression(Metrics& metrics) const;
 
   Loss loss_;
@@ -43,7 +46,7 @@ class Scorer {
   double cut_;
   bool ranks_;
   std::uint64_t rows_ = 0;
-  CompensatedSum weight_, loss_sum_, correct_, squared_error_, absolute_error_, spread_;
+  CompensatedSum weight_, loss_sum_, correct_, squared_error_, absolute_error_, spread_, least_loss_;
   std::optional<double> origin_;  ///< the first target, from which the mean is measured
   double mean_ = 0;
   std::vector<double> scratch_;  ///< per output

@@ -74,7 +74,7 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape, std::span<
   if (data.matrix.rows == 0) throw InputError(data.name + ":1:1: there are no rows. Check that the file is complete.");
   if (!data.weights.empty() && std::ranges::max(data.weights) == 0)
     throw InputError(data.name + ": every row has weight zero. Give some rows a positive weight.");
-  if (shape.is_classifier() && labels.too_many) {
+  if (shape.is_classifier() && labels.too_many && !traits_of(shape.loss).has_shares) {
     throw InputError(data.name + ": the labels are not classes. Use the training labels.");
   }
   TargetLookup lookup(shape);
@@ -87,13 +87,15 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape, std::span<
   }
   for (const double label : data.labels) {
     if (traits_of(shape.loss).accepts(label)) continue;
-    const std::string& place = label < 0 ? labels.negative_place : labels.zero_place;
+    const std::string& place = label < 0 ? labels.negative_place : (label == 0 ? labels.zero_place : data.name);
     lookup.refuse(fmt::format("{}", label), place.empty() ? data.name : place);
   }
 }
 
 Metrics ValidationSet::score(const Model& model) const {
+  const bool has_shares = traits_of(model.loss).has_shares;
   const auto target_of = [&](double label) {
+    if (has_shares) return target_of_share(label);
     return model.is_classifier() ? target_of_class_[data_.label_set.index_of(label)] : label;
   };
   std::vector<std::size_t> labels;

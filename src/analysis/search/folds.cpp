@@ -24,7 +24,8 @@ class Splitter {
       : data_(data),
         options_(options),
         observer_(observer),
-        by_class_(traits_of(loss).is_classifier() && !data.is_multilabel() && !data.label_set.distinct.empty()),
+        by_class_(traits_of(loss).is_classifier() && !data.is_multilabel() && !data.label_set.distinct.empty() &&
+                  !data.label_set.are_shares),
         random_(random_stream(options.seed, stream)),
         strata_(by_class_ ? data.label_set.distinct.size() : 1) {
     for (std::size_t row = 0; row < data.matrix.rows; ++row) {

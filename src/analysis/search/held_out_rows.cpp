@@ -35,6 +35,10 @@ void HeldOutRows::prepare(const FoldFit& fit) {
     weights_.push_back(data_.weight(row));
     has_weight_ = has_weight_ || data_.weight(row) > 0;
     if (shape_.scheme != Scheme::single) continue;
+    if (traits_of(shape_.loss).has_shares) {
+      targets_.push_back(target_of_share(data_.labels[row]));
+      continue;
+    }
     const std::size_t index = shape_.is_classifier() ? data_.label_set.index_of(data_.labels[row]) : 0;
     const double target = shape_.outputs() > 1 ? static_cast<double>(index) : (index == shape_.positive_class ? 1 : -1);
     targets_.push_back(shape_.is_classifier() ? target : data_.labels[row]);

@@ -30,11 +30,10 @@ void refuse_shares(Cluster& cluster, const Dataset& data, const Encoding* encodi
     return;
   if (!has_decimals(cluster, data)) return;
   throw InputError(fmt::format(
-      "{}: the {}, from {} to {}, look like shares, but would each become a class. Write each row twice, with the "
-      "labels 1 "
-      "and 0 and the shares as weights; or pass ‹loss› squared; or, if they are classes, {}.",
+      "{}: the {}, from {} to {}, look like shares, but would each become a class. Weigh each row by its trials, with "
+      "{}; or pass ‹loss› squared; or, if they are classes, {}.",
       data.name, counted(labels.distinct.size(), "distinct label"), labels.distinct.front().spelling,
-      labels.distinct.back().spelling,
+      labels.distinct.back().spelling, encoding == nullptr ? "‹weighted› or ‹row_weights›" : "‹weight_column›",
       encoding == nullptr ? "‹multiclass› softmax or ovr" : "‹categorical› " + quote(encoding->duties[kTarget])));
 }
 
@@ -70,6 +69,7 @@ LossChoice choose_loss(const Context& context, const TrainingData& data, const T
   const Encoding* encoding = data.encoding.get();
   const LabelSet& labels = data.train.label_set;
   const bool is_numeric = lists_target(table.numeric, encoding);
+  if (labels.are_shares) return {Logistic(), "the target counts successes out of trials"};
   if (data.train.is_multilabel()) return {Logistic(), "the rows have lists of labels"};
   if (lists_target(table.categorical, encoding)) return {Logistic(), "‹categorical› names the target"};
   if (labels.words) return {Logistic(), "the labels are words"};
@@ -102,6 +102,8 @@ void check_loss(const Context& context, const TrainingData& data, const TableOpt
 std::string describe_loss(const Loss& loss, const Dataset& data) {
   const LossTraits traits = traits_of(loss);
   const std::size_t classes = data.label_set.distinct.size();
+  if (traits.parameter == "theta") return fmt::format("{}, with θ = {:.6g}", traits.name, traits.parameter_value);
+  if (traits.is_classifier() && data.label_set.are_shares) return fmt::format("{}, for shares", traits.name);
   if (!traits.is_classifier()) return std::string(traits.name);
   if (data.is_multilabel()) return fmt::format("{}, for each of {}", traits.name, counted(classes, "label"));
   return fmt::format("{}, for {}", traits.name, counted(classes, "class"));

@@ -31,6 +31,7 @@ struct DataOptions {
   /// That of the fit, as far as it is known. A regression's labels are read faster, and some losses weigh by exposure.
   Loss loss = Logistic();
   bool keeps_classes = false;  ///< even for a regression, so that the rows can also serve a classifier
+  bool takes_shares = false;   ///< weighted rows whose labels lie from 0 to 1 have shares of two classes
   std::string row_weights = {};
   std::vector<std::string> validation = {};
   std::string validation_offsets = {};

@@ -15,7 +15,8 @@ namespace sparsefit {
 TableRequest table_request(const TableOptions& table, const TextOptions& text) {
   TableRequest request;
   static_cast<TextOptions&>(request) = text;
-  request.duties = {table.target, table.weight_column, table.offset_column, table.exposure_column, table.group_column};
+  request.duties = {table.target,          table.weight_column, table.offset_column,
+                    table.exposure_column, table.group_column,  table.trials_column};
   for (const std::string& mark : table.missing) request.missing.emplace_back(trimmed(mark));
   request.hash_bits = static_cast<std::size_t>(table.hash_bits);
   request.by_role = {table.numeric, table.categorical, table.text, table.ignore, table.date};

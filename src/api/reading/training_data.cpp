@@ -5,6 +5,7 @@
 #include "analysis/scoring/id_shift.hpp"
 #include "analysis/search/folds.hpp"
 #include "api/argument_checks.hpp"
+#include "api/labels/shares.hpp"
 #include "api/reading/earlier_models.hpp"
 #include "api/reading/table_setup.hpp"
 #include "base/error.hpp"
@@ -50,6 +51,7 @@ void read_rows(const Context& context, const std::vector<std::string>& paths, co
   data.train = read_dataset(options.frame ? std::vector{options.frame->name} : paths, shared, context.observer);
   if (!options.row_weights.empty()) apply_row_weights(options.row_weights, data.train);
   if (!options.offsets.empty()) apply_offsets(options.offsets, data.train);
+  recognise_shares(context.cluster, options, data);
   data.has_validation = !options.validation.empty();
   if (!data.has_validation || !context.cluster.leads()) return;
   ReadOptions whole = read_options(options);
@@ -73,6 +75,11 @@ FitOptions TrainingData::complete(FitOptions options) const {
   all.nonnegative = all.nonnegative || rules.nonnegative;
   if (!encoding) return options;
   options.shapes.table = encoding;
+  if (!encoding->duties[kTrials].empty() && !traits_of(options.loss).gives_probabilities)
+    throw UsageError(
+        fmt::format("‹trials_column› needs ‹loss› logistic, but the loss is {}. For counts over a time or an area, use "
+                    "‹exposure_column›.",
+                    traits_of(options.loss).name));
   if (exposure_power != exposure_power_of(options.loss, *encoding))
     throw UsageError(
         "the rows were weighed by their exposure for another loss. Read them with this one in DataOptions::loss.");

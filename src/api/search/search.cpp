@@ -1,10 +1,23 @@
 #include "api/search/search.hpp"
 
+#include <fmt/format.h>
+
+#include "additive/additive_trainer.hpp"
 #include "analysis/search/cross_validation.hpp"
 #include "api/argument_checks.hpp"
 
 namespace sparsefit {
 namespace {
+
+/// Deviances compare only at one θ, so all folds take that of a fit to all rows, with the penalty as it stands.
+FitOptions at_one_theta(const Context& context, const Dataset& data, FitOptions options) {
+  if (!options.seeks_theta()) return options;
+  options.loss = make_additive_trainer(context.silenced(), data, options)->fit(options, {}).model.loss;
+  options.estimates_theta = false;
+  context.observer.note(
+      fmt::format("the folds are fitted and scored at θ = {:.6g}", traits_of(options.loss).parameter_value));
+  return options;
+}
 
 template <class Result>
 Result run_in_folds(Result (*run)(const Context&, const Dataset&, const FitOptions&, const SearchOptions&,
@@ -15,7 +28,8 @@ Result run_in_folds(Result (*run)(const Context&, const Dataset&, const FitOptio
   search.metric = checked_metric(search.metric, options.loss, data.train);
   Result result;
   const Validation validation{data.validation ? &*data.validation : nullptr, data.held_out};
-  context.threads.run([&] { result = run(context, data.train, complete, search, validation); });
+  context.threads.run(
+      [&] { result = run(context, data.train, at_one_theta(context, data.train, complete), search, validation); });
   return result;
 }
 

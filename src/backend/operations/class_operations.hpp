@@ -15,7 +15,7 @@ struct CountMistakes : RowOperation {
   SPARSEFIT_FORMULA Terms<1> operator()(std::size_t row, std::size_t /*same*/) const {
     constexpr double kClear = 1e-6;  // so that a tie tipped by rounding is no win
     const double* z = margins + row * at.outputs;
-    bool wins = at.outputs > 1 || at.targets[row] * z[0] > kClear;
+    bool wins = at.outputs > 1 || (at.targets[row] * z[0] > kClear && wrong_share(at.targets[row]) == 0);
     if (at.outputs > 1) {
       const std::size_t label = at.label(row);
       for (std::size_t k = 0; k < at.outputs; ++k) wins = wins && (k == label || z[label] > z[k] + kClear);
@@ -25,7 +25,7 @@ struct CountMistakes : RowOperation {
 };
 
 /// How a change of the margins moves each row's own class against the others. Under a log link, only a zero can gain
-/// without end, and `derivative` must be the curvature.
+/// without end, and `derivative` must be the curvature. Nor can a row that has a share of both classes.
 struct ClassGains : RowOperation {
   enum Result : unsigned char {
     gaining,       ///< Σ weight · p · gain² over the wrong classes that fall behind
@@ -41,7 +41,9 @@ struct ClassGains : RowOperation {
     for (std::size_t i = first; i < first + at.outputs && at.weights[row] > 0; ++i) {
       double gain = at.outputs > 1 ? change[first + at.label(row)] - change[i] : at.targets[row] * change[i];
       if (has_log_link) gain = at.targets[row] == 0 ? -change[i] : -fabs(change[i]);
-      const double square = fabs(derivative[i]) * gain * gain;
+      const double share = at.outputs > 1 || has_log_link ? 0 : wrong_share(at.targets[row]);
+      if (share > 0) gain = -fabs(change[i]);
+      const double square = (fabs(derivative[i]) + at.weights[row] * share) * gain * gain;
       terms.value[gaining] += gain > 0 ? square : 0;
       terms.value[losing] += gain < 0 ? square : 0;
       terms.value[largest_gain] = larger(terms.value[largest_gain], fabs(gain));
@@ -64,9 +66,10 @@ struct DropSaturated : RowOperation {
     const double weight = at.weights[row];
     if (weight == 0) return {};
     if (at.outputs == 1) {
-      const double wrong = fabs(derivative[row]) / weight;
-      const double gain = at.targets[row] * change[row];
+      const double wrong = fabs(Logistic::wrong_mass(at.point(row, 0, 0), derivative[row])) / weight;
+      const double gain = own_class(at.targets[row]) * change[row];
       const bool drop = wrong > 0 && -(1 - wrong) * gain < kLimit;
+      if (drop && wrong_share(at.targets[row]) > 0) return {{0, 1}};  // both classes are its own
       if (drop) margins[row] = at.targets[row] * (fabs(margins[row]) + kBeyondExp);
       return {{drop ? 1.0 : 0.0, wrong * gain < kLimit ? 1.0 : 0.0}};
     }

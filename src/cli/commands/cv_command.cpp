@@ -80,6 +80,7 @@ class SearchFiles {
   bool deliver(const Context& context, const TrainingData& data, const CrossValidation& search, Settings chosen,
                const Training& refit, Console& console) {
     const Model& model = refit.model;
+    if (fit_options(chosen).seeks_theta()) chosen.theta = traits_of(model.loss).parameter_value;
     const FitOptions options = data.complete(fit_options(chosen));
     const FeatureNames names(chosen.reading.feature_names, model, Observer::silent());
     const auto write_report = [&](OutputFile& file) {

@@ -22,7 +22,8 @@ namespace {
 /// A launcher kills its ranks a second after SIGTERM, too soon to write a large model. So they keep a checkpoint beside
 /// it. Empty if none is needed, or if another file has that name.
 std::string unasked_checkpoint(const Settings& settings, Cluster& cluster) {
-  if (cluster.size() == 1 || !settings.checkpoint.empty() || settings.output.empty() || settings.output == "-")
+  if (cluster.size() == 1 || !settings.checkpoint.empty() || settings.output.empty() || settings.output == "-" ||
+      fit_options(settings).seeks_theta())
     return {};
   const std::string path = settings.output + ".checkpoint";
   const bool is_free =

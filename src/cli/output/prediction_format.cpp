@@ -27,7 +27,8 @@ PredictionFormat::PredictionFormat(const Model& model, const Settings& settings,
       kept_columns_(settings.reading.table.keep),
       is_csv_(!settings.reading.table.keep.empty() || names_csv_file(path)),
       verbatim_(settings.reading.verbatim),
-      labels_(settings.type == "value" && model.is_classifier()),
+      labels_(settings.type == "value" && model.is_classifier() &&
+              (!traits_of(model.loss).has_shares || settings.threshold)),
       margins_(settings.type == "margin") {
   check_prediction_type(model.loss, settings.type);
   if (settings.given.contains("top")) {

@@ -44,6 +44,8 @@ Json training_report(const TrainingData& data, const Settings& settings, const T
               {"validation", training.validation ? metrics_to_json(*training.validation) : Json()},
               {"config", settings_to_json(settings, Kept::in_report)},
               {"history", history}};
+  if (const LossTraits loss = traits_of(training.model.loss); loss.parameter == "theta")
+    report["theta"] = loss.parameter_value;
   if (!data.encoding && !fit.penalties.empty())
     report["terms"].push_back({{"name", "all"},
                                {"kind", "features"},

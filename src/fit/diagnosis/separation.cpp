@@ -51,10 +51,13 @@ std::vector<std::string> one_class_features(const Objective& objective) {
   Buffer<double> highest(data.matrix.columns, -INFINITY);
   for (std::size_t row = 0; row < data.matrix.rows; ++row) {
     if (rows.weights[row] == 0) continue;
+    // Such a row has a finite best margin.
+    const bool is_anchored =
+        has_log_link ? rows.targets[row] > 0 : rows.outputs == 1 && wrong_share(rows.targets[row]) > 0;
     data.matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
       if (value == 0) return;
       const double code = (has_log_link ? -1 : rows.targets[row]) + (value > 0 ? 0 : 0.5);
-      lowest[column] = smaller(lowest[column], has_log_link && rows.targets[row] > 0 ? -2 : code);
+      lowest[column] = smaller(lowest[column], is_anchored ? -2 : code);
       highest[column] = larger(highest[column], code);
     });
   }

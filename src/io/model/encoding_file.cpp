@@ -165,7 +165,7 @@ int format_version_of(const Encoding& encoding) {
   const auto is_newer = [](const Column& column) {
     return column.role == Role::date || !format_to_json(column.format).empty();
   };
-  if (encoding.plain_features() < encoding.levels.size()) return 3;
+  if (encoding.plain_features() < encoding.levels.size() || !encoding.duties[kTrials].empty()) return 3;
   return newer_fields(encoding).empty() && std::ranges::none_of(encoding.columns, is_newer) ? 2 : 3;
 }
 

@@ -147,6 +147,11 @@ class ModelReader {
     if (!loss || (model_.scheme != Scheme::single && !model_.is_classifier()))
       fail("\"scheme\" does not suit the loss");
     model_.loss = *loss;
+    if (fields_.contains("shares")) {
+      if (field("shares") != true || !traits_of(*loss).gives_probabilities || !model_.has_two_classes())
+        fail("\"shares\" does not suit the loss");
+      model_.loss = Logistic{.has_shares = true};
+    }
     const std::string parameter(traits_of(*loss).parameter);
     if (parameter.empty()) return;
     const Json& value = field(parameter.c_str());

@@ -53,6 +53,14 @@ char* format_id(char* out, std::uint64_t id) {
   return fmt::format_to(out, FMT_COMPILE("{}"), id);
 }
 
+int lowest_version_for(const Model& model) {
+  const LossTraits loss = traits_of(model.loss);
+  if (loss.has_shares || loss.parameter == "theta") return 3;
+  if (model.encoding) return format_version_of(*model.encoding);
+  return (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets ? 1
+                                                                                                                 : 2;
+}
+
 namespace fs = std::filesystem;
 
 std::optional<std::string> keep_elsewhere(const Model& model, const fs::path& wanted) {
@@ -78,12 +86,10 @@ std::optional<std::string> keep_elsewhere(const Model& model, const fs::path& wa
 
 void write_model(const Model& model, OutputFile& file) {
   const LossTraits loss = traits_of(model.loss);
-  const bool is_plain =
-      (loss.gives_probabilities || loss.is_quadratic) && model.scheme == Scheme::single && !model.has_offsets;
-  file.write(fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n",
-                         model.encoding ? format_version_of(*model.encoding) : (is_plain ? 1 : 2), loss.name));
+  file.write(fmt::format("{{\"format_version\": {},\n \"loss\": \"{}\",\n", lowest_version_for(model), loss.name));
   if (!loss.parameter.empty()) file.write(fmt::format(" \"{}\": {},\n", loss.parameter, loss.parameter_value));
   if (model.scheme != Scheme::single) file.write(fmt::format(" \"scheme\": \"{}\",\n", name_of(model.scheme)));
+  if (loss.has_shares) file.write(" \"shares\": true,\n");
   if (model.has_offsets) file.write(" \"offsets\": true,\n");
   if (model.is_classifier()) file.write(fmt::format(" \"classes\": {},\n", dump_json(model.classes)));
   if (model.classes.size() == 2 && model.positive_class == 0) {

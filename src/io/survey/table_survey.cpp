@@ -15,7 +15,7 @@
 namespace sparsefit {
 namespace {
 
-constexpr std::array kAllDuties{kTarget, kWeight, kOffset, kExposure, kGroup};
+constexpr std::array kAllDuties{kTarget, kWeight, kOffset, kExposure, kGroup, kTrials};
 /// The kept batches may take this share of the memory.
 constexpr std::uint64_t kKeptShare = 8;
 /// Which rows count depends on the formats, and those on the rows, so an odd table could go back and forth.

@@ -114,13 +114,32 @@ void BatchReader::read_rows(SourceBatch& cells, TableBatch& batch, std::span<Col
   batch.weights.clear();
   if (has(kWeight)) batch.weights.append(batch.duty(kWeight).values);
   check_duties(batch);
+  if (has(kTrials)) weigh_by_trials(batch);
+}
+
+void BatchReader::weigh_by_trials(TableBatch& batch) const {
+  while (batch.weights.size() < batch.rows) batch.weights.push_back(1);
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const double trials = batch.duty(kTrials).values[row];
+    const double successes = batch.duty(kTarget).values[row];
+    batch.weights[row] *= trials;
+    const bool is_count = successes >= 0 && successes == std::floor(successes);
+    if ((is_count && successes <= trials) || (batch.fault && batch.fault->line <= batch.lines[row])) continue;
+    const std::string why =
+        is_count ? fmt::format("that is more than its {} trials in {}. Correct it, or remove the row",
+                               spell_number(trials), quote(encoding_.duties[kTrials]))
+                 : "with ‹trials_column›, it must count successes. For shares, pass the trials to ‹weight_column›";
+    note_fault(batch, RowFault{batch.lines[row],
+                               fmt::format("{} in the column {}: {}.", quote(batch.duty(kTarget).word_of(row)),
+                                           quote(encoding_.duties[kTarget]), why)});
+  }
 }
 
 void BatchReader::check_duties(TableBatch& batch) const {
-  for (const Duty duty : {kWeight, kOffset, kExposure}) {
+  for (const Duty duty : {kWeight, kOffset, kExposure, kTrials}) {
     for (std::size_t row = 0; has(duty) && row < batch.rows; ++row) {
       const double value = batch.duty(duty).values[row];
-      if (duty == kOffset ? !std::isnan(value) : value > 0 || (value == 0 && (duty == kWeight || !has(kTarget))))
+      if (duty == kOffset ? !std::isnan(value) : value > 0 || (value == 0 && (duty != kExposure || !has(kTarget))))
         continue;
       const char* why = value == 0 ? "the row has events, so its exposure must be above 0" : "it is negative";
       const std::string start = std::isnan(value) ? "" : quote(spell_number(value)) + " in ";

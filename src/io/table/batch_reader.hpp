@@ -28,6 +28,8 @@ class BatchReader {
   std::vector<bool> read_target(const SourceBatch& cells, TableBatch& batch, std::span<ColumnTally> tallies) const;
   void read_rows(SourceBatch& cells, TableBatch& batch, std::span<ColumnTally> tallies) const;
   void check_duties(TableBatch& batch) const;
+  /// Checks the trials and the successes, and multiplies the weights by the trials.
+  void weigh_by_trials(TableBatch& batch) const;
 
   const Encoding& encoding_;
   const TargetReader& target_;

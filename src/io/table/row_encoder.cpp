@@ -14,11 +14,27 @@ RowEncoder::RowEncoder(const TableReading& table, const TargetReader& target)
       target_(target),
       index_(table.index ? table.index : std::make_shared<LevelIndex>(encoding_)) {}
 
+namespace {
+
+/// A row's label is its successes over its trials. Without trials it has no weight, and any label will do.
+void add_shares(const TableBatch& batch, Levels& spellings, ParsedRows& rows) {
+  spellings.clear();
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const double trials = batch.duty(kTrials).values[row];
+    rows.labels.push_back(trials > 0 ? batch.duty(kTarget).values[row] / trials : 0);
+    spellings.push_back(spell_number(rows.labels[row]));
+  }
+  for (std::size_t row = 0; row < batch.rows; ++row) rows.label_tokens.push_back({spellings[row], batch.lines[row]});
+}
+
+}  // namespace
+
 void RowEncoder::add_labels(const TableBatch& batch, Levels& spellings, ParsedRows& rows) const {
   struct Token {
     double value;
     bool is_word;
   };
+  if (!batch.duty(kTrials).values.empty()) return add_shares(batch, spellings, rows);
   // Each different cell has a run of tokens, and each token a spelling.
   const BatchColumn& column = batch.duty(kTarget);
   Buffer<Token> tokens;

@@ -54,7 +54,7 @@ class TableStream {
 
   void read(const Sources& sources, std::size_t index) {
     std::vector<Duty> duties;
-    if (has_label(options_.start)) duties.push_back(kTarget);
+    if (has_label(options_.start)) duties.insert(duties.end(), {kTarget, kTrials});
     if (table_.reads_offsets) duties.insert(duties.end(), {kOffset, kExposure});
     Expected expected{wanted_columns(encoding_, duties), &encoding_};
     const std::unique_ptr<Source> source = sources.open(index, expected);

@@ -27,9 +27,12 @@ std::size_t find_class(const Dataset& data, const Targets& targets, const std::s
 /// Applies the class weights to `targets.weights`, and returns each class's total.
 std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const FitOptions& options, Targets& targets) {
   const std::size_t count = targets.classes.size();
+  const bool are_shares = data.label_set.are_shares;
   std::vector<CompensatedSum> sums(count);
   for (std::size_t row = 0; row < targets.values.size(); ++row) {
-    sums[static_cast<std::size_t>(targets.values[row])].add(targets.weights[row]);
+    const double value = targets.values[row];
+    if (are_shares) sums[0].add(targets.weights[row] * (1 - value));
+    sums[are_shares ? 1 : static_cast<std::size_t>(value)].add(targets.weights[row] * (are_shares ? value : 1));
   }
   std::vector<double> totals(count);
   std::ranges::transform(sums, totals.begin(), &CompensatedSum::value);
@@ -51,7 +54,11 @@ std::vector<double> weigh_classes(Cluster& cluster, const Dataset& data, const F
   }
   if (options.weighs_classes()) {
     parallel_elements(targets.values.size(), [&](std::size_t row) {
-      targets.weights[row] *= factors[static_cast<std::size_t>(targets.values[row])];
+      double& value = targets.values[row];
+      const double factor =
+          are_shares ? (1 - value) * factors[0] + value * factors[1] : factors[static_cast<std::size_t>(value)];
+      targets.weights[row] *= factor;
+      if (are_shares && factor > 0) value = value * factors[1] / factor;
     });
   }
   return totals;
@@ -102,6 +109,13 @@ void check_classes(const Dataset& data) {
   }
 }
 
+void adopt_shares(const Dataset& data, Targets& targets) {
+  if (!traits_of(targets.loss).gives_probabilities || targets.outputs > 1 || targets.positive_class == 0)
+    throw UsageError(data.name + ": shares and trials need ‹loss› logistic, and no other ‹positive_class› than 1.");
+  targets.loss = targets.users_loss = Logistic{.has_shares = true};
+  std::ranges::copy(data.labels, targets.values.begin());
+}
+
 }  // namespace
 
 void normalise_weights(Cluster& cluster, const Dataset& data, Targets& targets) {
@@ -138,6 +152,7 @@ void prepare_classes(Cluster& cluster, const Dataset& data, const FitOptions& op
   parallel_elements(targets.values.size(), [&](std::size_t row) {
     targets.values[row] = static_cast<double>(data.label_set.index_of(data.labels[row]));
   });
+  if (data.label_set.are_shares) adopt_shares(data, targets);
   const std::vector<double> totals = weigh_classes(cluster, data, options, targets);
   normalise_weights(cluster, data, targets);
   if (!is_softmax) {

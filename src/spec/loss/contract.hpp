@@ -9,7 +9,7 @@
 
 namespace sparsefit {
 
-/// What a loss's targets are: a value (any, from 0 up, or above 0), ±1, or the class's index.
+/// What a loss's targets are: a value (any, from 0 up, or above 0), ±1 or between, or the class's index.
 enum class Labels : std::uint8_t { values, counts, amounts, two_classes, many_classes };
 
 /// What the rest of the program may ask of a loss.
@@ -31,12 +31,15 @@ struct LossTraits {
   double exposure_power = 0;
   std::string_view parameter = {};  ///< the option that shapes it, if there is one
   double parameter_value = 0;
+  bool has_shares = false;  ///< a label is the share of a row's weight that has the positive one of two classes
 
   [[nodiscard]] constexpr bool is_classifier() const { return labels >= Labels::two_classes; }
   [[nodiscard]] constexpr bool accepts(double label) const {
+    if (has_shares) return label >= 0 && label <= 1;
     return labels == Labels::counts ? label >= 0 : labels != Labels::amounts || label > 0;
   }
   [[nodiscard]] constexpr std::string_view label_range() const {
+    if (has_shares) return "shares from 0 to 1";
     return labels == Labels::counts ? "numbers from 0 up" : (labels == Labels::amounts ? "numbers above 0" : "numbers");
   }
 };

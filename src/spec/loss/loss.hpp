@@ -9,13 +9,14 @@
 #include "spec/loss/boxed.hpp"
 #include "spec/loss/log_link.hpp"
 #include "spec/loss/logistic.hpp"
+#include "spec/loss/negative_binomial.hpp"
 #include "spec/loss/softmax.hpp"
 #include "spec/loss/squared.hpp"
 
 namespace sparsefit {
 
 /// The families of formulas. Kernels for both devices derive from it.
-using Loss = std::variant<Logistic, Softmax, Squared, LogLink, Boxed>;
+using Loss = std::variant<Logistic, Softmax, Squared, LogLink, Boxed, NegativeBinomial>;
 
 template <class... Losses>
 constexpr bool have_all_formulas(const std::variant<Losses...>& /*registry*/) {
@@ -49,6 +50,10 @@ auto with_scalar_loss(const Loss& loss, const Body& body) {
       },
       loss);
 }
+
+/// Twice the loss of one output beyond that of the saturated model, for a weight of 1. The margin is x·w + b + offset
+/// for every loss, and the target as in Labels.
+double unit_deviance(const Loss& loss, double margin, double target);
 
 /// Replaces rows × outputs values of x·w + b by expected labels or probabilities.
 void predict_in_place(const Loss& loss, std::size_t outputs, std::span<double> margins);

@@ -44,12 +44,14 @@ HWY_INLINE LaneTaylor weighted_taylor(const Squared& /*loss*/, Lanes margin, Lan
 
 HWY_INLINE LaneTaylor weighted_taylor(const Logistic& /*loss*/, Lanes margin, Lanes weight, const double* targets,
                                       std::size_t count) {
-  const Lanes against = hn::Neg(load(targets, count));
+  const Lanes target = load(targets, count);
+  const Lanes against = hn::CopySignToAbs(all(1), hn::Neg(target));
+  const Lanes share = hn::NegMulAdd(all(0.5), hn::Abs(target), all(0.5));
   const Lanes exponent = against * margin;
   const Lanes tail = flushed_exp(hn::Neg(hn::Abs(exponent)));
   const Lanes likelier = all(1) / (all(1) + tail);
-  return {weight * (hn::Max(exponent, all(0)) + hn::Log1p(kTag, tail)),
-          weight * against * hn::IfThenElse(exponent < all(0), tail * likelier, likelier),
+  return {weight * (hn::NegMulAdd(share, exponent, hn::Max(exponent, all(0))) + hn::Log1p(kTag, tail)),
+          weight * against * (hn::IfThenElse(exponent < all(0), tail * likelier, likelier) - share),
           weight * tail * likelier * likelier};
 }
 
@@ -109,6 +111,30 @@ HWY_INLINE LaneTaylor weighted_taylor(const LogLink& loss, Lanes margin, Lanes w
   if (b > 0) value = hn::IfThenZeroElse(is_zero, excess(b, log_y - margin, down, level));
   if (a > 0) value = value + hn::IfThenElse(is_zero, up * all(1 / a), excess(a, margin - log_y, up, level));
   return {weight * value, weight * (up - down), weight * hn::MulAdd(all(a), up, all(b) * down)};
+}
+
+/// As NegativeBinomial::misfit.
+HWY_INLINE Lanes misfit(Lanes count, Lanes fitted) {
+  const auto is_zero = count < all(NegativeBinomial::kLeastCount);
+  const Lanes ratio = fitted / hn::IfThenElse(is_zero, all(1), count);
+  return hn::IfThenElse(is_zero, fitted, count * hn::Max(ratio - all(1) - hn::Log(kTag, ratio), all(0)));
+}
+
+HWY_INLINE LaneTaylor weighted_taylor(const NegativeBinomial& loss, Lanes margin, Lanes weight, const double* targets,
+                                      std::size_t count) {
+  const Lanes y = load(targets, count);
+  const Lanes theta = all(loss.theta);
+  const Lanes odds = margin - all(std::log(loss.theta));
+  const auto is_low = odds < all(0);
+  const Lanes reach = hn::Min(hn::Abs(odds), all(kLargestLogMean));
+  const Lanes tail = flushed_exp(hn::Neg(reach));
+  const Lanes likelier = all(1) / (all(1) + tail);
+  const Lanes p = hn::IfThenElse(is_low, tail * likelier, likelier);
+  const Lanes q = hn::IfThenElse(is_low, likelier, tail * likelier);
+  const Lanes beyond = (hn::Abs(odds) - reach) * hn::IfThenElse(is_low, y, theta);
+  const Lanes both = y + theta;
+  return {weight * (misfit(y, both * p) + misfit(theta, both * q) + beyond), weight * (theta * p - y * q),
+          weight * both * p * q};
 }
 
 template <ScalarLoss L>
