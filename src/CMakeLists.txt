@@ -68,7 +68,7 @@ sparsefit_library(additive O2 HOT /shape_block PUBLIC sparsefit_fit sparsefit_io
 sparsefit_library(analysis O2 PUBLIC sparsefit_additive PRIVATE hwy::hwy)
 sparsefit_library(api O2 HOT /arrays/ PUBLIC sparsefit_analysis)
 sparsefit_library(config Og PUBLIC sparsefit_api nlohmann_json::nlohmann_json)
-sparsefit_library(cli Og HOT prediction_format PUBLIC sparsefit_config PRIVATE CLI11::CLI11 TBB::tbb)
+sparsefit_library(cli Og HOT "(prediction|explanation)_format" PUBLIC sparsefit_config PRIVATE CLI11::CLI11 TBB::tbb)
 target_compile_definitions(sparsefit_cli PRIVATE SPARSEFIT_VERSION="${PROJECT_VERSION}")
 
 include(api/library.cmake)

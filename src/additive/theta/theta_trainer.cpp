@@ -56,6 +56,7 @@ class ThetaTrainer final : public Trainer {
       }
       context_.observer.working(fmt::format("estimating θ: {:.6g}", next.theta));
       options.loss = NegativeBinomial{next.theta};
+      if (fit.device == "cuda") options.device = Device::cuda;
       fit = refit(options, hooks, fit);
     }
     return fit;

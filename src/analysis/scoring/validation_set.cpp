@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/scoring/lorenz.hpp"
 #include "analysis/scoring/scorer.hpp"
 #include "base/error.hpp"
 #include "model/predictor.hpp"
@@ -92,7 +93,7 @@ ValidationSet::ValidationSet(const Dataset& data, const Model& shape, std::span<
   }
 }
 
-Metrics ValidationSet::score(const Model& model) const {
+Metrics ValidationSet::score(const Model& model, std::optional<double> exposure_power) const {
   const bool has_shares = traits_of(model.loss).has_shares;
   const auto target_of = [&](double label) {
     if (has_shares) return target_of_share(label);
@@ -100,14 +101,20 @@ Metrics ValidationSet::score(const Model& model) const {
   };
   std::vector<std::size_t> labels;
   Scorer scorer(model);
+  const bool has_gini = exposure_power && traits_of(model.loss).has_log_link;
+  Lorenz lorenz;
   for_each_margin(model, data_, flags_, [&](std::size_t row, const double* margins, double null_margin) {
     const double weight = data_.weight(row) * (flags_.empty() ? 1 : flags_[row]);
+    if (has_gini)
+      lorenz.add(Experience::of_count(margins[0], data_.offset(row), data_.labels[row], weight, *exposure_power));
     if (!data_.is_multilabel()) return scorer.add(margins, target_of(data_.labels[row]), weight, null_margin);
     labels.clear();
     for (const double label : data_.labels_of(row)) labels.push_back(static_cast<std::size_t>(target_of(label)));
     scorer.add(margins, labels, weight);
   });
-  return scorer.finish(data_.name);
+  Metrics metrics = scorer.finish(data_.name);
+  if (has_gini) metrics.values.push_back({"gini", lorenz.gini()});
+  return metrics;
 }
 
 }  // namespace sparsefit

@@ -18,7 +18,8 @@ class ValidationSet {
   /// counts.
   ValidationSet(const Dataset& data, const Model& shape, std::span<const std::uint8_t> flags = {});
 
-  [[nodiscard]] Metrics score(const Model& model) const;
+  /// Given the power of the exposure that is in the rows' weights, a log link also gets its Gini, which takes a sort.
+  [[nodiscard]] Metrics score(const Model& model, std::optional<double> exposure_power = {}) const;
 
  private:
   const Dataset& data_;

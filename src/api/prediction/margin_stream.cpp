@@ -44,9 +44,15 @@ class UnknownFeatures {
 };
 
 struct Scratch : WindowMargins {
-  Buffer<std::uint32_t> columns;
   Buffer<std::uint64_t> unknown_ids;
   IdRange ids;
+
+  void take_offsets(std::span<const double> own) {
+    offsets.clear();
+    offsets.append(own);
+    add_offsets(own, margins);
+    add_offsets(own, null_margins);
+  }
 };
 
 /// Looks up the ids of one window after another, on any thread.
@@ -128,10 +134,7 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
   std::vector<Scratch> slots(window_slots());
   const auto compute = [&](const Window& window) {
     predictor.compute(window.rows, slots[window.slot]);
-    if (reading.table.reads_offsets) {
-      add_offsets(window.rows.row_offsets, slots[window.slot].margins);
-      add_offsets(window.rows.row_offsets, slots[window.slot].null_margins);
-    }
+    if (reading.table.reads_offsets) slots[window.slot].take_offsets(window.rows.row_offsets);
     if (!has_offsets) prepare(window, slots[window.slot]);
   };
 
@@ -150,8 +153,7 @@ void stream_margins(const Model& model, const std::vector<std::string>& paths, c
       for (std::uint64_t row = first; row < rows; ++row) {
         if (!std::ranges::binary_search(window.rows.left_out, row - first)) own.push_back(offsets[row]);
       }
-      add_offsets(own, slot.margins);
-      add_offsets(own, slot.null_margins);
+      slot.take_offsets(own);
       prepare(window, slot);
     }
     if (std::exchange(file, window.file) != window.file) rows_of_file = 0;

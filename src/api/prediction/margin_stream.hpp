@@ -13,6 +13,11 @@ namespace sparsefit {
 struct WindowMargins {
   Buffer<double> margins;       ///< rows × outputs
   Buffer<double> null_margins;  ///< per row; see Scorer
+  Buffer<double> offsets;       ///< per row; empty if all are 0
+  /// Per entry of the rows, its place among the model's features, or their number.
+  Buffer<std::uint32_t> columns;
+
+  [[nodiscard]] double offset(std::size_t row) const { return offsets.empty() ? 0 : offsets[row]; }
 };
 /// Predictions answer rows as they arrive, and need no target in a table.
 enum class Purpose : std::uint8_t { predicting, scoring };

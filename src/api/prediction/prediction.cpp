@@ -16,6 +16,13 @@ void consume_margins(const Context& context, const Model& model, const std::vect
   context.threads.run([&] { stream_margins(model, paths, options, purpose, context.observer, ignore, consume); });
 }
 
+/// Of a row without a log link.
+Experience experience_of(const Model& model, double margin, double target, double weight) {
+  if (model.outputs() > 1) return {};
+  if (!model.is_classifier()) return {weight, weight * target, weight * margin};
+  return {weight, weight * (target + 1) / 2, weight * sigmoid(margin)};
+}
+
 }  // namespace
 
 std::vector<double> predict(const Context& context, const Model& model, const std::vector<std::string>& paths,
@@ -39,6 +46,9 @@ Metrics evaluate(const Context& context, const Model& model, const std::vector<s
   TargetLookup lookup(model);
   Scorer scorer(model, extras.threshold ? model.margin_at(*extras.threshold) : 0);
   std::vector<std::size_t> labels;
+  const bool has_log_link = traits_of(model.loss).has_log_link;
+  const double exposure_power = reading_for(model, options).table.exposure_power;
+  Lorenz lorenz;
   const auto score = [&](const Window& window, const WindowMargins& found) {
     const ParsedRows& rows = window.rows;
     const auto number = [&](std::size_t at) {
@@ -51,18 +61,30 @@ Metrics evaluate(const Context& context, const Model& model, const std::vector<s
         for (labels.clear(); at < rows.label_ends[row]; ++at)
           labels.push_back(lookup.find_or_add(rows.label_tokens[at].text, number(at)));
         if (extras.on_row && weight > 0)
-          extras.on_row({margins, model.outputs()}, std::vector<double>(labels.begin(), labels.end()), weight);
+          extras.on_row({{margins, model.outputs()}, std::vector<double>(labels.begin(), labels.end()), weight});
         scorer.add(margins, labels, weight);
         continue;
       }
       const auto target = lookup.find(rows.label_tokens[row].text, number(row));
       if (!target) lookup.refuse(rows.label_tokens[row].text, window.place(row));
       scorer.add(margins, *target, weight, found.null_margins[row]);
-      if (extras.on_row && weight > 0) extras.on_row({margins, model.outputs()}, {&*target, 1}, weight);
+      if (weight == 0 || (!has_log_link && !extras.on_row)) continue;
+      const Experience experience =
+          has_log_link ? Experience::of_count(margins[0], found.offset(row), *target, weight, exposure_power)
+                       : experience_of(model, margins[0], *target, weight);
+      if (has_log_link) lorenz.add(experience);
+      if (!extras.on_row) continue;
+      extras.on_row({{margins, model.outputs()},
+                     {&*target, 1},
+                     weight,
+                     experience,
+                     options.table.keep.empty() ? "" : rows.kept[row]});
     }
   };
   consume_margins(context, model, paths, options, Purpose::scoring, score);
-  return scorer.finish(name_of_rows(paths, options));
+  Metrics metrics = scorer.finish(name_of_rows(paths, options));
+  if (has_log_link) metrics.values.push_back({"gini", lorenz.gini()});
+  return metrics;
 }
 
 }  // namespace sparsefit

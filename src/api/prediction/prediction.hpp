@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/scoring/lorenz.hpp"
 #include "analysis/scoring/metrics.hpp"
 #include "api/reading/data_options.hpp"
 #include "model/model.hpp"
@@ -17,10 +18,19 @@ enum class Prediction : std::uint8_t {
 std::vector<double> predict(const Context& context, const Model& model, const std::vector<std::string>& paths,
                             const DataOptions& options = {}, Prediction kind = Prediction::expected);
 
+struct ScoredRow {
+  std::span<const double> margins;
+  /// The row's value; or ±1 for one of two classes, or between for shares; or the indices of its class or labels.
+  std::span<const double> targets;
+  double weight;
+  /// For one output. A class counts as 1 if it is the positive one. Without a log link, the exposure is the weight.
+  Experience experience = {};
+  std::string_view kept = {};  ///< the cells of TableOptions::keep as CSV, each followed by a comma
+};
+
 struct EvaluationOptions {
-  std::optional<double> threshold = {};  ///< the probability above which a label is predicted
-  /// Sees each row that has a weight. Its targets are as Scorer takes them.
-  std::function<void(std::span<const double> margins, std::span<const double> targets, double weight)> on_row = {};
+  std::optional<double> threshold = {};               ///< the probability above which a label is predicted
+  std::function<void(const ScoredRow&)> on_row = {};  ///< sees each row that has a weight
 };
 
 Metrics evaluate(const Context& context, const Model& model, const std::vector<std::string>& paths,

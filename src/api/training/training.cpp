@@ -63,9 +63,11 @@ Training train(const Context& context, const TrainingData& data, const FitOption
   if (!training.model.encoding) training.model.encoding = data.encoding;
   if (data.encoding) training.effects = TermEffects::of(training.model, data.train);
   training.model.training = describe_training(training, extras.record, training.effects);
+  record_means(MarginMeans::of(cluster, training.model, data.train), training.model);
   training.seconds = clock.seconds();
   if (!validation) return training;
-  if (const auto error = failure_of([&] { training.validation = validation->score(training.model); }))
+  if (const auto error =
+          failure_of([&] { training.validation = validation->score(training.model, data.exposure_power); }))
     context.observer.warn(*error + " The model has no validation scores.");
   return training;
 }

@@ -120,6 +120,7 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
   const auto output = chosen_output(model, settings.only_class);
   const LossTraits loss = traits_of(model.loss);
   Json facts{{"kind", "model"}, {"loss", loss.name}};
+  if (loss.has_shares) facts["shares"] = true;
   if (!loss.parameter.empty()) facts[std::string(loss.parameter)] = loss.parameter_value;
   if (model.scheme != Scheme::single) facts["scheme"] = name_of(model.scheme);
   if (model.has_offsets) facts["offsets"] = true;
@@ -129,6 +130,7 @@ Json describe_model(const Model& model, const Settings& settings, Observer& obse
                 {"nonzero_weights", model.nonzero_weights()},
                 {"intercept", model.intercept},
                 {"training", parse_json(model.training)}});
+  if (facts["training"].is_object()) facts["training"].erase("means");
   describe_columns(model.encoding.get(), facts);
   const TermEffects effects = effects_in(model);
   const bool has_effects = !effects.spreads.empty();

@@ -1,6 +1,8 @@
 #include "api/prediction/margin_stream.hpp"
 #include "api/sparsefit.hpp"
+#include "base/error.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/output/explanation_format.hpp"
 #include "cli/output/prediction_format.hpp"
 #include "config/checks/option_effects.hpp"
 
@@ -15,9 +17,13 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
     for (const Column& column : model.encoding->columns) names.push_back(column.name);
     settings.reading.table.keep = ColumnNames(names).rejoin(settings.reading.table.keep);
   }
+  if (!settings.reading.feature_names.empty() && !settings.explain)
+    throw UsageError("--feature-names names the features for --explain. Pass that too, or leave it out.");
   const PredictionFormat format(model, settings, settings.output);
+  std::optional<ExplanationFormat> reasons;
+  if (settings.explain) reasons.emplace(model, settings, format.is_csv(), console);
   std::string header = settings.header || !settings.reading.table.keep.empty()
-                           ? format.header()
+                           ? format.header(reasons ? reasons->titles() : std::vector<std::string>())
                            : "";  // held back, so that a bad file prints nothing
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   std::vector<std::string> texts(window_slots());
@@ -26,7 +32,11 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
       model, paths, options_to_score(paths, model, settings), Purpose::predicting, console,
       [&](const Window& window, const WindowMargins& found) {
         texts[window.slot].clear();
-        format.append_rows(found.margins, window.rows.kept, texts[window.slot]);
+        std::vector<Explainer::Amount> amounts;
+        format.append_rows(found.margins, window.rows.kept, texts[window.slot],
+                           [&](std::size_t row, std::string& text) {
+                             if (reasons) reasons->append(window.rows, found, row, amounts, text);
+                           });
       },
       [&](const Window& window, const WindowMargins& /*found*/) {
         if (output.is_standard_output()) console.clear_progress();

@@ -44,7 +44,7 @@ PredictionFormat::PredictionFormat(const Model& model, const Settings& settings,
   if (!labels_) throw UsageError("--threshold needs --type value, and no --top. Leave it out.");
 }
 
-std::string PredictionFormat::csv_header() const {
+std::string PredictionFormat::csv_header(const std::vector<std::string>& sequels) const {
   std::vector<std::string> names = kept_columns_;
   const auto add = [&](std::string name) {
     while (std::ranges::count(kept_columns_, folded(name), folded) > 0 || std::ranges::count(names, name) > 0)
@@ -59,11 +59,18 @@ std::string PredictionFormat::csv_header() const {
   } else {
     for (const std::string& label : model_.classes) add(fmt::format("{}_{}", kind, label));
   }
+  for (const std::string& name : sequels) add(name);
   return csv_line(names, verbatim_);
 }
 
-std::string PredictionFormat::header() const {
-  if (is_csv_) return csv_header();
+std::string PredictionFormat::header(const std::vector<std::string>& sequels) const {
+  if (is_csv_) return csv_header(sequels);
+  std::string line = plain_header();
+  for (const std::string& name : sequels) line.insert(line.size() - 1, ' ' + name);
+  return line;
+}
+
+std::string PredictionFormat::plain_header() const {
   if (top_ > 0) return "top\n";
   if (labels_) return model_.scheme == Scheme::multilabel ? "labels\n" : "label\n";
   if (!model_.is_classifier()) return "value\n";
@@ -104,7 +111,8 @@ void PredictionFormat::append_best(std::span<const double> margins, std::string&
                    scores[order[rank]]);
 }
 
-void PredictionFormat::append_rows(std::span<const double> margins, const Levels& kept, std::string& text) const {
+void PredictionFormat::append_rows(std::span<const double> margins, const Levels& kept, std::string& text,
+                                   const Sequel& sequel) const {
   const std::size_t outputs = model_.outputs();
   std::vector<double> numbers(outputs);
   std::string words;
@@ -122,6 +130,7 @@ void PredictionFormat::append_rows(std::span<const double> margins, const Levels
       fmt::format_to(std::back_inserter(text), "{}",
                      fmt::join(std::span(numbers).first(labels_ ? 1 : outputs), is_csv_ ? "," : " "));
     }
+    if (sequel) sequel(row, text);
     text += '\n';
   }
 }

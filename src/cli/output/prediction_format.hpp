@@ -16,12 +16,19 @@ class PredictionFormat {
   /// them.
   PredictionFormat(const Model& model, const Settings& settings, const std::string& path);
 
-  [[nodiscard]] std::string header() const;
+  /// Writes what follows a row's prediction, with the marks that part it.
+  using Sequel = std::function<void(std::size_t row, std::string& text)>;
+
+  [[nodiscard]] bool is_csv() const { return is_csv_; }
+  /// `sequels` names the columns that a Sequel adds.
+  [[nodiscard]] std::string header(const std::vector<std::string>& sequels = {}) const;
   /// `kept` has what comes before each row's prediction, if anything does. Margins of NaN are written as nan.
-  void append_rows(std::span<const double> margins, const Levels& kept, std::string& text) const;
+  void append_rows(std::span<const double> margins, const Levels& kept, std::string& text,
+                   const Sequel& sequel = {}) const;
 
  private:
-  [[nodiscard]] std::string csv_header() const;
+  [[nodiscard]] std::string csv_header(const std::vector<std::string>& sequels) const;
+  [[nodiscard]] std::string plain_header() const;
   void append_labels(std::span<const double> margins, std::string& text) const;
   void append_best(std::span<const double> margins, std::string& text) const;
 

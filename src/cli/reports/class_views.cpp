@@ -45,12 +45,16 @@ class ClassViews final : public EvaluationViews {
         has_chances_(traits_of(model.loss).gives_probabilities),
         rankings_(std::min(model.outputs(), kMostClassesDrawn)) {}
 
-  void add(std::span<const double> margins, std::span<const double> targets, double weight) override {
-    scores_.assign(margins.begin(), margins.end());
+  void add(const ScoredRow& row) override {
+    scores_.assign(row.margins.begin(), row.margins.end());
     if (has_chances_) model_.predict_in_place(scores_);
-    for (std::size_t k = 0; k < rankings_.size(); ++k)
-      rankings_[k].add(scores_[k],
-                       std::ranges::count(targets, model_.has_two_classes() ? 1 : static_cast<double>(k)) > 0, weight);
+    for (std::size_t k = 0; k < rankings_.size(); ++k) {
+      const double share = model_.has_two_classes()                                      ? (row.targets[0] + 1) / 2
+                           : std::ranges::count(row.targets, static_cast<double>(k)) > 0 ? 1
+                                                                                         : 0;
+      if (share > 0) rankings_[k].add(scores_[k], true, share * row.weight);
+      if (share < 1) rankings_[k].add(scores_[k], false, (1 - share) * row.weight);
+    }
   }
 
   void draw(std::vector<Chart>& charts, std::vector<Table>& tables) override {
@@ -73,7 +77,7 @@ class ClassViews final : public EvaluationViews {
       calibrated.series.push_back(calibration(rankings_[k], name));
     }
     if (roc.series.empty()) return;
-    charts = {roc, precision};
+    charts.insert(charts.end(), {roc, precision});
     if (has_chances_) charts.push_back(calibrated);
     if (model_.has_two_classes()) draw_thresholds(charts, tables);
   }

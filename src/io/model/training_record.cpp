@@ -33,6 +33,26 @@ std::vector<LearntPenalty> penalties_in(const Model& model) {
   return penalties;
 }
 
+void record_means(const MarginMeans& means, Model& model) {
+  Json training = parse_json(model.training);
+  if (!means.parts.empty()) training["means"] = means.parts;
+  if (model.has_offsets) training["mean_offset"] = means.offset;
+  model.training = dump_json(training);
+}
+
+MarginMeans means_in(const Model& model) {
+  MarginMeans means;
+  try {
+    const Json training = parse_json(model.training);
+    means = {training.value("means", std::vector<double>()), training.value("mean_offset", 0.0)};
+  } catch (const Json::exception&) {
+    return {};
+  }
+  const std::size_t parts = model.encoding ? model.encoding->terms.size() : model.features.size();
+  if (means.parts.size() != parts * model.outputs()) means.parts.clear();
+  return means;
+}
+
 TermEffects effects_in(const Model& model) {
   const Json training = parse_json(model.training);
   TermEffects effects;

@@ -65,7 +65,8 @@ class TableStream {
     }
     if (table_.surveyed) duties.push_back(kGroup);
     BatchReader reader(*source, encoding_, duties, target_);
-    for (const std::string& name : table_.keep) reader.places.push_back(source->column_named(name, " for ‹keep›"));
+    for (const std::string& name : table_.keep)
+      reader.places.push_back(source->column_named(name, reader.has(kTarget) ? " for ‹by›" : " for ‹keep›"));
     std::optional<FormatWatch> watch;
     if (!table_.surveyed) watch.emplace(*source, encoding_, table_.dialect.decimal, reader);
     ColumnSums sums;

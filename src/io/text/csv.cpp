@@ -34,6 +34,17 @@ std::string csv_cell(std::string_view cell, bool verbatim) {
   return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? text : csv_quoted(text);
 }
 
+std::string take_csv_cell(std::string_view& cells) {
+  std::string cell;
+  std::size_t at = 0;
+  for (bool is_quoted = false; at < cells.size() && (is_quoted || cells[at] != ','); ++at) {
+    if (cells[at] != '"' || (!is_quoted && at > 0)) cell += cells[at];
+    if (cells[at] == '"') is_quoted = !is_quoted;
+  }
+  cells.remove_prefix(std::min(at + 1, cells.size()));
+  return cell;
+}
+
 std::string csv_line(const std::vector<std::string>& cells, bool verbatim) {
   std::string line;
   for (const std::string& cell : cells) line += (&cell == cells.data() ? "" : ",") + csv_cell(cell, verbatim);

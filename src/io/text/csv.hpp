@@ -13,6 +13,9 @@ std::string csv_quoted(std::string_view text);
 /// apostrophe. A number never does, whatever its decimal and grouping marks.
 std::string csv_cell(std::string_view cell, bool verbatim);
 
+/// Takes a cell that csv_cell wrote verbatim, and the comma after it, from the front of the text.
+std::string take_csv_cell(std::string_view& cells);
+
 std::string csv_line(const std::vector<std::string>& cells, bool verbatim);
 
 /// Whether the name ends in .csv, in any letter case.
