@@ -64,7 +64,7 @@ def regressor(model: dict[str, Any], weights: np.ndarray, intercept: float) -> A
     from sklearn.linear_model import LinearRegression, TweedieRegressor
 
     estimator = LinearRegression()
-    if power := {"poisson": 1, "gamma": 2, "tweedie": model.get("power")}.get(model["loss"]):
+    if power := {"poisson": 1, "negative-binomial": 1, "gamma": 2, "tweedie": model.get("power")}.get(model["loss"]):
         # Only a fit sets up its link.
         estimator = TweedieRegressor(power=power, link="log").fit([[0.0]], [1.0])
     estimator.coef_, estimator.intercept_ = weights, intercept

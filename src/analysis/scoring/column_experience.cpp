@@ -35,7 +35,7 @@ std::vector<Band> bands_of_values(const std::map<double, Band>& by_value, bool a
   for (const auto& [value, own] : by_value) {
     const double range = std::floor((before + own.sums.exposure / 2) / total * kValueRanges);
     if (std::exchange(last_range, range) != range || by_value.size() <= kMostBands) {
-      bands.emplace_back();
+      bands.push_back({.name = {}, .has_order = true});
       ends.emplace_back(value, value);
     }
     join_into(bands.back(), own);

@@ -14,6 +14,7 @@ class ColumnExperience {
     std::string name;
     std::uint64_t rows = 0;
     Experience sums = {};
+    bool has_order = false;  ///< it is of numbers or dates
   };
 
   /// The cells are read as the encoding reads them, if it has the column.

@@ -174,7 +174,12 @@ std::string draw_axes(const Chart& chart, const Scale& x, const Scale& y) {
     svg += fmt::format(R"(<path class="mark" opacity=".5" d="M{:.1f} {:.1f}L{:.1f} {:.1f}"/>)", x(chart.guide[0].x),
                        y(chart.guide[0].y), x(chart.guide[1].x), y(chart.guide[1].y));
   }
-  if (chart.marked_x) svg += fmt::format(R"(<path class="mark" d="M{:.1f} {}V{}"/>)", x(*chart.marked_x), kTop, bottom);
+  for (double height = kTop; const auto& [at, name] : chart.marks) {
+    const bool is_on_left = x(at) > (left + kRight) / 2;
+    svg += fmt::format(R"(<path class="mark" d="M{:.1f} {}V{}"/><text x="{:.1f}" y="{}" text-anchor="{}">{}</text>)",
+                       x(at), kTop, bottom, x(at) + (is_on_left ? -4 : 4), height += 14, is_on_left ? "end" : "start",
+                       escape_html(name));
+  }
   return svg +
          fmt::format(
              R"svg(<text x="250" y="295" text-anchor="middle">{}</text><text transform="rotate(-90)" x="-135" y="11" text-anchor="middle">{}</text>)svg",

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,11 +22,17 @@ struct Series {
   bool is_scatter = false;
 };
 
+/// A dashed line at some x.
+struct Mark {
+  double x;
+  std::string name;
+};
+
 struct Chart {
   std::string title;
   Axis x, y;
   std::vector<Series> series = {};
-  std::optional<double> marked_x = {};
+  std::vector<Mark> marks = {};
   std::vector<Series::Point> guide = {};   ///< the ends of a dashed line to compare with
   std::vector<Series::Point> spread = {};  ///< shares of the rows at or near some x, drawn as bars at the foot
   std::vector<double> cells = {};          ///< a heat map over the places of both axes, with x running fastest

@@ -74,7 +74,13 @@ std::string search_summary(const CrossValidation& search) {
 
 std::vector<Chart> search_charts(const CrossValidation& search, const std::vector<WeightCourse>& courses) {
   const Axis penalty{std::string(name_of(search.path().key)), true};
-  Chart curve{"Validation curve", penalty, {search.metric}, {}, search.point().value};
+  const std::vector<PathPoint>& points = search.path().points;
+  const std::size_t best = best_point(points, search.metric);
+  std::vector<Mark> marks{{points[best].value, "best"}};
+  if (search.folds.count > 1)
+    marks.push_back({points[cautious_point(points, search.metric)].value, "one standard error"});
+  for (Mark& mark : marks) mark.name += fmt::format(": {:.3g}", mark.x);
+  Chart curve{"Validation curve", penalty, {search.metric}, {}, marks};
   for (const ScoredPath& path : search.paths) {
     const std::string name = search.has_ratios ? fmt::format("l1_ratio {:g}", path.base.l1_ratio) : "all held-out rows";
     Series& series =
@@ -82,7 +88,12 @@ std::vector<Chart> search_charts(const CrossValidation& search, const std::vecto
     for (const PathPoint& point : path.points)
       series.points.push_back({point.value, point.score.value, point.score.standard_error});
   }
-  Chart weights{"Coefficient path", penalty, {"weight, fitted on all rows"}, {}, search.point().value};
+  if (search.folds.count > 1) {
+    const auto [score, error] = points[best].score;
+    const double limit = score + (higher_is_better(search.metric) ? -error : error);
+    curve.guide = {{points.front().value, limit}, {points.back().value, limit}};
+  }
+  Chart weights{"Coefficient path", penalty, {"weight, fitted on all rows"}, {}, marks};
   for (const WeightCourse& course : courses) {
     Series& series = weights.series.emplace_back(Series{course.name, {}});
     for (std::size_t at = 0; at < course.weights.size(); ++at)

@@ -1,4 +1,4 @@
-#include "cli/reports/breakdown.hpp"
+#include "cli/reports/evaluation/breakdown.hpp"
 
 #include <fmt/format.h>
 
@@ -31,7 +31,7 @@ void Breakdown::add(const ScoredRow& row) {
 Json Breakdown::to_json() const {
   Json all = Json::array();
   for (const ColumnExperience& column : columns_) {
-    for (const auto& [name, rows, sums] : column.bands()) {
+    for (const auto& [name, rows, sums, has_order] : column.bands()) {
       all.push_back({{"column", column.name()},
                      {"level", name},
                      {"rows", rows},
@@ -50,8 +50,11 @@ void Breakdown::draw(std::vector<Chart>& charts, std::vector<Table>& tables) con
                 {column.name()},
                 {"target per " + unit_},
                 {{"actual", {}}, {"expected", {}}}};
-    for (const auto& [name, rows, sums] : column.bands()) {
-      const auto place = static_cast<double>(chart.series[0].points.size());
+    for (const auto& [name, rows, sums, has_order] : column.bands()) {
+      chart.joins_places = chart.joins_places || has_order;
+      const auto place = static_cast<double>(chart.x.places.size());
+      chart.x.places.push_back(name);
+      chart.spread.push_back({place, sums.exposure});
       chart.series[0].points.push_back({place, sums.actual / sums.exposure});
       chart.series[1].points.push_back({place, sums.expected / sums.exposure});
     }

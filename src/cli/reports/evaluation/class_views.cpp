@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/scoring/ranking.hpp"
-#include "cli/reports/evaluation_views.hpp"
+#include "cli/reports/evaluation/evaluation_views.hpp"
 
 namespace sparsefit {
 namespace {
@@ -89,7 +89,7 @@ class ClassViews final : public EvaluationViews {
                 {axis},
                 {"score"},
                 {{"precision", {}}, {"recall", {}}, {"F1", {}}},
-                rankings_[0].scores().best_cut->score};
+                {{rankings_[0].scores().best_cut->score, "best F1"}}};
     Table table{{axis, "predicted positive", "precision", "recall", "false positive rate", "F1"}};
     // Probabilities from 0.9 down to 0.1, or margins from 2 down to −2.
     const auto level_of = [&](int step) {

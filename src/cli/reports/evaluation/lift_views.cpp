@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/reports/evaluation_views.hpp"
+#include "cli/reports/evaluation/evaluation_views.hpp"
 
 namespace sparsefit {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "cli/reports/evaluation_views.hpp"
+#include "cli/reports/evaluation/evaluation_views.hpp"
 
 namespace sparsefit {
 namespace {
