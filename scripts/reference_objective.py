@@ -9,7 +9,12 @@ from scipy.special import expit, logsumexp, softmax, xlogy
 CLASS_LOSSES = ("logistic", "hinge", "squared-hinge")
 LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")
 KINKED_LOSSES = ("hinge", "quantile")
-PARAMETERS = {"tweedie": ("power", 1.5), "huber": ("delta", 1.0), "quantile": ("quantile", 0.5)}
+PARAMETERS = {
+    "negative-binomial": ("theta", 1.0),
+    "tweedie": ("power", 1.5),
+    "huber": ("delta", 1.0),
+    "quantile": ("quantile", 0.5),
+}
 
 
 def parameter_of(fields: dict[str, Any]) -> float:
@@ -30,6 +35,10 @@ def log_link_terms(power: float, y: np.ndarray, z: np.ndarray) -> tuple[np.ndarr
 
 def loss_terms(loss: str, parameter: float, y: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The loss and its slope, element by element. For classes, y is 0 or 1."""
+    if loss == "negative-binomial":
+        log_sum = np.logaddexp(z, np.log(parameter))
+        values = xlogy(y, y) - y * z - (y + parameter) * (np.log(y + parameter) - log_sum)
+        return values, (y + parameter) * np.exp(z - log_sum) - y
     if loss in LOG_LINK_LOSSES:
         return log_link_terms(parameter, y, z)
     if loss in CLASS_LOSSES:

@@ -15,7 +15,7 @@ TRIALS = RANDOM.integers(1, 12, size=ROWS)
 WINS = RANDOM.binomial(TRIALS, 1 / (1 + np.exp(0.4 - 0.8 * X - 0.5 * KIND)))
 YEARS = RANDOM.uniform(0.5, 3, size=ROWS).round(2)
 CLAIMS = RANDOM.poisson(YEARS * np.exp(0.6 + 0.5 * X - 0.4 * KIND) * RANDOM.gamma(2, 0.5, size=ROWS))
-EXACT = ["--l2", 0, "--tol", 1e-12]
+EXACT = ["--l2", 0, "--tol", 1e-14]
 BINOMIAL = ["--target", "y", "--trials-column", "n"]
 DISPERSED = ["--target", "y", "--exposure-column", "years", "--loss", "negative-binomial"]
 

@@ -93,8 +93,8 @@ double distance_from_converged(PathJob job, std::span<const PenaltyOptions> pena
 }  // namespace
 
 TEST_CASE("folds in lanes solve the problems that the options pose") {
-  const auto [loss, classes] =
-      GENERATE(table<Loss, std::size_t>({{Squared(), 0}, {Logistic(), 2}, {Logistic(), 3}, {Tweedie(), 0}}));
+  const auto [loss, classes] = GENERATE(table<Loss, std::size_t>(
+      {{Squared(), 0}, {Logistic(), 2}, {Logistic(), 3}, {Tweedie(), 0}, {NegativeBinomial{2}, 0}}));
   const double l1_ratio = GENERATE(0.0, 0.7);
   const int variant = GENERATE(0, 1, 2);
   Dataset data = random_dataset({.rows = 150,

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "additive/theta/theta_estimate.hpp"
-#include "model/predictor.hpp"
+#include "design/products/products.hpp"
+#include "runtime/parallel.hpp"
 
 namespace sparsefit {
 namespace {
@@ -65,8 +66,8 @@ class ThetaTrainer final : public Trainer {
  private:
   [[nodiscard]] ThetaEstimate estimate(const Model& model) const {
     auto means = Buffer<double>::in(data_.matrix.spill, data_.matrix.rows);
-    const Predictor predictor(model, model.positions_for(data_.features));
-    predictor.margins(data_.matrix, means);
+    Products(data_.matrix, 1)
+        .forward(model.weights_for(data_.features).data(), model.intercept.data(), nullptr, means.data());
     parallel_elements(means.size(), [&](std::size_t row) {
       means[row] = std::exp(smaller(means[row] + data_.offset(row), kLargestLogMean));
     });

@@ -1,10 +1,14 @@
 #include "api/prediction/prediction.hpp"
 
+#include <fmt/format.h>
+
 #include "analysis/scoring/scorer.hpp"
 #include "api/argument_checks.hpp"
+#include "api/prediction/explainer.hpp"
 #include "api/prediction/margin_stream.hpp"
 #include "api/reading/table_setup.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "model/target_lookup.hpp"
 
 namespace sparsefit {
@@ -33,6 +37,29 @@ std::vector<double> predict(const Context& context, const Model& model, const st
                     all.insert(all.end(), found.margins.begin(), found.margins.end());
                   });
   if (kind == Prediction::expected) model.predict_in_place(all);
+  return all;
+}
+
+Explanation explain(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                    const DataOptions& options, std::optional<std::size_t> output) {
+  check_model(model);
+  if (output && *output >= model.outputs())
+    throw UsageError(fmt::format("the model has only {}. Explain one of those.", counted(model.outputs(), "output")));
+  const Explainer explainer(model, context.observer);
+  const std::size_t width = explainer.columns();
+  Explanation all{{}, explainer.mean_margins(), {}, {}};
+  for (std::size_t column = 0; column < width; ++column) all.columns.push_back(explainer.name_of(column));
+  std::vector<Explainer::Amount> amounts;
+  const auto add = [&](const Window& window, const WindowMargins& found) {
+    for (std::size_t row = 0; row < window.rows.size(); ++row) {
+      all.outputs.push_back(output.value_or(explainer.leading_output(found, row)));
+      explainer.list(window.rows, found, row, all.outputs.back(), width, amounts);
+      const std::size_t first = all.amounts.size();
+      all.amounts.resize(first + width);
+      for (const auto& [column, value] : amounts) all.amounts[first + column] = value;
+    }
+  };
+  consume_margins(context, model, paths, options, Purpose::predicting, add);
   return all;
 }
 

@@ -18,6 +18,18 @@ enum class Prediction : std::uint8_t {
 std::vector<double> predict(const Context& context, const Model& model, const std::vector<std::string>& paths,
                             const DataOptions& options = {}, Prediction kind = Prediction::expected);
 
+/// A row's amounts and its output's mean margin add up to its margin; see Explainer.
+struct Explanation {
+  std::vector<std::string> columns;  ///< of the table, or the features' ids; and any offset
+  std::vector<double> mean_margins;  ///< per output
+  std::vector<std::size_t> outputs;  ///< per row, the one that is explained
+  std::vector<double> amounts;       ///< rows × columns
+};
+
+/// Explains this output of the model or, by default, the one with each row's largest margin.
+Explanation explain(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                    const DataOptions& options = {}, std::optional<std::size_t> output = {});
+
 struct ScoredRow {
   std::span<const double> margins;
   /// The row's value; or ±1 for one of two classes, or between for shares; or the indices of its class or labels.

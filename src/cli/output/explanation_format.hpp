@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/prediction/explanation.hpp"
+#include "api/prediction/explainer.hpp"
 #include "config/settings.hpp"
 
 namespace sparsefit {

@@ -150,7 +150,9 @@ class ModelReader {
     if (fields_.contains("shares")) {
       if (field("shares") != true || !traits_of(*loss).gives_probabilities || !model_.has_two_classes())
         fail("\"shares\" does not suit the loss");
-      model_.loss = Logistic{.has_shares = true};
+      auto of_shares = Logistic();
+      of_shares.has_shares = true;
+      model_.loss = of_shares;
     }
     const std::string parameter(traits_of(*loss).parameter);
     if (parameter.empty()) return;

@@ -112,7 +112,9 @@ void check_classes(const Dataset& data) {
 void adopt_shares(const Dataset& data, Targets& targets) {
   if (!traits_of(targets.loss).gives_probabilities || targets.outputs > 1 || targets.positive_class == 0)
     throw UsageError(data.name + ": shares and trials need ‹loss› logistic, and no other ‹positive_class› than 1.");
-  targets.loss = targets.users_loss = Logistic{.has_shares = true};
+  auto of_shares = Logistic();
+  of_shares.has_shares = true;
+  targets.loss = targets.users_loss = of_shares;
   std::ranges::copy(data.labels, targets.values.begin());
 }
 

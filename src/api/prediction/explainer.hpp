@@ -1,7 +1,6 @@
 #pragma once
 
 #include "api/prediction/margin_stream.hpp"
-#include "runtime/context.hpp"
 
 // Why rows get their margins. A column's amount is its part of the margin less the mean of that part in training, so
 // a row's amounts and the mean margin add up to its margin.
@@ -50,16 +49,5 @@ class Explainer {
   std::vector<std::vector<double>> centres_;       ///< per output and column, the mean part; may be empty for features
   std::vector<std::vector<std::size_t>> by_size_;  ///< per output, the features by falling size of their centres
 };
-
-struct Explanation {
-  std::vector<std::string> columns;  ///< see Explainer
-  std::vector<double> mean_margins;  ///< per output
-  std::vector<std::size_t> outputs;  ///< per row, the one that is explained
-  std::vector<double> amounts;       ///< rows × columns
-};
-
-/// Explains this output of the model or, by default, the one with each row's largest margin.
-Explanation explain(const Context& context, const Model& model, const std::vector<std::string>& paths,
-                    const DataOptions& options = {}, std::optional<std::size_t> output = {});
 
 }  // namespace sparsefit

@@ -1,11 +1,7 @@
-#include "api/prediction/explanation.hpp"
+#include "api/prediction/explainer.hpp"
 
 #include <fmt/format.h>
 
-#include <numeric>
-
-#include "api/argument_checks.hpp"
-#include "base/error.hpp"
 #include "base/text.hpp"
 #include "io/model/training_record.hpp"
 #include "terms/term.hpp"
@@ -137,31 +133,6 @@ void Explainer::list(const ParsedRows& rows, const WindowMargins& found, std::si
   if (!offset_column_) return;
   Amount& of_offset = is_table ? amounts[*offset_column_] : amounts.emplace_back(Amount{*offset_column_, 0});
   of_offset.value += found.offset(row) - mean_offset_;
-}
-
-Explanation explain(const Context& context, const Model& model, const std::vector<std::string>& paths,
-                    const DataOptions& options, std::optional<std::size_t> output) {
-  check_model(model);
-  if (output && *output >= model.outputs())
-    throw UsageError(fmt::format("the model has only {}. Explain one of those.", counted(model.outputs(), "output")));
-  const Explainer explainer(model, context.observer);
-  const std::size_t width = explainer.columns();
-  Explanation all{{}, explainer.mean_margins(), {}, {}};
-  for (std::size_t column = 0; column < width; ++column) all.columns.push_back(explainer.name_of(column));
-  std::vector<Explainer::Amount> amounts;
-  const auto add = [&](const Window& window, const WindowMargins& found) {
-    for (std::size_t row = 0; row < window.rows.size(); ++row) {
-      all.outputs.push_back(output.value_or(explainer.leading_output(found, row)));
-      explainer.list(window.rows, found, row, all.outputs.back(), width, amounts);
-      const std::size_t first = all.amounts.size();
-      all.amounts.resize(first + width);
-      for (const auto& [column, value] : amounts) all.amounts[first + column] = value;
-    }
-  };
-  const auto ignore = [](const Window& /*window*/, const WindowMargins& /*found*/) {};
-  context.threads.run(
-      [&] { stream_margins(model, paths, options, Purpose::predicting, context.observer, ignore, add); });
-  return all;
 }
 
 }  // namespace sparsefit
