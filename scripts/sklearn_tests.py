@@ -21,13 +21,8 @@ from sklearn import linear_model, svm
 import sparsefit
 
 LIST = Path(__file__).with_name("sklearn_failures.txt")
-PLACES = {
-    name: module
-    for module in (linear_model, svm)
-    for name in sparsefit.__all__
-    if inspect.isclass(getattr(module, name, None))
-}
-OURS = tuple(getattr(sparsefit, name) for name in PLACES)
+PLACES = {name: module for module in (linear_model, svm) for name in sparsefit.__all__ if hasattr(module, name)}
+OURS = tuple(filter(inspect.isclass, (getattr(sparsefit, name) for name in PLACES)))
 MENTION = re.compile(rf"\b({'|'.join(PLACES)})\b")
 
 
@@ -77,8 +72,10 @@ class Tally:
         self.has_broken = False
 
     def swap_estimators(self) -> None:
-        for kind, (name, module) in zip(OURS, PLACES.items()):
-            setattr(module, name, kind)
+        for name, module in PLACES.items():
+            own = getattr(sparsefit, name)
+            setattr(module, name, own if own in OURS else self.noticed(own))
+        for kind in OURS:
             kind.__init__ = self.noticed(kind.__init__)
 
     def noticed(self, method: Callable[..., Any]) -> Callable[..., Any]:

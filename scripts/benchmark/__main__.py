@@ -18,6 +18,7 @@ PUBLISHED = [
     "reading",
     "parquet",
     "python",
+    "estimators",
     "sizes",
     "weak",
     "methods",

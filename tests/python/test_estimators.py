@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from sklearn import linear_model, svm
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -35,7 +36,7 @@ def test_scikit_learns_checks(estimator, check):
 
 
 def both(name, y, weights, **parameters):
-    theirs = getattr(svm if name == "LinearSVC" else linear_model, name)(**parameters)
+    theirs = getattr(svm if name.startswith("LinearSV") else linear_model, name)(**parameters)
     precise = {"tol": 1e-11, "max_iter": 10**6}
     theirs.set_params(**{key: value for key, value in precise.items() if key in theirs.get_params()})
     return getattr(sparsefit, name)(**parameters, tol=1e-11).fit(X, y, weights), theirs.fit(X, y, weights)
@@ -58,6 +59,15 @@ def both(name, y, weights, **parameters):
         ("LinearRegression", np.c_[VALUES, AMOUNTS], {}),
         ("Ridge", VALUES, {"alpha": 30}),
         ("Ridge", np.c_[VALUES, AMOUNTS], {"alpha": [1, 50]}),
+        ("RidgeClassifier", TWO, {"alpha": 30, "class_weight": "balanced"}),
+        ("RidgeClassifier", THREE, {"alpha": [1, 10, 100], "class_weight": {"a": 3}}),
+        ("RidgeClassifier", np.c_[TWO, VALUES > 0], {}),
+        ("LinearSVR", VALUES + 5, {"C": 0.1}),
+        ("LinearSVR", VALUES + 5, {"C": 0.1, "epsilon": 0.3, "intercept_scaling": 2}),
+        ("LinearSVR", VALUES + 5, {"C": 0.1, "loss": "squared_epsilon_insensitive"}),
+        ("LinearSVR", VALUES + 5, {"C": 0.1, "epsilon": 0.3, "loss": "squared_epsilon_insensitive"}),
+        ("HuberRegressor", AMOUNTS, {}),
+        ("HuberRegressor", VALUES, {"epsilon": 1.1, "alpha": 20, "fit_intercept": False}),
         ("Lasso", VALUES, {"alpha": 0.3}),
         ("ElasticNet", VALUES, {"alpha": 0.3, "l1_ratio": 0.2, "positive": True}),
         ("PoissonRegressor", AMOUNTS, {"alpha": 0.1}),
@@ -74,6 +84,8 @@ def both(name, y, weights, **parameters):
 )
 def test_the_optimum_is_scikit_learns(name, y, parameters, weights):
     ours, theirs = both(name, y, weights, **parameters)
+    if name == "RidgeClassifier":  # scikit-learn flattens its one row, unlike its other classifiers
+        theirs.coef_ = np.atleast_2d(theirs.coef_)
     assert (ours.coef_.shape, np.shape(ours.intercept_)) == (theirs.coef_.shape, np.shape(theirs.intercept_))
     assert ours.coef_ == pytest.approx(theirs.coef_, abs=2e-5)
     assert ours.intercept_ == pytest.approx(theirs.intercept_, abs=2e-5)
@@ -91,6 +103,85 @@ def test_the_regression_searches_are_scikit_learns(name, parameters, weights):
     ours, theirs = both(name, VALUES + 3 * X[::-1, 1], weights, **parameters)
     for attribute in ("alphas_", "mse_path_", "alpha_", "coef_"):
         assert getattr(ours, attribute) == pytest.approx(getattr(theirs, attribute), rel=1e-4, abs=1e-6)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("rows", [5, 200], ids=["wide", "tall"])
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"store_cv_results": True},
+        {"alphas": np.logspace(-2, 3, 12), "alpha_per_target": True, "store_cv_results": True},
+        {"scoring": "neg_mean_absolute_error", "fit_intercept": False, "store_cv_results": True},
+        {"alphas": [3, 100, 0.1], "cv": 2},
+    ],
+    ids=lambda value: ",".join(value),
+)
+def test_the_ridge_search_is_scikit_learns(parameters, rows, layout):
+    x, weights = X[:rows] + 3, WEIGHTS[:rows]
+    for y in (AMOUNTS[:rows], np.c_[VALUES, VALUES[::-1]][:rows]):
+        ours = sparsefit.RidgeCV(**parameters, tol=1e-12).fit(layout(x), y, weights)
+        theirs = linear_model.RidgeCV(**parameters).fit(x, y, weights)
+        for attribute in {"alpha_", "best_score_", "cv_results_", "coef_", "intercept_"} & vars(theirs).keys():
+            assert getattr(ours, attribute) == pytest.approx(getattr(theirs, attribute), rel=1e-5, abs=1e-8), attribute
+        assert ours.certified_
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sp.csc_array])
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("lasso_path", {"alphas": 20}),
+        ("enet_path", {"alphas": [0.01, 1, 0.1], "l1_ratio": 0.2, "positive": True}),
+        ("enet_path", {"alphas": [0.01, 1, 0.1], "l1_ratio": 0}),
+    ],
+)
+def test_the_paths_are_scikit_learns(name, parameters, layout):
+    alphas, weights, _ = getattr(linear_model, name)(X, VALUES, **parameters, tol=1e-14)
+    ours = getattr(sparsefit, name)(layout(X), VALUES, **parameters, tol=1e-12)
+    assert (ours[0], ours[1]) == (pytest.approx(alphas), pytest.approx(weights, abs=1e-5))
+
+    def objectives(path):
+        ratio = parameters.get("l1_ratio", 1)
+        penalties = (ratio * abs(path) + (1 - ratio) * path**2 / 2).sum(axis=0)
+        return ((X @ path - VALUES[:, None]) ** 2).mean(axis=0) / 2 + alphas * penalties
+
+    _, rough, gaps = getattr(sparsefit, name)(layout(X), VALUES, **parameters, tol=0.01)
+    assert (objectives(rough) - objectives(weights) <= gaps + 1e-12).all()
+    assert (gaps <= 0.01 * objectives(rough)).all()
+
+
+@pytest.mark.parametrize("rows", [8, 200], ids=["the scale vanishes", "usual"])
+def test_hubers_scale_is_at_its_optimum(rows):
+    x, y = X[:rows], AMOUNTS[:rows]
+
+    def objective(model):
+        sizes = abs(y - model.predict(x))
+        inner = np.minimum(sizes, 1.35 * model.scale_)
+        return (model.scale_ + inner * (2 * sizes - inner) / model.scale_).sum() + (model.coef_**2).sum()
+
+    ours, theirs = (module.HuberRegressor(alpha=1, max_iter=1000).fit(x, y) for module in (sparsefit, linear_model))
+    assert objective(ours) <= objective(theirs) * (1 + 1e-6)
+    assert ours.scale_ == pytest.approx(theirs.scale_, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y"),
+    [
+        (sparsefit.RidgeCV(), VALUES),
+        (sparsefit.RidgeClassifier(), TWO),
+        (sparsefit.RidgeClassifier(), THREE),
+        (sparsefit.RidgeClassifier(), np.c_[TWO, VALUES > 0]),
+        (sparsefit.LinearSVR(epsilon=0.2), VALUES),
+        (sparsefit.HuberRegressor(), VALUES),
+    ],
+    ids=lambda value: "" if isinstance(value, np.ndarray) else str(value),
+)
+def test_fits_that_python_puts_together_are_saved(estimator, y):
+    estimator.fit(X, y).save("model.json")
+    loaded = sparsefit.load("model.json")
+    assert loaded.get_params() == estimator.get_params()
+    assert loaded.predict(X).tolist() == estimator.predict(X).tolist()
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -113,7 +204,7 @@ def test_pipelines_searches_calibration_and_pickles():
     assert CalibratedClassifierCV(clone(sparsefit.LinearSVC(C=2))).fit(X, TWO).score(X, TWO) > 0.8
 
 
-@pytest.mark.parametrize("name", ["Ridge", "LassoCV"])
+@pytest.mark.parametrize("name", ["Ridge", "LassoCV", "RidgeCV", "LinearSVR", "HuberRegressor"])
 def test_an_offset_is_part_of_the_margin(name):
     ours = getattr(sparsefit, name)(tol=1e-12).fit(X, VALUES, offset=WEIGHTS)
     shifted = clone(ours).fit(X, VALUES - WEIGHTS)

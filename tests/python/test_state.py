@@ -93,7 +93,7 @@ def test_a_warm_start_of_another_shape_is_left_out():
 @pytest.mark.filterwarnings("error")
 def test_scikit_learns_default_parameters_are_accepted(name):
     ours, y = estimator_and_labels(name)
-    defaults = getattr(svm if name == "LinearSVC" else linear_model, name)().get_params()
+    defaults = getattr(svm if name.startswith("LinearSV") else linear_model, name)().get_params()
     fitted = type(ours)(**defaults).fit(X, y)
     assert fitted.coef_ == pytest.approx(type(ours)().fit(X, y).coef_, abs=0.05)
 

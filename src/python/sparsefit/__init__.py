@@ -6,8 +6,10 @@ from . import _core
 from ._classifiers import LinearSVC, LogisticRegression
 from ._engine import SparsefitWarning
 from ._files import load, load_libsvm
+from ._huber import HuberRegressor
 from ._lasso_search import ElasticNetCV, LassoCV
 from ._logistic_search import LogisticRegressionCV
+from ._paths import enet_path, lasso_path
 from ._regressors import (
     ElasticNet,
     GammaRegressor,
@@ -19,6 +21,9 @@ from ._regressors import (
     Ridge,
     TweedieRegressor,
 )
+from ._ridge_classifier import RidgeClassifier
+from ._ridge_search import RidgeCV
+from ._support_regression import LinearSVR
 from ._tables import TableClassifier, TableRegressor
 
 __version__ = _core.version
@@ -27,19 +32,25 @@ __all__ = [
     "ElasticNetCV",
     "GammaRegressor",
     "HuberLossRegressor",
+    "HuberRegressor",
     "Lasso",
     "LassoCV",
     "LinearRegression",
     "LinearSVC",
+    "LinearSVR",
     "LogisticRegression",
     "LogisticRegressionCV",
     "PoissonRegressor",
     "QuantileRegressor",
     "Ridge",
+    "RidgeCV",
+    "RidgeClassifier",
     "SparsefitWarning",
     "TableClassifier",
     "TableRegressor",
     "TweedieRegressor",
+    "enet_path",
+    "lasso_path",
     "load",
     "load_libsvm",
 ]

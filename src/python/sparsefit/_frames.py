@@ -39,13 +39,18 @@ def encoder_of(estimator: Any, table: str) -> _core.FrameEncoder:
     return known[1]
 
 
+def are_exact(integers: np.ndarray) -> bool:
+    """Whether these doubles have rounded none of them."""
+    return bool(np.fmin.reduce(integers, initial=0) > -(2.0**53) and np.fmax.reduce(integers, initial=0) < 2.0**53)
+
+
 def numpy_cells(array: np.ndarray) -> tuple[str, Any]:
     if array.dtype.kind == "f":
         is_narrow = array.dtype.itemsize < 8
         return "floats" if is_narrow else "numbers", np.require(
             array, np.float32 if is_narrow else np.float64, ["C", "A"]
         )
-    if array.dtype.kind in "iu" and not (abs(values := array.astype(np.float64)) >= 2.0**53).any():
+    if array.dtype.kind in "iu" and are_exact(values := array.astype(np.float64)):
         return "numbers", values
     cells = (array.astype(str) if array.dtype.kind == "S" else array).tolist()
     if array.dtype.kind == "O":
@@ -69,7 +74,7 @@ def cells_of(array: Any) -> tuple[str, Any]:
         return "floats" if is_narrow else "numbers", np.ascontiguousarray(values)
     if dtype.kind in "iu":
         values = np.ascontiguousarray(array.to_numpy(np.float64, na_value=np.nan))
-        if not (abs(values) >= 2.0**53).any():
+        if are_exact(values):
             return "numbers", values
     elif dtype.kind == "M" and hasattr(array, "tz"):
         times = np.asarray(array if array.tz is None else array.tz_convert(None))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
+from ._base import LinearModel
 from ._classifiers import LogisticRegression
 from ._model import Matrix
 
@@ -71,15 +72,15 @@ class HeldOutRows:
     arguments: dict[str, Any]  # of the scorer; those with a value per row are cut with the rows
     tests: Sequence[np.ndarray]
 
-    def _score(self, scorer: Scorer, rows: np.ndarray, models: Sequence[LogisticRegression]) -> list[float]:
+    def _score(self, scorer: Scorer, rows: np.ndarray, models: Sequence[LinearModel]) -> list[float]:
         x, y = self.x[rows], self.y[rows]
         arguments = {
-            name: np.asarray(value)[rows] if np.shape(value)[:1] == self.y.shape else value
+            name: np.asarray(value)[rows] if np.shape(value)[:1] == self.y.shape[:1] else value
             for name, value in self.arguments.items()
         }
         return [scorer(model, x, y, **arguments) for model in models]
 
-    def each(self, scorer: Scorer, models: Callable[[int], Sequence[HeldOutModel]]) -> np.ndarray:
+    def each(self, scorer: Scorer, models: Callable[[int], Sequence[LinearModel]]) -> np.ndarray:
         """Folds x penalties. `models` gives a fold's model for each penalty."""
         return np.array([self._score(scorer, test, models(fold)) for fold, test in enumerate(self.tests)], dtype=float)
 

@@ -102,12 +102,8 @@ class Ridge(MultiOutputMixin, LeastSquares):
         return ridge_penalty(np.ravel(self.alpha)[0])
 
     def _fit_target(self, X: Matrix, target: Target, offset: Any) -> Outcome:
-        alphas, count = np.ravel(self.alpha), target[0][0].size
-        if len(alphas) == 1:
-            return super()._fit_target(X, target, offset)
-        if len(alphas) != count:
-            raise ValueError(f"alpha has {len(alphas)} values for {count} targets. Give one, or one per target.")
-        return self._solve(X, target, offset, [ridge_penalty(alpha) for alpha in alphas])
+        penalties = ridge_penalties(self.alpha, target[0][0].size)
+        return self._solve(X, target, offset, penalties)
 
     @property
     def solver_(self) -> str:
@@ -117,6 +113,14 @@ class Ridge(MultiOutputMixin, LeastSquares):
 
 def ridge_penalty(alpha: Any) -> Config:
     return {"C": 1 / float(alpha)} if checked("alpha", alpha) else {"l2": 0}
+
+
+def ridge_penalties(alpha: Any, targets: int) -> list[Config]:
+    """Empty if one serves all targets."""
+    alphas = np.ravel(alpha)
+    if len(alphas) not in (1, targets):
+        raise ValueError(f"alpha has {len(alphas)} values for {targets} targets. Give one, or one per target.")
+    return [ridge_penalty(own) for own in alphas] if len(alphas) > 1 else []
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -263,7 +267,7 @@ class QuantileRegressor(LinearRegressor):
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class HuberLossRegressor(RidgedRegressor):
-    """It minimises the mean Huber loss + alpha · ‖w‖² / 2. Unlike scikit-learn's HuberRegressor, it fits no scale."""
+    """It minimises the mean Huber loss + alpha · ‖w‖² / 2. Unlike HuberRegressor, it fits no scale."""
 
     delta: float = 1.0
     alpha: float | None = 1e-4

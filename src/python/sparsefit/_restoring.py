@@ -27,11 +27,15 @@ from ._regressors import (
     Ridge,
     TweedieRegressor,
 )
+from ._ridge_search import RidgeCV
 from ._tables import TableClassifier, TableModel, TableRegressor
 
 
 def fix_choice(search: Any) -> None:
     """Without its `cv` or `scoring`, a search might choose otherwise. So it only tries what it chose."""
+    if isinstance(search, RidgeCV):
+        search.set_params(alphas=[search.alpha_])
+        return
     ratio = float(np.ravel(search.l1_ratio_)[0])
     if isinstance(search, LogisticRegressionCV):
         search.set_params(Cs=[float(np.ravel(search.C_)[0])], l1_ratios=[ratio])
@@ -46,7 +50,7 @@ def saved_estimator(training: Config) -> LinearModel:
         raise KeyError(training["estimator"])
     estimator = kind(**{name: from_json(value) for name, value in training["parameters"].items()})
     chosen = from_json(training.get("chosen", {"dict": []}))
-    for name in chosen.keys() & {"C_", "alpha_", "l1_ratio_"}:
+    for name in chosen.keys() & {"C_", "alpha_", "l1_ratio_", "scale_"}:
         setattr(estimator, name, np.array(chosen[name]) if isinstance(chosen[name], list) else chosen[name])
     if chosen and {"cv", "scoring"} & set(training.get("lost", [])):
         fix_choice(estimator)
@@ -135,7 +139,7 @@ def table_keys(table: Config) -> Config:
 def described_table_estimator(model: Model, training: Config) -> TableModel:
     """From the options that the program recorded, and from the encoding."""
     kind = TableClassifier if model.classes else TableRegressor
-    keys = {"auto": False} | training | table_keys(json.loads(model.table))
+    keys: Config = {"auto": False} | training | table_keys(json.loads(model.table))
     if model.classes:
         keys["class_weight"] = class_weight_of(training.get("class_weight", ""), model)
     is_adam = keys.pop("solver", "") == "adam"
