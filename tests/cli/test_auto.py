@@ -126,6 +126,17 @@ def test_one_wild_value_does_no_harm(value):
     assert error_on_new_rows() < 0.7 * NOISE
 
 
+@pytest.mark.parametrize("more", [[], ["--increasing", "x0"]])
+def test_nor_does_a_wild_row_that_lies_on_the_line(more):
+    def mean(x, _):
+        return 2 * x[0] + np.sin(2 * x[1])
+
+    sample("t.csv", mean=mean, x0=(5, 1e4), y=(5, 2e4))
+    train("t.csv", *SQUARED, "--auto", *more)
+    assert error_on_new_rows(mean) < 0.5 * NOISE
+    assert along_x0([100, 1e4]) == pytest.approx([200, 2e4], rel=0.01)
+
+
 @pytest.mark.parametrize(("flag", "sign"), [("--increasing", 1), ("--decreasing", -1)])
 @pytest.mark.parametrize("more", [[], ["--auto"]])
 def test_monotone_curves(flag, sign, more):

@@ -42,7 +42,7 @@ Basis orthogonal_functions(const PlacedAxis& placed, std::size_t most) {
       add_scaled(-product(own, earlier) / product(earlier, earlier), earlier.data(), own.size(), own.data());
     if (product(own, own) > kLeastNewShare * before) kept.push_back(std::move(own));
   }
-  Basis basis{kept.size(), std::vector<double>((shares.size() + 2) * kept.size())};
+  Basis basis{kept.size(), 0, std::vector<double>((shares.size() + 2) * kept.size())};
   for (std::size_t at = 0; at < shares.size(); ++at) {
     for (std::size_t f = 0; f < kept.size(); ++f) basis.at(at)[f] = kept[f][at];
   }

@@ -45,8 +45,9 @@ std::vector<Part> find_parts(const Problem& problem, const ShapedData& shaped) {
       add(term, "grid", PartKind::grid, run_of(begin, end));
       continue;
     }
-    add(term, "line", PartKind::line, run_of(begin, begin + 1));
-    add(term, "bends", PartKind::bends, run_of(begin + 1, end));
+    const std::size_t bends = begin + block.shapes()[shape].along->basis.lines;
+    add(term, "line", PartKind::line, run_of(begin, bends));
+    add(term, "bends", PartKind::bends, run_of(bends, end));
   }
   return parts;
 }

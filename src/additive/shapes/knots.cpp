@@ -15,14 +15,14 @@ constexpr double kLengthShare = 0.3;
 /// A wider range is left to the plain number, which is refused.
 constexpr double kWidestRange = 1e150;
 
-/// How far the values reach from `edge`, away from `other`, without a wild gap; and whether there is one.
-std::pair<double, bool> reach_of(std::vector<double> beyond, double edge, double other) {
+/// How far the values reach from `edge`, away from `other`, without a wild gap; and the wildest, if there is one.
+std::pair<double, std::optional<double>> reach_of(std::vector<double> beyond, double edge, double other) {
   std::ranges::sort(beyond, {}, [&](double value) { return std::fabs(value - edge); });
   for (const double value : beyond) {
-    if (edge != other && std::fabs(value - edge) > kWildRanges * std::fabs(edge - other)) return {edge, true};
+    if (edge != other && std::fabs(value - edge) > kWildRanges * std::fabs(edge - other)) return {edge, beyond.back()};
     edge = value;
   }
-  return {edge, false};
+  return {edge, std::nullopt};
 }
 
 }  // namespace
@@ -50,9 +50,9 @@ ValueSpread::ValueSpread(std::span<const double> values, std::span<const double>
     if (values[row] > inner_high && counts(row)) above.push_back(values[row]);
   }
   double low = 0, high = 0;
-  std::tie(low, has_wild_low_) = reach_of(std::move(below), inner_low, inner_high);
-  std::tie(high, has_wild_high_) = reach_of(std::move(above), inner_high, inner_low);
-  if (!(high - low < kWidestRange)) return;
+  std::tie(low, wild_low_) = reach_of(std::move(below), inner_low, inner_high);
+  std::tie(high, wild_high_) = reach_of(std::move(above), inner_high, inner_low);
+  if (!(wild_high_.value_or(high) - wild_low_.value_or(low) < kWidestRange)) return;
 
   sample.emplace_back(high, 0);
   values_ = {low};
@@ -90,8 +90,8 @@ std::vector<double> ValueSpread::knots(std::size_t pieces) const {
 std::vector<double> ValueSpread::extended_knots(std::size_t pieces) const {
   std::vector<double> all = knots(pieces);
   const double range = all.back() - all[0];
-  if (!has_wild_high_ && all.back() + range > all.back()) all.push_back(all.back() + range);
-  if (!has_wild_low_ && all[0] - range < all[0]) all.insert(all.begin(), all[0] - range);
+  all.push_back(wild_high_.value_or(std::max(all.back() + range, std::nextafter(all.back(), INFINITY))));
+  all.insert(all.begin(), wild_low_.value_or(std::min(all[0] - range, std::nextafter(all[0], -INFINITY))));
   return all;
 }
 

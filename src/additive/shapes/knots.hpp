@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,19 +13,18 @@ class ValueSpread {
   ValueSpread(std::span<const double> values, std::span<const double> weights);
 
   /// Whether a curve could be anything but the plain number.
-  [[nodiscard]] bool suits_a_curve() const { return values_.size() > (has_wild_low_ || has_wild_high_ ? 1U : 2U); }
+  [[nodiscard]] bool suits_a_curve() const { return values_.size() > (wild_low_ || wild_high_ ? 1U : 2U); }
   [[nodiscard]] bool varies() const { return values_.size() > 1; }
 
   /// Some of the values, for about so many pieces that are neither long nor full.
   [[nodiscard]] std::vector<double> knots(std::size_t pieces) const;
-  /// The same with one more knot on each side that has no wild values, a whole range further out.
+  /// The same with one more knot on each side: at its wildest value or, without one, a whole range further out.
   [[nodiscard]] std::vector<double> extended_knots(std::size_t pieces) const;
 
  private:
   std::vector<double> values_;  ///< distinct and ascending; of a sample if there are many, but with both ends
   std::vector<double> ranks_;   ///< per value, the share of the weight below it, and half of its own
-  bool has_wild_low_ = false;
-  bool has_wild_high_ = false;
+  std::optional<double> wild_low_, wild_high_;  ///< the wildest value on each side
 };
 
 }  // namespace sparsefit
