@@ -8,18 +8,17 @@ from benchmark.pipelines import flights
 
 
 def run(bench: Bench) -> str:
-    rows, some = flights()
-    text, parquet = bench.work / "flights.csv", bench.work / "flights.parquet"
-    rows.to_csv(text, index=False)
-    pyarrow.parquet.write_table(pyarrow.csv.read_csv(text), parquet)
+    header, _, body = flights()[0].to_csv(index=False).partition("\n")
+    text, parquet = bench.work / "all-flights.csv", bench.work / "all-flights.parquet"
+    flags = ["--target", "label", "--ignore", "arr_delay", "-o", str(bench.work / "all-flights.json")]
     lines = []
-    for columns, flags in (
-        ("All but the delay", ["--ignore", "arr_delay"]),
-        ("Those known before the departure", some),
-    ):
+    for copies in (1, 10):
+        text.write_text(f"{header}\n{body * copies}")
+        pyarrow.parquet.write_table(pyarrow.csv.read_csv(text), parquet)
         cells = []
         for data in (text, parquet):
-            best = bench.sparsefit("train", data, "--target", "label", *flags, "-o", bench.work / "flights.json")
+            best = bench.sparsefit("train", data, *flags, "-C", 1 / copies, repeats=None if copies == 1 else 1)
             cells.append(f"{duration(best['wall'])} ({duration(best['read'])} to read), {best['megabytes']:.0f} MB")
-        lines.append([columns, *cells])
-    return table(["columns", "CSV", "Parquet"], lines)
+            data.unlink()
+        lines.append([f"{best['rows']:,}", *cells])
+    return table(["rows", "CSV", "Parquet"], lines)

@@ -228,6 +228,9 @@ def test_a_folder_that_holds_more_than_rows_is_refused():
     write_parquet(make_table(20), "parts/a.parquet")
     write("x,y\n1,0\n", "parts/b.csv")
     assert "parts/b.csv: this is no Parquet or Arrow file" in refusal("parts")
+    Path("parts/again").symlink_to(".")
+    assert "parts/again: a link leads to this folder a second time" in refusal("parts")
+    Path("parts/again").unlink()
     Path("parts/_delta_log").mkdir()
     assert "rows that were deleted" in refusal("parts")
 

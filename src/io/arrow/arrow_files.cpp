@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <set>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cells/number_cell.hpp"

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <filesystem>
 #include <fstream>
-#include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -62,10 +62,12 @@ std::string without_percent_codes(std::string_view text) {
   return plain;
 }
 
-/// Adds all that is no folder and is not hidden. The system ends a loop of links.
-void gather_files(const ArrowListing::File& folder, std::vector<ArrowListing::File>& files) {
+/// Adds all that is no folder and is not hidden.
+void gather_files(const ArrowListing::File& folder, std::set<fs::path>& seen, std::vector<ArrowListing::File>& files) {
   std::set<std::pair<std::string, std::string>> names;
   std::error_code error;
+  if (const fs::path real = fs::canonical(folder.path, error); !error && !seen.insert(real).second)
+    throw InputError(printable(folder.path) + ": a link leads to this folder a second time. Remove the link.");
   for (fs::directory_iterator entry(folder.path, error); entry != fs::directory_iterator(); entry.increment(error)) {
     const std::string name = entry->path().filename();
     if (!is_hidden(name)) names.emplace(natural_key(name), name);
@@ -85,8 +87,15 @@ void gather_files(const ArrowListing::File& folder, std::vector<ArrowListing::Fi
       file.keys.push_back(without_percent_codes(name.substr(0, mark)));
       file.values.push_back(value == "__HIVE_DEFAULT_PARTITION__" ? "" : without_percent_codes(value));
     }
-    gather_files(file, files);
+    gather_files(file, seen, files);
   }
+}
+
+std::vector<ArrowListing::File> files_under(const std::string& folder) {
+  std::set<fs::path> seen;
+  std::vector<ArrowListing::File> files;
+  gather_files({folder}, seen, files);
+  return files;
 }
 
 void check_listed(const ArrowListing::File& file, const ArrowListing::File& first) {
@@ -107,10 +116,8 @@ void check_listed(const ArrowListing::File& file, const ArrowListing::File& firs
 }  // namespace
 
 bool is_arrow_table(const std::string& path) {
-  if (!is_folder(path)) return is_arrow_file(path);
-  std::vector<ArrowListing::File> files;
-  gather_files({path}, files);
-  return std::ranges::any_of(files, is_arrow_file, &ArrowListing::File::path);
+  return is_folder(path) ? std::ranges::any_of(files_under(path), is_arrow_file, &ArrowListing::File::path)
+                         : is_arrow_file(path);
 }
 
 ArrowListing list_arrow_table(const std::string& path) {
@@ -121,8 +128,7 @@ ArrowListing list_arrow_table(const std::string& path) {
         "{}: it has a {}, so its files may hold rows that were deleted or replaced. Export the table as plain Parquet.",
         printable(path), log));
   }
-  ArrowListing listing;
-  gather_files({path}, listing.files);
+  ArrowListing listing{files_under(path)};
   for (const ArrowListing::File& file : listing.files) check_listed(file, listing.files[0]);
   return listing;
 }

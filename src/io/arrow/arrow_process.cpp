@@ -60,6 +60,9 @@ bool ArrowProcess::start(const std::string& program) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
   Descriptor ours(ends[0]);
   Descriptor theirs(ends[1]);
+  // Where the system allows so much, a whole batch is sent without waiting for us.
+  constexpr int kSocketBytes = 1 << 22;
+  setsockopt(theirs, SOL_SOCKET, SO_SNDBUF, &kSocketBytes, sizeof kSocketBytes);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, theirs, STDIN_FILENO);

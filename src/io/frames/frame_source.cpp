@@ -15,7 +15,8 @@
 namespace sparsefit {
 namespace {
 
-constexpr std::size_t kCellsPerBatch = std::size_t{1} << 15;
+/// Each batch reads its different words anew, which in a smaller one takes longer than all its numbers.
+constexpr std::size_t kCellsPerBatch = std::size_t{1} << 17;
 constexpr std::size_t kLeastBatchRows = 16;
 
 struct FrameBatch : SourceBatch {
