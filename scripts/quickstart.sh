@@ -7,5 +7,5 @@ source scripts/dependencies.sh
 install_packages "${BUILD_PACKAGES[@]}"
 build build
 set -x
-build/sparsefit train data/customers.csv --target churned --text comment --ignore id -o build/model.json
+build/sparsefit train data/customers.csv --target churned --ignore id --auto -o build/model.json
 build/sparsefit evaluate build/model.json data/new.csv

@@ -21,12 +21,11 @@ PUBLISHED = [
     "estimators",
     "sizes",
     "weak",
-    "methods",
     "cores",
     "ranks",
     "scale",
 ]
-SECTIONS = [*PUBLISHED, "sweep", "auto", "basics", "kernels", "launches"]
+SECTIONS = [*PUBLISHED, "sweep", "methods", "auto", "basics", "kernels", "launches"]
 
 
 def publish(section: str, text: str) -> None:

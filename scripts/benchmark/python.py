@@ -47,7 +47,8 @@ def compared(job: str, ours: float, theirs: float, whose: str) -> list[str]:
     return [job, duration(ours), f"{duration(theirs)}, {whose}", f"{ours / theirs:.2f}"]
 
 
-def against_command(bench: Bench, name: str, loss: str, c: float, ratio: int) -> list[str]:
+def against_command(bench: Bench, name: str, loss: str, c: float, ratio: int) -> tuple[float, float]:
+    """The estimator's seconds over the command's, and those."""
     x, y = bench.load(name)
     estimator = sparsefit.Ridge(1 / c) if loss == "squared" else sparsefit.LogisticRegression(C=c, l1_ratio=ratio)
     flags = ["train", bench.file(name), "--loss", loss, "-C", c, "--l1-ratio", ratio]
@@ -57,7 +58,8 @@ def against_command(bench: Bench, name: str, loss: str, c: float, ratio: int) ->
         for _ in range(bench.repeats)
     ]
     ours, theirs = np.min(turns, axis=0)
-    return compared(f"{name} {'L1' if ratio else 'L2'}", ours, theirs, "the command")
+    print(compared(f"{name} {'L1' if ratio else 'L2'}", ours, theirs, "the command"), file=sys.stderr, flush=True)
+    return ours / theirs, theirs
 
 
 def overheads() -> list[list[str]]:
@@ -119,5 +121,10 @@ def memory(bench: Bench) -> list[list[str]]:
 
 
 def run(bench: Bench) -> str:
-    rows = [against_command(bench, *fit) for fit in FITS if not bench.tables or fit[0] in bench.tables]
-    return table(["job", "from Python", "against", "ratio"], [*rows, *overheads(), *dense_fits(bench), *memory(bench)])
+    fits = [against_command(bench, *fit) for fit in FITS if not bench.tables or fit[0] in bench.tables]
+    text = table(["job", "from Python", "against", "ratio"], [*overheads(), *dense_fits(bench), *memory(bench)])
+    longer = max((ratio for ratio, seconds in fits if seconds > 0.1), default=np.nan)
+    return (
+        f"{text}\nOver {len(fits)} fits, Python takes {min(fits)[0]:.2f} to {max(fits)[0]:.2f} times as long as the "
+        f"command, and at most {longer:.2f} times where that takes over 0.1 s.\n"
+    )

@@ -53,6 +53,12 @@ struct PenaltyOptions {
   [[nodiscard]] bool is_direct() const { return l1 || l2; }
   [[nodiscard]] bool has_l1() const { return is_direct() ? l1.value_or(0) > 0 : l1_ratio > 0; }
   [[nodiscard]] bool has_l2() const { return is_direct() ? l2.value_or(0) > 0 : l1_ratio < 1; }
+  /// Before any scaling by the labels' spread.
+  [[nodiscard]] Penalty strengths(double total_weight) const {
+    if (is_direct()) return {l1.value_or(0), l2.value_or(0)};
+    const double strength = 1 / (c * total_weight);
+    return {l1_ratio * strength, (1 - l1_ratio) * strength};
+  }
 };
 
 struct Encoding;

@@ -1,18 +1,17 @@
 #include "analysis/lanes/lane_data.hpp"
 
 #include "analysis/lanes/fold_twins.hpp"
+#include "objective/problem/prepared_columns.hpp"
 #include "objective/problem/targets.hpp"
 
 namespace sparsefit {
 namespace {
 
-std::vector<FeaturePenalty> feature_penalties(const FeatureSet& features, const FitOptions& options) {
-  std::vector<FeaturePenalty> penalties(features.ids.size(), {1, options.standardize});
+std::vector<FeaturePenalty> feature_penalties(const Dataset& data, const FitOptions& options) {
+  std::vector<FeaturePenalty> penalties;
+  for (const bool is_standardized : standardized_columns(data, options)) penalties.push_back({1, is_standardized});
   for (const auto& [id, factor] : options.rules.factors) {
-    if (const auto column = features.column_of(id)) penalties[*column].factor = factor;
-  }
-  for (const std::uint64_t id : options.rules.standardized) {
-    if (const auto column = features.column_of(id)) penalties[*column].is_standardized = true;
+    if (const auto column = data.features.column_of(id)) penalties[*column].factor = factor;
   }
   return penalties;
 }
@@ -22,7 +21,7 @@ std::vector<FeaturePenalty> feature_penalties(const FeatureSet& features, const 
 std::unique_ptr<LaneData> LaneData::make(const PathJob& job) {
   auto data = std::make_unique<LaneData>(job);
   if (!data->take_labels()) return nullptr;
-  auto matrix = make_float_columns(job.data, job.options.intercept, feature_penalties(job.data.features, job.options));
+  auto matrix = make_float_columns(job.data, job.options.intercept, feature_penalties(job.data, job.options));
   if (!matrix) return nullptr;
   data->problem_.matrix = std::move(*matrix);
   data->problem_.intercept = job.options.intercept;
@@ -68,10 +67,8 @@ void LaneData::choose_among_twins() {
 }
 
 std::pair<float, float> LaneData::factors(const PenaltyOptions& penalty, double total_weight) const {
-  const double strength = 1 / (penalty.c * total_weight);
-  const double l1 = penalty.is_direct() ? penalty.l1.value_or(0) : penalty.l1_ratio * strength;
-  const double l2 = penalty.is_direct() ? penalty.l2.value_or(0) : (1 - penalty.l1_ratio) * strength;
-  return {static_cast<float>(l1 / scale_), static_cast<float>(l2)};
+  const Penalty own = penalty.strengths(total_weight);
+  return {static_cast<float>(own.l1 / scale_), static_cast<float>(own.l2)};
 }
 
 void LaneData::write_margins(const LanePath& path, std::size_t lane, std::span<const std::uint64_t> rows,

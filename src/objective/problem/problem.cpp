@@ -76,10 +76,8 @@ GramColumn Problem::gram_column(std::uint32_t column, double scale, double centr
 }
 
 Penalty Problem::users_penalty(const FitOptions& options) const {
-  if (options.penalty.is_direct()) return {options.penalty.l1.value_or(0), options.penalty.l2.value_or(0)};
-  const double strength = 1 / (options.penalty.c * targets_.total_weight);
-  const Penalty plain{options.penalty.l1_ratio * strength, (1 - options.penalty.l1_ratio) * strength};
-  if (!options.penalty.is_scaled || targets_.spread == 0) return plain;
+  const Penalty plain = options.penalty.strengths(targets_.total_weight);
+  if (options.penalty.is_direct() || !options.penalty.is_scaled || targets_.spread == 0) return plain;
   // The penalty acts on weight / spread, and counts as much as the loss of a residual of that spread.
   const LossTraits loss = traits_of(targets_.users_loss);
   const double slope = loss.has_kink ? 1 : smaller(loss.parameter_value, targets_.spread);
