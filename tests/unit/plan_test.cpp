@@ -41,6 +41,8 @@ TEST_CASE("the planner's table") {
       {"tall and weak", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 100}, {}, {newton}},
       {"fields", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 5, .methods = {{.may_have_fields = true}}}, {},
        {newton}},
+      {"tall fields, firm", {.rows = kMany, .features = 5000, .penalty = kL2, .stiffness = 0.1, .methods = {{.may_have_fields = true}}},
+       {}, {newton}},
       {"L2, ranks", {.rows = kMany, .ranks = 2, .penalty = kL2, .stiffness = 1}, {}, {lbfgs, newton}},
       {"wide, two ranks", {.rows = kMany, .features = kMany, .ranks = 2, .penalty = kL2, .stiffness = 1}, {}, {dual_cd, newton}},
       {"wide, many ranks", {.rows = kMany, .features = kMany, .ranks = 8, .penalty = kL2, .stiffness = 1}, {}, {lbfgs, newton}},

@@ -27,6 +27,8 @@ constexpr double kFirmStiffness = 10;
 constexpr double kFieldStiffness = 2;
 /// With at most so many rows per feature, the rows are nearly independent and the dual stays well conditioned.
 constexpr std::uint64_t kWideRowsPerFeature = 4;
+/// With over so many, the levels of one-hot fields are common ones, which tie the rows together and slow the dual.
+constexpr std::uint64_t kTallRowsPerFeature = 25;
 /// dual-cd's epochs grow with the ranks. Beyond so many, they outnumber the passes of L-BFGS.
 constexpr std::uint64_t kMostDualRanks = 3;
 /// From a penalty further away than this factor, dual-cd takes as many epochs as from nothing, and a pass more.
@@ -119,6 +121,8 @@ Plan choose_solvers(const Facts& facts, const LossTraits& loss) {
     return plan({lbfgs, newton}, "the penalty is so strong that a few parallel passes suffice");
   if (system.may_have_fields && facts.stiffness > kFieldStiffness)
     return plan({newton}, "the rows look like one-hot fields, and the penalty is weak for them");
+  if (system.may_have_fields && facts.rows > kTallRowsPerFeature * facts.features)
+    return plan({newton}, "the rows look like one-hot fields, with many rows per level");
   if (!loss.has_row_step) return plan({newton}, "the loss has no dual step");
   if (is_wide) return plan({dual_cd, newton}, "the data is wide and the penalty is L2");
   if (facts.stiffness > kFirmStiffness) return plan({newton}, "the penalty is weak for rows of this size");
