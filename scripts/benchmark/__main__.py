@@ -14,6 +14,7 @@ PUBLISHED = [
     "tables",
     "solvers",
     "losses",
+    "errors",
     "pipelines",
     "reading",
     "parquet",

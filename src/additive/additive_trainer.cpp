@@ -82,6 +82,7 @@ class AdditiveTrainer final : public Trainer {
     fit.model = shaped_->tabulate(*last_);
     if (!learnt_) return fit;
     fit.penalties = learnt_->penalties;
+    fit.model.covariance = learnt_->covariance;
     for (HistoryEntry& entry : fit.history) {
       entry.iteration += learnt_->rounds;
       entry.seconds += seconds_;

@@ -6,6 +6,7 @@
 #include "api/prediction/prediction.hpp"
 #include "api/reading/training_data.hpp"
 #include "api/search/search.hpp"
+#include "api/summary/model_summary.hpp"
 #include "api/training/training.hpp"
 #include "base/error.hpp"
 

@@ -27,6 +27,7 @@ int dispatch(const Invocation& invocation, Cluster& cluster, Console& console) {
       {"train", train_command},     {"predict", predict_command}, {"evaluate", evaluate_command},
       {"inspect", inspect_command}, {"compare", compare_command}, {"cv", cv_command},
       {"run", run_command},         {"export", export_command},   {"convert", convert_command},
+      {"summary", summary_command},
   };
   if (cluster.size() > 1 && invocation.command != "train") {
     throw UsageError("only train runs across MPI ranks. Use sparsefit for " + invocation.command + ".");

@@ -72,7 +72,7 @@ struct OptionSpec {
   }
   [[nodiscard]] bool is_whole() const { return holds<std::int64_t>() || holds<std::optional<std::int64_t>>(); }
   [[nodiscard]] bool is_switch() const { return value_name.empty(); }
-  [[nodiscard]] bool is_list() const { return value_name == "DATA" || takes_commas(); }
+  [[nodiscard]] bool is_list() const { return value_name == "DATA" || value_name == "COLUMN=LEVEL" || takes_commas(); }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "DATA"; }
   [[nodiscard]] bool is_output() const {
     return key == "output" || key == "report" || key == "checkpoint" || key == "out_of_fold" ||

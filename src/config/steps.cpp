@@ -63,6 +63,19 @@ std::vector<std::string> changed_options(const Settings& settings, const std::st
   return changed;
 }
 
+/// Takes what the model's record says of its objective.
+void adopt_record(const Model& model, Settings& settings) {
+  const Json record = parse_json(model.training);
+  Json kept = Json::object();
+  for (const char* key : {"C", "l1_ratio", "l1", "l2", "intercept", "standardize", "unpenalized", "nonnegative",
+                          "class_weight", "theta", "auto", "learn_penalties", "seed"}) {
+    if (record.contains(key)) kept[key] = record[key];
+  }
+  if (const auto error = failure_of([&] { apply_flags(kept, settings); }))
+    throw InputError(fmt::format("{}: its \"training\" is damaged. {}", model.name, *error));
+  settings.loss = traits_of(model.loss).name;
+}
+
 }  // namespace
 
 void settle(const Context& context, const TrainingData& data, Settings& settings) {
@@ -106,13 +119,28 @@ TrainingData read_training_data(const Context& context, Settings& settings, bool
 }
 
 Training train_model(const Context& context, const TrainingData& data, const Settings& settings) {
-  TrainingOptions extras{.metric = search_options(settings).metric, .record = model_record(settings)};
+  TrainingOptions extras{.metric = search_options(settings).metric,
+                         .record = model_record(settings),
+                         .keeps_covariance = settings.keeps_covariance};
   if (!settings.init.empty()) extras.start = std::make_shared<const Model>(load(settings.init));
   if (!settings.checkpoint.empty()) {
     extras.checkpoint = {settings.checkpoint, settings.resume, dump_json(binding_options(settings)),
                          std::bind_front(changed_options, settings)};
   }
   return fit(context, data, fit_options(settings), extras);
+}
+
+Summary summarise_model(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                        DataOptions options, Settings settings) {
+  for (const FileUse& input : files_read(settings)) check_readable({input.path});
+  adopt_record(model, settings);
+  options.unpenalized = settings.reading.unpenalized;
+  if (!settings.prior.empty()) options.prior = std::make_shared<const Model>(load(settings.prior));
+  SummaryOptions how{
+      {{}, settings.bases, settings.confidence}, fit_options(settings), settings.holdout, search_options(settings)};
+  if (const auto* kind = std::ranges::find(kErrorKindNames, settings.errors); kind != kErrorKindNames.end())
+    how.errors = static_cast<ErrorKind>(kind - kErrorKindNames.begin());
+  return summarise(context, model, paths, options, how);
 }
 
 }  // namespace sparsefit

@@ -15,4 +15,8 @@ void settle(const Context& context, const TrainingData& data, Settings& settings
 /// The data must have settled the settings.
 Training train_model(const Context& context, const TrainingData& data, const Settings& settings);
 
+/// The model's own record supplies its penalty. `options` are those that the settings give for reading the rows.
+Summary summarise_model(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                        DataOptions options, Settings settings);
+
 }  // namespace sparsefit

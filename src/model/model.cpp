@@ -12,6 +12,7 @@ Model Model::copy() const {
   Model own{loss,   classes, positive_class, intercept,          same(features), same(weights), trained_ids, training,
             scheme, {},      has_offsets,    same(null_weights), encoding};
   for (const auto& [positions, values] : sparse_weights) own.sparse_weights.push_back({same(positions), same(values)});
+  own.covariance = covariance;
   return own;
 }
 

@@ -119,7 +119,8 @@ class Learner {
             {stage.parts.begin(), stage.parts.end()},
             stage.problem.model_of(stage.newton.weights()),
             rounds_,
-            was_cut_short};
+            was_cut_short,
+            stage.newton.covariance(noise_)};
   }
 
  private:

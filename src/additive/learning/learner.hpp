@@ -14,6 +14,7 @@ struct Learnt {
   Model start;  ///< of the shaped data, near its optimum
   std::int64_t rounds = 0;
   bool was_cut_short = false;  ///< by a signal or a limit
+  std::shared_ptr<const Covariance> covariance = {};
 };
 
 /// Alternates Newton steps with updates of the penalties, and adds pairs a few at a time. The loss must be smooth, and

@@ -24,6 +24,7 @@ class PenalisedNewton {
   /// About the duality gap at those penalties.
   [[nodiscard]] double gap() const;
   [[nodiscard]] double value() const;
+  [[nodiscard]] std::shared_ptr<const Covariance> covariance(double noise) { return hessian_.covariance(noise); }
 
   [[nodiscard]] ConstSpan weights() const { return weights_; }
   [[nodiscard]] ConstSpan derivative() const { return derivative_; }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "additive/learning/covariance_writer.hpp"
 #include "objective/problem/limits.hpp"
 #include "runtime/parallel.hpp"
 
@@ -200,6 +201,20 @@ void SplitHessian::solve_within_limits(ConstSpan penalties, ConstSpan weights, C
     }
   }
   shift_intercepts(step);
+}
+
+std::shared_ptr<const Covariance> SplitHessian::covariance(double noise) {
+  if (outputs_ > 1 || factors_.empty()) return nullptr;
+  SymmetricMatrix root = factors_[0].inverse_root();
+  for (std::size_t at = 0; at < core_.size(); ++at) root[at][at] *= is_held(core_[at].index) ? 0 : 1;
+  CovarianceWriter writer(problem_, noise);
+  writer.covariance.is_approximate = true;
+  writer.set_core(core_, root);
+  for (std::size_t column = 0; column < problem_.features(); ++column) {
+    if (!is_in_core(column) && !is_held(column) && diagonal_[column] > 0)
+      writer.add_other(column, 1 / diagonal(column));
+  }
+  return writer.finish([&](std::size_t column) { return penalties_[column]; });
 }
 
 Buffer<double> SplitHessian::freedom() {

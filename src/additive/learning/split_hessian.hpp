@@ -27,6 +27,8 @@ class SplitHessian {
 
   /// Per column, the degrees of freedom that its weights use: 1 − penalty · H⁻¹ on the diagonal.
   [[nodiscard]] Buffer<double> freedom();
+  /// noise · H⁻¹, as a model keeps it. Null for more than one output.
+  [[nodiscard]] std::shared_ptr<const Covariance> covariance(double noise);
   [[nodiscard]] bool is_in_core(std::size_t column) const { return is_in_core_[column] != 0; }
   /// Of a parameter outside the core, with its penalty.
   [[nodiscard]] double diagonal(std::size_t i) const { return diagonal_[i] + penalties_[i / outputs_]; }

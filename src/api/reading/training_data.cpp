@@ -12,6 +12,7 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "cells/cell_match.hpp"
+#include "inference/restated/restated_fit.hpp"
 #include "io/frames/frame_source.hpp"
 #include "io/model/feature_rules.hpp"
 #include "io/rows/dataset_reader.hpp"
@@ -42,8 +43,7 @@ void read_rules(const DataOptions& options, TrainingData& data, Observer& observ
 }
 
 void read_rows(const Context& context, const std::vector<std::string>& paths, const DataOptions& options,
-               TrainingData& data) {
-  const ReadOptions shared = plan_reading(paths, options, context.observer, &context.cluster);
+               const ReadOptions& shared, TrainingData& data) {
   const TableReading& table = shared.table;
   data.encoding = table.encoding;
   data.exposure_power = table.exposure_power;
@@ -103,7 +103,7 @@ TrainingData read_data(const Context& context, const std::vector<std::string>& p
   if (options.prior) check_new_duties(*options.prior, options.table);
   TrainingData data;
   context.threads.run([&] {
-    read_rows(context, paths, options, data);
+    read_rows(context, paths, options, plan_reading(paths, options, observer, &context.cluster), data);
     if (options.prior) {
       check_roles_are_filled(context.cluster, options, data.train);
       adopt_prior(options.prior, data, observer);
@@ -122,6 +122,33 @@ TrainingData read_data(const Context& context, const std::vector<std::string>& p
   if (data.validation && !data.encoding)
     warn_of_shifted_ids(train.features.id_range(), data.validation->features.id_range(), data.validation->name,
                         observer);
+  return data;
+}
+
+TrainingData read_data_for(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                           DataOptions options) {
+  const Stopwatch clock;
+  check_data_options(paths, options);
+  options.loss = model.loss;
+  options.takes_shares = traits_of(model.loss).has_shares;
+  ReadOptions reading = reading_for(model, options);
+  std::shared_ptr<const Encoding>& encoding = reading.table.encoding;
+  encoding = plain_encoding(encoding);
+  reading.table.reads_groups = true;
+  if (const std::string& groups = options.table.group_column;
+      encoding && !groups.empty() && groups != encoding->duties[kGroup]) {
+    const auto regrouped = std::make_shared<Encoding>(*encoding);
+    regrouped->duties[kGroup] = groups;
+    regrouped->duty_formats[kGroup] = {};
+    encoding = regrouped;
+  }
+  TrainingData data;
+  context.threads.run([&] {
+    read_rows(context, paths, options, reading, data);
+    if (options.prior) adopt_prior(options.prior, data, context.observer);
+    read_rules(options, data, context.observer);
+  });
+  data.read_seconds = clock.seconds();
   return data;
 }
 

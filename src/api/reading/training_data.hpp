@@ -32,6 +32,10 @@ struct TrainingData {
 /// Reads tables, libsvm text or binary data. Collective.
 TrainingData read_data(const Context& context, const std::vector<std::string>& paths, const DataOptions& options = {});
 
+/// The same for the rows that a model was trained on, by its own encoding, and without its curves and pairs.
+TrainingData read_data_for(const Context& context, const Model& model, const std::vector<std::string>& paths,
+                           DataOptions options = {});
+
 /// Makes this share of the rows the validation data, with its share of every class if the loss has classes.
 void hold_out(const Context& context, TrainingData& data, double share, const Loss& loss,
               const SplitOptions& split = {});

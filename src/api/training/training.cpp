@@ -9,6 +9,7 @@
 #include "api/reading/earlier_models.hpp"
 #include "api/training/checkpointing.hpp"
 #include "base/text.hpp"
+#include "inference/intervals/kept_covariance.hpp"
 #include "io/model/training_record.hpp"
 
 namespace sparsefit {
@@ -32,6 +33,27 @@ void check_start(const Model& start, const Model& shape, const TrainingData& dat
   observer.warn(fmt::format(
       "{}: the new model has no weight for {} of this one, which {} lacks. To keep them, pass it as ‹prior›.",
       start.name, counted(static_cast<std::uint64_t>(dropped), "feature"), data.train.name));
+}
+
+/// Learnt penalties come with a covariance already.
+void settle_covariance(const Context& context, const TrainingData& data, const FitOptions& options,
+                       std::optional<bool> is_wanted, Training& training) {
+  Model& model = training.model;
+  if (is_wanted == false || training.status != Status::converged || context.cluster.size() > 1 ||
+      (!is_wanted && !data.encoding)) {
+    model.covariance = nullptr;
+  } else if (!options.learns_penalties || is_wanted) {
+    const FittedRows rows{data.train, options, data.fitted_rows(), data.exposure_power != 0};
+    FitErrors errors;
+    const auto error = failure_of([&] { errors = errors_of_fit(context, model, rows, is_wanted.has_value()); });
+    model.covariance = errors.covariance;
+    if (!options.learns_penalties) training.penalties = std::move(errors.terms);
+    if (error && is_wanted) context.observer.warn(*error);
+  }
+  if (is_wanted == true && !model.covariance)
+    context.observer.warn(
+        "the model keeps no covariance. That needs one converged fit in one process, of a regression or two classes, "
+        "with a likelihood as its loss and without an L1 penalty.");
 }
 
 Training train(const Context& context, const TrainingData& data, const FitOptions& options,
@@ -62,7 +84,8 @@ Training train(const Context& context, const TrainingData& data, const FitOption
   training.bytes_exchanged = cluster.bytes_exchanged() - bytes_before;
   if (!training.model.encoding) training.model.encoding = data.encoding;
   if (data.encoding) training.effects = TermEffects::of(training.model, data.train);
-  training.model.training = describe_training(training, extras.record, training.effects);
+  training.model.training = describe_training(training, extras.record, training.effects, data.fitted_rows());
+  settle_covariance(context, data, options, extras.keeps_covariance, training);
   record_means(MarginMeans::of(cluster, training.model, data.train), training.model);
   training.seconds = clock.seconds();
   if (!validation) return training;

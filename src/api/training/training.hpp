@@ -22,6 +22,7 @@ struct TrainingOptions {
   std::string metric = {};    ///< by which Adam stops early; empty for the loss's own
   std::string record = "{}";  ///< a JSON object, whose fields join Model::training
   std::optional<CheckpointOptions> checkpoint = {};
+  std::optional<bool> keeps_covariance = {};  ///< by default, a table's model does if that costs little
 };
 
 struct Training : Fit {

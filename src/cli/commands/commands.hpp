@@ -12,6 +12,7 @@ enum ExitCode : std::uint8_t { kDone = 0, kBadInput = 1, kBadUsage = 2, kStopped
 int train_command(const Invocation& invocation, const Context& context, Console& console);
 int predict_command(const Invocation& invocation, const Context& context, Console& console);
 int evaluate_command(const Invocation& invocation, const Context& context, Console& console);
+int summary_command(const Invocation& invocation, const Context& context, Console& console);
 int inspect_command(const Invocation& invocation, const Context& context, Console& console);
 int compare_command(const Invocation& invocation, const Context& context, Console& console);
 int cv_command(const Invocation& invocation, const Context& context, Console& console);

@@ -64,6 +64,7 @@ Json compare_solvers(const Context& context, const TrainingData& data, const Set
     if (!own.fitting.max_seconds && std::isfinite(fastest))
       own.fitting.max_seconds = std::ceil(larger(kLeastSeconds, kPatience * fastest));
     const auto error = failure_of([&] {
+      own.keeps_covariance = false;
       const Training training = train_model(context, data, own);
       if (training.status == Status::converged) fastest = smaller(fastest, training.seconds);
       context.observer.note(fmt::format("{}: {} in {:.3g} s", solver, name_of(training.status), training.seconds));

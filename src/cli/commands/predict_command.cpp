@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/output/explanation_format.hpp"
+#include "cli/output/interval_format.hpp"
 #include "cli/output/prediction_format.hpp"
 #include "config/checks/option_effects.hpp"
 
@@ -22,8 +23,12 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
   const PredictionFormat format(model, settings, settings.output);
   std::optional<ExplanationFormat> reasons;
   if (settings.explain) reasons.emplace(model, settings, format.is_csv(), console);
+  std::optional<IntervalFormat> intervals;
+  if (settings.interval) intervals.emplace(model, settings, format.is_csv());
+  std::vector<std::string> sequels = reasons ? reasons->titles() : std::vector<std::string>();
+  if (intervals) sequels.insert(sequels.begin(), {"low", "high"});
   std::string header = settings.header || !settings.reading.table.keep.empty()
-                           ? format.header(reasons ? reasons->titles() : std::vector<std::string>())
+                           ? format.header(sequels)
                            : "";  // held back, so that a bad file prints nothing
   const std::vector<std::string> paths(invocation.operands.begin() + 1, invocation.operands.end());
   std::vector<std::string> texts(window_slots());
@@ -33,8 +38,10 @@ int predict_command(const Invocation& invocation, const Context& /*context*/, Co
       [&](const Window& window, const WindowMargins& found) {
         texts[window.slot].clear();
         std::vector<Explainer::Amount> amounts;
+        const Buffer<double> widths = intervals ? intervals->half_widths(window.rows) : Buffer<double>();
         format.append_rows(found.margins, window.rows.kept, texts[window.slot],
                            [&](std::size_t row, std::string& text) {
+                             if (intervals) intervals->append(found.margins[row], widths[row], text);
                              if (reasons) reasons->append(window.rows, found, row, amounts, text);
                            });
       },

@@ -120,7 +120,8 @@ void check_outputs(std::span<const FileUse> outputs, std::span<const FileUse> in
 
 void check_files(std::string_view command, const Settings& settings, std::span<const std::string> operands) {
   std::vector<FileUse> inputs = files_read(settings);
-  const bool starts_with_model = command == "predict" || command == "evaluate" || command == "export";
+  const bool starts_with_model =
+      command == "predict" || command == "evaluate" || command == "summary" || command == "export";
   for (const std::string& path : settings.data.empty() ? operands : operands.first(0))
     inputs.push_back({path, starts_with_model && &path == operands.data() ? "the model" : kDataName});
   std::vector<FileUse> outputs = files_written(command, settings);

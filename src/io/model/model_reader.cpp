@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/model/covariance_file.hpp"
 #include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
 #include "io/rows/file_kind.hpp"
@@ -64,6 +65,8 @@ class ModelReader {
     }
     if (fields_.contains("table")) model_.encoding = encoding_from_json(fields_["table"]);
     if (fields_.contains("table") && !model_.encoding) fail("\"table\" is not an encoding");
+    if (fields_.contains("covariance")) model_.covariance = covariance_from_json(fields_["covariance"]);
+    if (fields_.contains("covariance") && !model_.covariance) fail("\"covariance\" has the wrong shape");
     return std::move(model_);
   }
 

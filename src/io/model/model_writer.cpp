@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "io/model/covariance_file.hpp"
 #include "io/model/encoding_file.hpp"
 #include "io/model/model_file.hpp"
 #include "io/text/json.hpp"
@@ -127,6 +128,10 @@ void write_model(const Model& model, OutputFile& file) {
   if (model.encoding) {
     file.write(",\n \"table\": ");
     file.write(encoding_to_text(*model.encoding));
+  }
+  if (model.covariance) {
+    file.write(",\n \"covariance\": ");
+    file.write(covariance_to_text(*model.covariance));
   }
   file.write("}\n");
 }

@@ -5,13 +5,15 @@
 
 namespace sparsefit {
 
-std::string describe_training(const Fit& fit, std::string_view options, const TermEffects& effects) {
+std::string describe_training(const Fit& fit, std::string_view options, const TermEffects& effects,
+                              std::optional<std::uint64_t> rows) {
   const IdRange ids = fit.model.trained_ids;
   Json training{{"solver", fit.solver},
                 {"status", name_of(fit.status)},
                 {"objective", fit.objective},
                 {"gap", fit.gap},
                 {"certified", fit.certified}};
+  if (rows) training["rows"] = *rows;
   if (!ids.empty()) training["feature_ids"] = Json::array({id_to_json(ids.first), id_to_json(ids.last)});
   training.update(parse_json(options));
   if (!effects.importance.empty()) training.update({{"importance", effects.importance}, {"spreads", effects.spreads}});

@@ -8,7 +8,8 @@
 namespace sparsefit {
 
 /// `options` is a JSON object, whose fields are added.
-std::string describe_training(const Fit& fit, std::string_view options, const TermEffects& effects = {});
+std::string describe_training(const Fit& fit, std::string_view options, const TermEffects& effects = {},
+                              std::optional<std::uint64_t> rows = {});
 
 /// Adds them to the model's record.
 void record_means(const MarginMeans& means, Model& model);

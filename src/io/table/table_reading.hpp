@@ -25,6 +25,8 @@ struct TableReading {
   /// These two are set if the encoding was made from these very tables.
   std::shared_ptr<Surveyed> surveyed = {};
   LeftOut left_out = {};
+
+  bool reads_groups = false;  ///< even if it was not
 };
 
 }  // namespace sparsefit

@@ -63,7 +63,7 @@ class TableStream {
                                  : observer_.warn(fmt::format("{} has no column {}, so every row has the weight 1",
                                                               source->name(), quote(name)));
     }
-    if (table_.surveyed) duties.push_back(kGroup);
+    if (table_.surveyed || table_.reads_groups) duties.push_back(kGroup);
     BatchReader reader(*source, encoding_, duties, target_);
     for (const std::string& name : table_.keep)
       reader.places.push_back(source->column_named(name, reader.has(kTarget) ? " for ‹by›" : " for ‹keep›"));
