@@ -16,6 +16,7 @@ PUBLISHED = [
     "losses",
     "errors",
     "pipelines",
+    "explanations",
     "reading",
     "parquet",
     "python",

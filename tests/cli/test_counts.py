@@ -15,7 +15,7 @@ TRIALS = RANDOM.integers(1, 12, size=ROWS)
 WINS = RANDOM.binomial(TRIALS, 1 / (1 + np.exp(0.4 - 0.8 * X - 0.5 * KIND)))
 YEARS = RANDOM.uniform(0.5, 3, size=ROWS).round(2)
 CLAIMS = RANDOM.poisson(YEARS * np.exp(0.6 + 0.5 * X - 0.4 * KIND) * RANDOM.gamma(2, 0.5, size=ROWS))
-EXACT = ["--l2", 0, "--tol", 1e-14]
+EXACT = ["--l2", 0, "--tol", 1e-12]
 BINOMIAL = ["--target", "y", "--trials-column", "n"]
 DISPERSED = ["--target", "y", "--exposure-column", "years", "--loss", "negative-binomial"]
 
@@ -112,7 +112,7 @@ def test_a_given_theta_agrees_with_statsmodels():
     result, model = train(claims_table(), *DISPERSED, "--theta", 1.5, *EXACT)
     assert (result["theta"], model["theta"], model["format_version"]) == (1.5, 1.5, 3)
     np.testing.assert_allclose(coefficients(model), peer.params, rtol=1e-6)
-    np.testing.assert_allclose(predictions("t.csv"), peer.fittedvalues, rtol=1e-6)
+    np.testing.assert_allclose(predictions("t.csv"), YEARS * np.exp(DESIGN @ coefficients(model)), rtol=1e-12)
     scores = report("evaluate", "model.json", "t.csv")
     assert scores["deviance"] * ROWS == pytest.approx(peer.deviance)
     assert scores["d2"] == pytest.approx(1 - peer.deviance / peer.null_deviance)

@@ -220,3 +220,15 @@ def test_all_ranks_learn_of_one_ranks_fault():
     fault = {"PTXSIM_FAULT": "launch:60", "PTXSIM_FAULTY_RANK": "1"}
     log = on_ranks(2, BINARY, "--device", "cuda", program="sparsefit-mpi-sim", env=fault, code=1).stderr
     assert "illegal memory access" in log
+
+
+def test_ranks_agree_on_theta_trials_and_the_training_means():
+    random = np.random.default_rng(0)
+    x, n = random.normal(size=30_000).round(3), random.integers(1, 9, 30_000)
+    data = write(
+        "x,n,y\n" + "".join(f"{a},{b},{b * (a > random.normal())}\n" for a, b in zip(x, n, strict=True)), "t.csv"
+    )
+    for flags in (["--trials-column", "n"], ["--loss", "negative-binomial"]):
+        spread, alone = check_same_optimum(2, data, "--target", "y", "--tol", 1e-10, *flags)
+        assert spread.get("theta", 0) == pytest.approx(alone.get("theta", 0), rel=1e-6)
+        assert spread["training"]["means"] == pytest.approx(alone["training"]["means"], rel=1e-4)

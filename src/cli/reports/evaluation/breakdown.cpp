@@ -47,7 +47,7 @@ Json Breakdown::to_json() const {
 void Breakdown::draw(std::vector<Chart>& charts, std::vector<Table>& tables) const {
   for (const ColumnExperience& column : columns_) {
     Chart chart{"Actual and expected by " + column.name(),
-                {column.name()},
+                {fmt::format("{}, with its {} as bars", column.name(), unit_)},
                 {"target per " + unit_},
                 {{"actual", {}}, {"expected", {}}}};
     for (const auto& [name, rows, sums, has_order] : column.bands()) {
@@ -57,6 +57,12 @@ void Breakdown::draw(std::vector<Chart>& charts, std::vector<Table>& tables) con
       chart.spread.push_back({place, sums.exposure});
       chart.series[0].points.push_back({place, sums.actual / sums.exposure});
       chart.series[1].points.push_back({place, sums.expected / sums.exposure});
+    }
+    // Dots that no line joins stand side by side, so that neither hides the other.
+    constexpr double kAside = 0.12;
+    for (std::size_t at = 0; at < chart.x.places.size() && !chart.joins_places; ++at) {
+      chart.series[0].points[at].x -= kAside;
+      chart.series[1].points[at].x += kAside;
     }
     charts.push_back(chart);
   }
