@@ -22,7 +22,7 @@ import sparsefit
 
 LIST = Path(__file__).with_name("sklearn_failures.txt")
 PLACES = {name: module for module in (linear_model, svm) for name in sparsefit.__all__ if hasattr(module, name)}
-OURS = tuple(filter(inspect.isclass, (getattr(sparsefit, name) for name in PLACES)))
+OURS: tuple[Any, ...] = tuple(filter(inspect.isclass, (getattr(sparsefit, name) for name in PLACES)))
 MENTION = re.compile(rf"\b({'|'.join(PLACES)})\b")
 
 

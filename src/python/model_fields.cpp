@@ -8,7 +8,9 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "io/model/covariance_file.hpp"
 #include "io/model/encoding_file.hpp"
+#include "io/text/json.hpp"
 
 namespace sparsefit::python {
 namespace {
@@ -68,7 +70,7 @@ nb::dict fields_of(const Model& model) {
   nb::dict fields;
   fields["loss"] = traits_of(model.loss).name;
   fields["parameter"] = traits_of(model.loss).parameter_value;
-  if (traits_of(model.loss).has_shares) fields["has_shares"] = true;
+  fields["has_shares"] = traits_of(model.loss).has_shares;
   fields["scheme"] = name_of(model.scheme);
   fields["classes"] = model.classes;
   fields["positive_class"] = model.positive_class;
@@ -76,6 +78,7 @@ nb::dict fields_of(const Model& model) {
   fields["width"] = model.trained_ids.empty() ? 0 : std::min(model.trained_ids.last, UINT64_MAX - 1) + 1;
   fields["training"] = model.training;
   fields["table"] = model.encoding ? encoding_to_text(*model.encoding) : "";
+  fields["covariance"] = model.covariance ? covariance_to_text(*model.covariance) : "";
   fields["intercept"] = to_numpy(Buffer<double>(model.intercept));
   fields["starts"] = to_numpy(std::move(starts));
   fields["ids"] = to_numpy(std::move(ids));
@@ -108,11 +111,14 @@ Model model_from(const nb::dict& fields) {
   const std::size_t classes = model.scheme == Scheme::single ? model.classes.size() : 2;
   model.loss = with_parameter(loss_named(nb::cast<std::string>(fields["loss"]), classes).value(),
                               nb::cast<double>(fields["parameter"]));
-  if (fields.contains("has_shares")) model.loss = Logistic{.has_shares = true};
+  // A pickle may lack the fields that have defaults.
+  if (fields.contains("has_shares") && nb::cast<bool>(fields["has_shares"])) model.loss = Logistic{.has_shares = true};
   model.positive_class = nb::cast<std::size_t>(fields["positive_class"]);
   model.has_offsets = nb::cast<bool>(fields["has_offsets"]);
   model.training = nb::cast<std::string>(fields["training"]);
   model.encoding = encoding_from_text(nb::cast<std::string>(fields["table"]));
+  const std::string covariance = fields.contains("covariance") ? nb::cast<std::string>(fields["covariance"]) : "";
+  if (!covariance.empty()) model.covariance = covariance_from_json(parse_json(covariance));
   model.intercept = nb::cast<std::vector<double>>(fields["intercept"]);
   take_weights(fields, model);
   return model;

@@ -15,7 +15,7 @@ from sklearn.model_selection import KFold, RepeatedStratifiedKFold
 from sklearn.utils.validation import check_is_fitted
 
 import sparsefit
-from program import ROOT, train, write
+from program import ROOT, run, train, write
 from samples import regression, two_classes, write_table
 
 X, VALUES = regression(120, 4)
@@ -168,6 +168,19 @@ def test_an_own_penalty_overrules_the_options():
     train(write_table(X, AMOUNTS, first_id=0), "--loss", "poisson")
     changed = sparsefit.load("model.json").set_params(alpha=0.5).fit(X, AMOUNTS)
     assert (changed.coef_ == sparsefit.PoissonRegressor(alpha=0.5).fit(X, AMOUNTS).coef_).all()
+
+
+def test_a_negative_binomial_model_predicts_and_scores():
+    counts = np.round(3 * AMOUNTS)
+    data = write_table(X, counts, first_id=0)
+    train(data, "--loss", "negative-binomial", "--theta", 2)
+    loaded = sparsefit.load("model.json")
+    assert loaded.predict(X) == pytest.approx(np.array(run("predict", "model.json", data).stdout.split(), dtype=float))
+    assert loaded.score(X, counts) == pytest.approx(
+        json.loads(run("evaluate", "model.json", data, "--json").stdout)["d2"]
+    )
+    with pytest.raises(ValueError, match="'theta'.*command"):
+        loaded.fit(X, counts)
 
 
 def test_an_objective_that_python_cannot_fit_is_refused():

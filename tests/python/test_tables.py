@@ -41,6 +41,7 @@ def policies(rows=400):
 
 
 X, REST = policies()
+REST["tries"] = REST.claims + REST.w
 LIBRARIES = {
     "pandas": lambda frame: frame,
     "objects": lambda frame: frame.astype({"city": object}),
@@ -68,6 +69,12 @@ def scores(estimator, frame):
             {"y": "claims", "exposure": "years"},
             "--auto --ignore note --exposure-column years",
         ),
+        (
+            TableRegressor(auto=False, loss="negative-binomial"),
+            {"y": "claims", "exposure": "years"},
+            "--loss negative-binomial --exposure-column years",
+        ),
+        (TableClassifier(auto=False), {"y": "claims", "trials": "tries"}, "--trials-column tries"),
         (
             TableRegressor(auto=False, loss="huber", smooth="age"),
             {"y": "cost", "offset": "years", "groups": "w"},
@@ -213,6 +220,55 @@ def test_the_plot_draws_each_kind_of_term():
     assert figure.axes[0].lines[2].get_xydata() == pytest.approx(
         curve[curve["class"] == 2][["value", "effect"]].to_numpy()
     )
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_the_summary_is_the_commands(library):
+    whole, arguments = X.join(REST[["claims", "years", "tries"]]), {"y": REST.claims, "exposure": REST.years}
+    whole.to_csv("t.csv", index=False)
+    train("t.csv", *["--target", "claims", "--exposure-column", "years", "--ignore", "note,tries", "--smooth", "age"])
+    flags = ["--json", "--group-column", "tries", "--base", "city=Rome", "--confidence", "0.9"]
+    expected = json.loads(run("summary", "model.json", "t.csv", *flags).stdout)
+    intervals = run("predict", "model.json", "t.csv", "--interval", 0.9).stdout
+    sparsefit.load("model.json").save("again.json")
+    assert run("predict", "again.json", "t.csv", "--interval", 0.9).stdout == intervals
+    frame, options = LIBRARIES[library](X), {"base": {"city": "Rome"}, "confidence": 0.9}
+    fitted = TableRegressor(auto=False, ignore="note", smooth="age").fit(frame, **arguments)
+    for summary in (
+        fitted.summary(frame, **arguments, groups=REST.tries, **options),
+        sparsefit.load("model.json").summary(LIBRARIES[library](whole), groups="tries", **options),
+    ):
+        assert list(summary["name"]) == [own["name"] for own in expected["coefficients"]]
+        for key in ("estimate", "error", "low", "p"):
+            numbers = np.array([own[key] for own in expected["coefficients"]], dtype=float)
+            assert summary[key].to_numpy() == pytest.approx(numbers, nan_ok=True)
+    assert fitted.summary(frame, **arguments, part="fit")["deviance"][0] == pytest.approx(expected["deviance"])
+    assert list(fitted.summary(frame, **arguments, part="terms")["name"]) == [own["name"] for own in expected["terms"]]
+    assert len(fitted.summary(frame, **arguments, part="curves")) == len(expected["curves"][0]["points"])
+    with pytest.warns(sparsefit.SparsefitWarning):
+        assert np.isnan(fitted.summary(frame, REST.tries, exposure=REST.years)["error"].to_numpy()).all()
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y"),
+    [
+        (TableRegressor(), REST.cost),
+        (TableClassifier(positive_class="no"), REST.left),
+        (TableClassifier(), REST.grade.clip(9, 10).astype(str)),
+        (TableClassifier(), REST.grade.astype(str)),
+    ],
+)
+def test_an_explanation_adds_up_to_the_margin(estimator, y):
+    frame = X.set_axis(X.index + 100)
+    explained, margins = estimator.fit(frame, y).explain(frame), scores(estimator, frame)
+    assert explained.index.equals(frame.index)
+    if margins.ndim == 2:
+        assert (explained.pop("class") == estimator.predict(frame)).all()
+        assert explained.sum(axis=1).to_numpy() == pytest.approx(margins.max(axis=1))
+        explained, margins = estimator.explain(frame, label="9").drop(columns="class"), margins[:, 2]
+    assert explained.sum(axis=1).to_numpy() == pytest.approx(margins)
+    assert explained[list(X)].mean().to_numpy() == pytest.approx(0, abs=1e-9)
+    assert explained.age.std() > explained.note.std()
 
 
 def test_a_stored_pickle_predicts_fits_and_saves():

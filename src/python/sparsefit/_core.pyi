@@ -48,6 +48,12 @@ def list_terms(model: dict[str, Any], /) -> str:
 def list_effects(model: dict[str, Any], term: str, /) -> list[dict[str, Any]]:
     """The fields of each _effects.EffectTable of the term with this name."""
 
+def explain_frame(model: dict[str, Any], frame: Any, output: int | None, threads: int, /) -> tuple[Any, list[str]]:
+    """The columns, the rows' amounts, each output's mean margin and each row's output; and the warnings."""
+
+def summarise_frame(model: dict[str, Any], frame: Any, config: str, threads: int, /) -> tuple[str, list[str]]:
+    """What `summary --json` prints, and the warnings."""
+
 def margins(x: Any, weights: Any, intercept: np.ndarray, /) -> np.ndarray:
     """x @ weights + intercept, flat. Each matrix is from _model.as_matrix; dense weights are doubles by rows."""
 

@@ -34,6 +34,8 @@ class Model:
     values: np.ndarray
     null_ids: np.ndarray
     null_values: np.ndarray
+    has_shares: bool = False  # its labels were successes out of trials
+    covariance: str = ""  # as the file has it
 
     @classmethod
     def blank(cls, loss: str, parameter: float, classes: int, scheme: str) -> "Model":

@@ -56,9 +56,14 @@ def from_json(value: Any) -> Any:
     return {"float": float, "dict": dict, "tuple": tuple}[kind](from_json(content))
 
 
+def own_class(estimator: Any) -> type:
+    """Its nearest class of this package."""
+    return next(base for base in type(estimator).__mro__ if base.__module__ == __package__)
+
+
 def stored_parameters(estimator: Any) -> dict[str, Any]:
-    """Its nearest class of this package, and that one's parameters. Those in `lost` could not be stored."""
-    kind = next(base for base in type(estimator).__mro__ if base.__module__ == __package__)
+    """Its own class, and that one's parameters. Those in `lost` could not be stored."""
+    kind = own_class(estimator)
     parameters, lost = {}, []
     for field in fields(kind):
         value = getattr(estimator, field.name)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import xlogy
 from sklearn import linear_model
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import d2_tweedie_score, r2_score
@@ -18,7 +19,20 @@ from ._model import Matrix, Model, as_rows
 
 Self = TypeVar("Self", bound="Lasso")
 
-LOG_LINKS = ("poisson", "tweedie", "gamma")
+LOG_LINKS = ("poisson", "tweedie", "gamma", "negative-binomial")
+
+
+def explained_deviance(y: Any, means: np.ndarray, weights: Any, theta: float) -> float:
+    """Under the negative binomial, as a share of a constant model's deviance."""
+    counts = np.asarray(y, np.float64)
+
+    def deviance(mean: Any) -> float:
+        halves = (
+            xlogy(counts, counts) - xlogy(counts, mean) - (counts + theta) * np.log1p((counts - mean) / (mean + theta))
+        )
+        return float(np.average(halves, weights=weights))
+
+    return 1 - deviance(means) / deviance(np.average(counts, weights=weights))
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -59,6 +73,8 @@ class LinearRegressor(RegressorMixin, LinearModel):
     def score(self, X: Matrix, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
         """R², or for counts and amounts the share of a constant model's deviance that this one explains."""
         predicted, shape = self.predict(X, offset), self._shape
+        if shape.loss == "negative-binomial":
+            return explained_deviance(y, predicted, sample_weight, shape.parameter)
         power = {"poisson": 1, "gamma": 2, "tweedie": shape.parameter, "squared": shape.parameter}.get(shape.loss, 0)
         if power == 0:
             return float(r2_score(y, predicted, sample_weight=sample_weight))

@@ -79,7 +79,7 @@ def estimator_with(model: Model, penalty: Config) -> LinearModel:
         return HuberLossRegressor(delta=model.parameter, alpha=alpha)
     if model.loss == "tweedie":
         return TweedieRegressor(power=model.parameter, alpha=alpha)
-    return PoissonRegressor(alpha=alpha) if model.loss == "poisson" else GammaRegressor(alpha=alpha)
+    return GammaRegressor(alpha=alpha) if model.loss == "gamma" else PoissonRegressor(alpha=alpha)
 
 
 def class_weight_of(text: str, model: Model) -> Any:
@@ -97,6 +97,8 @@ def described_estimator(model: Model, training: Config) -> LinearModel:
     estimator = estimator_with(model, penalty)
     options = dict(penalty) if estimator._leaves_penalty_to_options() else {}
     options |= {key: training[key] for key in ("standardize", "nonnegative", "unpenalized") if training.get(key)}
+    if model.loss == "negative-binomial":  # no estimator of arrays fits it, so `fit` must refuse
+        options["theta"] = model.parameter
     if isinstance(estimator, LeastSquares):
         estimator.positive = options.pop("nonnegative", False)
     if training.get("solver") == "adam":

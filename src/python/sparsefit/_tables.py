@@ -1,9 +1,8 @@
 """Estimators on raw data frames. They fit what the command fits to the same rows."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,87 +15,33 @@ from ._base import ADAM_KEYS, LinearModel, one_of
 from ._classifiers import LinearClassifier, log_probabilities
 from ._effects import EffectTable, effect_columns, effect_tables
 from ._engine import Config, Outcome, thread_count, warn
-from ._frames import Joined, as_column, duties_of, encoder_of, labels_of, library_of, make_frame, table_of
+from ._frames import Joined, as_column, duties_of, encoder_of, is_pandas, labels_of, library_of, make_frame, table_of
 from ._model import Model
 from ._notebook import terms_view
-from ._parameters import stored_parameters
+from ._parameters import own_class, stored_parameters
 from ._plots import figure_of
 from ._regressors import LinearRegressor
+from ._summaries import SUMMARY_PARTS, summary_columns
+from ._table_arguments import (
+    ROW_ARGUMENTS,
+    as_json,
+    as_names,
+    column_named,
+    config_value,
+    distinct_labels,
+    free_name,
+    in_table_terms,
+    kind_of,
+    run,
+    values_of,
+    with_duties,
+)
 
 Self = TypeVar("Self", bound="TableModel")
 Names = Sequence[str] | str | None
 
 MOST_PLOTTED_TERMS = 12
 FIRST_LABELS = 100
-# Per argument of `fit`, its duty in a model's table.
-ROW_ARGUMENTS = {
-    "y": "target",
-    "sample_weight": "weight",
-    "exposure": "exposure",
-    "offset": "offset",
-    "groups": "group",
-}
-# The options whose parameter or argument has another name.
-SPELLINGS = {"max_iterations": "max_iter", "intercept": "fit_intercept", "seed": "random_state", "target": "y"} | {
-    f"{duty}_column": argument for argument, duty in ROW_ARGUMENTS.items()
-}
-LISTS = ("numeric", "categorical", "text", "date", "ignore", "exact", "cross", "missing", "unpenalized", "smooth",
-         "increasing", "decreasing")  # fmt: skip
-
-
-def as_names(value: Any) -> list[str]:
-    """One name or several. A pair of names is written A:B."""
-    items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    return [":".join(map(str, item)) if isinstance(item, tuple | list) else str(item) for item in items]
-
-
-def config_value(key: str, value: Any) -> Any:
-    """A parameter as a config file has it."""
-    if key in LISTS:
-        return as_names(value)
-    if key == "char_ngrams" and isinstance(value, tuple | list):
-        return "-".join(map(str, value))
-    if key == "class_weight" and isinstance(value, dict):
-        return ",".join(f"{label}={weight}" for label, weight in value.items())
-    return str(value) if key == "positive_class" else value
-
-
-def in_table_terms(message: str) -> str:
-    return _core.spell_options(message, lambda key: SPELLINGS.get(key, key))
-
-
-def is_column_of(frame: Any, values: Any) -> bool:
-    """Whether a pandas or polars series is one of the frame's own columns."""
-    label = labels_of(frame).get(str(getattr(values, "name", None)).strip())
-    return label is not None and type(frame[label]) is type(values) and bool(frame[label].equals(values))
-
-
-def with_duties(frame: Any, arguments: dict[str, Any]) -> tuple[Joined, dict[str, str]]:
-    """The frame with the arrays among the arguments of `fit` as more columns, and each duty's column."""
-    taken, columns, duties = {name.casefold() for name in labels_of(frame)}, {}, {}
-    for argument, values in arguments.items():
-        duty = ROW_ARGUMENTS[argument]
-        if isinstance(values, str):
-            duties[duty] = values.strip()
-        elif duty == "target" and is_column_of(frame, values):  # as a feature, it would give the answer away
-            duties[duty] = str(values.name).strip()
-        elif values is not None:
-            own = getattr(values, "name", None)
-            name = duty if duty != "target" else own.strip() if isinstance(own, str) and own.strip() else "y"
-            while name.casefold() in taken:
-                name += "_"
-            taken.add(name.casefold())
-            duties[duty], columns[name] = name, as_column(argument, values, len(frame))
-    return Joined(frame, columns), duties
-
-
-def column_named(frame: Any, name: str) -> Any:
-    """As the program finds it, letter case aside."""
-    labels = labels_of(frame)
-    matches = [own for own in labels if own.casefold() == name.strip().casefold()]
-    if not matches:
-        raise ValueError(f"X has no column {name!r}. Name one of its columns, or pass the values.")
-    return frame[labels[name if name in matches else matches[0]]]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -151,7 +96,7 @@ class TableModel(LinearModel):
 
     def _table_config(self, duties: dict[str, str], labels: Any) -> Config:
         shared = {field.name for field in fields(LinearModel)}
-        own = {field.name: getattr(self, field.name) for field in fields(self) if field.name not in shared}
+        own = {field.name: getattr(self, field.name) for field in fields(own_class(self)) if field.name not in shared}
         config = {key: config_value(key, value) for key, value in own.items() if value is not None}
         config = {key: value for key, value in config.items() if not isinstance(value, list) or value}
         config |= {duty if duty == "target" else f"{duty}_column": name for duty, name in duties.items()}
@@ -163,12 +108,9 @@ class TableModel(LinearModel):
         rows, duties = with_duties(X, {"y": y, "sample_weight": sample_weight, "offset": offset} | params)
         target = duties["target"]
         labels = rows.columns[target] if target in rows.columns else column_named(X, target)
-        config = json.dumps(self._table_config(duties, labels), default=np.generic.item)
-        try:
-            found, messages = _core.fit_frame(table_of(rows), config, thread_count(self.n_jobs))
-        except (_core.InputError, _core.UsageError) as error:
-            raise ValueError(in_table_terms(str(error))) from None
-        warn(map(in_table_terms, messages))
+        found = run(
+            _core.fit_frame, table_of(rows), as_json(self._table_config(duties, labels)), thread_count(self.n_jobs)
+        )
         if advice := found.pop("advice"):
             warn([in_table_terms(advice)], ConvergenceWarning)
         model = Model(**found.pop("model")).noting(stored_parameters(self))
@@ -197,23 +139,31 @@ class TableModel(LinearModel):
         *,
         exposure: Any = None,
         groups: Any = None,
+        trials: Any = None,
     ) -> Self:
         """Fit the model to a pandas, polars or Arrow frame. Each other argument is an array or a column's name."""
-        return self._fit_whole(X, y, sample_weight, offset, exposure=exposure, groups=groups)
+        return self._fit_whole(X, y, sample_weight, offset, exposure=exposure, groups=groups, trials=trials)
 
     def _with_offsets(self, X: Any, offset: Any, exposure: Any = None) -> tuple[Any, Any]:
         """The rows with these in the model's own columns, and any offset that stands for all that those would add."""
         check_is_fitted(self, "coef_")
-        if exposure is not None and "exposure" not in self._duties:
-            raise ValueError("the model was fitted without an exposure. Leave it out, or pass its log as offset.")
-        offset, exposure = (column_named(X, own) if isinstance(own, str) else own for own in (offset, exposure))
-        columns = {} if exposure is None else {"exposure": exposure}
-        if offset is not None and {"offset", "exposure"} <= self._duties.keys() and (columns or np.ndim(offset)):
-            columns["offset"], offset = offset, None
-        if columns and offset is not None:
-            raise ValueError("the model was fitted without an offset. Pass only the exposure.")
-        arrays = {self._duties[duty]: as_column(duty, values, len(X)) for duty, values in columns.items()}
-        return (Joined(X, arrays) if arrays else X), offset
+        has_both = {"offset", "exposure"} <= self._duties.keys()
+        if exposure is not None or (has_both and (isinstance(offset, str) or np.ndim(offset))):
+            return self._with_columns(X, offset=offset, exposure=exposure), None
+        return X, values_of(offset, X)
+
+    def _with_columns(self, X: Any, **arguments: Any) -> Any:
+        """The rows with these arguments of `fit` in the model's own columns for them."""
+        check_is_fitted(self, "coef_")
+        columns = {}
+        for argument, values in arguments.items():
+            if values is None:
+                continue
+            if ROW_ARGUMENTS[argument] not in self._duties:
+                raise ValueError(f"the model was fitted without {argument}. Leave it out.")
+            own = column_named(X, values) if isinstance(values, str) else values
+            columns[self._duties[ROW_ARGUMENTS[argument]]] = as_column(argument, own, len(X))
+        return Joined(X, columns) if columns else X
 
     def _margins(self, X: Any, offset: Any) -> np.ndarray:
         return super()._margins(*self._with_offsets(X, offset))
@@ -256,33 +206,67 @@ class TableModel(LinearModel):
         tables = [table for name in dict.fromkeys(names) for table in self._effect_tables(name)]
         return figure_of(tables, self._output_classes())
 
+    def explain(self, X: Any, offset: Any = None, *, exposure: Any = None, label: Any = None) -> Any:
+        """A frame of how far each column moves each row's margin from the training `mean`. A row adds up to its margin.
+
+        Of more than two classes, that is the margin of `label`, or else of the row's predicted `class`.
+        """
+        rows, model = table_of(self._with_columns(X, offset=offset, exposure=exposure)), self._stored()
+        named = dict(zip(self._model.classes, self._output_classes()))
+        classes = [named[spelling] for spelling in model.classes] if named else []
+        output = None if label is None else classes.index(one_of("label", label, classes or [None]))
+        names, amounts, means, outputs = run(_core.explain_frame, vars(model), rows, output, thread_count(self.n_jobs))
+        sign = -1 if self._model.positive_class == 0 and not classes else 1
+        columns = dict(zip(names, sign * amounts.reshape(len(outputs), len(names)).T))
+        columns[free_name("mean", names)] = sign * np.array(means)[outputs]
+        frame = make_frame(
+            columns | ({free_name("class", names): np.array(classes)[outputs]} if classes else {}), library_of(X)
+        )
+        return frame.set_axis(X.index) if is_pandas(X) else frame
+
+    def summary(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        offset: Any = None,
+        *,
+        exposure: Any = None,
+        groups: Any = None,
+        trials: Any = None,
+        errors: str = "auto",
+        base: dict[str, Any] | None = None,
+        confidence: float = 0.95,
+        part: str = "coefficients",
+    ) -> Any:
+        """A frame of the effects with their errors, from the training rows, as `sparsefit summary` gives them.
+
+        The rows' arguments are those of `fit`; one that named a column may be left out. `groups` clusters the errors.
+        `base` maps a column to its base level. `part` is "coefficients", "terms", "curves" or "fit".
+        """
+        one_of("part", part, SUMMARY_PARTS)
+        rows = self._with_columns(X, y=y, sample_weight=sample_weight, offset=offset, exposure=exposure, trials=trials)
+        config = {key: value for key, value in self._options().items() if key in ("penalty_factors", "limits")}
+        config |= {"errors": errors, "confidence": confidence}
+        config |= {"base": [f"{column}={level}" for column, level in base.items()]} if base else {}
+        if isinstance(groups, str):
+            config["group_column"] = groups
+        elif groups is not None:
+            config["group_column"] = name = free_name("group", [*labels_of(X), *self._duties.values()])
+            rows = Joined(
+                X, (rows.columns if isinstance(rows, Joined) else {}) | {name: as_column("groups", groups, len(X))}
+            )
+        model, threads = vars(self._stored()), thread_count(self.n_jobs)
+        found = json.loads(run(_core.summarise_frame, model, table_of(rows), as_json(config), threads))
+        found["notes"] = in_table_terms(" ".join(found["notes"]))
+        return make_frame(summary_columns(found, part), library_of(X))
+
     def _repr_html_(self) -> str:
         return terms_view(repr(self), self.terms_) if hasattr(self, "coef_") else str(super()._repr_html_())
 
     def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
         bundle = dict(super()._repr_mimebundle_(**keywords))
         return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
-
-
-def values_of(argument: Any, frame: Any) -> Any:
-    return np.asarray(column_named(frame, argument)) if isinstance(argument, str) else argument
-
-
-def distinct_labels(labels: Any) -> list[Any]:
-    """Without the missing ones."""
-    if isinstance(labels, np.ndarray):
-        listed = (labels if labels.dtype.kind == "O" else np.unique(labels)).tolist()
-    elif hasattr(labels, "to_pylist"):
-        listed = labels.unique().to_pylist()
-    else:
-        listed = labels.dropna().unique() if hasattr(labels, "dropna") else labels.unique()
-    return [label for label in dict.fromkeys(listed) if label is not None and label == label]
-
-
-def kind_of(labels: list[Any]) -> str:
-    """NumPy's letter for their type."""
-    kinds = {"b": bool | np.bool_, "i": Integral, "f": Real}
-    return next((letter for letter, kind in kinds.items() if all(isinstance(own, kind) for own in labels)), "U")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -312,7 +296,7 @@ class TableClassifier(TableModel, LinearClassifier):
 
     def _adopt_fit(self, outcome: Outcome, labels: Any) -> None:
         distinct = distinct_labels(labels)
-        kind = kind_of(distinct)
+        kind = "i" if outcome.model.has_shares else kind_of(distinct)
         self._adopt_table(replace(outcome, model=outcome.model.noting({"class_kind": kind})))
         if kind == "U":  # the program drops a label's padding, but predictions must equal y
             padded = {str(label).strip(): str(label) for label in reversed(distinct)}
@@ -333,6 +317,8 @@ class TableClassifier(TableModel, LinearClassifier):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
         """The accuracy."""
+        if hasattr(self, "_model") and self._model.has_shares:
+            raise ValueError("a model of trials or shares has no accuracy. Score its predict_proba.")
         return super().score(X, values_of(y, X), values_of(sample_weight, X), offset)
 
 
@@ -347,16 +333,26 @@ class TableRegressor(TableModel, LinearRegressor):
     power: float | None = None
     delta: float | None = None
     quantile: float | None = None
+    theta: float | None = None
 
     def _table_config(self, duties: dict[str, str], labels: Any) -> Config:
         if str(self.loss).replace("_", "-") in ("logistic", "hinge", "squared-hinge"):
             raise ValueError(f"the {self.loss} loss is for classes. Use TableClassifier.")
         chosen = "poisson" if "exposure" in duties else "squared"
-        return super()._table_config(duties, labels) | {"loss": chosen if self.loss == "auto" else self.loss}
+        return super()._table_config(duties, labels) | {
+            "loss": chosen if self.loss == "auto" else self.loss.replace("_", "-")
+        }
 
     def _adopt_table(self, outcome: Outcome) -> None:
         super()._adopt_table(outcome)
         self._flatten()
+
+    @property
+    def theta_(self) -> float:
+        """The negative binomial's, as it was given or estimated."""
+        if self._model.loss != "negative-binomial":
+            raise AttributeError("only the negative binomial has a theta_.")
+        return self._model.parameter
 
     def predict(self, X: Any, offset: Any = None, *, exposure: Any = None) -> np.ndarray:
         """The predicted values. An exposure or an offset that is not given is read from the column that `fit` named."""
