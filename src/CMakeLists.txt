@@ -31,9 +31,9 @@ sparsefit_library(linalg O3 PUBLIC sparsefit_runtime PRIVATE hwy::hwy)
 sparsefit_library(design O3 PUBLIC sparsefit_linalg PRIVATE hwy::hwy)
 sparsefit_library(data O3 PUBLIC sparsefit_design)
 sparsefit_library(spec O2 PUBLIC sparsefit_base)
-sparsefit_library(terms O2 PUBLIC sparsefit_cells sparsefit_data sparsefit_spec)
+sparsefit_library(terms O2 PUBLIC sparsefit_cells sparsefit_data sparsefit_spec PRIVATE system::utf8proc)
 sparsefit_library(model O2 PUBLIC sparsefit_terms sparsefit_spec)
-sparsefit_library(io O2 APART "/model/|/json.cpp" "/(arrow|binary|delimited|frames|survey|table)/" PUBLIC sparsefit_model
+sparsefit_library(io O2 APART /export/ "/model/|/json.cpp" "/(arrow|binary|delimited|frames|survey|table)/" PUBLIC sparsefit_model
   PRIVATE TBB::tbb FastFloat::fast_float Iconv::Iconv ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA system::zstd)
 # Targets are built in the order of their making. This one has many short units, which keep all cores busy at the end.
 cmake_language(DEFER CALL sparsefit_library backend O3 PUBLIC sparsefit_model PRIVATE hwy::hwy)

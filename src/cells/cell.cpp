@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/words.hpp"
 #include "cells/date_cell.hpp"
+#include "cells/missing_marks.hpp"
 #include "cells/number_cell.hpp"
 
 namespace sparsefit {
@@ -19,11 +20,9 @@ bool is_spelling_of(std::string_view text, std::string_view lower) {
 }
 
 bool is_usual_missing_mark(std::string_view text) {
-  constexpr std::array<std::string_view, 10> kMarks{"",     "na",   "nan",  "n/a",  "null",
-                                                    "none", "#n/a", "<na>", "n.a.", "-nan"};
-  return text.size() <= 4 && (text == "NaT" || text == "\\N" || std::ranges::any_of(kMarks, [&](std::string_view mark) {
-                                return is_spelling_of(text, mark);
-                              }));
+  const auto is_mark = [&](std::string_view mark) { return is_spelling_of(text, mark); };
+  return text.size() <= 4 &&
+         (std::ranges::count(kExactMissingMarks, text) > 0 || std::ranges::any_of(kMissingMarks, is_mark));
 }
 
 }  // namespace

@@ -86,6 +86,7 @@ NB_MODULE(_core, module) {  // NOLINT
   nb::set_leak_warnings(false);  // a daemon thread keeps what it holds at exit
   Py_AtExit(before_exit);
   module.attr("version") = SPARSEFIT_VERSION;
+  bind_exports(module);
   bind_fits(module);
   bind_frames(module);
   bind_readings(module);

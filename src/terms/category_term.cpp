@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "terms/expressions/level_spellings.hpp"
 #include "terms/feature_writer.hpp"
 #include "terms/level_index.hpp"
 
@@ -55,6 +56,11 @@ class CategoryRules final : public TermRules {
     gaps.unknown_rows = gaps.unseen;
     gaps.missing_rows = is_all_missing ? batch.rows : 0;
     return gaps;
+  }
+
+  bool express(const Term& term, Expression& out) const override {
+    out.add_levels(out.add(LevelSpellings(term, term.begin, term.end).match(term.size())), term.begin, term.end);
+    return true;
   }
 
   [[nodiscard]] std::string name_of(const Term& term, std::string_view level) const override {

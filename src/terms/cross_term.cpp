@@ -1,6 +1,7 @@
 // A cross is the product of two numeric or categorical columns. A level has those of both, with a NUL between. A
 // number's is empty.
 #include "base/text.hpp"
+#include "terms/expressions/level_spellings.hpp"
 #include "terms/feature_writer.hpp"
 #include "terms/level_index.hpp"
 
@@ -25,6 +26,35 @@ Levels crossed_levels(const Term& term, const Batch& batch) {
 std::pair<std::string_view, std::string_view> parts_of(std::string_view level) {
   const std::size_t cut = level.find('\0');
   return {level.substr(0, cut), level.substr(cut + 1)};
+}
+
+/// Multiplies the part by one of the cross's columns. A row's place is a code with a digit per category, and `codes`
+/// has that of each level. False if the column has no term of its own.
+bool express_side(const Term& term, bool is_partner, Expression& out, Expression::Part& part,
+                  std::vector<double>& codes) {
+  using enum Operation;
+  const std::size_t column = is_partner ? term.partner : term.column;
+  const auto found = std::ranges::find(term.encoding.terms, column, &TableTerm::column);
+  if (found == term.encoding.terms.end() ||
+      found->kind != (is_numeric(term, column) ? TermKind::number : TermKind::category))
+    return false;
+  const Term source(term.encoding, static_cast<std::size_t>(found - term.encoding.terms.begin()));
+  const Expression::Part* own = out.part_with(source.begin + 1);
+  if (own == nullptr || source.size() == 0) return false;
+  if (is_numeric(term, column)) {
+    part.factor = part.factor ? out.apply(multiply, {*part.factor, *own->factor}) : own->factor;
+    return true;
+  }
+  const auto base = static_cast<double>(source.size() + 1);
+  part.place = part.place ? out.apply(add, {out.with(multiply, *part.place, base), *own->place}) : own->place;
+  const LevelSpellings spellings(source, source.begin, source.end);
+  for (std::size_t at = 0; at < term.size(); ++at) {
+    const auto [first, second] = parts_of(term.encoding.levels[term.begin + at]);
+    const std::optional<std::size_t> place = spellings.place_of(is_partner ? second : first);
+    if (!place) return false;
+    codes[at] = codes[at] * base + static_cast<double>(*place);
+  }
+  return true;
 }
 
 class CrossRules final : public TermRules {
@@ -59,6 +89,26 @@ class CrossRules final : public TermRules {
         throw RowFault{batch.lines[row], "the cross " + quote(term.title()) + " overflows. Rescale its columns."};
     }
     return gaps;
+  }
+
+  bool express(const Term& term, Expression& out) const override {
+    if (term.size() == 0) return true;
+    Expression::Part part;
+    std::vector<double> codes(term.size());
+    if (!express_side(term, false, out, part, codes) || !express_side(term, true, out, part, codes)) return false;
+    std::map<double, std::uint64_t> ids;
+    for (std::size_t at = 0; at < codes.size(); ++at) ids.emplace(codes[at], term.begin + at + 1);
+    codes.clear();
+    for (const auto& [code, id] : ids) {
+      codes.push_back(code);
+      part.ids.push_back(id);
+    }
+    if (part.place) {
+      part.place = out.apply(Operation::find, {*part.place}, std::move(codes));
+      part.ids.push_back(Expression::Part::kNoFeature);
+    }
+    out.parts.push_back(std::move(part));
+    return true;
   }
 
   [[nodiscard]] std::string name_of(const Term& term, std::string_view level) const override {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cells/date_cell.hpp"
+#include "terms/expressions/expression.hpp"
 #include "terms/feature_writer.hpp"
 #include "terms/level_index.hpp"
 #include "terms/number_term.hpp"
@@ -14,12 +15,33 @@ namespace {
 
 namespace calendar = std::chrono;
 
+/// Counts whole periods, and gives their place in a cycle of this length.
+Expression::Value express_place(Expression& out, Expression::Value time, double period, double start, double length) {
+  using enum Operation;
+  constexpr double kCyclesBefore = 1e7;  // make the count positive
+  const Expression::Value count = out.apply(floor, {out.with(divide, time, period)});
+  return out.with(remainder, out.with(add, count, start + kCyclesBefore * length), length);
+}
+
+/// With years from March, 400 years, 4 years and 5 months each have a fixed number of days.
+Expression::Value express_month(Expression& out, Expression::Value seconds) {
+  using enum Operation;
+  constexpr double kDaysBefore1970 = 719'468;
+  Expression::Value day = express_place(out, seconds, kSecondsPerDay, kDaysBefore1970, 146'097);
+  for (const double days_in_four : {146'097, 1461}) {  // gives the day of the century, and then that of the year
+    const Expression::Value quarters = out.with(remainder, out.with(add, out.with(multiply, day, 4), 3), days_in_four);
+    day = out.apply(floor, {out.with(divide, quarters, 4)});
+  }
+  return express_place(out, out.with(add, out.with(multiply, day, 5), 2), 153, 2, 12);
+}
+
 struct Cycle {
   std::string_view name;
   std::size_t length;
   /// The whole steps since some start of the cycle.
   std::int64_t (*steps)(double seconds);
   std::string (*spell)(std::size_t place);
+  Expression::Value (*express)(Expression& out, Expression::Value seconds);  ///< as place_of
 
   [[nodiscard]] std::size_t place_of(double seconds) const {
     const auto whole = static_cast<std::int64_t>(length);
@@ -34,15 +56,17 @@ constexpr std::array kCycles{
             const calendar::year_month_day date(day_of(seconds));
             return std::int64_t{12} * static_cast<int>(date.year()) + static_cast<unsigned>(date.month()) - 1;
           },
-          [](std::size_t place) { return std::to_string(place + 1); }},
+          [](std::size_t place) { return std::to_string(place + 1); }, express_month},
     Cycle{
         "weekday", 7,
         [](double seconds) -> std::int64_t { return day_of(seconds).time_since_epoch().count() + 3; },  // from Thursday
         [](std::size_t place) {
           return std::string(std::array{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"}[place]);
-        }},
+        },
+        [](Expression& out, Expression::Value seconds) { return express_place(out, seconds, kSecondsPerDay, 3, 7); }},
     Cycle{"hour", 24, [](double seconds) { return static_cast<std::int64_t>(std::floor(seconds / 3600)); },
-          [](std::size_t place) { return std::to_string(place); }}};
+          [](std::size_t place) { return std::to_string(place); },
+          [](Expression& out, Expression::Value seconds) { return express_place(out, seconds, 3600, 0, 24); }}};
 constexpr std::size_t kLongestCycle = 24;
 
 /// Not a feature: it tells that the dates are more than months, which have no weekdays.
@@ -54,6 +78,13 @@ bool is_within_month(double seconds) {
 }
 
 bool is_of_cycle(std::string_view level) { return level.starts_with('\0'); }
+
+/// Where the levels of its cycles start.
+std::size_t first_of_cycles(const Term& term) {
+  std::size_t at = term.begin;
+  while (at < term.end && !is_of_cycle(term.encoding.levels[at])) ++at;
+  return at;
+}
 
 class DateRules final : public NumberRules {
  public:
@@ -119,6 +150,25 @@ class DateRules final : public NumberRules {
     return gaps;
   }
 
+  bool express(const Term& term, Expression& out) const override {
+    const Expression::Value seconds = express_value(term, first_of_cycles(term), out);
+    for (const Cycle& cycle : kCycles) {
+      std::vector<std::uint64_t> ids(cycle.length + 1, Expression::Part::kNoFeature);
+      bool is_used = false;
+      for (std::size_t at = term.begin; at < term.end; ++at) {
+        for (std::size_t place = 0; place < cycle.length; ++place) {
+          if (term.encoding.levels[at] != cycle.level(place)) continue;
+          ids[place] = at + 1;
+          is_used = true;
+        }
+      }
+      if (!is_used) continue;
+      const auto place = out.with(Operation::fill, cycle.express(out, seconds), static_cast<double>(cycle.length));
+      out.parts.push_back({place, std::nullopt, std::move(ids)});
+    }
+    return true;
+  }
+
   [[nodiscard]] std::optional<std::string_view> field_of(std::string_view level) const override {
     return is_of_cycle(level) ? std::optional(level.substr(0, level.find('='))) : std::nullopt;
   }
@@ -129,8 +179,7 @@ class DateRules final : public NumberRules {
   }
 
   [[nodiscard]] std::string describe(const Term& term) const override {
-    std::size_t end = term.begin;
-    while (end < term.end && !is_of_cycle(term.encoding.levels[end])) ++end;
+    const std::size_t end = first_of_cycles(term);
     const Convention order = term.own().format.convention;
     std::string text = order >= kDayFirst && order <= kYearFirst ? fmt::format("{}, ", kConventionNames[order]) : "";
     text += "a trend from " + spell_date(std::floor(term.own().mean) * kSecondsPerDay);

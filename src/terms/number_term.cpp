@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "cells/column_verdict.hpp"
+#include "terms/expressions/level_spellings.hpp"
 #include "terms/feature_writer.hpp"
 #include "terms/level_index.hpp"
 
@@ -16,6 +17,23 @@ constexpr std::string_view kMissingLevel = "missing";
 
 bool has_word(const BatchColumn& column, std::size_t row) {
   return !column.codes.empty() && column.codes[row] != BatchColumn::kNoWord;
+}
+
+/// Whether a cell that another program cannot read is surely no value, as "$1,200" and "3 May 2024" would be.
+bool has_plain_values(const Column& column) {
+  const CellFormat& format = column.format;
+  return column.role == Role::numeric && format.unit.empty() && format.convention == kPoint && !format.may_group &&
+         !format.dash_is_zero;
+}
+
+std::vector<double> numbers_for_missing(const Term& term) {
+  std::vector<double> numbers;
+  for (const std::string& mark : term.encoding.missing) {
+    const Cell cell = CellParser().read(mark);
+    if (term.own().role == Role::numeric && cell.form == Form::number && cell.unit.empty())
+      numbers.push_back(cell.value);
+  }
+  return numbers;
 }
 
 }  // namespace
@@ -108,6 +126,39 @@ Gaps NumberRules::encode(const Term& term, const Batch& batch, const LevelIndex&
   }
   gaps.unknown_rows = gaps.unseen;
   return gaps;
+}
+
+std::size_t NumberRules::express_value(const Term& term, std::size_t end, Expression& out) const {
+  using enum Operation;
+  const Column& column = term.own();
+  const auto [step, origin] = scale_of(term);
+  std::vector<std::string> gaps;
+  for (std::size_t at = term.begin + 1; at < end; ++at) gaps.emplace_back(term.encoding.levels[at]);
+  const auto missing = static_cast<std::size_t>(std::ranges::find(gaps, kMissingLevel) - gaps.begin());
+
+  const std::vector<double> marks = numbers_for_missing(term);
+  const Expression::Value cell = out.read(column.role == Role::date ? time : number, column.name);
+  const Expression::Value value = marks.empty() ? cell : out.apply(except, {cell}, marks);
+  Expression::Value filler = out.constant(column.mean - origin);
+  if (!column.format.takes_words || !has_plain_values(column)) {
+    // A cell that cannot be read leaves the feature missing, and so the prediction.
+    Expression::Value zero = out.add(blank_node(term, column.format.takes_words ? gaps : std::vector<std::string>()));
+    if (!marks.empty()) zero = out.apply(choose, {cell, zero, out.constant(0)});
+    filler = out.apply(add, {filler, zero});
+  }
+  const Expression::Value scaled = step == 1 ? value : out.with(subtract, out.with(divide, value, step), origin);
+  out.parts.push_back({std::nullopt, out.apply(fill, {scaled, filler}), {term.begin + 1}});
+  if (gaps.empty()) return value;
+  const bool has_words = gaps.size() > 1 || missing != 0;
+  const Expression::Value gap =
+      has_words ? out.add(LevelSpellings(term, term.begin + 1, end).match(missing)) : out.constant(0);
+  out.add_levels(out.apply(choose, {value, gap, out.constant(static_cast<double>(gaps.size()))}), term.begin + 1, end);
+  return value;
+}
+
+bool NumberRules::express(const Term& term, Expression& out) const {
+  express_value(term, term.end, out);
+  return true;
 }
 
 std::string NumberRules::name_of(const Term& term, std::string_view level) const {

@@ -12,6 +12,7 @@ class NumberRules : public TermRules {
   void observe(const Term& term, const Batch& batch, Observations& found) const override;
   void settle(const Term& term, Findings& findings) const override;
   Gaps encode(const Term& term, const Batch& batch, const LevelIndex& index, FeatureWriter& out) const override;
+  bool express(const Term& term, Expression& out) const override;
   [[nodiscard]] std::string name_of(const Term& term, std::string_view level) const override;
   [[nodiscard]] std::string describe(const Term& term) const override;
   [[nodiscard]] std::size_t count_with_units(const Term& /*term*/) const override { return 1; }
@@ -23,6 +24,8 @@ class NumberRules : public TermRules {
     double step, origin;
   };
   [[nodiscard]] virtual Scale scale_of(const Term& /*term*/) const { return {1, 0}; }
+  /// Adds the value and the levels before `end`. Returns the node of the cell's number or time.
+  std::size_t express_value(const Term& term, std::size_t end, Expression& out) const;
   /// ", missing in 3 rows" and the like, for the levels before `end`.
   [[nodiscard]] static std::string describe_gaps(const Term& term, std::size_t end);
 };

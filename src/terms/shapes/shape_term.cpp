@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "cells/date_cell.hpp"
+#include "terms/shapes/shape_expression.hpp"
 
 namespace sparsefit {
 namespace {
@@ -31,6 +32,8 @@ class ShapeRules final : public TermRules {
               FeatureWriter& /*out*/) const override {
     return {};
   }
+
+  bool express(const Term& term, Expression& out) const override { return express_shape(term, out); }
 
   [[nodiscard]] std::string name_of(const Term& term, std::string_view level) const override {
     const std::size_t place = parse_id(level).value_or(0);
