@@ -6,7 +6,7 @@ BUILD_PACKAGES=(g++ cmake ninja-build libcli11-dev libfmt-dev libtbb-dev nlohman
   libfast-float-dev libhwy-dev libeigen3-dev zlib1g-dev libbz2-dev liblzma-dev libzstd-dev libxxhash-dev
   libutf8proc-dev)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(catch2 zstd liblinear-tools time python3-dev)
+TEST_PACKAGES=(catch2 zstd liblinear-tools time python3-dev postgresql)
 
 # Installs the Debian packages that are missing, with sudo only if we are not root.
 install_packages() {

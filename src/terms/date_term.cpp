@@ -16,10 +16,10 @@ namespace {
 namespace calendar = std::chrono;
 
 /// Counts whole periods, and gives their place in a cycle of this length.
-Expression::Value express_place(Expression& out, Expression::Value time, double period, double start, double length) {
+Expression::Value express_place(Expression& out, Expression::Value value, double period, double start, double length) {
   using enum Operation;
   constexpr double kCyclesBefore = 1e7;  // make the count positive
-  const Expression::Value count = out.apply(floor, {out.with(divide, time, period)});
+  const Expression::Value count = out.apply(floor, {out.with(divide, value, period)});
   return out.with(remainder, out.with(add, count, start + kCyclesBefore * length), length);
 }
 

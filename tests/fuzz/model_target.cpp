@@ -1,5 +1,6 @@
 #include "api/prediction/margin_stream.hpp"
 #include "fuzz/harness.hpp"
+#include "io/export/sql_export.hpp"
 #include "io/model/model_export.hpp"
 #include "io/model/model_file.hpp"
 
@@ -20,6 +21,7 @@ void try_input(std::string_view bytes) {
   export_csv(model, FeatureNames("", model, silent), nowhere);
   // LIBLINEAR's format has a line for every id up to the largest.
   if (model.features.empty() || model.features[model.features.size() - 1] < 1000) export_liblinear(model, nowhere);
+  nowhere.write(export_sql(model, {}));
 }
 
 }  // namespace sparsefit::fuzz

@@ -102,7 +102,8 @@ constexpr std::array kSqlDialects{
                // The comparison converts text only if all of it is a number.
                .number = "CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) "
                          "ELSE CASE lower({0}) WHEN 'true' THEN 1e0 WHEN 'false' THEN 0e0 END END",
-               .time = "CASE WHEN {1} GLOB '[12]???-??-??*' THEN round((julianday({1}) - 2440587.5) * 864e5) / 1e3 END",
+               .time = "CASE WHEN {1} GLOB '[12]*' AND {1} LIKE '____-__-__%' THEN round((julianday({1}) - 2440587.5) "
+                       "* 864e5) / 1e3 END",
                .match_many = match_by_cases,
                .pick_many = pick_by_cases},
     SqlDialect{.name = "postgresql",

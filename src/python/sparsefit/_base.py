@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._engine import NOTHING, Config, Outcome, Target, Task, per_row, warn
+from ._exporting import Exporting
 from ._frames import encoder_of, rows_of
 from ._model import Matrix, Model, as_rows, as_weights, margins_of
 from ._parameters import stored_parameters
@@ -53,7 +54,7 @@ def one_of(name: str, value: Any, choices: Sequence[Any]) -> Any:
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
-class LinearModel(BaseEstimator):
+class LinearModel(Exporting, BaseEstimator):
     """The parameters and attributes of every estimator.
 
     Parameters

@@ -57,6 +57,12 @@ def summarise_frame(model: dict[str, Any], frame: Any, config: str, threads: int
 def margins(x: Any, weights: Any, intercept: np.ndarray, /) -> np.ndarray:
     """x @ weights + intercept, flat. Each matrix is from _model.as_matrix; dense weights are doubles by rows."""
 
+def to_sql(fields: dict[str, Any], options: dict[str, Any], names: list[str], /) -> str:
+    """`names` has the column of each feature id, if the model has no table."""
+
+def express(table: str, format: str, /) -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]], int | None]:
+    """The nodes, the parts and the offset of terms/expressions/expression.hpp. `format` is for a refusal."""
+
 def read_rows(path: str, /) -> dict[str, Any]:
     """Labelled libsvm data."""
 
