@@ -36,7 +36,7 @@ nb::tuple express(const std::string& table, const std::string& format) {
   nb::list nodes;
   nb::list parts;
   for (const Expression::Node& node : expression.nodes) {
-    nodes.append(nb::make_tuple(std::string(name_of(node.operation)), node.operands, node.numbers, node.constant,
+    nodes.append(nb::make_tuple(std::string(name_of(node.kind)), node.operands, node.numbers, node.constant,
                                 node.column, node.exact));
   }
   for (const Expression::Part& part : expression.parts) parts.append(nb::make_tuple(part.place, part.factor, part.ids));

@@ -32,7 +32,7 @@ std::pair<std::string_view, std::string_view> parts_of(std::string_view level) {
 /// has that of each level. False if the column has no term of its own.
 bool express_side(const Term& term, bool is_partner, Expression& out, Expression::Part& part,
                   std::vector<double>& codes) {
-  using enum Operation;
+  using enum NodeKind;
   const std::size_t column = is_partner ? term.partner : term.column;
   const auto found = std::ranges::find(term.encoding.terms, column, &TableTerm::column);
   if (found == term.encoding.terms.end() ||
@@ -104,7 +104,7 @@ class CrossRules final : public TermRules {
       part.ids.push_back(id);
     }
     if (part.place) {
-      part.place = out.apply(Operation::find, {*part.place}, std::move(codes));
+      part.place = out.apply(NodeKind::find, {*part.place}, std::move(codes));
       part.ids.push_back(Expression::Part::kNoFeature);
     }
     out.parts.push_back(std::move(part));

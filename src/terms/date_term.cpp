@@ -17,7 +17,7 @@ namespace calendar = std::chrono;
 
 /// Counts whole periods, and gives their place in a cycle of this length.
 Expression::Value express_place(Expression& out, Expression::Value value, double period, double start, double length) {
-  using enum Operation;
+  using enum NodeKind;
   constexpr double kCyclesBefore = 1e7;  // make the count positive
   const Expression::Value count = out.apply(floor, {out.with(divide, value, period)});
   return out.with(remainder, out.with(add, count, start + kCyclesBefore * length), length);
@@ -25,7 +25,7 @@ Expression::Value express_place(Expression& out, Expression::Value value, double
 
 /// With years from March, 400 years, 4 years and 5 months each have a fixed number of days.
 Expression::Value express_month(Expression& out, Expression::Value seconds) {
-  using enum Operation;
+  using enum NodeKind;
   constexpr double kDaysBefore1970 = 719'468;
   Expression::Value day = express_place(out, seconds, kSecondsPerDay, kDaysBefore1970, 146'097);
   for (const double days_in_four : {146'097, 1461}) {  // gives the day of the century, and then that of the year
@@ -163,7 +163,7 @@ class DateRules final : public NumberRules {
         }
       }
       if (!is_used) continue;
-      const auto place = out.with(Operation::fill, cycle.express(out, seconds), static_cast<double>(cycle.length));
+      const auto place = out.with(NodeKind::fill, cycle.express(out, seconds), static_cast<double>(cycle.length));
       out.parts.push_back({place, std::nullopt, std::move(ids)});
     }
     return true;

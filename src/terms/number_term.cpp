@@ -129,7 +129,7 @@ Gaps NumberRules::encode(const Term& term, const Batch& batch, const LevelIndex&
 }
 
 std::size_t NumberRules::express_value(const Term& term, std::size_t end, Expression& out) const {
-  using enum Operation;
+  using enum NodeKind;
   const Column& column = term.own();
   const auto [step, origin] = scale_of(term);
   std::vector<std::string> gaps;

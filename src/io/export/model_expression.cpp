@@ -25,10 +25,10 @@ Expression express_table(const Encoding& encoding, std::string_view format) {
       refuse_format(format, fmt::format("the {} {}. Train without it, or use predict.",
                                         is_text ? "text column" : term.kind_name(), quote(term.title())));
   }
-  if (const std::string& name = encoding.duties[kOffset]; !name.empty()) out.offset = out.read(Operation::number, name);
+  if (const std::string& name = encoding.duties[kOffset]; !name.empty()) out.offset = out.read(NodeKind::number, name);
   if (const std::string& name = encoding.duties[kExposure]; !name.empty()) {
-    const Expression::Value log = out.apply(Operation::log, {out.read(Operation::number, name)});
-    out.offset = out.offset ? out.apply(Operation::add, {*out.offset, log}) : log;
+    const Expression::Value log = out.apply(NodeKind::log, {out.read(NodeKind::number, name)});
+    out.offset = out.offset ? out.apply(NodeKind::add, {*out.offset, log}) : log;
   }
   return out;
 }
@@ -41,15 +41,15 @@ Expression express_model(const Model& model, const std::function<std::string(std
     const std::string name = column_of(model.features[at]);
     if (!names.insert(name).second)
       refuse_format(format, fmt::format("two features with the name {}. Rename one.", quote(name)));
-    const Expression::Value blank = out.add({.operation = Operation::blank, .column = name, .loose = {{"", 0}}});
+    const Expression::Value blank = out.add({.kind = NodeKind::blank, .column = name, .loose = {{"", 0}}});
     out.parts.push_back(
-        {std::nullopt, out.apply(Operation::fill, {out.read(Operation::number, name), blank}), {model.features[at]}});
+        {std::nullopt, out.apply(NodeKind::fill, {out.read(NodeKind::number, name), blank}), {model.features[at]}});
   }
   if (model.has_offsets && !out.offset) {
     std::string name = "offset";
     const auto has_name = [&](const Expression::Node& node) { return node.column == name; };
     while (std::ranges::any_of(out.nodes, has_name)) name.insert(0, 1, '_');
-    out.offset = out.read(Operation::number, name);
+    out.offset = out.read(NodeKind::number, name);
   }
   return out;
 }

@@ -19,7 +19,7 @@ struct SqlDialect {
   std::string_view fence;  ///< keeps the planner from copying a column's formula into each of its uses
   std::string_view text;   ///< a cell of any type as text without padding; empty for NULL
   std::string_view lower;
-  std::string_view number, time;  ///< as in Operation; {1} is the cell's text
+  std::string_view number, time;  ///< as in NodeKind; {1} is the cell's text
   /// The place of a text among many, or NULL. It must not take a step per spelling.
   std::string (*match_many)(const SqlDialect&, const std::string& text, const Spellings&);
   /// The same for one of many numbers, by its place.

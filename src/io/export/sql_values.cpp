@@ -13,10 +13,9 @@ namespace {
 /// SQLite's parser has a stack of 100 entries.
 constexpr std::size_t kDeepestFormula = 4;
 
-bool repeats_operand(Operation operation) {
-  using enum Operation;
-  return operation == find || operation == rank || operation == pick || operation == except || operation == clamp ||
-         operation == log;
+bool repeats_operand(NodeKind kind) {
+  using enum NodeKind;
+  return kind == find || kind == rank || kind == pick || kind == except || kind == clamp || kind == log;
 }
 
 /// Leaves out the exact spellings that the loose ones cover in every engine.
@@ -46,15 +45,14 @@ SqlValues::SqlValues(const Expression& expression, const SqlDialect& sql, std::v
     : nodes_(expression.nodes), sql_(sql), is_stored_(nodes_.size()), steps_(nodes_.size()) {
   for (Value value = nodes_.size(); value-- > 0;) {
     if (uses[value] == 0) continue;
-    for (const Value operand : nodes_[value].operands)
-      uses[operand] += repeats_operand(nodes_[value].operation) ? 2 : 1;
+    for (const Value operand : nodes_[value].operands) uses[operand] += repeats_operand(nodes_[value].kind) ? 2 : 1;
   }
   std::vector<std::size_t> depths(nodes_.size());
   for (Value value = 0; value < nodes_.size(); ++value) {
     const Expression::Node& node = nodes_[value];
-    if (uses[value] == 0 || node.operation == Operation::constant) continue;
+    if (uses[value] == 0 || node.kind == NodeKind::constant) continue;
     if (node.column && column_places_.emplace(*node.column, columns_.size()).second) columns_.push_back(*node.column);
-    std::size_t depth = node.operation == Operation::match || node.operation == Operation::find ? kDeepestFormula : 1;
+    std::size_t depth = node.kind == NodeKind::match || node.kind == NodeKind::find ? kDeepestFormula : 1;
     for (const Value operand : node.operands) {
       depth = std::max(depth, depths[operand] + 1);
       steps_[value] = std::max(steps_[value], steps_[operand]);
@@ -78,9 +76,9 @@ std::string SqlValues::use(Value value) const { return is_stored_[value] ? fmt::
 std::string SqlValues::read_cell(const Expression::Node& node) const {
   const std::string cell = alias_of_column(column_places_.at(*node.column));
   const std::string text = fmt::format(fmt::runtime(sql_.text), cell);
-  if (node.operation == Operation::match) return match_cell(sql_, node, text);
-  if (node.operation != Operation::blank)
-    return fmt::format(fmt::runtime(node.operation == Operation::time ? sql_.time : sql_.number), cell, text);
+  if (node.kind == NodeKind::match) return match_cell(sql_, node, text);
+  if (node.kind != NodeKind::blank)
+    return fmt::format(fmt::runtime(node.kind == NodeKind::time ? sql_.time : sql_.number), cell, text);
   std::vector<std::string> marks;
   for (const auto& [mark, place] : node.loose) marks.push_back(sql_.string(mark));
   return fmt::format("CASE WHEN {} IN ({}) THEN {} END", fmt::format(fmt::runtime(sql_.lower), text),
@@ -88,13 +86,13 @@ std::string SqlValues::read_cell(const Expression::Node& node) const {
 }
 
 std::string SqlValues::formula(Value value) const {
-  using enum Operation;
+  using enum NodeKind;
   const Expression::Node& node = nodes_[value];
   std::array<std::string, 3> operands;
   for (std::size_t at = 0; at < node.operands.size(); ++at) operands[at] = use(node.operands[at]);
   const auto& [a, b, c] = operands;
   const auto literal = [&](std::size_t at) { return sql_.literal(node.numbers[at]); };
-  switch (node.operation) {
+  switch (node.kind) {
     case constant: return sql_.literal(node.constant);
     case number:
     case time:

@@ -19,7 +19,7 @@ ARITHMETIC = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div
 
 
 class Node(NamedTuple):
-    operation: str
+    kind: str
     operands: list[int]
     numbers: list[float]
     constant: float
@@ -91,11 +91,11 @@ class TableValues:
         self.cells: dict[tuple[str | None, bool], str] = {}
         # A column's number comes before the words among its numbers. float32 would round a time to minutes.
         for node in nodes:
-            is_text = node.operation == "match"
-            if node.column is None or node.operation == "blank" or (node.column, is_text) in self.cells:
+            is_text = node.kind == "match"
+            if node.column is None or node.kind == "blank" or (node.column, is_text) in self.cells:
                 continue
             name = graph.free_name(f"{node.column}:word") if (node.column, not is_text) in self.cells else node.column
-            kind = object if is_text else np.float64 if node.operation == "time" else dtype
+            kind = object if is_text else np.float64 if node.kind == "time" else dtype
             self.cells[node.column, is_text] = graph.take(name, kind)
 
     def __getitem__(self, place: int) -> str:
@@ -115,7 +115,7 @@ class TableValues:
 
     def compute(self, node: Node, *operands: str) -> str:
         graph, op, numbers = self.graph, self.graph.op, node.numbers
-        match node.operation, operands:
+        match node.kind, operands:
             case "constant" | "blank", _:  # a tensor has no cell that cannot be read
                 return graph.constant(node.constant)
             case "number" | "time", _:
@@ -144,7 +144,7 @@ class TableValues:
                 return op("Min", op("Max", a, numbers[0]), numbers[1])
             case "remainder", (a, b):
                 return op("Mod", a, b, fmod=1)
-        return op(ARITHMETIC[node.operation], *operands)
+        return op(ARITHMETIC[node.kind], *operands)
 
 
 def with_offset(graph: Graph, model: Model, margins: str, dtype: np.dtype) -> str:

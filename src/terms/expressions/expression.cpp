@@ -5,12 +5,12 @@
 
 namespace sparsefit {
 
-std::string_view name_of(Operation operation) {
+std::string_view name_of(NodeKind kind) {
   constexpr std::array kNames{"constant", "number", "time",      "blank",  "match", "find", "rank",
                               "pick",     "except", "fill",      "choose", "clamp", "add",  "subtract",
                               "multiply", "divide", "remainder", "floor",  "log"};
-  static_assert(kNames.size() == static_cast<std::size_t>(Operation::log) + 1);
-  return kNames.at(static_cast<std::size_t>(operation));
+  static_assert(kNames.size() == static_cast<std::size_t>(NodeKind::log) + 1);
+  return kNames.at(static_cast<std::size_t>(kind));
 }
 
 Expression::Value Expression::add(Node node) {
@@ -18,8 +18,8 @@ Expression::Value Expression::add(Node node) {
   return nodes.size() - 1;
 }
 
-Expression::Value Expression::apply(Operation operation, std::vector<Value> operands, std::vector<double> numbers) {
-  return add({operation, std::move(operands), std::move(numbers)});
+Expression::Value Expression::apply(NodeKind kind, std::vector<Value> operands, std::vector<double> numbers) {
+  return add({kind, std::move(operands), std::move(numbers)});
 }
 
 void Expression::add_levels(Value place, std::size_t begin, std::size_t end) {

@@ -10,7 +10,7 @@
 namespace sparsefit {
 
 /// What a node computes for a row. Each gives a number, which may be missing. Its operands are a, b and c.
-enum class Operation : std::uint8_t {
+enum class NodeKind : std::uint8_t {
   constant,
   number,  ///< the column's cell; missing if it is no plain number
   time,    ///< the same for a date, in seconds since 1970
@@ -32,7 +32,7 @@ enum class Operation : std::uint8_t {
   log,
 };
 
-std::string_view name_of(Operation operation);
+std::string_view name_of(NodeKind kind);
 
 /// Gives the place of a cell's text.
 using Spellings = std::map<std::string, std::size_t>;
@@ -44,7 +44,7 @@ class Expression {
   using Value = std::size_t;
 
   struct Node {
-    Operation operation = Operation::constant;
+    NodeKind kind = NodeKind::constant;
     std::vector<Value> operands = {};  ///< earlier nodes
     std::vector<double> numbers = {};
     double constant = 0;
@@ -64,10 +64,10 @@ class Expression {
 
   Value add(Node node);
   Value constant(double number) { return add({.constant = number}); }
-  Value apply(Operation operation, std::vector<Value> operands, std::vector<double> numbers = {});
+  Value apply(NodeKind kind, std::vector<Value> operands, std::vector<double> numbers = {});
   /// With a constant as the second operand.
-  Value with(Operation operation, Value first, double second) { return apply(operation, {first, constant(second)}); }
-  Value read(Operation operation, const std::string& column) { return add({.operation = operation, .column = column}); }
+  Value with(NodeKind kind, Value first, double second) { return apply(kind, {first, constant(second)}); }
+  Value read(NodeKind kind, const std::string& column) { return add({.kind = kind, .column = column}); }
 
   /// Adds a part for the ids after `begin` up to `end`. The place after theirs has no feature.
   void add_levels(Value place, std::size_t begin, std::size_t end);

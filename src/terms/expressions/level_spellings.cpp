@@ -86,7 +86,7 @@ std::optional<std::size_t> LevelSpellings::place_of(std::string_view cell) const
 Expression::Node LevelSpellings::match(std::size_t otherwise) const {
   const CellParser parser = term_.encoding.parser();
   Expression::Node node{
-      .operation = Operation::match, .constant = static_cast<double>(otherwise), .column = term_.own().name};
+      .kind = NodeKind::match, .constant = static_cast<double>(otherwise), .column = term_.own().name};
   std::map<std::string, std::size_t> levels_per_value;
   for (const std::string& level : known_) ++levels_per_value[value_of(level, parser)];
   for (std::size_t place = 0; place < count_; ++place) {
@@ -102,7 +102,7 @@ Expression::Node LevelSpellings::match(std::size_t otherwise) const {
 }
 
 Expression::Node blank_node(const Term& term, std::span<const std::string> words) {
-  Expression::Node node{.operation = Operation::blank, .column = term.own().name};
+  Expression::Node node{.kind = NodeKind::blank, .column = term.own().name};
   for (const std::string& mark : forms_of("", term.encoding, term.encoding.parser()))
     node.loose.emplace(with_ascii_lowered(mark), 0);
   for (const std::string& word : words) node.loose.emplace(with_ascii_lowered(word), 0);

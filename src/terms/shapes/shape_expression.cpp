@@ -26,11 +26,11 @@ std::optional<AxisNodes> express_levels(const Encoding& encoding, const ShapeAxi
     const bool is_feature = id != Expression::Part::kNoFeature;
     places.push_back(static_cast<double>(is_feature ? reader.places[id - reader.source.first] : axis.size()));
   }
-  return AxisNodes{.place = out.apply(Operation::pick, {*part->place}, std::move(places)), .size = axis.size()};
+  return AxisNodes{.place = out.apply(NodeKind::pick, {*part->place}, std::move(places)), .size = axis.size()};
 }
 
 std::optional<AxisNodes> express_knots(const Encoding& encoding, const ShapeAxis& axis, Expression& out) {
-  using enum Operation;
+  using enum NodeKind;
   const IdRange ids = AxisReader(encoding, axis).source;
   const Expression::Part* own = out.part_with(ids.first);
   if (own == nullptr || !own->factor) return std::nullopt;
@@ -68,7 +68,7 @@ std::vector<std::uint64_t> corner_ids(const Term& term, std::size_t rows, std::s
 }  // namespace
 
 bool express_shape(const Term& term, Expression& out) {
-  using enum Operation;
+  using enum NodeKind;
   const auto across = term.has_partner() ? express_axis(term.encoding, term.axes[0], out) : AxisNodes();
   const auto along = express_axis(term.encoding, term.axes.back(), out);
   if (!across || !along) return false;
