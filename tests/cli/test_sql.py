@@ -107,6 +107,14 @@ def test_exposures_and_offsets(databases):
     check(databases, new, [], MARGIN, ["--no-offsets"])
 
 
+def test_trials_and_the_negative_binomial(databases):
+    counts = with_target(mixed_table(300, 23), lambda effect: min(max(round(effect), 0), 6))
+    fit(counts | {"tries": [6] * 300}, *KINDS, "--trials-column", "tries")
+    check(databases, mixed_table(20, 24, is_new=True), [], ["--threshold", 0.2])
+    fit(counts, *KINDS, "--loss", "negative-binomial", "--theta", 2)
+    check(databases, mixed_table(20, 24, is_new=True))
+
+
 @pytest.mark.parametrize("labels", ["ab", "abc"])
 @pytest.mark.parametrize("flags", [[], ["--multiclass", "ovr"]])
 def test_extreme_margins_keep_small_probabilities(databases, labels, flags):

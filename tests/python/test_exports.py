@@ -192,6 +192,23 @@ def test_table_models(target, flags):
         assert estimator.to_sql("t", "duckdb", keep="city") == run("export", "model.json", *flags).stdout
 
 
+@pytest.mark.parametrize(
+    ("kind", "target"), [(sparsefit.TableClassifier, two_classes), (sparsefit.TableRegressor, float)]
+)
+def test_estimators_of_frames(kind, target):
+    estimator = kind(ignore="years").fit(pd.DataFrame(with_target(mixed_table(600, 3), target)), "y")
+    columns = mixed_table(50, 4, is_new=True)
+    frame = pd.DataFrame(columns)
+    check_onnx(estimator, frame, table_inputs(estimator.to_onnx(), frame))
+    check_sql(estimator, frame, columns)
+
+
+def test_a_ridge_classifier_of_several_labels():
+    estimator = sparsefit.RidgeClassifier().fit(X, (X > 0).astype(int))
+    check_onnx(estimator, NEW, {"X": NEW})
+    check_sklearn(estimator, NEW)
+
+
 def test_a_column_may_have_the_name_of_an_output_or_of_a_value():
     columns = dict(zip(["prediction", "v0", "c1"], X.T.tolist())) | {"y": SCORE.tolist()}
     train(write_columns(columns, "train.csv"), "--target", "y")

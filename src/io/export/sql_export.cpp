@@ -190,16 +190,19 @@ std::string sql_label(const Model& model, const SqlDialect& sql, const SqlOption
 
 std::vector<SqlSteps::Result> sql_results(const Model& model, const SqlDialect& sql, const SqlOptions& options,
                                           SqlSteps& steps) {
-  if (options.type == "value" && model.is_classifier()) return {{sql_label(model, sql, options, steps), "prediction"}};
-  const bool is_mean = options.type == "value" && traits_of(model.loss).has_log_link;
-  const std::vector<std::string> formulas = options.type == "probability"
-                                                ? sql_probabilities(model, sql, steps)
-                                                : per_margin(model, is_mean ? kSqlExp : "{0}");
+  const LossTraits loss = traits_of(model.loss);
+  // The value of a model of successes out of trials is their expected share.
+  const std::string type =
+      options.type == "value" && loss.has_shares && !options.threshold ? "probability" : options.type;
+  if (type == "value" && model.is_classifier()) return {{sql_label(model, sql, options, steps), "prediction"}};
+  const std::vector<std::string> formulas =
+      type == "probability" ? sql_probabilities(model, sql, steps)
+                            : per_margin(model, type == "value" && loss.has_log_link ? kSqlExp : "{0}");
   if (model.scheme == Scheme::single && formulas.size() == 1) return {{formulas[0], "prediction"}};
   std::vector<SqlSteps::Result> results;
   for (std::size_t k = 0; k < formulas.size(); ++k) {
     results.push_back(
-        {formulas[k], model.is_classifier() ? options.type + '_' + model.classes[k] : fmt::format("prediction_{}", k)});
+        {formulas[k], model.is_classifier() ? type + '_' + model.classes[k] : fmt::format("prediction_{}", k)});
   }
   return results;
 }

@@ -85,6 +85,8 @@ def fitted_twin(estimator: Any, model: Model, classes: Any, rows: Any = None) ->
         twin.coef_, twin.intercept_ = (own.copy() if rows is None else own[rows] for own in (weights, intercept))
         if hasattr(twin, "_label_binarizer"):
             twin._label_binarizer.classes_ = np.array(classes)
+            if model.scheme == "multilabel":
+                twin._label_binarizer.fit(np.eye(len(classes), dtype=int))
         if not isinstance(getattr(type(twin), "classes_", None), property):
             twin.classes_ = np.array(classes)
     else:
@@ -117,6 +119,7 @@ def sklearn_twin(estimator: Any, model: Model) -> Any:
         raise refusal("the encoding of a table's columns")
     if model.has_offsets:
         raise refusal("the offsets that the model was fitted with")
-    if model.scheme == "multilabel" or (model.scheme == "ovr" and model.loss == "logistic"):
+    takes_labels = twin_class(estimator, model) is linear_model.RidgeClassifier
+    if (model.scheme == "multilabel" and not takes_labels) or (model.scheme == "ovr" and model.loss == "logistic"):
         return one_against_rest(estimator, model)
     return fitted_twin(estimator, model, np.asarray(getattr(estimator, "classes_", [])))
