@@ -47,7 +47,9 @@ std::uint32_t LevelIndex::find_exact(const Term& term, std::string_view level) c
 }
 
 std::array<std::uint64_t, 2> LevelIndex::loose_keys(const Term& term, std::string_view level) const {
-  return {checksum(identity_of(term, level, parser_), 1), checksum(value_of(term, level, parser_), 2)};
+  // Seeds that lie close together would give short texts such as #10 and #13 one key.
+  constexpr std::array<std::uint64_t, 2> kSeeds{0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F};
+  return {checksum(identity_of(term, level, parser_), kSeeds[0]), checksum(value_of(term, level, parser_), kSeeds[1])};
 }
 
 std::uint32_t LevelIndex::find_respelled(const Term& term, std::string_view level) const {

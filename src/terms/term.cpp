@@ -52,6 +52,8 @@ LevelKey::LevelKey(const Term& term)
                      static_cast<std::uint64_t>(term.kind))),
       mask_(term.is_hashed() ? (std::uint64_t{1} << term.encoding.hash_bits) - 1 : UINT64_MAX) {
   if (term.kind == TermKind::cross) seed_ = checksum(term.encoding.columns[term.partner].name, seed_);
+  // A small seed can cancel a name's last byte, so the category x10 could have the keys of the number x11.
+  if (!term.is_hashed()) seed_ = checksum(term.kind_name(), seed_);
 }
 
 std::uint64_t LevelKey::operator()(std::string_view level) const { return checksum(level, seed_) & mask_; }

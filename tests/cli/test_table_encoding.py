@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
 from program import CUSTOMERS, NEW_CUSTOMERS, SPARSEFIT, model_bytes, report, run, train, write
-from tables import named_weights
+from tables import SQUARED, named_weights, predictions, table
 
 FLAGS = ["--target", "churned", "--text", "comment", "--ignore", "id"]
 
@@ -187,3 +187,16 @@ def test_a_config_and_the_threads_change_nothing():
     expected = model_bytes(large, *FLAGS, "--threads", 1)
     assert model_bytes("--config", config, "--threads", 2) == expected
     assert json.loads(expected)["format_version"] == 2
+
+
+def test_an_unseen_number_takes_no_neighbours_level():
+    levels = [level for level in range(10, 100) if level % 4 == 0]
+    train(table(code=levels, y=np.sqrt(levels)), *SQUARED, "--categorical", "code")
+    unseen = predictions(table("new.csv", code=["other", *(level for level in range(10, 100) if level % 4)]))
+    assert (unseen == unseen[0]).all()
+
+
+def test_columns_whose_names_differ_in_their_last_letter_keep_their_levels():
+    columns = {f"x{k}": ["", "aaa", "bbb", "aaa"] if k % 4 == 0 else [k, 0.5, 1.5, 2.5] for k in range(10, 40)}
+    train(table(**columns, y=[0.5, 1.5, 0.25, 2.5]), *SQUARED)
+    assert len(named_weights()) == 3 * 7 + 23
