@@ -59,7 +59,9 @@ class CategoryRules final : public TermRules {
   }
 
   bool express(const Term& term, Expression& out) const override {
-    out.add_levels(out.add(LevelSpellings(term, term.begin, term.end).match(term.size())), term.begin, term.end);
+    const LevelSpellings spellings(term, term.begin, term.end);
+    out.add_levels(out.add(spellings.match()), term.begin, term.end);
+    out.parts.back().ids.resize(spellings.places(), Expression::Part::kNoFeature);
     return true;
   }
 

@@ -28,33 +28,45 @@ std::pair<std::string_view, std::string_view> parts_of(std::string_view level) {
   return {level.substr(0, cut), level.substr(cut + 1)};
 }
 
-/// Multiplies the part by one of the cross's columns. A row's place is a code with a digit per category, and `codes`
-/// has that of each level. False if the column has no term of its own.
-bool express_side(const Term& term, bool is_partner, Expression& out, Expression::Part& part,
-                  std::vector<double>& codes) {
-  using enum NodeKind;
-  const std::size_t column = is_partner ? term.partner : term.column;
-  const auto found = std::ranges::find(term.encoding.terms, column, &TableTerm::column);
-  if (found == term.encoding.terms.end() ||
-      found->kind != (is_numeric(term, column) ? TermKind::number : TermKind::category))
-    return false;
-  const Term source(term.encoding, static_cast<std::size_t>(found - term.encoding.terms.begin()));
-  const Expression::Part* own = out.part_with(source.begin + 1);
-  if (own == nullptr || source.size() == 0) return false;
-  if (is_numeric(term, column)) {
-    part.factor = part.factor ? out.apply(multiply, {*part.factor, *own->factor}) : own->factor;
+/// One of a cross's columns, as its own term expresses it.
+struct CrossSide {
+  std::optional<Expression::Value> place, factor;
+  std::optional<Term> source;
+  std::optional<LevelSpellings> spellings;  ///< of a category
+
+  /// False if the column has no term of its own.
+  bool find(const Term& term, std::size_t column, const Expression& out) {
+    const auto& terms = term.encoding.terms;
+    const auto found = std::ranges::find(terms, column, &TableTerm::column);
+    if (found == terms.end() || found->kind > TermKind::category) return false;
+    source.emplace(term.encoding, static_cast<std::size_t>(found - terms.begin()));
+    const Expression::Part* own = source->size() == 0 ? nullptr : out.part_with(source->begin + 1);
+    if (own == nullptr) return false;
+    place = own->place;
+    factor = own->factor;
+    if (place) spellings.emplace(*source, source->begin, source->end);
     return true;
   }
-  const auto base = static_cast<double>(source.size() + 1);
-  part.place = part.place ? out.apply(add, {out.with(multiply, *part.place, base), *own->place}) : own->place;
-  const LevelSpellings spellings(source, source.begin, source.end);
-  for (std::size_t at = 0; at < term.size(); ++at) {
-    const auto [first, second] = parts_of(term.encoding.levels[term.begin + at]);
-    const std::optional<std::size_t> place = spellings.place_of(is_partner ? second : first);
-    if (!place) return false;
-    codes[at] = codes[at] * base + static_cast<double>(*place);
+  [[nodiscard]] std::size_t places() const { return spellings ? spellings->places() : 1; }
+  [[nodiscard]] std::vector<std::pair<std::size_t, std::string_view>> places_like(std::string_view cell) const {
+    return spellings ? spellings->places_like(cell) : std::vector{std::pair(std::size_t{0}, cell)};
   }
-  return true;
+};
+
+/// The features by a.place × b.places() + b.place. A level may be met under other spellings of its two values.
+std::map<std::size_t, std::uint64_t> crossed_ids(const Term& term, const CrossSide& a, const CrossSide& b) {
+  const LevelIndex index(term.encoding);
+  std::map<std::size_t, std::uint64_t> ids;
+  for (std::size_t at = term.begin; at < term.end; ++at) {
+    const auto [own, other] = parts_of(term.encoding.levels[at]);
+    for (const auto& [row, first] : a.places_like(own)) {
+      for (const auto& [column, second] : b.places_like(other)) {
+        const std::uint32_t number = index.find(term, std::string(first) + '\0' + std::string(second));
+        if (number != IdTable::kAbsent) ids.emplace(row * b.places() + column, number + std::uint64_t{1});
+      }
+    }
+  }
+  return ids;
 }
 
 class CrossRules final : public TermRules {
@@ -93,18 +105,22 @@ class CrossRules final : public TermRules {
 
   bool express(const Term& term, Expression& out) const override {
     if (term.size() == 0) return true;
-    Expression::Part part;
-    std::vector<double> codes(term.size());
-    if (!express_side(term, false, out, part, codes) || !express_side(term, true, out, part, codes)) return false;
-    std::map<double, std::uint64_t> ids;
-    for (std::size_t at = 0; at < codes.size(); ++at) ids.emplace(codes[at], term.begin + at + 1);
-    codes.clear();
-    for (const auto& [code, id] : ids) {
-      codes.push_back(code);
+    using enum NodeKind;
+    CrossSide a;
+    CrossSide b;
+    if (!a.find(term, term.column, out) || !b.find(term, term.partner, out)) return false;
+    Expression::Part part{a.place ? a.place : b.place, a.factor ? a.factor : b.factor, {}};
+    if (a.factor && b.factor) part.factor = out.apply(multiply, {*a.factor, *b.factor});
+    if (a.place && b.place)
+      part.place = out.apply(add, {out.with(multiply, *a.place, static_cast<double>(b.places())), *b.place});
+    std::vector<double> codes;
+    for (const auto& [code, id] : crossed_ids(term, a, b)) {
+      codes.push_back(static_cast<double>(code));
       part.ids.push_back(id);
     }
+    if (codes.empty()) return false;
     if (part.place) {
-      part.place = out.apply(NodeKind::find, {*part.place}, std::move(codes));
+      part.place = out.apply(find, {*part.place}, std::move(codes));
       part.ids.push_back(Expression::Part::kNoFeature);
     }
     out.parts.push_back(std::move(part));

@@ -36,6 +36,16 @@ std::vector<double> numbers_for_missing(const Term& term) {
   return numbers;
 }
 
+/// Gives the place of a word among the levels before `end`, or else that of the level for a missing number.
+Expression::Node match_words(const Term& term, std::size_t end, std::size_t missing) {
+  Expression::Node node = LevelSpellings(term, term.begin + 1, end).match();
+  for (Spellings* spellings : {&node.exact, &node.loose}) {
+    for (auto& [spelling, place] : *spellings) place = place < end - term.begin - 1 ? place : missing;
+  }
+  node.constant = static_cast<double>(missing);
+  return node;
+}
+
 }  // namespace
 
 bool NumberRules::is_valid(const Term& term) const {
@@ -150,8 +160,7 @@ std::size_t NumberRules::express_value(const Term& term, std::size_t end, Expres
   out.parts.push_back({std::nullopt, out.apply(fill, {scaled, filler}), {term.begin + 1}});
   if (gaps.empty()) return value;
   const bool has_words = gaps.size() > 1 || missing != 0;
-  const Expression::Value gap =
-      has_words ? out.add(LevelSpellings(term, term.begin + 1, end).match(missing)) : out.constant(0);
+  const Expression::Value gap = has_words ? out.add(match_words(term, end, missing)) : out.constant(0);
   out.add_levels(out.apply(choose, {value, gap, out.constant(static_cast<double>(gaps.size()))}), term.begin + 1, end);
   return value;
 }

@@ -199,6 +199,7 @@ def test_names_and_levels_stay_text(databases):
         assert [label for (label,) in postgresql.select(query_for(postgresql))[1]] == expected
 
 
+@pytest.mark.slow
 def test_ten_thousand_levels(databases):
     chance = random.Random(19)
     shops = [f"Shop {k}" for k in range(10_000)]
@@ -208,6 +209,7 @@ def test_ten_thousand_levels(databases):
     check(databases, {"shop": [*shops[::7], shops[-1], "Shop", "zoo", None], "side": ["left"] * 1433})
 
 
+@pytest.mark.slow
 def test_a_thousand_columns(databases):
     chance = random.Random(20)
 

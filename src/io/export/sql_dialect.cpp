@@ -31,10 +31,13 @@ std::string search_tree(const std::string& operand, std::size_t begin, std::size
 
 std::string match_by_cases(const SqlDialect& sql, const std::string& text, const Spellings& spellings) {
   const std::vector<std::pair<std::string_view, std::size_t>> all(spellings.begin(), spellings.end());
+  // SQLite compares each constant with all earlier ones, which takes seconds for 10,000. This key counts as none.
+  const std::string_view pattern = all.size() > 1000 ? " WHEN ifnull({}, random()) THEN {}" : " WHEN {} THEN {}";
   const auto key_at = [&](std::size_t at) { return sql.string(all[at].first); };
   return search_tree(text, 0, all.size(), key_at, [&](std::size_t begin, std::size_t end) {
     std::string cases = "CASE " + text;
-    for (std::size_t at = begin; at < end; ++at) cases += fmt::format(" WHEN {} THEN {}", key_at(at), all[at].second);
+    for (std::size_t at = begin; at < end; ++at)
+      cases += fmt::format(fmt::runtime(pattern), key_at(at), all[at].second);
     return cases + " END";
   });
 }
@@ -42,7 +45,7 @@ std::string match_by_cases(const SqlDialect& sql, const std::string& text, const
 std::string pick_by_cases(const SqlDialect& sql, const std::string& place, std::span<const double> numbers) {
   const auto key_at = [](std::size_t at) { return std::to_string(at); };
   return search_tree(place, 0, numbers.size(), key_at, [&](std::size_t begin, std::size_t end) {
-    // Counting from the first of these keeps the keys few: SQLite compares each new constant with all earlier ones.
+    // Counting from the first of these keeps the different constants few.
     std::string cases;
     for (std::size_t at = begin; at < end; ++at) {
       if (numbers[at] != 0) cases += fmt::format(" WHEN {} THEN {}", at - begin, sql.literal(numbers[at]));

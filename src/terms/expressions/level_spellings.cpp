@@ -74,31 +74,51 @@ std::string with_ascii_lowered(std::string text) {
 
 LevelSpellings::LevelSpellings(const Term& term, std::size_t begin, std::size_t end)
     : term_(term),
+      parser_(term.encoding.parser()),
       count_(end - begin),
       known_(known_levels(term, begin, end)),
-      index_(known_, term.encoding.parser()) {}
+      index_(known_, parser_) {
+  for (std::size_t at = 0; at < known_.size(); ++at) by_value_[value_of(known_[at], parser_)].push_back(at);
+  for (const auto& [value, sharers] : by_value_) {
+    if (sharers.size() == 1) continue;
+    for (const std::string& spelling : likely_spellings(known_[sharers[0]], term.encoding, parser_)) {
+      if (!level_of(spelling) && value_of(spelling, parser_) == value) strays_.try_emplace(value, places(), spelling);
+    }
+  }
+}
 
-std::optional<std::size_t> LevelSpellings::place_of(std::string_view cell) const {
+std::optional<std::size_t> LevelSpellings::level_of(std::string_view cell) const {
   const std::optional<std::size_t> place = index_.find(cell);
   return place && *place < count_ ? place : std::nullopt;
 }
 
-Expression::Node LevelSpellings::match(std::size_t otherwise) const {
-  const CellParser parser = term_.encoding.parser();
-  Expression::Node node{
-      .kind = NodeKind::match, .constant = static_cast<double>(otherwise), .column = term_.own().name};
-  std::map<std::string, std::size_t> levels_per_value;
-  for (const std::string& level : known_) ++levels_per_value[value_of(level, parser)];
-  for (std::size_t place = 0; place < count_; ++place) {
-    // Where AA and Aa are two levels, aa is neither.
-    const bool is_alone = levels_per_value[value_of(known_[place], parser)] == 1;
-    for (const std::string& spelling : likely_spellings(known_[place], term_.encoding, parser)) {
-      if (spelling != known_[place] && place_of(spelling) != place) continue;
-      node.exact.emplace(spelling, place);
-      if (is_alone) node.loose.emplace(with_ascii_lowered(spelling), place);
+Expression::Node LevelSpellings::match() const {
+  Expression::Node node{.kind = NodeKind::match, .constant = static_cast<double>(count_), .column = term_.own().name};
+  for (const auto& [value, sharers] : by_value_) {
+    const auto stray = strays_.find(value);
+    const std::size_t stray_place = stray == strays_.end() ? count_ : stray->second.first;
+    const std::size_t loose_place = sharers.size() == 1 ? std::min(sharers[0], count_) : stray_place;
+    for (const std::size_t sharer : sharers) {
+      for (const std::string& spelling : likely_spellings(known_[sharer], term_.encoding, parser_)) {
+        if (value_of(spelling, parser_) != value) continue;
+        node.exact.emplace(spelling, level_of(spelling).value_or(stray_place));
+        if (loose_place != count_) node.loose.emplace(with_ascii_lowered(spelling), loose_place);
+      }
     }
   }
   return node;
+}
+
+std::vector<std::pair<std::size_t, std::string_view>> LevelSpellings::places_like(std::string_view cell) const {
+  std::vector<std::pair<std::size_t, std::string_view>> found;
+  const std::string value = value_of(cell, parser_);
+  if (const auto sharers = by_value_.find(value); sharers != by_value_.end()) {
+    for (const std::size_t place : sharers->second) {
+      if (place < count_) found.emplace_back(place, known_[place]);
+    }
+  }
+  if (const auto stray = strays_.find(value); stray != strays_.end()) found.emplace_back(stray->second);
+  return found;
 }
 
 Expression::Node blank_node(const Term& term, std::span<const std::string> words) {
