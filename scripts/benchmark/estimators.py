@@ -34,16 +34,18 @@ def frames(bench: Bench) -> list[list[str]]:
     rows, flags = flights()
     path, unused = bench.work / "flights-frame.csv", flags[-1].split(",")
     rows.to_csv(path, index=False)
-    command = bench.sparsefit("train", path, "--target", "label", *flags, "--no-standardize")
     ours = sparsefit.TableClassifier(auto=False, categorical=CATEGORIES, ignore=unused, standardize=False)
     frame = pd.read_csv(path)
-    seconds = {
-        name: timed(partial(ours.fit, own, "label"), bench.repeats)[1]
-        for name, own in (("polars", pl.read_csv(path)), ("pandas", frame))
-    }
+    libraries = {"polars": pl.read_csv(path), "pandas": frame}
+    turns = []  # so that all see the same noise
+    for _ in range(bench.repeats):
+        command = bench.sparsefit("train", path, "--target", "label", *flags, "--no-standardize", repeats=1)
+        turns.append([command["wall"], *(timed(partial(ours.fit, own, "label"))[1] for own in libraries.values())])
+    wall, *fastest = np.min(turns, axis=0)
+    seconds = dict(zip(libraries, fastest))
     path.unlink()
     job = "`TableClassifier` on flights in {}, against {}"
-    found = [compared(job.format(name, "the command"), own, command["wall"]) for name, own in seconds.items()]
+    found = [compared(job.format(name, "the command"), own, wall) for name, own in seconds.items()]
     parts = [("levels", OneHotEncoder(handle_unknown="ignore"), CATEGORIES), ("numbers", "passthrough", NUMBERS)]
     pipeline = make_pipeline(ColumnTransformer(parts, sparse_threshold=1), linear_model.LogisticRegression(**PEER))
     y = frame["label"].to_numpy()

@@ -157,6 +157,7 @@ def test_exposures_and_offsets_at_prediction():
         (TableClassifier(), (X, REST.left[:9]), r"y has the shape \(9,\), but X has 400 rows"),
         (TableClassifier(), (X.to_numpy(), REST.left), "X is a ndarray"),
         (TableClassifier(text="notes"), (X, REST.left), "'notes'"),
+        (TableClassifier(auto=False, ngrams=2), (X, REST.left), "ngrams is for columns of text"),
         (TableClassifier(pairs=-1), (X, REST.left), "^pairs"),
         (TableRegressor(), (X, REST.left), "X, row 0"),
         (TableRegressor(), (X, REST.cost, -REST.w), "X, row 0"),

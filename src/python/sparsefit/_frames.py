@@ -1,7 +1,7 @@
 """Data frames for the model of a table. The program's own terms encode them."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -132,14 +132,18 @@ def table_of_arrays(names: list[str], rows: int, array_at: Callable[[int], Any])
     return names, rows, column
 
 
-def table_of(frame: Any) -> Any:
-    """A frame as the program takes it."""
+def table_of(frame: Any, unread: Collection[str] = ()) -> Any:
+    """A frame as the program takes it. The columns that it will not read need no converting."""
     if isinstance(frame, Joined):
         arrays = list(frame.columns.values())
-        return [table_of(frame.frame), table_of_arrays(list(frame.columns), len(frame.frame), arrays.__getitem__)]
+        return [
+            table_of(frame.frame, unread),
+            table_of_arrays(list(frame.columns), len(frame.frame), arrays.__getitem__),
+        ]
     if is_pandas(frame):
         labels = frame.columns.tolist()
-        return table_of_arrays([str(label).strip() for label in labels], len(frame), lambda at: frame[labels[at]].array)
+        names, blank = [str(label).strip() for label in labels], np.zeros(len(frame) if unread else 0)
+        return table_of_arrays(names, len(frame), lambda at: blank if names[at] in unread else frame[labels[at]].array)
     if hasattr(frame, "__arrow_c_stream__"):
         return frame.__arrow_c_stream__()
     raise ValueError("the model was trained on a table. Give it a pandas, polars or Arrow frame with those columns.")

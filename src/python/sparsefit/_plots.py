@@ -10,6 +10,7 @@ from ._effects import Axis, EffectTable
 PANELS_PER_ROW = 3
 PANEL_INCHES = (4.2, 3.2)
 MOST_BARS = 16
+FEWEST_BAR_PLACES = 5
 MOST_TICKS = 12
 LONGEST_LABEL = 24
 
@@ -34,7 +35,8 @@ def draw_bars(panel: Any, table: EffectTable) -> list[Any]:
     places, height = np.arange(len(shown)), 0.8 / outputs
     bars = [panel.barh(places + (k + 0.5) * height - 0.4, table.effects[shown, k], height) for k in range(outputs)]
     panel.set_yticks(places, [shortened(axis.labels[at]) for at in shown], parse_math=False, fontsize="small")
-    panel.invert_yaxis()
+    panel.set_ylim(max(len(shown), FEWEST_BAR_PLACES) - 0.5, -0.5)
+    panel.locator_params(axis="x", nbins=5)
     panel.set_xlabel("effect on the margin" + (f" ({MOST_BARS} of {count:,})" if count > MOST_BARS else ""))
     return bars
 

@@ -99,6 +99,8 @@ class TableModel(LinearModel):
         own = {field.name: getattr(self, field.name) for field in fields(own_class(self)) if field.name not in shared}
         config = {key: config_value(key, value) for key, value in own.items() if value is not None}
         config = {key: value for key, value in config.items() if not isinstance(value, list) or value}
+        if not (self.auto or "text" in config) and (idle := config.keys() & {"ngrams", "char_ngrams", "text_weight"}):
+            raise ValueError(f"{min(idle)} is for columns of text. Name them with text, or leave it out.")
         config |= {duty if duty == "target" else f"{duty}_column": name for duty, name in duties.items()}
         return config | self._config({})
 
@@ -108,9 +110,10 @@ class TableModel(LinearModel):
         rows, duties = with_duties(X, {"y": y, "sample_weight": sample_weight, "offset": offset} | params)
         target = duties["target"]
         labels = rows.columns[target] if target in rows.columns else column_named(X, target)
-        found = run(
-            _core.fit_frame, table_of(rows), as_json(self._table_config(duties, labels)), thread_count(self.n_jobs)
-        )
+        config = self._table_config(duties, labels)
+        fitted = {name.casefold() for name in duties.values()}
+        unread = {name for name in config.get("ignore", []) if name.casefold() not in fitted}
+        found = run(_core.fit_frame, table_of(rows, unread), as_json(config), thread_count(self.n_jobs))
         if advice := found.pop("advice"):
             warn([in_table_terms(advice)], ConvergenceWarning)
         model = Model(**found.pop("model")).noting(stored_parameters(self))
@@ -214,7 +217,9 @@ class TableModel(LinearModel):
         rows, model = table_of(self._with_columns(X, offset=offset, exposure=exposure)), self._stored()
         named = dict(zip(self._model.classes, self._output_classes()))
         classes = [named[spelling] for spelling in model.classes] if named else []
-        output = None if label is None else classes.index(one_of("label", label, classes or [None]))
+        if label is not None and not classes:
+            raise ValueError("label is for more than two classes. This model has one margin, so leave it out.")
+        output = None if label is None else classes.index(one_of("label", label, classes))
         names, amounts, means, outputs = run(_core.explain_frame, vars(model), rows, output, thread_count(self.n_jobs))
         sign = -1 if self._model.positive_class == 0 and not classes else 1
         columns = dict(zip(names, sign * amounts.reshape(len(outputs), len(names)).T))
