@@ -94,8 +94,8 @@ def check_sklearn(estimator, rows):
     return assert_close(twin.decision_function(rows), estimator.decision_function(rows))
 
 
-def as_columns(rows, first=0):
-    return {f"x{k}": column.tolist() for k, column in enumerate(rows.T) if k >= first}
+def as_columns(rows):
+    return {f"x{k}": column.tolist() for k, column in enumerate(rows.T)}
 
 
 @pytest.mark.filterwarnings("error")
@@ -152,6 +152,14 @@ def test_models_of_the_command(flags):
     train(write("".join(f"{label} 1:{k} 2:{k % 2}\n" for k, label in enumerate(labels))), *flags)
     estimator = sparsefit.load("model.json")
     check_onnx(estimator, NEW, {"X": NEW})
+    check_sklearn(estimator, NEW)
+
+
+def test_a_negative_binomial_model_of_the_command():
+    train(write("0 1:1 2:1\n3 1:2\n1 2:2\n7 1:3\n"), "--loss", "negative-binomial", "--theta", 2)
+    estimator = sparsefit.load("model.json")
+    check_onnx(estimator, NEW, {"X": NEW})
+    check_sql(estimator, NEW, as_columns(NEW))
     check_sklearn(estimator, NEW)
 
 

@@ -30,9 +30,7 @@ def refusal(cause: str) -> ValueError:
     return ValueError(f"scikit-learn cannot express {cause}. Use to_onnx or to_sql.")
 
 
-def twin_class(estimator: Any, model: Model) -> Any:
-    if model.loss == "negative-binomial":
-        return linear_model.PoissonRegressor  # which predicts alike
+def twin_class(estimator: Any) -> Any:
     for own in type(estimator).__mro__:
         name = TWINS.get(own.__name__, own.__name__)
         if own.__module__ == "sparsefit" and (found := getattr(linear_model, name, None) or getattr(svm, name, None)):
@@ -70,7 +68,7 @@ def parameters_for(twin: Any, estimator: Any) -> dict[str, Any]:
 
 def fitted_twin(estimator: Any, model: Model, classes: Any, rows: Any = None) -> Any:
     """With these rows of the weights, or with all. A tiny fit makes the private state, which varies by version."""
-    twin = twin_class(estimator, model)()
+    twin = twin_class(estimator)()
     parameters = parameters_for(twin, estimator)
     twin.set_params(**{name: parameters[name] for name in ("power", "link") if name in parameters})
     y = np.tile(classes, 3) if is_classifier(twin) else np.array([1.0, 2.0, 4.0, 3.0])
@@ -119,7 +117,7 @@ def sklearn_twin(estimator: Any, model: Model) -> Any:
         raise refusal("the encoding of a table's columns")
     if model.has_offsets:
         raise refusal("the offsets that the model was fitted with")
-    takes_labels = twin_class(estimator, model) is linear_model.RidgeClassifier
+    takes_labels = twin_class(estimator) is linear_model.RidgeClassifier
     if (model.scheme == "multilabel" and not takes_labels) or (model.scheme == "ovr" and model.loss == "logistic"):
         return one_against_rest(estimator, model)
     return fitted_twin(estimator, model, np.asarray(getattr(estimator, "classes_", [])))
