@@ -217,6 +217,19 @@ def test_a_large_covariance_is_kept_only_if_it_is_asked_for():
     assert "covariance" not in json.loads(Path("model.json").read_text())
 
 
+@pytest.mark.parametrize("has_twin", [False, True])
+def test_fixed_effects_of_many_levels_have_the_mean_zero_in_the_model(has_twin):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"a": np.arange(6000) % 1100, "b": random.integers(20, size=6000), "x": random.normal(size=6000)}
+    )
+    table = table.assign(y=table.x + table.b + random.normal(size=6000), z=table.x if has_twin else table.x**2)
+    fit(table, "y", "--categorical", "a,b", "--l2", 0, "--tol", 1e-12, columns=["a", "b", "x", "z"])
+    weights = np.array(json.loads(Path("model.json").read_text())["weights"][0])
+    assert [weights[:1100].mean(), weights[1100:1120].mean()] == pytest.approx([0, 0], abs=1e-7)
+    assert (weights[-2] == pytest.approx(weights[-1])) == has_twin
+
+
 def test_refusals():
     levels = np.arange(5000)
     fit(pd.DataFrame({"a": levels, "b": levels, "y": np.sin(levels)}), "y", "--categorical", "a,b", columns=["a", "b"])

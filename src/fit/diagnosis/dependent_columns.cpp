@@ -18,7 +18,9 @@ constexpr double kLeastProbePart = 1e-8;
 constexpr std::size_t kMostFactoredFeatures = 1000;
 /// The columns that take part in some dependency: those where a random vector differs from its projection. Any units
 /// show that, so this takes the solvers', which need the fewest passes. With more columns than rows, it takes all.
-std::optional<std::vector<RowSpan::Column>> dependent_columns(Objective& objective, const Coordinates& coordinates) {
+/// Otherwise `unseen` gets that difference, per column.
+std::optional<std::vector<RowSpan::Column>> dependent_columns(Objective& objective, const Coordinates& coordinates,
+                                                              Buffer<double>& unseen) {
   std::vector<RowSpan::Column> columns;
   Buffer<double> probe;
   auto random = random_stream(0, 0);
@@ -31,17 +33,56 @@ std::optional<std::vector<RowSpan::Column>> dependent_columns(Objective& objecti
   const auto seen = RowSpan(objective, columns).project(probe, kVanishedProbe);
   if (!seen) return std::nullopt;
   std::vector<RowSpan::Column> dependent;
+  unseen = Buffer<double>::zeros(objective.problem().features());
   for (std::size_t at = 0; at < columns.size(); ++at) {
+    unseen[columns[at].index] = probe[at] - (*seen)[at];
     if (std::fabs(probe[at] - (*seen)[at]) > kLeastProbePart) dependent.push_back(columns[at]);
   }
   return dependent;
 }
 
+/// A table's usual dependency is that a field's levels add up to the intercept. If those explain all that the rows do
+/// not see of the probe, the shortest weights have the mean 0 in each such field. False if there are others.
+bool centre_fields(const Problem& problem, const Coordinates& coordinates, Buffer<double> unseen,
+                   MovedWeights& weights) {
+  std::vector<std::span<const std::uint32_t>> fields;
+  for (const TermColumns& part : problem.data().matrix.terms()) {
+    const auto is_fixed = [&](std::uint32_t j) { return coordinates.scale[j] == 0; };
+    if (!part.is_field || std::ranges::any_of(part.columns, is_fixed)) continue;
+    double along = 0;
+    double square = 0;
+    for (const std::uint32_t j : part.columns) {
+      along += unseen[j] / coordinates.scale[j];
+      square += 1 / (coordinates.scale[j] * coordinates.scale[j]);
+    }
+    if (std::fabs(along) < kVanishedProbe * std::sqrt(square)) continue;
+    for (const std::uint32_t j : part.columns) unseen[j] -= along / square / coordinates.scale[j];
+    fields.push_back(part.columns);
+  }
+  if (fields.empty() || std::ranges::any_of(unseen, [](double part) { return std::fabs(part) > kLeastProbePart; }))
+    return false;
+  for (const std::span<const std::uint32_t> field : fields) {
+    for (std::size_t k = 0; k < problem.outputs(); ++k) {
+      double sum = 0;
+      double total = 0;
+      for (const std::uint32_t j : field) {
+        sum += weights.at(j, k) * problem.penalty_unit(j) * problem.penalty_unit(j);
+        total += problem.penalty_unit(j) * problem.penalty_unit(j);
+      }
+      for (const std::uint32_t j : field) weights.set(j, k, weights.at(j, k) - sum / total);
+    }
+  }
+  return true;
+}
+
 /// Projects the weights of those columns on the span of the rows. False if that does not settle.
 bool shorten_by_projection(Objective& objective, const Coordinates& coordinates, MovedWeights& weights) {
   const Problem& problem = objective.problem();
-  auto columns = dependent_columns(objective, coordinates);
+  Buffer<double> unseen;
+  auto columns = dependent_columns(objective, coordinates, unseen);
   if (!columns || columns->empty()) return columns.has_value();
+  if (!unseen.empty() && problem.has_intercept() && centre_fields(problem, coordinates, std::move(unseen), weights))
+    return true;
   for (RowSpan::Column& column : *columns) column.factor = 1 / problem.penalty_unit(column.index);
   RowSpan span(objective, *columns);
   for (std::size_t k = 0; k < problem.outputs(); ++k) {

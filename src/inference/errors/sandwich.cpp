@@ -29,7 +29,12 @@ class GradientSums {
   /// Ends a cluster. It moves a level by u − cᵀ S⁻¹ s̃, where u is the level's entry over its curvature.
   void close(double weight) {
     std::size_t entries = 0;
-    for (const auto& [level, slope] : levels_.entries()) {
+    const SparseVector& levels = levels_.entries();
+    for (std::size_t at = 0; at < levels.size(); ++at) {
+      const auto [level, slope] = levels[at];
+      if (at + kLevelsAhead < levels.size()) prefetch(information_.coupling(levels[at + kLevelsAhead].place));
+      if (at + 2 * kLevelsAhead < levels.size())
+        __builtin_prefetch(&information_.coupling(levels[at + 2 * kLevelsAhead].place));
       for (const auto& [place, value] : information_.coupling(level)) core_.add(place, -slope * value);
       entries += is_wanted_[level] ? information_.coupling(level).size() : 0;
     }
@@ -58,6 +63,13 @@ class GradientSums {
  private:
   /// A scattered entry costs as much as so many in a run.
   static constexpr std::size_t kScatteredCost = 4;
+  static constexpr std::size_t kLevelsAhead = 4;
+
+  static void prefetch(const SparseVector& vector) {
+    constexpr std::size_t kPerLine = 64 / sizeof(SparseEntry), kMostLines = 8;
+    for (std::size_t at = 0; at < std::min(vector.size(), kMostLines * kPerLine); at += kPerLine)
+      __builtin_prefetch(&vector[at]);
+  }
 
   const Information& information_;
   const SymmetricMatrix& inverse_;
@@ -122,8 +134,8 @@ void Sandwich::find_spread_columns() {
   }
 }
 
-SymmetricMatrix Sandwich::enclose(const Information& information, const SymmetricMatrix& inverse,
-                                  Span own_parts) const {
+SymmetricMatrix Sandwich::sum_part(const Information& information, const SymmetricMatrix& inverse, std::size_t part,
+                                   std::size_t parts, Span own_parts) const {
   constexpr std::size_t kRowsAhead = 8;
   const ColumnLayout& layout = information.layout();
   const std::size_t width = fit_.width();
@@ -131,24 +143,44 @@ SymmetricMatrix Sandwich::enclose(const Information& information, const Symmetri
   for (const std::uint32_t column : layout.outside().first(layout.levels())) is_wanted.push_back(!is_confined(column));
   GradientSums sums(information, inverse, own_parts, std::move(is_wanted));
   std::vector<double> scratch;
-  for (std::size_t cluster = 0, at = 0; cluster < count(); ++cluster) {
-    for (const std::size_t row : rows_of(cluster)) {
-      const std::size_t later = sorted_rows_[std::min(++at + kRowsAhead, sorted_rows_.size() - 1)];
-      fit_.problem().rows().matrix.prefetch(later, later);
-      __builtin_prefetch(&rows_.slopes()[later * width]);
+  for (std::size_t cluster = count() * part / parts; cluster < count() * (part + 1) / parts; ++cluster) {
+    for (std::size_t at = starts_[cluster]; at < starts_[cluster + 1]; ++at) {
+      const std::size_t row = sorted_rows_[at];
+      rows_.prefetch(sorted_rows_[std::min(at + kRowsAhead, sorted_rows_.size() - 1)]);
       layout.for_each_in_row(row, scratch, [&, slopes = &rows_.slopes()[row * width]](std::size_t place, double value) {
         for (std::size_t k = 0; k < width; ++k) sums.add(place * width + k, value * slopes[k]);
       });
     }
     sums.close(weight_of(cluster));
   }
-  for (std::size_t level = 0; level < layout.levels(); ++level) {
+  // A level's penalty counts as one more cluster.
+  for (std::size_t level = layout.levels() * part / parts; level < layout.levels() * (part + 1) / parts; ++level) {
     const double penalty = fit_.penalty(layout.outside()[level]);
     if (penalty == 0) continue;
     sums.add(inverse.size() + level, 1);
     sums.close(noise_ * penalty);
   }
-  SymmetricMatrix middle = sums.finish();
+  return sums.finish();
+}
+
+SymmetricMatrix Sandwich::enclose(const Information& information, const SymmetricMatrix& inverse,
+                                  Span own_parts) const {
+  constexpr std::size_t kMostParts = 8;
+  const ColumnLayout& layout = information.layout();
+  const std::size_t width = fit_.width();
+  // The parts' private sums have no more cells than the matrix has entries.
+  const std::uint64_t entries = fit_.problem().rows().matrix.nonzeros();
+  const std::size_t parts =
+      std::clamp<std::size_t>(entries / (2 * inverse.size() * inverse.size() + own_parts.size()), 1, kMostParts);
+  std::vector<SymmetricMatrix> sums(parts);
+  std::vector<std::vector<double>> of_levels(parts, std::vector<double>(layout.levels()));
+  parallel_tasks(parts, entries,
+                 [&](std::size_t part) { sums[part] = sum_part(information, inverse, part, parts, of_levels[part]); });
+  SymmetricMatrix& middle = sums[0];
+  for (std::size_t part = 0; part < parts; ++part) {
+    if (part > 0) add_scaled(1, sums[part].storage().data(), middle.storage().size(), middle.storage().data());
+    add_scaled(1, of_levels[part].data(), layout.levels(), own_parts.data());
+  }
   for (std::size_t place = 0; place < middle.size(); ++place) {
     for (std::size_t k = 0; k < width; ++k)
       middle[place][place / width * width + k] +=

@@ -25,6 +25,9 @@ class Sandwich {
  private:
   void sort_into_clusters(std::span<const std::uint64_t> groups);
   void find_spread_columns();
+  /// One of so many parts of M, with the levels eliminated.
+  SymmetricMatrix sum_part(const Information& information, const SymmetricMatrix& inverse, std::size_t part,
+                           std::size_t parts, Span own_parts) const;
   [[nodiscard]] std::size_t count() const { return starts_.size() - 1; }
   [[nodiscard]] std::span<const std::uint64_t> rows_of(std::size_t cluster) const {
     return {&sorted_rows_[starts_[cluster]], starts_[cluster + 1] - starts_[cluster]};

@@ -49,6 +49,12 @@ void ColumnLayout::choose_field() {
                        [&](std::uint32_t column) { return problem.occurrences(column) < problem.data().total_rows; });
 }
 
+bool ColumnLayout::has_plain_levels() const {
+  const Encoding* encoding = fit_.shaped().encoding();
+  return levels_ > 0 &&
+         encoding->terms[encoding->term_of(fit_.problem().data().features.ids[outside_[0]])].kind == TermKind::category;
+}
+
 void ColumnLayout::choose_functions(RowLikelihood& rows) {
   if (fit_.first_function() == fit_.intercept()) return;
   const std::size_t width = fit_.width();

@@ -22,6 +22,8 @@ class ColumnLayout {
   /// The levels, and then the functions.
   [[nodiscard]] std::span<const std::uint32_t> outside() const { return outside_; }
   [[nodiscard]] std::size_t levels() const { return levels_; }
+  /// Whether they are a category's, whose entries are all 1.
+  [[nodiscard]] bool has_plain_levels() const;
   /// A column's place in the core or, from its size on, outside.
   [[nodiscard]] std::size_t place_of(std::size_t column) const { return places_[column]; }
   [[nodiscard]] bool is_in_core(std::size_t column) const { return places_[column] < core_.size(); }

@@ -70,6 +70,7 @@ void Information::sum_core(const RowLikelihood& rows) {
 void Information::sum_levels(const RowLikelihood& rows) {
   constexpr std::size_t kRowsAhead = 8;
   const Design& matrix = fit_.problem().rows().matrix;
+  const bool has_ones = layout_.has_plain_levels();
   parallel_pieces(layout_.levels(), kLevelsAtOnce, matrix.nonzeros(), [&](std::size_t begin, std::size_t end) {
     SparseSum sum(size_);
     std::vector<double> scratch;
@@ -78,11 +79,13 @@ void Information::sum_levels(const RowLikelihood& rows) {
       for (std::size_t at = level_starts_[level]; at < level_starts_[level + 1]; ++at) {
         const std::size_t row = rows_by_level_[at];
         const std::size_t later = rows_by_level_[std::min(at + kRowsAhead, matrix.rows - 1)];
-        matrix.prefetch(later, later);
+        rows.prefetch(later);
         double own = 1;
-        matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
-          if (column == layout_.outside()[level]) own = value;
-        });
+        if (!has_ones) {
+          matrix.for_each_in_row(row, [&](std::uint32_t column, double value) {
+            if (column == layout_.outside()[level]) own = value;
+          });
+        }
         const double pull = rows.curvature(row) * own;
         diagonal += pull * own;
         layout_.for_each_in_row(row, scratch, [&](std::size_t place, double value) {

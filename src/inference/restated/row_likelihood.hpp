@@ -25,6 +25,15 @@ class RowLikelihood {
   }
   [[nodiscard]] bool counts(std::size_t row) const { return rows_.weights[row] > 0 && (width_ > 1 || gone_[row] == 0); }
 
+  /// For visits out of order.
+  void prefetch(std::size_t row) const {
+    const Design& matrix = rows_.matrix;
+    matrix.prefetch(row, row);
+    if (matrix.dense.width > 0) __builtin_prefetch(matrix.dense.cell(row, matrix.dense.width - 1));
+    __builtin_prefetch(&slopes_[row * width_]);
+    __builtin_prefetch(&bends_[row * width_]);
+  }
+
   /// X · parameters.
   [[nodiscard]] Buffer<double> forward(ConstSpan parameters) const;
   /// Xᵀ · row values, with the entries squared or not.

@@ -20,6 +20,7 @@ using Eigen::VectorXd;
 
 /// Added to the unit diagonal, so that Cholesky survives collinear columns.
 constexpr double kDenseSystemRidge = 1e-12;
+constexpr double kLargestDenseRidge = 1e-10;
 /// Directions whose singular value is below this share of the largest count as collinear.
 constexpr double kRankCutoff = 1e-12;
 /// Up to this many multiplications, any doubt about Cholesky is settled by QR.
@@ -57,16 +58,12 @@ class DenseSystem final : public NewtonSystem {
           larger(hessian_at(i, i), floor * centre * centre * objective_.problem().targets().null_curvature);
       unit_[at] = diagonal > kLeastDiagonal ? 1 / std::sqrt(diagonal) : 1;
     }
-    const bool failed = !cholesky_.factor(free_.size(), DBL_EPSILON, [&](SymmetricMatrix& system) {
-      for (std::size_t a = 0; a < free_.size(); ++a) {
-        for (std::size_t b = a; b < free_.size(); ++b)
-          system[a][b] = unit_.data()[a] * hessian_at(free_[a], free_[b]) * unit_.data()[b];
-        system[a][a] += kDenseSystemRidge;
-      }
-    });
+    bool failed = !factor_by_cholesky(kDenseSystemRidge);
+    // The sums over many rows may round a dependency to below zero. More ridge adds doubt, but may spare a long QR.
+    while (failed && ridge_ < kLargestDenseRidge && qr_work() >= kCheapQr) failed = !factor_by_cholesky(4 * ridge_);
     uses_qr_ = false;
     if (free_.empty()) return;
-    trusted_ = !failed && cholesky_.reciprocal_condition() > kTrustedCondition;
+    trusted_ = !failed && ridge_ == kDenseSystemRidge && cholesky_.reciprocal_condition() > kTrustedCondition;
     if (failed || (!trusted_ && qr_work() < kCheapQr)) factor_by_qr();
   }
 
@@ -78,8 +75,8 @@ class DenseSystem final : public NewtonSystem {
     NewtonStep result;
     if (!uses_qr_) {
       cholesky_.solve((solution = right).data());
-      // The ridge leaves the residual kDenseSystemRidge · solution, which a curvature of 1e-16 would magnify.
-      result = {right.dot(solution), trusted_ ? 0 : (kDenseSystemRidge * solution).squaredNorm() / kLeastCurvature};
+      // The ridge leaves the residual ridge · solution, which a curvature of 1e-16 would magnify.
+      result = {right.dot(solution), trusted_ ? 0 : (ridge_ * solution).squaredNorm() / kLeastCurvature};
       if (result.doubt > larger(result.decrement, goal.doubt) && affords_qr(goal)) factor_by_qr();
     }
     if (uses_qr_) {
@@ -151,6 +148,17 @@ class DenseSystem final : public NewtonSystem {
     }
   }
 
+  bool factor_by_cholesky(double ridge) {
+    ridge_ = ridge;
+    return cholesky_.factor(free_.size(), DBL_EPSILON, [&](SymmetricMatrix& system) {
+      for (std::size_t a = 0; a < free_.size(); ++a) {
+        for (std::size_t b = a; b < free_.size(); ++b)
+          system[a][b] = unit_.data()[a] * hessian_at(free_[a], free_[b]) * unit_.data()[b];
+        system[a][a] += ridge;
+      }
+    });
+  }
+
   void factor_by_qr() {
     objective_.note_system("QR");
     if (!rows_.traits().is_quadratic || root_.size() == 0) {
@@ -186,6 +194,7 @@ class DenseSystem final : public NewtonSystem {
   CholeskyFactor cholesky_;
   MatrixXd factor_, inverse_;
   bool trusted_ = true;
+  double ridge_ = kDenseSystemRidge;
   bool uses_qr_ = false;
   bool collinear_ = false;
 };
