@@ -66,7 +66,7 @@ std::vector<OptionSpec> make_table() {  // NOLINT(readability-function-size): a 
      "Which of two classes is the positive one. By default, the larger label."},
 
     {"target", AT(reading.table.target), "COLUMN", "Tables", kReadsTables, in_report, table_column,
-     "The data is a table with a header, and this column is to be predicted. A model remembers it."},
+     "The data is a table, as delimited text, Parquet or Arrow, and this column is to be predicted. A model remembers it."},
     {"numeric", AT(reading.table.numeric), "NAMES", "Tables", kEncodes, in_report, new_encoding,
      "Columns to use as numbers. By default, those of measurements. A stray word is then missing, and the target a quantity."},
     {"categorical", AT(reading.table.categorical), "NAMES", "Tables", kEncodes, in_report, new_encoding,
