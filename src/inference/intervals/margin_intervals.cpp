@@ -41,7 +41,7 @@ MarginIntervals::MarginIntervals(const Model& model, double confidence)
         shapes_.emplace_back(KeptShape{{term.begin + 1, term.end},
                                        function_places_.size(),
                                        term.axes.back().size(),
-                                       is_pair ? pair_basis(term.axes[0]) : Basis{1, {1}},
+                                       is_pair ? pair_basis(term.axes[0]) : Basis{1, 0, {1}},
                                        is_pair ? pair_basis(term.axes[1]) : curve_basis(term.axes[0])});
     function_places_.resize(function_places_.size() + shape.across.functions * shape.along.functions, SIZE_MAX);
   }
