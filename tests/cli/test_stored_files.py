@@ -60,3 +60,10 @@ def test_only_what_version_1_cannot_say_is_version_2():
 def test_table_models_and_their_binary_data(name, data, folder):
     output = run("predict", folder / f"{name}.json", folder / data.format(name), "--type", "probability").stdout
     assert np.loadtxt(output.splitlines()) == pytest.approx(np.loadtxt(folder / f"{name}.txt"), rel=1e-12)
+
+
+def test_curves_and_pairs_with_their_covariance():
+    """The covariance is that of the shapes' functions, so their bases must never change."""
+    folder = V1.with_name("v3")
+    output = run("predict", folder / "shapes.json", folder / "shapes.csv", "--interval", 0.95).stdout
+    assert np.loadtxt(output.splitlines()) == pytest.approx(np.loadtxt(folder / "shapes.txt"), rel=1e-9)
