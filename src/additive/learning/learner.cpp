@@ -86,6 +86,10 @@ class Learner {
     for (Part& part : stage_->parts) part.penalty = start_;
     noise_ = sampling.noise(stage_->newton.derivative(), stage_->newton.curvature(), 1);
   }
+  Learner(const Learner&) = delete;
+  Learner(Learner&&) = delete;
+  Learner& operator=(const Learner&) = delete;
+  Learner& operator=(Learner&&) = delete;
 
   void add_pairs(std::span<const std::shared_ptr<const PlacedAxis>> axes) {
     const auto most = static_cast<std::size_t>(options_.shapes.pairs);

@@ -35,8 +35,8 @@ Basis orthogonal_functions(const PlacedAxis& placed, std::size_t most) {
   };
   std::vector<std::vector<double>> kept;
   for (std::size_t f = 0; f < placed.basis.functions && kept.size() < most; ++f) {
-    std::vector<double> own;
-    for (std::size_t at = 0; at < shares.size(); ++at) own.push_back(placed.basis.at(at)[f]);
+    std::vector<double> own(shares.size());
+    for (std::size_t at = 0; at < shares.size(); ++at) own[at] = placed.basis.at(at)[f];
     const double before = product(own, own);
     for (const auto& earlier : kept)
       add_scaled(-product(own, earlier) / product(earlier, earlier), earlier.data(), own.size(), own.data());
@@ -61,7 +61,8 @@ std::pair<double, double> best_evidence(std::span<const Score> scores) {
   const double largest = std::ranges::max(scores, {}, &Score::variance).variance;
   const double top = std::ranges::max(scores, {}, &Score::square).square;
   std::pair<double, double> best{0, 0};
-  for (double signal = 1 / kRung; signal < kRung * kRung * kRung * top; signal *= kRung) {
+  for (int rung = -1; std::pow(kRung, rung - 3) < top; ++rung) {
+    const double signal = std::pow(kRung, rung);
     double evidence = 0;
     for (const auto [square, variance] : scores) {
       const double own = signal * variance / largest;

@@ -43,7 +43,7 @@ struct Wish {
 std::vector<std::size_t> columns_named(const Encoding& encoding, const std::vector<std::string>& list,
                                        std::string_view key) {
   std::vector<std::string> all;
-  for (const Column& column : encoding.columns) all.push_back(column.name);
+  std::ranges::transform(encoding.columns, std::back_inserter(all), &Column::name);
   const ColumnNames names(all);
   std::vector<std::size_t> found;
   for (const std::string& name : names.rejoin(list)) {

@@ -187,8 +187,8 @@ Model ShapedData::tabulate(const Model& fitted) const {
   }
   model.trained_ids = {1, model.encoding->levels.size()};
   if (fitted.scheme != Scheme::single) {
-    std::vector<Model> parts;
-    for (std::size_t k = 0; k < fitted.outputs(); ++k) parts.push_back(tabulate(model_of_label(fitted, k)));
+    std::vector<Model> parts(fitted.outputs());
+    for (std::size_t k = 0; k < parts.size(); ++k) parts[k] = tabulate(model_of_label(fitted, k));
     model.features.clear();
     model.sparse_weights.clear();
     join_label_models(parts, model);

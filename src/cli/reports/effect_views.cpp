@@ -51,8 +51,10 @@ class EffectDrawer {
     std::size_t first = 0;
     std::size_t last = axis.numbers.size() - 1;
     if (axis.shares.empty()) return {first, last};
-    for (double below = axis.shares[0]; first + 2 < last && below < kThinShare; below += axis.shares[first]) ++first;
-    for (double above = axis.shares[last]; first + 2 < last && above < kThinShare; above += axis.shares[last]) --last;
+    double below = axis.shares[first];
+    double above = axis.shares[last];
+    while (first + 2 < last && below < kThinShare) below += axis.shares[++first];
+    while (first + 2 < last && above < kThinShare) above += axis.shares[--last];
     const double width = axis.numbers[last] - axis.numbers[first];
     while (first > 0 && axis.numbers[first] - axis.numbers[first - 1] < width / 2) --first;
     while (last + 1 < axis.numbers.size() && axis.numbers[last + 1] - axis.numbers[last] < width / 2) ++last;

@@ -54,8 +54,8 @@ std::string without_percent_codes(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::string_view digits = text.substr(at + 1, 2);
     unsigned char byte = 0;
-    const bool is_code = text[at] == '%' && digits.size() == 2 &&
-                         std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr == digits.data() + 2;
+    const char* const end = std::to_address(digits.end());
+    const bool is_code = text[at] == '%' && digits.size() == 2 && std::from_chars(end - 2, end, byte, 16).ptr == end;
     plain += is_code ? static_cast<char>(byte) : text[at];
     at += is_code ? 2 : 0;
   }

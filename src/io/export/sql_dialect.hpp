@@ -29,11 +29,11 @@ struct SqlDialect {
   static const SqlDialect& named(std::string_view name);
 
   // The first two throw InputError for text that SQL cannot hold.
-  [[nodiscard]] std::string identifier(std::string_view text) const;
-  [[nodiscard]] std::string string(std::string_view text) const;
-  [[nodiscard]] std::string literal(double number) const;
+  [[nodiscard]] std::string identifier(std::string_view word) const;
+  [[nodiscard]] std::string string(std::string_view word) const;
+  [[nodiscard]] std::string literal(double value) const;
 
-  [[nodiscard]] std::string match(const std::string& text, const Spellings& spellings) const;
+  [[nodiscard]] std::string match(const std::string& word, const Spellings& spellings) const;
   [[nodiscard]] std::string pick(const std::string& place, std::span<const double> numbers) const;
   [[nodiscard]] std::string rank(const std::string& value, std::span<const double> numbers) const;
 };

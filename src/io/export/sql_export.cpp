@@ -25,6 +25,7 @@ std::vector<Addend> addends_of(const Model& model, const Expression& expression,
     Addend addend{part.place, part.factor, {}};
     for (std::size_t output = 0; output < model.outputs(); ++output) {
       std::vector<double> weights;
+      weights.reserve(part.ids.size());
       for (const std::uint64_t id : part.ids)
         weights.push_back(part.place && id == Expression::Part::kNoFeature ? 0 : model.weight(id, output));
       if (std::ranges::any_of(weights, [](double weight) { return weight != 0; }))
@@ -200,6 +201,7 @@ std::vector<SqlSteps::Result> sql_results(const Model& model, const SqlDialect& 
                             : per_margin(model, type == "value" && loss.has_log_link ? kSqlExp : "{0}");
   if (model.scheme == Scheme::single && formulas.size() == 1) return {{formulas[0], "prediction"}};
   std::vector<SqlSteps::Result> results;
+  results.reserve(formulas.size());
   for (std::size_t k = 0; k < formulas.size(); ++k) {
     results.push_back(
         {formulas[k], model.is_classifier() ? type + '_' + model.classes[k] : fmt::format("prediction_{}", k)});

@@ -43,6 +43,7 @@ SqlSteps::SqlSteps(const SqlDialect& sql, const std::string& table, std::span<co
   while (folded(table).starts_with(prefix_)) prefix_ += '_';
   // Without the table's alias, SQLite would take the name of a column that it lacks for a string.
   std::vector<std::string> items;
+  items.reserve(columns.size() + kept.size());
   for (std::size_t at = 0; at < columns.size(); ++at)
     items.push_back(fmt::format("t.{} AS {}", sql.identifier(columns[at]), SqlValues::alias_of_column(at)));
   for (std::size_t at = 0; at < kept.size(); ++at)
